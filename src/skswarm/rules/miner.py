@@ -45,6 +45,8 @@ class RuleMiner(BaseRuleClassifier):
         A function takes ``(tp, fp, fn, tn)``, and higher is better. Numba compiles it.
     pruner, discretizer, stopping : optional
     pheromone : skswarm.optimize.PheromonePolicy, optional
+    local_search : optional
+        ``HillClimbing`` improves the best rule of each search. By default there is none.
     min_samples_rule : int or float, default=10
         The fewest rows, by weight, that a rule must cover; below one, a share of the table.
     max_rules : int, optional
@@ -89,6 +91,7 @@ class RuleMiner(BaseRuleClassifier):
         pheromone: Any = None,
         discretizer: Any = None,
         stopping: Any = None,
+        local_search: Any = None,
         min_samples_rule: float = 10,
         max_rules: int | None = None,
         max_rule_length: int | None = None,
@@ -110,6 +113,7 @@ class RuleMiner(BaseRuleClassifier):
         self.pheromone = pheromone
         self.discretizer = discretizer
         self.stopping = stopping
+        self.local_search = local_search
         self.min_samples_rule = min_samples_rule
         self.max_rules = max_rules
         self.max_rule_length = max_rule_length

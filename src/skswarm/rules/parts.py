@@ -6,6 +6,7 @@ Each is a frozen dataclass of settings, so it can be cloned, compared and saved.
 from skswarm.rules.mining.acyclic_colony.graph import AcyclicGraph
 from skswarm.rules.mining.archive_colony.search import ArchiveColony
 from skswarm.rules.mining.best_default import BestDefault, ConfidenceCappedCoverage
+from skswarm.rules.mining.climbing import HillClimbing
 from skswarm.rules.mining.colony import AntColony
 from skswarm.rules.mining.discretizers import EqualFrequency, EqualWidth, FayyadIrani, FineBins
 from skswarm.rules.mining.early_stopping import EarlyStopping
@@ -54,6 +55,7 @@ __all__ = [
     "FineBins",
     "Formula",
     "GreedyPruner",
+    "HillClimbing",
     "Jaccard",
     "Klosgen",
     "Laplace",

@@ -24,6 +24,7 @@ _KINDS: dict[str, tuple[type, str]] = {
     "pheromone": (PheromonePolicy, "a pheromone policy, such as skswarm.optimize.MaxMin()"),
     "discretizer": (protocol.Discretizer, "a discretizer, such as FayyadIrani()"),
     "stopping": (protocol.StoppingRule, "a stopping rule, such as Uncovered(10)"),
+    "local_search": (protocol.LocalSearch, "a local search, such as HillClimbing()"),
 }
 _FALLBACKS = {
     "strategy": SequentialCovering(),

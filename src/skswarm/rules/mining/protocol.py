@@ -68,6 +68,7 @@ class Parts(NamedTuple):
     pheromone: PheromonePolicy | None
     discretizer: Discretizer
     stopping: StoppingRule
+    local_search: LocalSearch | None
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,15 @@ class Pruner(Part):
 
     kind: ClassVar[int]
     quality: Any = None
+
+
+@dataclass(frozen=True)
+class LocalSearch(Part, ABC):
+    """How the best rule of a search is improved, before the strategy takes it."""
+
+    @abstractmethod
+    def improve(self, run: Run, problem: Problem, rule: Found) -> Found:
+        """A rule that is no worse, and has at least one term."""
 
 
 @dataclass(frozen=True)

@@ -171,6 +171,8 @@ def _next_rule(
     rule = find(problem)
     if rule is None or not len(rule.terms):
         return None
+    if run.parts.local_search:
+        rule = run.parts.local_search.improve(run, problem, rule)
     cover = run.table.cover(rule.terms, remaining)
     return (rule, cover) if run.table.size(cover) >= run.min_size else None
 
