@@ -14,7 +14,8 @@ TIERS = [
     "core",
     "optimize metrics datasets",
     "rules maps cluster bayes models",
-    "study io",
+    "io",
+    "study",
     "report distributed",
     "cli",
 ]

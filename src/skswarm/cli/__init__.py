@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from skswarm import __version__
-from skswarm.cli import associate, network, predict, rules, show
+from skswarm.cli import associate, compare, network, predict, rules, show
 from skswarm.cli.errors import guarded
 from skswarm.cli.map import map_
 
@@ -31,6 +31,7 @@ _app.command("rules", epilog=rules.EPILOG, context_settings=_GLOBS)(guarded(rule
 for _command in (map_, network.network, associate.associate, predict.predict, show.show):
     _settings = _GLOBS if _command is predict.predict else None
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))
+_app.command("compare", epilog=compare.EPILOG)(guarded(compare.compare))
 
 
 def _print_version(asked: bool) -> None:

@@ -4,7 +4,7 @@ import ast
 import csv
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,24 +30,26 @@ _NAMING_COLUMNS = {
 }
 
 
-def parse_settings(items: Iterable[str], parameters: Collection[str]) -> dict[str, Any]:
+def parse_settings(
+    items: Iterable[str], parameters: Collection[str], flag: str = "--set"
+) -> dict[str, Any]:
     """An estimator's parameters. A value is a Python literal, a part, or else text."""
     known = [name for name in parameters if name not in _RESERVED]
     settings = {}
     for item in items:
         name, equals, text = map(str.strip, item.partition("="))
         if not equals:
-            raise ValueError(f"--set takes NAME=VALUE, such as complexity=2, but got {item!r}.")
+            raise ValueError(f"{flag} takes NAME=VALUE, such as complexity=2, but got {item!r}.")
         name = name.replace("-", "_")
         if name not in known:
-            raise ValueError(f"--set: there is no parameter {name!r}. {suggestion(name, known)}")
+            raise ValueError(f"{flag}: there is no parameter {name!r}. {suggestion(name, known)}")
         try:
             settings[name] = ast.literal_eval(text)
         except (ValueError, SyntaxError, TypeError):
             settings[name] = _WORDS.get(text.lower(), text)
             if name not in _NAMING_COLUMNS and _CALL.fullmatch(text):
-                with blaming(f"--set {name}"):
-                    settings[name] = _part(text)
+                with blaming(f"{flag} {name}"):
+                    settings[name] = build(text, _part_or_learner)
     return settings
 
 
@@ -60,27 +62,31 @@ def set_by_flag(settings: dict[str, Any], flag: str, parameter: str, value: Any)
     settings[parameter] = value
 
 
-def _part(text: str) -> Any:
-    """A part or a rule learner, written as in Python. Nothing else can be called."""
+def build(text: str, class_named: Callable[[str], Any]) -> Any:
+    """An object, written as in Python. Only the classes that ``class_named`` finds are called."""
 
-    def build(node: ast.expr) -> Any:
-        if isinstance(node, ast.Tuple):
-            return tuple(map(build, node.elts))
+    def value(node: ast.expr) -> Any:
+        if isinstance(node, ast.Tuple | ast.List):
+            return (tuple if isinstance(node, ast.Tuple) else list)(map(value, node.elts))
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
             try:
                 return ast.literal_eval(node)
             except ValueError:
                 raise ValueError(f"{ast.unparse(node)} is no value. Text needs quotes.") from None
-        name = node.func.id
-        learner = getattr(rules, name) if name in rules.__all__ else None
-        if (cls := learner if hasattr(learner, "fit") else part_named(name)) is None:
-            raise ValueError(f"There is no part or rule learner {name!r}.")
-        return cls(*map(build, node.args), **{str(k.arg): build(k.value) for k in node.keywords})
+        cls = class_named(node.func.id)
+        return cls(*map(value, node.args), **{str(k.arg): value(k.value) for k in node.keywords})
 
     try:
-        return build(ast.parse(text, mode="eval").body)
+        return value(ast.parse(text, mode="eval").body)
     except (SyntaxError, TypeError) as error:
         raise ValueError(f"Cannot make {text}: {error.args[0]}.") from None
+
+
+def _part_or_learner(name: str) -> Any:
+    learner = getattr(rules, name) if name in rules.__all__ else None
+    if (cls := learner if hasattr(learner, "fit") else part_named(name)) is None:
+        raise ValueError(f"There is no part or rule learner {name!r}.")
+    return cls
 
 
 def without_ignored(

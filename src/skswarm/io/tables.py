@@ -1,6 +1,7 @@
 """Reading a table from a file of any supported format."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from skswarm.io.cells import CellReader, Typed
 from skswarm.io.files import StrPath
 from skswarm.io.listing import ending, format_of, is_several
 from skswarm.io.options import ReadOptions
-from skswarm.io.parts import Part
+from skswarm.io.parts import Part, whole_files
 from skswarm.io.source import AmbiguousError, EmptyTableError, Note, Source, Styles
 
 __all__ = ["ReadOptions", "ending", "read_table"]
@@ -49,6 +50,22 @@ def read_table(
         from skswarm.io.agreement import read_together
 
         return read_together(Path(path), options, like, only, as_text, note)
+    with _opened(path, options, note) as (source, styles):
+        return read_source(source, options, like, only, as_text, note, styles)
+
+
+def read_names(path: Path, options: ReadOptions) -> list[str]:
+    """The columns of a file, or of the first of several. No cell is judged."""
+    first = whole_files(path)[0] if is_several(path) else path
+    with _opened(first, options, lambda line: None) as (source, _):
+        names = header.column_names(source, options.header_row != 0, lambda line: None)
+    return list(names.values())
+
+
+@contextmanager
+def _opened(
+    path: StrPath | Part, options: ReadOptions, note: Note
+) -> Iterator[tuple[Source, Styles]]:
     if isinstance(path, Part):
         opened, styles = path.open(options, note), path.styles
     else:
@@ -59,7 +76,7 @@ def read_table(
         opened = import_module(f"skswarm.io.{format_of(path)}").open_table(path, options, note)
     try:
         with opened as source:
-            return read_source(source, options, like, only, as_text, note, styles)
+            yield source, styles
     except ValueError as error:
         if str(error).startswith(str(path)):
             raise

@@ -5,14 +5,24 @@ from typing import TYPE_CHECKING
 from skswarm.io.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from skswarm.report.comparison_plots import plot_accuracy_size, plot_critical_difference
     from skswarm.report.descriptions import describe_clusters
     from skswarm.report.map_plots import animate_sorting, plot_columns, plot_landscape
     from skswarm.report.network_plot import plot_network
 
-__all__ = ["animate_sorting", "describe_clusters", "plot_columns", "plot_landscape", "plot_network"]
+__all__ = [
+    "animate_sorting",
+    "describe_clusters",
+    "plot_accuracy_size",
+    "plot_columns",
+    "plot_critical_difference",
+    "plot_landscape",
+    "plot_network",
+]
 
 __getattr__, __dir__ = lazy_names(
     __name__,
+    comparison_plots=["plot_accuracy_size", "plot_critical_difference"],
     descriptions=["describe_clusters"],
     map_plots=["animate_sorting", "plot_columns", "plot_landscape"],
     network_plot=["plot_network"],

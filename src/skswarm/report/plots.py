@@ -7,6 +7,7 @@ glyph and are never read as mathtext.
 import base64
 import io
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any
 
@@ -38,6 +39,16 @@ _STYLE = {
 }
 
 
+def page_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(_STYLE, after_reset=True)
+
+
+def data_url(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
 def _plot(
     x_label: str, y_label: str, shares: bool = True
 ) -> Callable[[Callable[..., None]], Callable[..., str]]:
@@ -46,15 +57,13 @@ def _plot(
     def decorate(draw: Callable[..., None]) -> Callable[..., str]:
         @wraps(draw)
         def picture(*data: Any) -> str:
-            svg = io.BytesIO()
-            with matplotlib.style.context(_STYLE, after_reset=True):
+            with page_style():
                 figure = Figure(figsize=(4.2, 3.7), layout="constrained")
                 axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
                 if shares:
                     axes.yaxis.set_major_formatter(PercentFormatter(1))
                 draw(axes, *data)
-                figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-            return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+                return data_url(figure)
 
         return picture
 

@@ -13,6 +13,7 @@ from skswarm.rules.ordered import OrderedRules
 from skswarm.study.measures import Tally
 from skswarm.study.residuals import Residuals
 from skswarm.study.sample import Sample, ValueSample
+from skswarm.study.sizes import rules_size
 
 N_FOLDS = 5
 # A large table has one fold held out, so that the estimate costs less than the fit itself.
@@ -46,7 +47,7 @@ class SizePoint:
 
     @property
     def size(self) -> int:
-        return _size(self.rules)
+        return rules_size(self.rules)
 
 
 def stratified_folds(y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
@@ -113,20 +114,15 @@ def size_curve(
 
     Of the settings that give one size, the earliest is kept.
     """
-    points = {_size(model.rules_): SizePoint(model.complexity, model.rules_, chosen)}
+    points = {rules_size(model.rules_): SizePoint(model.complexity, model.rules_, chosen)}
     for done, factor in enumerate(factors):
         progress(done, len(factors))
         complexity = float(f"{model.complexity * factor:.3g}")
         other = clone(model).set_params(complexity=complexity, callback=None)
         rules = other.fit(sample.X, sample.labels, sample.weights).rules_
-        if _size(rules) not in points:
-            points[_size(rules)] = SizePoint(complexity, rules, estimate(other, sample, test))
+        if rules_size(rules) not in points:
+            points[rules_size(rules)] = SizePoint(complexity, rules, estimate(other, sample, test))
     return list(points.values())
-
-
-def _size(rules: OrderedRules) -> int:
-    """The conditions, and the terms of any formulas."""
-    return rules.n_conditions + getattr(rules, "n_terms", 0)
 
 
 def _scored(rules: Any, rows: Any, training: AnySample) -> Any:

@@ -1,0 +1,145 @@
+"""The work of ``skswarm compare``: from its options to a comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from skswarm.cli.compare_methods import choose_methods
+from skswarm.cli.console import note, progress_bar
+from skswarm.cli.errors import blaming
+from skswarm.cli.fitting import noting_compilation, screen
+from skswarm.cli.labelled import LabelledFile, read_ordered, refuse_ignored
+from skswarm.cli.settings import described, parse_order
+from skswarm.cli.tasks import choose_task
+from skswarm.core.messages import suggestion
+from skswarm.io import header
+from skswarm.io.tables import ReadOptions, read_names
+from skswarm.study.comparing.comparison import Comparison, Task
+from skswarm.study.comparing.estimators import compare
+from skswarm.study.comparing.variants import BASE
+
+_FOLDS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareJob:
+    data: Sequence[Path]
+    options: ReadOptions
+    targets: Sequence[str]
+    methods: Sequence[str]
+    vary: Sequence[str]
+    task: Task | None
+    folds: int | None
+    repeats: int | None
+    scoring: str | None
+    max_evals: int | None
+    checkpoint: Path | None
+    settings: Sequence[str]
+    seed: int
+    jobs: int
+    use: Sequence[str]
+    ordinal: Sequence[str]
+
+    @property
+    def control(self) -> str | None:
+        return BASE if self.vary else None
+
+    def run(self) -> tuple[Comparison, dict[str, str]]:
+        """The comparison, and why columns were left out. All is read before anything is fitted."""
+        for flag, given in (("--folds", self.folds), ("--scoring", self.scoring)):
+            if self.task == "clustering" and given is not None:
+                raise ValueError(f"{flag} does not apply to clustering, which holds out no rows.")
+        sources = dict(zip(_names(self.data), self._sources(), strict=True))
+        task = self.task or _shared_task(sources)
+        methods = choose_methods(self.methods, task, self.settings, self.vary)
+        datasets, ignored = {}, dict.fromkeys(self.options.ignore, "named with --ignore")
+        for name, source in sources.items():
+            unusable = screen(source.features, header.match(self.use, source.table.names))
+            ignored |= {f"{column} in {name}": reason for column, reason in unusable.items()}
+            if not (columns := [c for c in source.features.names if c not in unusable]):
+                raise ValueError(f"{source.path} has no column left to learn from.")
+            with blaming(source.path):
+                rows = (source.value_sample if task == "regression" else source.sample)(columns)
+            datasets[name] = rows.X, rows.labels
+        with noting_compilation(), progress_bar("Comparing") as advance:
+            try:
+                comparison = compare(
+                    methods,
+                    datasets,
+                    cv=self.folds or min(_FOLDS, max(2, min(len(y) for _, y in datasets.values()))),
+                    n_repeats=self.repeats,
+                    scoring=self.scoring,
+                    max_evals=self.max_evals,
+                    checkpoint=self.checkpoint,
+                    callback=advance,
+                    random_state=self.seed,
+                    n_jobs=self.jobs,
+                )
+            except KeyboardInterrupt:
+                if self.checkpoint is not None:
+                    note("The finished fits are kept. Run the same command again to resume.")
+                raise
+        return comparison, ignored
+
+    def described(self) -> list[tuple[str, str]]:
+        shaping = "task", "folds", "repeats", "scoring", "max_evals", "seed", "use", "ordinal"
+        given: dict[str, Any] = {"target": self.targets, "method": self.methods, "vary": self.vary}
+        given |= {"set": self.settings, **{flag: getattr(self, flag) for flag in shaping}}
+        return described(given | vars(self.options))
+
+    def _sources(self) -> list[LabelledFile]:
+        """An option that names a column applies to the tables that have it."""
+        refuse_ignored("--target", self.targets, self.options)
+        refuse_ignored("--use", self.use, self.options)
+        orders = [parse_order(item) for item in self.ordinal]
+        headers = [read_names(path, self.options) for path in self.data]
+        for flag, names in (
+            ("--ignore", self.options.ignore),
+            ("--categorical", self.options.categorical),
+            ("--ordinal", [order.name for order in orders]),
+            ("--use", self.use),
+        ):
+            for name in names:
+                if not any(header.match([name], found) for found in headers):
+                    hint = suggestion(name, [column for found in headers for column in found])
+                    raise ValueError(f"{flag}: no table has a column {name!r}. {hint}")
+        sources = []
+        for path, found in zip(self.data, headers, strict=True):
+            options = replace(
+                self.options,
+                ignore=_among(self.options.ignore, found),
+                categorical=_among(self.options.categorical, found),
+            )
+            table = read_ordered(path, options, [o for o in orders if _among([o.name], found)])
+            target = (*_among(self.targets, found), *self.targets)[0]
+            with blaming(path):
+                sources.append(LabelledFile.of(path, options, table, target, None))
+        return sources
+
+
+def _among(typed: Sequence[str], columns: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in typed if header.match([name], columns))
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """Each table's file name or, where that is shared, its path."""
+    resolved = [path.resolve() for path in paths]
+    for path in paths:
+        if resolved.count(path.resolve()) > 1:
+            raise ValueError(f"{path} is given twice, and would count twice in the tests.")
+    names = [path.name for path in paths]
+    return [p.name if names.count(p.name) == 1 and p.name else str(p) for p in paths]
+
+
+def _shared_task(sources: dict[str, LabelledFile]) -> Task:
+    tasks: dict[Task, str] = {}
+    for name, source in sources.items():
+        with blaming(source.path):
+            tasks.setdefault(choose_task(*source.table.column(source.target), None), name)
+    if len(tasks) > 1:
+        raise ValueError(
+            f"The target holds classes in {tasks['classification']}, but numbers in "
+            f"{tasks['regression']}. Compare them apart, or settle it with --task."
+        )
+    return next(iter(tasks))

@@ -1,0 +1,1 @@
+"""Running methods over data sets, and testing their differences."""

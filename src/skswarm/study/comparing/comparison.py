@@ -1,0 +1,167 @@
+"""The results of a study, and what can be concluded from them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from functools import cached_property
+from itertools import combinations
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy.stats import rankdata
+
+from skswarm.core.frames import new_frame
+from skswarm.core.messages import suggestion
+from skswarm.study.comparing import statistics
+from skswarm.study.comparing.trials import Trial
+
+Task = Literal["classification", "regression", "clustering", "optimization"]
+_MEASURES = "score", "size", "seconds", "n_evals", "cut_short"
+_DECIMALS = 12  # Sums of the same scores in another order must tie.
+
+
+class Friedman(NamedTuple):
+    statistic: float
+    pvalue: float
+
+
+class Comparison:
+    """Every trial of a study, with its ranks and tests. Printing it gives a summary.
+
+    The tests take each data set as one observation or, if there is only one, each fold. A method
+    that failed in an observation comes last there. For optimisers a lower score is better, and the
+    runs on a problem are summed up by their median.
+
+    Parameters
+    ----------
+    trials : sequence of Trial
+        One for every method, data set and fold. They may come from several studies.
+    task : {"classification", "regression", "clustering", "optimization"}
+    scoring : str
+        The name of the score.
+
+    Attributes
+    ----------
+    trials, task, scoring
+    methods, datasets : list of str
+    """
+
+    def __init__(
+        self, trials: Sequence[Trial], task: Task = "classification", scoring: str = "accuracy"
+    ) -> None:
+        self.trials, self.task, self.scoring = list(trials), task, scoring
+        self.methods = list(dict.fromkeys(trial.method for trial in self.trials))
+        self.datasets = list(dict.fromkeys(trial.dataset for trial in self.trials))
+        self._runs: dict[tuple[str, str], list[Trial]] = {
+            (dataset, method): [] for dataset in self.datasets for method in self.methods
+        }
+        for trial in sorted(self.trials, key=lambda trial: trial.fold):
+            self._runs[trial.dataset, trial.method].append(trial)
+        if not self.trials:
+            raise ValueError("A comparison needs at least one trial.")
+        for (dataset, method), runs in self._runs.items():
+            folds = {trial.fold for trial in self._runs[dataset, self.methods[0]]}
+            if not runs or [trial.fold for trial in runs] != sorted(folds):
+                raise ValueError(f"{method} needs one trial for each fold of {dataset}.")
+
+    def table(self, measure: str = "score") -> np.ndarray:
+        """A measure's mean over the folds, with a row for each data set and a column for each
+        method. It is "score", "size", "seconds", "n_evals" or "cut_short"."""
+        if measure not in _MEASURES:
+            raise ValueError(f"There is no measure {measure!r}. {suggestion(measure, _MEASURES)}")
+        middle = np.median if (self.task, measure) == ("optimization", "score") else np.mean
+        return np.array([middle(self._folds(name, measure), axis=0) for name in self.datasets])
+
+    @property
+    def ranks(self) -> dict[str, float]:
+        """Each method's mean rank, best first. The best possible is 1."""
+        means = self._ranks.mean(axis=0)
+        return {self.methods[i]: float(means[i]) for i in np.argsort(means, kind="stable")}
+
+    def friedman(self) -> Friedman:
+        """Friedman's test of whether the methods differ at all: ``statistic`` and ``pvalue``."""
+        return Friedman(*statistics.friedman(self._ranks))
+
+    def wilcoxon_holm(self, control: str | None = None) -> dict[tuple[str, str], float]:
+        """Wilcoxon's signed-rank test of each pair, under either order of its two names.
+
+        Holm's correction allows for all the pairs or, given a ``control``, for those with it.
+        """
+        if control is not None:
+            self._position(control)
+        pairs = [pair for pair in combinations(self.methods, 2) if control in (None, *pair)]
+        raw = np.array([statistics.signed_rank(self._leads(*pair)) for pair in pairs])
+        adjusted = dict(zip(pairs, statistics.holm(raw).tolist(), strict=True))
+        return adjusted | {(second, first): p for (first, second), p in adjusted.items()}
+
+    def record(self, method: str, other: str) -> tuple[int, int, int]:
+        """The wins, ties and losses of one method against another."""
+        signs = np.sign(self._leads(method, other)).tolist()
+        return signs.count(1), signs.count(0), signs.count(-1)
+
+    def cliques(self, significance: float = 0.05) -> list[list[str]]:
+        """Groups of neighbours in rank, within which Wilcoxon–Holm finds no difference."""
+        p_values = self.wilcoxon_holm()
+        return statistics.cliques(list(self.ranks), lambda a, b: p_values[a, b] < significance)
+
+    def critical_difference(self, significance: float = 0.05) -> float:
+        """The gap between two mean ranks at which Nemenyi's test tells them apart."""
+        return statistics.critical_difference(len(self.methods), len(self._merits), significance)
+
+    def to_frame(self) -> Any:
+        """A row for each trial, as a pandas frame or, without pandas, a Polars one."""
+        rows = list(map(asdict, self.trials))
+        return new_frame({field.name: [row[field.name] for row in rows] for field in fields(Trial)})
+
+    def summary(self, control: str | None = None, markdown: bool = False) -> str:
+        """A table of the methods, each tested against ``control`` or else the best in rank."""
+        from skswarm.study.comparing.summary import Summary
+
+        summary = Summary.of(self, control)
+        return summary.markdown() if markdown else summary.text()
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.methods} on {self.datasets}>"
+
+    def _position(self, method: str) -> int:
+        if method not in self.methods:
+            raise ValueError(f"There is no method {method!r}. {suggestion(method, self.methods)}")
+        return self.methods.index(method)
+
+    def _folds(self, dataset: str, measure: str = "score") -> np.ndarray:
+        """[fold, method]"""
+        runs = (self._runs[dataset, method] for method in self.methods)
+        return np.array([[getattr(trial, measure) for trial in run] for run in runs], float).T
+
+    def _as_merits(self, scores: np.ndarray) -> np.ndarray:
+        merits = -scores if self.task == "optimization" else scores.round(_DECIMALS)
+        return np.where(np.isnan(merits), -np.inf, merits)
+
+    @cached_property
+    def _merits(self) -> np.ndarray:
+        """[observation, method]; higher is better."""
+        several = len(self.datasets) > 1
+        return self._as_merits(self.table() if several else self._folds(self.datasets[0]))
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        return rankdata(-self._merits, axis=1)
+
+    def _leads(self, method: str, other: str) -> np.ndarray:
+        """By how much one method beats another, in each observation."""
+        pair = [self._position(method), self._position(other)]
+        if self.task == "optimization" and len(self.datasets) > 1:
+            # Problems have no common unit, so a lead is the share of pairs of runs that are won,
+            # less the share that are lost: Cliff's delta.
+            runs = (self._as_merits(self._folds(name)[:, pair]).T for name in self.datasets)
+            return np.array([np.sign(_gaps(own[:, None], rival)).mean() for own, rival in runs])
+        gaps = _gaps(*self._merits[:, pair].T)
+        return gaps if self.task == "optimization" else gaps.round(_DECIMALS - 2)
+
+
+def _gaps(own: np.ndarray, rival: np.ndarray) -> np.ndarray:
+    """Differences, where two failures tie."""
+    with np.errstate(invalid="ignore"):
+        return np.where(own == rival, 0, own - rival)
