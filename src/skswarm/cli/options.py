@@ -42,7 +42,7 @@ Seed = Annotated[
     typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="One seed gives one result."),
 ]
 Jobs = Annotated[
-    int, typer.Option("--jobs", metavar="N", callback=_not_zero, help="Threads; -1 is all cores.")
+    int, typer.Option("--jobs", metavar="N", callback=_not_zero, help="Cores to use; -1 is all.")
 ]
 Settings = Annotated[list[str] | None, option("--set", "NAME=VALUE", "Set a method's parameter.")]
 Ignore = Annotated[list[str] | None, option("--ignore", "COLUMN", "Leave this column out.")]

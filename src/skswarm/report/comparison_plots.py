@@ -24,7 +24,7 @@ def plot_critical_difference(
     """Draw each method at its mean rank, with the best at the top left.
 
     A bar joins methods among which Wilcoxon's test, with Holm's correction, finds no difference.
-    The ruler is Nemenyi's critical difference, a stricter yardstick that uses the ranks alone.
+    The ruler is Nemenyi's critical difference, another yardstick, which uses the ranks alone.
 
     Parameters
     ----------

@@ -140,7 +140,7 @@ def test_optimisers_get_one_budget_and_the_same_seeds():
     def centre(fun, bounds, args, max_evals, seed):
         return OptimizeResult(fun=fun(np.zeros(2), *args), nfev=1)
 
-    problem = lambda x, shift: float(((x - shift) ** 2).sum()), [(-5, 5)] * 2, (3,)  # noqa: E731
+    problem = lambda x, shift: float(((x - shift) ** 2).sum()), [(-5, 5)] * 2, (3,)
     found = compare_optimizers(["pso", centre], {"bowl": problem}, max_evals=300, n_jobs=1)
     alone = minimize(*problem[:2], "pso", args=(3,), max_evals=300, rng=fold_seed(0, 0))
     assert [(t.score, t.n_evals) for t in found.trials[:2]] == [(alone.fun, 300), (18, 1)]

@@ -19,7 +19,7 @@ def comparison_of(scores, task="classification"):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_friedman_s_test_is_scipy_s_with_ties(seed):
-    scores = np.random.default_rng(seed).integers(4, size=(9, 1, 4)) + [0, 0, 1, 1]
+    scores = np.random.default_rng(seed).integers(4, size=(9, 1, 4)) + np.array([0, 0, 1, 1])
     expected = stats.friedmanchisquare(*scores[:, 0].T)
     assert comparison_of(scores).friedman() == pytest.approx(tuple(expected))
 

@@ -108,7 +108,7 @@ def _is(p: float) -> str:
 def _amount(value: float) -> str:
     if math.isnan(value):
         return ""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.3f}"
+    return f"{value:,.{0 if value >= 100 or not value else 1 if value >= 1 else 3}f}"
 
 
 def _holds_out(comparison: Comparison) -> bool:
