@@ -30,6 +30,7 @@ def test_tables_may_differ_in_spelling_and_in_columns(run, loans):
     scores = [row["score"] for row in results()]
     assert scores[0::2] == scores[1::2]
     assert "Did you mean 'secret'" in run(f"{line} --ignore secrit", fails=True).err
+    assert "is read as one table" in run("compare . --target risk", fails=True).err
 
 
 def test_a_part_is_varied_and_a_second_run_resumes(run, loans):
@@ -46,6 +47,8 @@ def test_numbers_and_clusters(run, loans):
     loans.assign(price=2.5 * loans.debt - loans.age).to_csv("prices.csv", index=False)
     out = run(f"compare prices.csv --target price {QUICK} --method linear --method baseline").out
     assert out.splitlines()[1].split()[:2] == ["linear", "1.000"]
+    out = run(f"compare prices.csv --target price {QUICK} --method linear --vary alpha=1e9").out
+    assert [line.split()[0] for line in out.splitlines()[1:3]] == ["base", "alpha=1e9"]
     group = np.arange(300) % 3
     loans[["debt"]].assign(debt=loans.debt + 1000 * group, group=group).to_csv("g.csv", index=False)
     line = "compare g.csv --target group --task clustering --jobs 1 --repeats 2 --method ward"
@@ -64,6 +67,7 @@ def test_numbers_and_clusters(run, loans):
         ("--vary quality=Laplace() --method tree --method swarm", "give one --method"),
         ("--task clustering --folds 3", "--folds does not apply"),
         ("loans.csv", "given twice"),
+        ("--checkpoint loans.csv", "must be a folder"),
         ("-o loans.csv", "also an input"),
     ],
 )

@@ -14,6 +14,7 @@ from skswarm.cli.settings import described, parse_order
 from skswarm.cli.tasks import choose_task
 from skswarm.core.messages import suggestion
 from skswarm.io import header
+from skswarm.io.listing import is_several
 from skswarm.io.tables import ReadOptions, read_names
 from skswarm.study.comparing.comparison import Comparison, Task
 from skswarm.study.comparing.estimators import compare
@@ -111,7 +112,15 @@ class CompareJob:
                 ignore=_among(self.options.ignore, found),
                 categorical=_among(self.options.categorical, found),
             )
-            table = read_ordered(path, options, [o for o in orders if _among([o.name], found)])
+            try:
+                table = read_ordered(path, options, [o for o in orders if _among([o.name], found)])
+            except ValueError as error:
+                if not is_several(path):
+                    raise
+                raise ValueError(
+                    f"{error} {path} is read as one table. For a data set from each of its files, "
+                    "give each as an argument, or a glob without quotes."
+                ) from None
             target = (*_among(self.targets, found), *self.targets)[0]
             with blaming(path):
                 sources.append(LabelledFile.of(path, options, table, target, None))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators, get_tags
 
@@ -111,6 +111,9 @@ def _method(text: str, task: Task) -> tuple[str, Any]:
 
 
 def _varied(method: Any, changes: Sequence[str]) -> dict[str, Any]:
+    if isinstance(method, Pipeline):
+        variants = _varied(method[-1], changes)
+        return {name: Pipeline([*method.steps[:-1], ("model", m)]) for name, m in variants.items()}
     known = dict.fromkeys(method.get_params())
     if hasattr(method, "to_miner"):
         known |= method.to_miner().get_params()

@@ -100,6 +100,8 @@ def _attempt(index: int, run: Callable[[], dict[str, Any]]) -> tuple[int, dict, 
 
 
 def _files(jobs: Sequence[Job], folder: Path) -> dict[int, Path]:
+    if folder.is_file():
+        raise ValueError(f"The checkpoint {folder} is a file, but must be a folder.")
     versions = __version__, sklearn.__version__
     files = {}
     for i, job in enumerate(jobs):
