@@ -6,18 +6,22 @@ from pathlib import Path
 import pytest
 
 # Each of these is tested by one process. The other folders come last, and find the kernels cached.
-WITH_KERNELS = ["rules", "bayes", "maps", "optimize", "cluster", "models"]
+WITH_KERNELS = ["rules", "bayes", "maps", "optimize", "cluster", "models", "regression"]
+REGRESSION = {"test_regression_kernels", "test_swarm_regressor"}
+# These call the most kernels of other packages, so they wait longest.
+LAST = ["study", "report", "distributed", "cli"]
 
 gc.set_threshold(100_000, 20, 50)  # Numba makes millions of objects that live long
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    def place(item):
-        folder = item.path.relative_to(Path(__file__).parent).parts[0]
-        return [*WITH_KERNELS, folder].index(folder)
+    def folder(item):
+        parts = item.path.relative_to(Path(__file__).parent).parts
+        return "regression" if item.path.stem in REGRESSION else parts[0] if parts[1:] else "cli"
 
-    items.sort(key=place)
+    order = [*WITH_KERNELS, None, *LAST]
+    items.sort(key=lambda item: order.index(name if (name := folder(item)) in order else None))
     for item in items:
-        group = [*WITH_KERNELS, item.path.stem][place(item)]
+        group = name if (name := folder(item)) in WITH_KERNELS else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
