@@ -180,7 +180,8 @@ def find_class(typed: str, classes: np.ndarray, flag: str) -> int:
 def with_order(table: Table, order: Column) -> Table:
     name = find_column(order.name, table, "--ordinal")
     found, codes = table.column(name)
-    ordered = match_trained(replace(order, name=name), [*found.categories, ""], codes, ".")
+    cells, order = [*found.categories, ""], replace(order, name=name)
+    ordered = match_trained(order, cells, codes, ".", lambda said: note(f"In {name!r}, {said}."))
     if unlisted := ordered[0].categories[len(order.categories) :]:
         raise ValueError(f"--ordinal leaves out these values of {name!r}: {listing(unlisted)}.")
     return Table.of([ordered if n == name else table.column(n) for n in table.names], len(table))

@@ -13,7 +13,7 @@ from skswarm.core.messages import listing
 from skswarm.core.table import Table
 from skswarm.io import excel
 from skswarm.io.categories import as_typed
-from skswarm.io.delimited import TextRow, ragged_rows
+from skswarm.io.dialect import TextRow, ragged_rows
 from skswarm.io.layout import SAMPLE_ROWS
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note

@@ -17,6 +17,7 @@ from skswarm.core.table import (
     plain_number,
     to_seconds,
 )
+from skswarm.io.source import Note
 from skswarm.io.spellings import CODE, means_missing, parse_number, tidy
 
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,18})(?:[.,]00?)?", re.A)  # pandas saves 1 as 1.0.
@@ -39,7 +40,7 @@ def integer_codes(texts: Sequence[str]) -> Sequence[Category]:
 
 
 def match_trained(
-    trained: Column, cells: Sequence[Any], codes: np.ndarray, mark: str
+    trained: Column, cells: Sequence[Any], codes: np.ndarray, mark: str, remark: Note
 ) -> tuple[Column, np.ndarray]:
     """A column with the trained categories, followed by any that the model has not seen."""
     known = trained.categories
@@ -52,6 +53,10 @@ def match_trained(
     for twin, category in float32_twins(known).items():
         by_value.setdefault(twin, [category])
     only_codes = bool(known) and not any(isinstance(category, str) for category in known)
+    alike: dict[str, list[Category]] = {}
+    for category in known:
+        alike.setdefault(_loosely(as_typed(category)), []).append(category)
+    respelled: list[str] = []
 
     def match(cell: Any) -> Category:
         text = as_typed(cell)
@@ -60,15 +65,25 @@ def match_trained(
         value = _value(cell, mark)
         if len(equal := by_value.get(value, [])) == 1:
             return equal[0]
+        if len(equal := alike.get(_loosely(text), [])) == 1 and not means_missing(text):
+            respelled.append(f"{text!r} is taken for {equal[0]!r}")
+            return equal[0]
         if only_codes:
             return "" if means_missing(text) else value
         return text
 
     matched = [match(cell) for cell in cells]
+    if respelled:
+        remark(respelled[0] + (", and others likewise" if respelled[1:] else ""))
     unseen = sorted(set(matched) - {*known, ""}, key=lambda value: (isinstance(value, str), value))
     index = {category: code for code, category in enumerate([*known, *unseen])}
     recode = np.array([index.get(value, MISSING_CODE) for value in matched], np.int32)
     return Column(trained.name, trained.kind, tuple(index)), recode[codes]
+
+
+def _loosely(text: str) -> str:
+    """A spreadsheet drops the zeros of 007, and people do not mind letter case."""
+    return (text.lstrip("0") or "0") if text.isdigit() else text.casefold()
 
 
 def _value(cell: Any, mark: str) -> Category:

@@ -1,6 +1,5 @@
 """Turning a file's cells into columns of one kind each."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
@@ -11,13 +10,14 @@ from skswarm.core.messages import listing
 from skswarm.core.table import Column, Kind, categorical
 from skswarm.io import spellings
 from skswarm.io.categories import as_typed, integer_codes, match_trained
+from skswarm.io.dates import as_known_date, is_serial, parse_date, shown_date_order
+from skswarm.io.doubts import remarks_on_text
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import AmbiguousError, Cells, Source, Styles
-from skswarm.io.spellings import means_missing, parse_date, parse_number, tidy
+from skswarm.io.spellings import means_missing, parse_number, tidy
 
 Typed = tuple[Column, np.ndarray]
 _FEW_LEVELS = 10
-_MISSING_WORDS = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN")
 
 
 class CellReader:
@@ -27,7 +27,7 @@ class CellReader:
         self._source, self._options, self._shown = source, options, styles.shown
         texts = {cell.strip() for row in source.sample for cell in row if isinstance(cell, str)}
         self.decimal = options.decimal or source.decimal or spellings.shown_decimal(texts)
-        self._date_order = options.date_order or spellings.shown_date_order(texts)
+        self._date_order = options.date_order or shown_date_order(texts)
         # A comma between fields says nothing of a file that has none.
         own = self._date_order, None if source.decimal else self.decimal
         self._shown.update(filter(None, own))
@@ -74,7 +74,19 @@ class CellReader:
         if trained and trained.is_categorical and not trained.categories:
             return self.text(name, cells)
         if trained and trained.is_categorical:
-            return match_trained(trained, values, cells.codes, self.decimal or ".")
+            return match_trained(
+                trained,
+                values,
+                cells.codes,
+                self.decimal or ".",
+                lambda remark: self._remarks[remark].append(name),
+            )
+        if trained and trained.kind == "date":
+            if any(map(is_serial, values)):
+                self._remarks["numbers are read as days since 1900, as in a spreadsheet"].append(
+                    name
+                )
+            cells = Cells(list(map(as_known_date, values)), cells.codes)
         if trained:
             return self._measured(name, cells, trained.kind)
         if kind == "nominal":
@@ -112,23 +124,9 @@ class CellReader:
                 word = cells.values[int(words.argmax())]
                 self._remarks[f"cells such as {word!r} make the values categories"].append(name)
         column, codes = self.text(name, cells)
-        self._remark_on_text(name, [str(category) for category in column.categories[:1000]])
-        return column, codes
-
-    def _remark_on_text(self, name: str, texts: list[str]) -> None:
-        """Point out categories that the user may not mean as such."""
-        for word in filter(texts.__contains__, _MISSING_WORDS):
-            remark = f"{word!r} is a category; --missing {word!r} would make it missing"
+        for remark in remarks_on_text([str(category) for category in column.categories[:1000]]):
             self._remarks[remark].append(name)
-        units = {match and match[1] for match in map(spellings.MEASUREMENT.fullmatch, texts)}
-        if len(texts) > 2 and len(units) == 1 and (unit := units.pop()):
-            self._remarks[f"the unit {unit!r} makes the numbers categories"].append(name)
-        spelled: dict[str, str] = {}
-        for text in texts:
-            plain = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
-            if (other := spelled.setdefault(plain, text)) != text:
-                self._remarks[f"{other!r} and {text!r} are different categories"].append(name)
-                break
+        return column, codes
 
     def _styles(self, kind: Kind) -> tuple[Callable[[Any, str], float | None], list[str]]:
         """A kind's parser, and the styles that the options allow, with the file's own first."""
@@ -165,6 +163,8 @@ class CellReader:
             if others and not unread[others[0]][unread[best].argmax()]:
                 problem = f"is not spelled like the column's other {noun}s"
             remedy = f"Correct it, or name it with --missing{hint}."
+            if line := self._source.line(int(unread[best][cells.codes].argmax())):
+                remedy += f" If the row is no data, use --skip-rows {line}."
             self._refuse(name, cells, unread[best], f"{problem}. {remedy}")
         if others and not unread[others[0]].any():
             self._settle(name, cells, kind, present & (readings[best] != readings[others[0]]))

@@ -5,27 +5,41 @@ The ``csv`` module reads the first rows, and finds the line behind a fault.
 """
 
 import csv
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import TextIO
 
 import duckdb
 import numpy as np
 
+from skswarm.core.messages import listing
 from skswarm.io.database import Database, file_literal, literal, open_database
+from skswarm.io.dialect import (
+    MAX_ROW_BYTES,
+    QUOTES,
+    TextRow,
+    find_delimiter,
+    sniff_delimiter,
+    text_rows,
+    unskipped,
+)
 from skswarm.io.files import open_text
-from skswarm.io.layout import SAMPLE_ROWS, filled, find_header, is_totals, note_gap
+from skswarm.io.layout import SAMPLE_ROWS, filled, find_header, note_gap, note_skipped
+from skswarm.io.margins import (
+    FOOTER_ROWS,
+    count_footer,
+    count_subheaders,
+    may_repeat,
+    note_repeated_header,
+)
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, EmptyTableError, Note, Source, Span
-from skswarm.io.spellings import MISSING, means_missing, parse_number
-
-TextRow = tuple[int, list[str]]
-MAX_ROW_BYTES = 2_000_000
-_QUOTES = """quote = '"', escape = '"', comment = ''"""
+from skswarm.io.spellings import MISSING, means_missing, parse_number, unwrapped
 
 
 @contextmanager
@@ -36,103 +50,162 @@ def open_table(
         yield Delimited(path, options, note, database, span)
 
 
-def ragged_rows(path: Path, options: ReadOptions) -> Iterator[TextRow]:
-    """The rows of a file that need be no table, each with the number of its line."""
-    with open_text(path, options.encoding) as text:
-        lines = list(islice(text, SAMPLE_ROWS))
-        delimiter, declared = _find_delimiter(lines, options, _ragged_delimiter)
-        text.seek(0)
-        yield from islice(_rows(text, delimiter, 0), declared, None)
-
-
 class Delimited(Source):
     def __init__(
         self, path: Path, options: ReadOptions, note: Note, database: Database, span: Span | None
     ) -> None:
         self._database, self._span, self._is_loaded = database, span, False
+        self._options, self._note = options, note
         self._body = self._readable = database.folder / "body.csv"
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
         start, size = (span.start, span.stop - span.start) if span else (0, -1)
         with open_text(path, options.encoding, start, size) as text:
             if span and start:
                 with open_text(path, options.encoding, 0, span.head) as head:
-                    self._read_head(head, options, note)
+                    first = self._read_head(head)
                 self._lines_above = span.lines_above
-                self._copy_body(text, note)
+                last = self._copy_body(text)
             else:
-                self._read_head(text, options, note)
+                first = self._read_head(text)
                 text.seek(0)
-                self._copy_body(islice(text, self._lines_above, None), note)
+                last = self._copy_body(islice(text, self._lines_above, None))
+        end = self._cut_footer(first, last)
+        if 0 < self._first_gap < max((line for line, _ in last if line < end), default=0):
+            note_gap(self._first_gap, note)
+        self.sample = [cells for _, cells in self._fitted(row for row in first if row[0] < end)]
         if self._needs_rewrite:
             self._rewrite()
         self.kinds = [None] * len(self.names)
-        self.decimal = "." if self._delimiter == "," else None
+        self.decimal = "." if self._delimiter in ", " else None
 
-    def _read_head(self, text: TextIO, options: ReadOptions, note: Note) -> None:
+    def _read_head(self, text: TextIO) -> list[TextRow]:
+        """Find the delimiter and the header, and give the first rows of data."""
+        options = self._options
+        note_skipped(options, self._note)
         n_rows = SAMPLE_ROWS + (options.header_row or 0)
-        lines = list(islice(text, n_rows))
-        self._delimiter, declared = _find_delimiter(
-            lines, options, partial(_sniff, database=self._database)
+        lines = list(islice(unskipped(text, options), n_rows))
+        self._delimiter, declared = find_delimiter(
+            lines, options, partial(sniff_delimiter, database=self._database)
         )
         text.seek(0)
-        rows = list(islice(_rows(text, self._delimiter, 0), declared, n_rows))
-        self.names, start = find_header(rows, options.header_row, note)
-        if start == len(rows):
+        rows = text_rows(unskipped(text, options), self._delimiter, 0)
+        first = list(islice(rows, declared, n_rows))
+        self._is_small = len(first) < SAMPLE_ROWS - 1
+        self.names, start = find_header(first, options.header_row, self._note)
+        self._header_lines: set[str] = set()
+        if start and not options.keeps_every_row:
+            number, header = first[start - 1]
+            line = "".join(lines[number - 1 : number])
+            start += count_subheaders(first[start:], self._note)
+            if may_repeat(header, first[start:]) and line.count('"') % 2 == 0:
+                self._header_lines = {line, "\ufeff" + line}
+        if not (first := first[start:]):
             raise EmptyTableError("The table is empty: it has a header but no rows.")
-        self._lines_above = rows[start][0] - 1
-        self.sample = [self._fitted(*row) for row in rows[start:]]
-        # DuckDB allows only one space before an opening quote.
-        self._needs_rewrite = any('  "' in line for line in lines)
-        self._is_small = len(rows) < SAMPLE_ROWS - 1
+        if start and self._lacks_row_names(first):
+            self.names.insert(0, "")
+        self._lines_above = first[0][0] - 1
+        # DuckDB allows only one space before an opening quote, and knows no runs of spaces.
+        is_padded = self._delimiter == " " or any('  "' in line for line in lines)
+        self._needs_rewrite = is_padded or options.ragged is not None
+        return [row for row in first if row[1] != header] if self._header_lines else first
 
-    def _body_rows(self) -> Iterator[TextRow]:
-        with self._body.open(encoding="utf-8") as body:
-            yield from _rows(body, self._delimiter, self._lines_above)
+    def _lacks_row_names(self, rows: Sequence[TextRow]) -> bool:
+        """R's write.table gives them no field in the header. With commas, 1,5 looks the same."""
+        return (
+            self._delimiter in " \t"
+            and all(len(cells) == len(self.names) + 1 for _, cells in rows)
+            and any(cells[-1].strip() for _, cells in rows)
+            and len({cells[0] for _, cells in rows}) == len(rows)
+        )
 
-    def _fitted(self, line: int, cells: list[str]) -> list[str]:
-        """A row as wide as the header. The two may differ only by empty fields at the end."""
-        width = len(self.names)
-        if len("".join(cells).encode()) + 3 * width > MAX_ROW_BYTES:
-            raise ValueError(f"The row at line {line} is longer than {MAX_ROW_BYTES:,} bytes.")
-        if len(cells) == width:
-            return cells
-        if filled(cells[width:]) or filled(self.names[len(cells) :]):
-            fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
-            raise ValueError(
-                f"Line {line} has {fields}, but the header has {width}: "
-                f"{self._delimiter.join(cells)[:60]!r}. Correct the line, and put quotes round "
-                f"text that holds {self._delimiter!r}; or use --delimiter or --header-row."
-            )
-        return (cells + [""] * width)[:width]
-
-    def _copy_body(self, lines: Iterable[str], note: Note) -> None:
-        """Copy the lines below the header, without a row of totals, and note empty rows."""
+    def _copy_body(self, lines: Iterable[str]) -> Sequence[tuple[int, int]]:
+        """Copy the lines below the header. Gives the line and offset at which last rows start."""
         padding = ' \t\n"' + self._delimiter
-        last, quoted = "", False
-        last_start = last_number = size = gap = 0
+        skips, headers = self._options.skip_rows and self._options.skips, self._header_lines
+        last: deque[tuple[int, int]] = deque(maxlen=FOOTER_ROWS)
+        quoted, repeated = False, []
+        row_start = size = self._first_gap = 0
         with self._body.open("wb") as body:
             for number, line in enumerate(lines, self._lines_above + 1):
                 if not quoted:
                     row_start = size
-                if quoted or line.strip(padding):
-                    last, last_start, last_number = line, size, number
-                elif not gap:
-                    gap = number
+                if skips and skips(number):
+                    line = "\n"  # The lines below keep their numbers.
+                elif quoted:
+                    pass
+                elif line in headers:
+                    line = "\n"
+                    repeated.append(number)
+                elif line.strip(padding):
+                    last.append((number, size))
+                elif not self._first_gap:
+                    self._first_gap = number
                 size += body.write(line.encode())
                 quoted ^= '"' in line and line.count('"') % 2 == 1
                 # DuckDB silently drops a last row that outgrows its buffer.
                 self._needs_rewrite |= size - row_start > MAX_ROW_BYTES
-            cells = next(csv.reader([last[:65_536]], delimiter=self._delimiter))
-            follows_rows = last_start or (self._span and self._span.start)
-            ends_file = self._span is None or self._span.is_last
-            if follows_rows and ends_file and is_totals(cells, self.sample, note):
-                body.truncate(last_start)
-        if 0 < gap < last_number:
-            note_gap(gap, note)
+        note_repeated_header(repeated, self._note)
+        return last
+
+    def _cut_footer(self, first: list[TextRow], last: Sequence[tuple[int, int]]) -> float:
+        """Take any footer off the copy, and give its first line."""
+        if not last or self._options.keeps_every_row or (self._span and not self._span.is_last):
+            return inf
+        start, offset = last[0]
+        try:
+            rows = list(deque(self._body_rows(start - 1, offset), FOOTER_ROWS))
+        except ValueError:  # Reading from the top will name the line.
+            return inf
+        if not (n_rows := count_footer(rows, first, len(self.names), self._note)):
+            return inf
+        line = rows[-n_rows][0]
+        with self._body.open("r+b") as body:
+            body.seek(offset)
+            body.truncate(offset + sum(map(len, islice(body, line - start))))
+        return line
+
+    def _body_rows(self, lines_above: int | None = None, offset: int = 0) -> Iterator[TextRow]:
+        with self._body.open(encoding="utf-8") as body:
+            body.seek(offset)
+            above = self._lines_above if lines_above is None else lines_above
+            yield from text_rows(body, self._delimiter, above)
+
+    def _fitted(
+        self, rows: Iterable[TextRow], ragged: list[int] | None = None
+    ) -> Iterator[TextRow]:
+        """Rows as wide as the header. Unless --ragged is given, only empty fields may differ."""
+        width = len(self.names)
+        for line, cells in rows:
+            if len("".join(cells).encode()) + 3 * width > MAX_ROW_BYTES:
+                raise ValueError(f"The row at line {line} is longer than {MAX_ROW_BYTES:,} bytes.")
+            if len(cells) != width and (filled(cells[width:]) or filled(self.names[len(cells) :])):
+                if self._options.ragged not in (
+                    ["pad", "skip"] if len(cells) < width else ["skip"]
+                ):
+                    raise ValueError(self._ragged_message(line, cells))
+                if ragged is not None:
+                    ragged.append(line)
+                if self._options.ragged == "skip":
+                    continue
+            yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+
+    def _ragged_message(self, line: int, cells: list[str]) -> str:
+        fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
+        remedy = f"Put quotes round text that holds {self._delimiter!r}, or use"
+        if len(cells) < len(self.names):
+            remedy = "Use --ragged pad if its last cells are missing,"
+        return (
+            f"Line {line} has {fields}, but the header has {len(self.names)}: "
+            f"{self._delimiter.join(cells)[:60]!r}. {remedy} --ragged skip to leave such rows out, "
+            f"or --skip-rows {line}- if the table ends here. If all rows are split wrongly, use "
+            "--delimiter or --header-row."
+        )
+
+    def line(self, row: int) -> int:
+        return next(islice(self._fitted(self._body_rows()), row, None))[0]
 
     def place(self, row: int) -> str:
-        line, _ = next(islice(self._body_rows(), row, None))
-        is_later = self._span and self._span.start
+        line, is_later = self.line(row), self._span and self._span.start
         return f"line {line}" if is_later else f"data row {row + 1} (line {line})"
 
     def n_rows(self) -> int:
@@ -169,7 +242,9 @@ class Delimited(Source):
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         if positions:
             self._load([f"c{position}" for position in positions])
-            yield from self._database.cells([f"e{i}" for i in range(len(positions))], "loaded")
+            fields = [f"e{i}" for i in range(len(positions))]
+            for values, codes in self._database.cells(fields, "loaded"):
+                yield Cells(list(map(unwrapped, values)), codes)
 
     def _load(self, expressions: Sequence[str]) -> None:
         """Scan the file into the table ``loaded``."""
@@ -182,7 +257,7 @@ class Delimited(Source):
                 SELECT {", ".join(f"{text} AS e{i}" for i, text in enumerate(expressions))}
                 FROM read_csv(
                     {file_literal(self._readable)}, auto_detect = false, header = false,
-                    delim = {literal(self._delimiter)}, {_QUOTES}, new_line = '\\n',
+                    delim = {literal(self._delimiter)}, {QUOTES}, new_line = '\\n',
                     max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
                     hive_partitioning = false,
                     columns = {{{", ".join(f"{field}: 'VARCHAR'" for field in fields)}}})
@@ -199,81 +274,13 @@ class Delimited(Source):
     def _rewrite(self) -> None:
         """Write the rows without the padding that DuckDB trips on, or name a ragged line."""
         self._readable = self._body.with_name("rewritten.csv")
+        ragged: list[int] = []
         with self._readable.open("w", encoding="utf-8", newline="") as copy:
             writer = csv.writer(copy, delimiter=self._delimiter, lineterminator="\n")
-            writer.writerows(self._fitted(*row) for row in self._body_rows())
-
-
-def _rows(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterator[TextRow]:
-    """Each row that is not empty, with the number of its first line."""
-    ended = False
-
-    def watched() -> Iterator[str]:
-        nonlocal ended
-        yield from chain(lines)  # Closing the generator must not close the file.
-        ended = True
-
-    reader = csv.reader(watched(), delimiter=delimiter, skipinitialspace=True)
-    line = lines_above + 1
-    try:
-        for cells in reader:
-            if ended:  # The module's strict mode would also refuse a space after a quote.
-                raise csv.Error
-            if any(map(str.strip, cells)):
-                yield line, cells
-            line = lines_above + reader.line_num + 1
-    except csv.Error:
-        raise ValueError(
-            f"Line {line} opens a quote that is never closed, or is longer than "
-            f'{MAX_ROW_BYTES:,} bytes. Inside quotes, write a quote as "".'
-        ) from None
-
-
-def _find_delimiter(
-    lines: list[str], options: ReadOptions, sniff: Callable[[list[str]], str]
-) -> tuple[str, bool]:
-    """The delimiter, and whether the first line does nothing but declare one."""
-    if any("\0" in line for line in lines[:1]):
-        raise ValueError(
-            "This is not a text file, or it needs --encoding. Other formats are known by "
-            "their endings: .parquet, .xlsx, .xls, .ods, .arff and .lrn."
-        )
-    # Excel's way to name the delimiter.
-    declared = re.fullmatch(r'"?sep=([^"])"?\s*', lines[0]) if lines else None
-    delimiter = (
-        options.delimiter
-        or (declared[1] if declared else None)
-        or sniff(lines[max(0, (options.header_row or 0) - 1) :])
-    )
-    return delimiter, bool(declared)
-
-
-def _ragged_delimiter(lines: list[str]) -> str:
-    """A sniffer looks for rows of one width. Here, the rarest mark in text that many lines have."""
-    bare = [re.sub(r'"[^"]*"', "", line).strip() for line in lines]
-    return next((d for d in "\t;|" if sum(d in line for line in bare) > len(bare) / 5), ",")
-
-
-def _sniff(lines: list[str], database: Database) -> str:
-    sample = database.folder / "sample.csv"
-    unquoted = re.sub(r'"[^"]*"', "x", "".join(lines))
-    lines = [line[:10_000] for line in unquoted.replace('"', "").split("\n") if line.strip()]
-    if not lines:
-        return ","
-    sample.write_text("\n".join(lines), encoding="utf-8", newline="")
-    try:
-        [(found,)] = database.connection.execute(
-            f"""SELECT Delimiter FROM sniff_csv({file_literal(sample)}, {_QUOTES},
-            header = false, all_varchar = true, ignore_errors = true)"""
-        ).fetchall()
-    except duckdb.Error:
-        raise ValueError("The delimiter is not clear. Name it with --delimiter.") from None
-    # Titles and decimal commas mislead the sniffer. The header, which has neither, decides.
-    for other in "\t;,|":
-        having = [line for line in lines if other in line]
-        if len(having) > len(lines) / 2 and (having[0] == lines[0] or found not in having[0]):
-            return other
-    return found
+            writer.writerows(cells for _, cells in self._fitted(self._body_rows(), ragged))
+        if ragged:
+            done = "Left out" if self._options.ragged == "skip" else "Added missing cells to"
+            self._note(f"{done} the ragged rows, at these lines: {listing(ragged)}.")
 
 
 def _plain_number(field: str, decimal: str | None, missing: Sequence[str]) -> str:

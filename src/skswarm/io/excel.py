@@ -7,10 +7,25 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from skswarm.core.messages import listing, suggestion
-from skswarm.io.layout import SAMPLE_ROWS, find_header, is_totals, note_gap
+from skswarm.io import header
+from skswarm.io.layout import SAMPLE_ROWS, Row, filled, find_header, note_gap, note_skipped
+from skswarm.io.margins import (
+    FOOTER_ROWS,
+    count_footer,
+    count_subheaders,
+    may_repeat,
+    note_repeated_header,
+)
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source
 from skswarm.io.spellings import tidy
@@ -25,17 +40,20 @@ def read_rows(path: Path, options: ReadOptions, note: Note) -> list[list[Any]]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             return _sheet_rows(workbook, options.sheet, note)
+    except PasswordError:
+        raise ValueError("The workbook has a password. Save a copy without one.") from None
     except CalamineError as error:
-        raise ValueError(f"This is not a readable workbook: {error}.") from None
+        raise ValueError(
+            f"This is not a readable workbook: {error}. Some exports are text or HTML under such "
+            "a name: rename text to .csv, or save the file again from a spreadsheet."
+        ) from None
 
 
 def _sheet_rows(workbook: CalamineWorkbook, name: str | None, note: Note) -> list[list[Any]]:
     """The rows of the named sheet, or of the first visible one that holds a table."""
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if name is not None:
-        if name not in (names := [sheet.name for sheet in sheets]):
-            raise ValueError(f"There is no sheet {name!r}. {suggestion(name, names)}")
-        return workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        return _rows(workbook.get_sheet_by_name(_find(name, [sheet.name for sheet in sheets])))
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if not visible:
         return []
@@ -44,30 +62,60 @@ def _sheet_rows(workbook: CalamineWorkbook, name: str | None, note: Note) -> lis
     sheet = max(loaded, key=lambda sheet: min(sheet.width, sheet.height, 2))
     if len(visible) > 1:
         note(f"Read sheet {sheet.name!r} of {listing(visible)}; --sheet picks another.")
-    return sheet.to_python(skip_empty_area=False)
+    return _rows(sheet)
+
+
+def _find(typed: str, names: list[str]) -> str:
+    """A sheet by its name or, failing that, by its number from 1."""
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    if (found := next(iter(header.match([typed], names)), numbered.get(typed))) is None:
+        raise ValueError(f"There is no sheet {typed!r}. {suggestion(typed, names)}")
+    return found
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down a column belongs to each of its rows."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            if left < len(row) and filled(row):
+                row[left] = rows[top][left]
+    return rows
 
 
 class Sheet(Source):
     def __init__(self, cells: list[list[Any]], options: ReadOptions, note: Note) -> None:
-        rows = [row for row in enumerate(cells, 1) if any(tidy(cell) != "" for cell in row[1])]
+        note_skipped(options, note)
+        rows: list[Row] = [
+            (number, row)
+            for number, row in enumerate(cells, 1)
+            if any(tidy(cell) != "" for cell in row) and not options.skips(number)
+        ]
         head = rows[: SAMPLE_ROWS + (options.header_row or 0)]
         self.names, start = find_header(head, options.header_row, note)
         self.kinds = [None] * len(self.names)
-        self.sample = [row for _, row in head[start:]]
-        self._rows = rows[start:]
-        if len(self._rows) > 1 and is_totals(self._rows[-1][1], self.sample, note):
-            self._rows.pop()
-        if gaps := [
-            above + 1 for (above, _), (below, _) in pairwise(self._rows) if below > above + 1
-        ]:
-            note_gap(gaps[0], note)
+        rows = rows[start:]
+        if not options.keeps_every_row:
+            if start and may_repeat(names := head[start - 1][1], head[start:]):
+                note_repeated_header([number for number, row in rows if row == names], note)
+                rows = [row for row in rows if row[1] != names]
+            del rows[: count_subheaders(rows[:SAMPLE_ROWS], note) if start else 0]
+            n_footer = count_footer(rows[-FOOTER_ROWS:], rows[:SAMPLE_ROWS], len(self.names), note)
+            del rows[len(rows) - n_footer :]
+        self._rows, self.sample = rows, [row for _, row in rows[:SAMPLE_ROWS]]
+        gaps = (above + 1 for (above, _), (below, _) in pairwise(rows) if below > above + 1)
+        if gap := next((number for number in gaps if not filled(cells[number - 1])), 0):
+            note_gap(gap, note)
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         for position in positions:
             yield Cells.of([_plain(row[position]) for _, row in self._rows])
 
+    def line(self, row: int) -> int:
+        return self._rows[row][0]
+
     def place(self, row: int) -> str:
-        return f"row {self._rows[row][0]} of the sheet"
+        return f"row {self.line(row)} of the sheet"
 
 
 def _plain(cell: Any) -> Any:

@@ -1,30 +1,57 @@
 """Column names: making a file's header usable, and finding the names that a user asks for."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 from skswarm.core.messages import listing, suggestion
-from skswarm.io.source import Note, Source
+from skswarm.io.categories import as_typed
+from skswarm.io.options import ReadOptions
+from skswarm.io.source import Cells, Note, Source
 from skswarm.io.spellings import tidy
 
 
-def column_names(source: Source, has_header: bool, note: Note) -> dict[int, str]:
-    """The name at each position. Unnamed columns that are empty or an index are left out."""
+def column_names(
+    source: Source, options: ReadOptions, note: Note
+) -> tuple[dict[int, str], list[int]]:
+    """The name at each position but the empty ones, and the positions that hold an index."""
     names = {position: tidy(name) for position, name in enumerate(source.names)}
-    unnamed = [position for position, name in names.items() if not name]
+    unnamed, indices = [position for position, name in names.items() if not name], []
     for position, cells in zip(unnamed, source.cells(unnamed), strict=True):
         if not any(tidy(cell) != "" for cell in cells.values):
             del names[position]
-        elif has_header and _is_index(source, position, len(cells.values) == len(cells.codes)):
-            note(f"Left out column {position + 1}, an index without a name.")
-            del names[position]
-        else:
-            names[position] = f"column {position + 1}"
-    return names
+            continue
+        names[position] = f"column {position + 1}"
+        if options.header_row != 0 and _is_index(source, position, cells):
+            indices.append(position)
+    if options.duplicates:
+        _settle_duplicates(names, options.duplicates, note)
+    return names, indices
 
 
-def _is_index(source: Source, position: int, is_unique: bool) -> bool:
+def _is_index(source: Source, position: int, cells: Cells) -> bool:
+    """The row numbers of frames that were joined repeat."""
+    if position == 0 and all(as_typed(cell).isdigit() for cell in cells.values):
+        return True
+    is_unique = len(cells.values) == len(cells.codes)
     return is_unique and (position == 0 or source.kinds[position] is not None)
+
+
+def _settle_duplicates(names: dict[int, str], how: str, note: Note) -> None:
+    taken, seen, changed = set(names.values()), Counter[str](), []
+    for position, name in list(names.items()):
+        seen[name] += 1
+        if seen[name] > 1 and how == "first":
+            changed.append(names.pop(position))
+        elif seen[name] > 1:
+            while (numbered := f"{name} {seen[name]}") in taken:
+                seen[name] += 1
+            taken.add(numbered)
+            changed.append(numbered)
+            names[position] = numbered
+    if changed:
+        done = "Left out the later columns named" if how == "first" else "Named the later columns"
+        note(f"{done} {listing(dict.fromkeys(changed))}.")
 
 
 def match(wanted: Collection[str], names: Collection[str]) -> dict[str, str]:
@@ -59,7 +86,8 @@ def refuse_duplicates(names: Mapping[int, str]) -> None:
         if first.setdefault(name, position) != position:
             raise ValueError(
                 f"Columns {first[name] + 1} and {position + 1} are both named {name!r}. "
-                f"Rename one, or leave both out with --ignore {name!r}."
+                f"Use --duplicates number to call the second {name + ' 2'!r}, or --duplicates "
+                "first to leave it out. If that row is data, use --header-row 0."
             )
 
 

@@ -1,20 +1,19 @@
-"""Finding the table among the rows of a sheet or a text file: its header and its totals."""
+"""Finding the table among the rows of a sheet or a text file: its header."""
 
-import re
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from statistics import median_high
 from typing import Any
 
 from skswarm.io.categories import as_typed
+from skswarm.io.options import ReadOptions
 from skswarm.io.source import EmptyTableError, Note, check_width
-from skswarm.io.spellings import means_missing, parse_date, parse_number, tidy
+from skswarm.io.spellings import is_value, means_missing, tidy, value_of
 
 Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
 
 SAMPLE_ROWS = 200
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
 
 
 def filled(cells: Sequence[Any]) -> list[int]:
@@ -32,6 +31,11 @@ def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tupl
     if header_row is None:
         index = _count_titles(rows)
         _refuse_data_as_header(rows[index], rows[index + 1 :], note)
+        if names_recur(rows[index][1], rows[index + 1 :]):
+            note(
+                f"Row {numbers[index]} is read as the header, though its cells occur below too; "
+                "use --header-row 0 if it is data."
+            )
     elif header_row in numbers:
         index = numbers.index(header_row)
     else:
@@ -42,19 +46,16 @@ def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tupl
     return [tidy(as_typed(cell)) for cell in rows[index][1]], index + 1
 
 
-def is_totals(row: Sequence[Any], above: Sequence[Sequence[Any]], note: Note) -> bool:
-    """Whether the last row is a word such as "Total", new to its column, and then only numbers."""
-    first, *rest = filled(row) or [0]
-    label = tidy(row[first]) if rest else None
-    found = (
-        isinstance(label, str)
-        and _TOTAL.fullmatch(label) is not None
-        and all(_is_value(row[position]) for position in rest)
-        and sum(label in map(tidy, cells[first : first + 1]) for cells in above[:-1]) == 0
-    )
-    if found:
-        note(f"Left out the last row, {label!r}, which sums up the others.")
-    return found
+def names_recur(header: Sequence[Any], below: Sequence[Row]) -> bool:
+    """Whether most names are also cells of their columns, as when the first row is data."""
+    others = [cells for _, cells in below if cells != header]
+    recurring = [p for p in filled(header) if any(header[p] in row[p : p + 1] for row in others)]
+    return len(recurring) > max(1, len(header) / 2)
+
+
+def note_skipped(options: ReadOptions, note: Note) -> None:
+    if options.skip_rows and not options.keeps_every_row:
+        note(f"Left out the rows that --skip-rows names: {options.skip_rows}.")
 
 
 def note_gap(first_empty_row: int, note: Note) -> None:
@@ -71,7 +72,7 @@ def _count_titles(rows: Sequence[Row]) -> int:
     start = 0
     for index, ((above, _), (below, cells)) in enumerate(pairwise(rows[:30]), 1):
         wider = len(used[index]) > max(map(len, used[:index]))
-        if below > above + 1 and wider and not any(map(_is_value, cells)):
+        if below > above + 1 and wider and not any(map(is_value, cells)):
             start = index
             break
     for index in range(start, len(rows)):
@@ -88,14 +89,14 @@ def _refuse_data_as_header(header: Row, below: Sequence[Row], note: Note) -> Non
     above_values = []
     for name, *cells in zip(names, *(cells for _, cells in below[:20]), strict=False):
         present = [cell for cell in cells if not means_missing(tidy(cell))]
-        if present and not means_missing(tidy(name)) and all(map(_is_value, present)):
-            if not _is_value(name):
+        if present and not means_missing(tidy(name)) and all(map(is_value, present)):
+            if not is_value(name):
                 return
             above_values.append(tidy(name))
     if not above_values:
         return
     # Years, wavelengths and the like are names.
-    steps = [b - a for a, b in pairwise(_value(name) or 0 for name in above_values)]
+    steps = [b - a for a, b in pairwise(value_of(name) or 0 for name in above_values)]
     if steps == [1] or (len(steps) > 1 and min(steps) > 0):
         note(f"Row {number} is read as the header; use --header-row 0 if it is data.")
         return
@@ -104,14 +105,3 @@ def _refuse_data_as_header(header: Row, below: Sequence[Row], note: Note) -> Non
         "Name the header's row with --header-row, or use --header-row 0 if there is none. "
         "If the row is split in the wrong places, use --delimiter."
     )
-
-
-def _value(cell: Any) -> float | None:
-    cell = tidy(cell)
-    numbers = (parse_number(cell, mark) for mark in ".,")
-    dates = (parse_date(cell, order) for order in ("dmy", "mdy"))
-    return next((value for value in chain(numbers, dates) if value is not None), None)
-
-
-def _is_value(cell: Any) -> bool:
-    return _value(cell) is not None

@@ -17,6 +17,14 @@ _FORMATS = {
     ".arff": "arff",
     ".lrn": "databionics",
 }
+FORMATS_READ = (
+    "Tables are read from CSV and other delimited text, and by their endings from .xlsx, .xls, "
+    ".ods, .parquet, .arff and .lrn."
+)
+# Tables too, but of kinds that would be misread as delimited text.
+_FOREIGN = {".json", ".jsonl", ".ndjson", ".sql", ".xml", ".html", ".htm", ".pdf", ".numbers"}
+_FOREIGN |= {".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".feather", ".db", ".sqlite", ".pkl"}
+_ARCHIVES = {".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 _TABLES = {*_FORMATS, ".csv", ".tsv", ".tab", ".psv", ".part"}
 # These are as often a read-me, so they count only in a folder without the others.
 _PERHAPS_TABLES = {".txt", ".dat", ".data", ""}
@@ -33,6 +41,12 @@ def ending(path: Path) -> str:
 def format_of(path: Path) -> str:
     """The module of ``io`` that reads a file."""
     return _FORMATS.get(ending(path), "delimited")
+
+
+def refuse_foreign(path: Path) -> None:
+    if (kind := ending(path)) in _FOREIGN | _ARCHIVES:
+        remedy = "Unpack it" if kind in _ARCHIVES else "Export the table as CSV"
+        raise ValueError(f"{path}: {kind} files are not read. {remedy}. {FORMATS_READ}")
 
 
 def is_several(path: Path) -> bool:

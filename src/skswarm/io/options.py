@@ -1,9 +1,15 @@
 """The options that settle what a file leaves open."""
 
-from dataclasses import dataclass
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 DateOrder = Literal["dmy", "mdy"]
+
+_HARD_TO_TYPE: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
+_RANGE = re.compile(r" *(\d{1,18})(-(\d{1,18})?)? *", re.A)
 
 
 @dataclass(frozen=True)
@@ -11,6 +17,7 @@ class ReadOptions:
     """How to read a table. Each field has a command-line option of the same name.
 
     ``header_row`` counts from 1, as an editor or a spreadsheet does; 0 means that there is none.
+    ``skip_rows`` counts in the same way, as in ``"2,40-45,90-"``; ``"0"`` keeps every row.
     """
 
     categorical: tuple[str, ...] = ()
@@ -22,15 +29,49 @@ class ReadOptions:
     decimal: str | None = None
     date_order: DateOrder | None = None
     header_row: int | None = None
+    skip_rows: str | None = None
+    ragged: Literal["pad", "skip"] | None = None
+    duplicates: Literal["number", "first"] | None = None
+    date: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.delimiter in ("tab", "\\t"):  # A tab is hard to type in a shell.
-            object.__setattr__(self, "delimiter", "\t")
+        object.__setattr__(self, "delimiter", _HARD_TO_TYPE.get(self.delimiter, self.delimiter))
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise ValueError(f"--delimiter takes one character or 'tab', not {self.delimiter!r}.")
+            raise ValueError(
+                f"--delimiter takes one character, 'tab' or 'space', not {self.delimiter!r}."
+            )
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise ValueError(f"--date-order takes dmy or mdy, not {self.date_order!r}.")
         if self.header_row is not None and self.header_row < 0:
             raise ValueError("--header-row counts from 1, and 0 means that there is no header.")
+        if self.ragged not in (None, "pad", "skip"):
+            raise ValueError(f"--ragged takes pad or skip, not {self.ragged!r}.")
+        if self.duplicates not in (None, "number", "first"):
+            raise ValueError(f"--duplicates takes number or first, not {self.duplicates!r}.")
+        if self.skip_rows is not None:
+            _ranges(self.skip_rows)
+
+    @property
+    def keeps_every_row(self) -> bool:
+        return self.skip_rows == "0"
+
+    def skips(self, row: int) -> bool:
+        """Whether ``skip_rows`` names a line of text or a row of a sheet."""
+        return bool(self.skip_rows) and any(a <= row <= b for a, b in _ranges(self.skip_rows))
+
+    def for_another_file(self) -> "ReadOptions":
+        """Without what names this file's rows, or its columns, whose kinds are known by now."""
+        kept = self.skip_rows if self.keeps_every_row else None
+        return replace(self, categorical=(), ignore=(), date=(), skip_rows=kept)
+
+
+@cache
+def _ranges(text: str) -> list[tuple[int, float]]:
+    ranges = []
+    for match in map(_RANGE.fullmatch, str(text).split(",")):
+        if match is None or int(match[1]) > int(match[3] or match[1]):
+            raise ValueError(f"--skip-rows takes rows such as 2 or 2,40-45,90- but got {text!r}.")
+        ranges.append((int(match[1]), int(match[3] or match[1]) if match[2] != "-" else math.inf))
+    return ranges

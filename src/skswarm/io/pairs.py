@@ -11,6 +11,8 @@ from skswarm.core.messages import listing
 from skswarm.io.source import Note
 from skswarm.io.tables import ReadOptions, read_table
 
+_CELLS_TRIED = 10
+
 
 def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray:
     """[pair, end]. ``find`` gives the row that a cell names, or raises a ValueError.
@@ -26,17 +28,22 @@ def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray
             names = read_table(path, options).names
         if not names:
             raise error from None
+    table = read_table(path, options, as_text=names, note=note)
+    cells = {
+        column.name: np.array([*column.categories, ""], object)[codes]
+        for column, codes in zip(table.columns, table.arrays, strict=True)
+    }
+    if len(names) > 2:
+        ends = [name for name in names if _is_of_rows(cells[name], find)]
+        if len(ends) == 2:
+            note(f"Read the pairs in {path.name} from {listing(ends)}, and ignored the rest.")
+            names = ends
     if len(names) != 2:
         raise ValueError(
-            f"{path} must have two columns, which name the rows of a pair, but it has "
-            f"{len(names)}: {listing(names, 4)}."
+            f"{path} must have just two columns that name rows, but it has {listing(names, 4)}. "
+            "Delete any others or, if a column of the table names its rows, pass --id COLUMN."
         )
-    table = read_table(path, options, as_text=names, note=note).select(names)
-    cells = [
-        np.array([*column.categories, ""], object)[codes]
-        for column, codes in zip(table.columns, table.arrays, strict=True)
-    ]
-    lines = list(zip(*cells, strict=True))
+    lines = list(zip(*(cells[name] for name in names), strict=True))
     if any(_names_a_row(name, find) for name in names):
         lines.insert(0, tuple(names))
     elif any(map(str.isdigit, "".join(names))):
@@ -50,6 +57,16 @@ def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray
         except ValueError as error:
             raise ValueError(f"{path}, pair {number + 1:,}: {error}") from None
     return pairs
+
+
+def _is_of_rows(cells: np.ndarray, find: Callable[[str], int]) -> bool:
+    """Whether most of a column's first cells name a row."""
+    found = 0
+    for cell in cells[:_CELLS_TRIED]:
+        with suppress(ValueError):
+            find(cell)
+            found += 1
+    return found > len(cells[:_CELLS_TRIED]) / 2
 
 
 def _names_a_row(text: str, find: Callable[[str], int]) -> bool:

@@ -10,7 +10,7 @@ import duckdb
 import numpy as np
 
 from skswarm.core.table import Kind
-from skswarm.io.arrow_schema import duration_ticks
+from skswarm.io.arrow_schema import read_schema
 from skswarm.io.database import Database, file_literal, open_database
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source, Span, check_width
@@ -88,7 +88,7 @@ class Parquet(Source):
         self.names = ["" if name.startswith("__index_level_") else name for name in names]
         metadata = f"SELECT value FROM parquet_kv_metadata({file_literal(path)})"
         saved = database.connection.execute(f"{metadata} WHERE key = 'ARROW:schema'").fetchone()
-        self._ticks = duration_ticks(saved[0]) if saved else {}
+        self._ticks, self.ordered = read_schema(saved[0]) if saved else ({}, [])
         if span and "file_row_number" in map(str.lower, relation.columns):  # It hides DuckDB's.
             self._table = f"(FROM {self._table} LIMIT {span.stop - span.start} OFFSET {span.start})"
         elif span:

@@ -86,7 +86,7 @@ def split(options: ReadOptions, file: Part) -> list[Part]:
 
 def _byte_spans(path: Path, options: ReadOptions) -> list[Span]:
     """Spans that end at the end of a row, which a line break in quotes is not."""
-    from skswarm.io.delimited import MAX_ROW_BYTES
+    from skswarm.io.dialect import MAX_ROW_BYTES
 
     mark = _BREAK % re.escape((options.delimiter or "").encode())
     closed = re.compile(_CLOSED % {b"start": rb"\A|(?<=%s)|(?<=%s )" % (mark, mark)})
@@ -127,6 +127,7 @@ class _WithKeys(Source):
         self._source, self._values = source, dict(enumerate(keys.values(), len(source.names)))
         self.names, self.kinds = [*source.names, *keys], [*source.kinds, *[None] * len(keys)]
         self.sample, self.unused, self.decimal = source.sample, source.unused, source.decimal
+        self.ordered = source.ordered
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         own = self._source.cells([p for p in positions if p not in self._values])
@@ -141,6 +142,9 @@ class _WithKeys(Source):
     ) -> dict[int, np.ndarray]:
         own = [position for position in positions if position not in self._values]
         return self._source.arrays(own, decimal, missing)
+
+    def line(self, row: int) -> int | None:
+        return self._source.line(row)
 
     def place(self, row: int) -> str:
         return self._source.place(row)

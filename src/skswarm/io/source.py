@@ -72,6 +72,8 @@ class Source(ABC):
     """The first rows, if they show how the file spells numbers and dates."""
     unused: Collection[int] = ()
     """The columns that the file marks as no data. They are read only if asked for by name."""
+    ordered: Collection[int] = ()
+    """The columns whose categories have an order, which cannot be read."""
     decimal: str | None = None
     """The decimal mark that the format implies."""
 
@@ -87,6 +89,10 @@ class Source(ABC):
 
     def n_rows(self) -> int:
         return len(next(self.cells([0])).codes)
+
+    def line(self, row: int) -> int | None:
+        """A row's number for --skip-rows, if the format takes that."""
+        return None
 
     def place(self, row: int) -> str:
         """Where a user finds a row, given its index."""

@@ -1,6 +1,6 @@
 """Reading a table from a file of any supported format."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
 from skswarm.io import header
 from skswarm.io.cells import CellReader, Typed
+from skswarm.io.doubts import doubts
 from skswarm.io.files import StrPath
-from skswarm.io.listing import ending, format_of, is_several
+from skswarm.io.listing import ending, format_of, is_several, refuse_foreign
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part
 from skswarm.io.source import AmbiguousError, EmptyTableError, Note, Source, Styles
@@ -53,6 +54,11 @@ def read_table(
         opened, styles = path.open(options, note), path.styles
     else:
         path, styles = Path(path), Styles()
+        refuse_foreign(path)
+        if options.skip_rows is not None and not (is_delimited(path) or is_workbook(path)):
+            note(
+                f"{path.name} is neither text nor a workbook, so --skip-rows does not apply to it."
+            )
         if options.sheet is not None and format_of(path) != "excel":
             note(f"{path.name} is not a workbook, so --sheet does not apply to it.")
         # Each format's module, and with it its library, is imported only when a file needs it.
@@ -84,21 +90,31 @@ def read_source(
     note: Note = lambda line: None,
     styles: Styles | None = None,
 ) -> Table:
-    in_file = header.column_names(source, options.header_row != 0, note)
+    in_file, indices = header.column_names(source, options, note)
     ignored = header.require(options.ignore, in_file.values(), " to ignore")
     declared = header.require(options.categorical, in_file.values(), " to read as categorical")
+    dated = header.require(options.date, in_file.values(), " to read as dates")
+    if both := sorted(dated.keys() & declared.keys()):
+        raise ValueError(f"{both[0]!r} cannot be read both as dates and as categories.")
     needed = header.require([*(only or ()), *as_text], in_file.values())
     trained = {column.name: column for column in like}
     renamed = header.match([*needed.values(), *trained], in_file.values())
-    if only is None and (unused := [in_file[p] for p in in_file if p in source.unused]):
-        note(f"Left out {listing(unused)}, which the file marks as a key or as unused.")
+    spare = {
+        position
+        for position, name in in_file.items()
+        if (position in source.unused or position in indices) and name not in dated | declared
+    }
+    if only is None:
+        _note_spare({p: in_file[p] for p in sorted(spare)}, indices, note)
     names = {
         position: renamed.get(name, name)
         for position, name in in_file.items()
-        if name in needed
-        or (only is None and name not in ignored and position not in source.unused)
+        if name in needed or (only is None and name not in ignored and position not in spare)
     }
     header.refuse_duplicates(names)
+    for position, name in names.items():
+        if in_file[position] in dated:
+            trained.setdefault(name, Column(name, "date"))
 
     reader = CellReader(source, options, styles or Styles())
     kinds = {position: source.kinds[position] or "numeric" for position in names}
@@ -131,6 +147,17 @@ def read_source(
     first = next(iter(columns.values()))[1] if columns else next(source.cells([min(in_file)])).codes
     if not len(first):
         raise EmptyTableError("The table is empty: it has a header but no rows.")
-    for line in reader.notes():
+    table = Table.of([columns[position] for position in names], len(first))
+    known = {*as_text, *trained, *(renamed.get(name, name) for name in declared)}
+    inferred = {position: name for position, name in names.items() if name not in known}
+    for line in (*reader.notes(), *doubts(table, source, inferred)):
         note(line)
-    return Table.of([columns[position] for position in names], len(first))
+    return table
+
+
+def _note_spare(names: Mapping[int, str], indices: Collection[int], note: Note) -> None:
+    for position in indices:
+        if position in names:
+            note(f"Left out {names[position]!r}, an index without a name.")
+    if unused := [name for position, name in names.items() if position not in indices]:
+        note(f"Left out {listing(unused)}, which the file marks as a key or as unused.")
