@@ -40,6 +40,7 @@ MaxOverlap = Annotated[
 MaxTime = Annotated[float | None, option("--max-time", "SECONDS", "Stop the search after this.")]
 
 
+@shared.fits_tables
 def associate(
     context: typer.Context,
     data: Data,
@@ -56,20 +57,6 @@ def associate(
     min_confidence: MinConfidence = None,
     max_overlap: MaxOverlap = None,
     max_time: MaxTime = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = shared.DEFAULT_SEED,
-    jobs: shared.Jobs = -1,
-    ignore: shared.Ignore = None,
-    use: shared.Use = None,
-    categorical: shared.Categorical = None,
-    ordinal: shared.Ordinal = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Find association rules: what goes with what, in a table or in baskets."""
     check_outputs([output, report, csv], [data])
@@ -80,15 +67,10 @@ def associate(
 
     model, ignored = AssociationJob(
         data=data,
-        options=shared.read_options(context),
         flags={name: context.params[name] for name in FLAGS},
         transaction=transaction,
         item=item,
-        settings=settings or [],
-        seed=seed,
-        jobs=jobs,
-        use=use or [],
-        ordinal=ordinal or [],
+        **shared.fit_options(context),
     ).run()
 
     files: dict[Path, Any] = {}
@@ -100,13 +82,3 @@ def associate(
         files[csv] = association_csv(model.rules_)
     write_files(files)
     print_result([str(model.rules_), "\n"])
-
-
-def refuse_to_predict(model: Any, path: Path) -> None:
-    from skswarm.cli.models import is_associations
-
-    if is_associations(model):
-        raise ValueError(
-            f"{path} holds association rules, which describe data and predict no column. Print "
-            "them with skswarm show, or learn a model that predicts with skswarm rules."
-        )

@@ -1,19 +1,18 @@
 """The work of ``skswarm associate``: from its options to a fitted miner."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from skswarm.cli.columns import read_ordered, refuse_ignored
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, screen
-from skswarm.cli.labelled import find_column, read_ordered, refuse_ignored
+from skswarm.cli.job import Job
 from skswarm.cli.settings import (
-    parse_order,
     parse_settings,
     set_by_flag,
     trying_settings,
@@ -27,7 +26,6 @@ from skswarm.io.baskets import (
     read_transactions,
     repeated_identifier,
 )
-from skswarm.io.tables import ReadOptions
 from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations.baskets import Baskets, is_one_hot
 from skswarm.study.screening import named_as_identifier
@@ -44,17 +42,10 @@ _FEW_ROWS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssociationJob:
-    data: Path
-    options: ReadOptions
+class AssociationJob(Job):
     flags: Mapping[str, Any]
     transaction: str | None
     item: str | None
-    settings: Sequence[str]
-    seed: int
-    jobs: int
-    use: Sequence[str]
-    ordinal: Sequence[str]
 
     def run(self) -> tuple[AssociationRuleMiner, dict[str, str]]:
         """The fitted miner, and the ignored columns with the reasons."""
@@ -70,7 +61,7 @@ class AssociationJob:
             refuse_ignored("--consequent", [typed], self.options)
             settings["consequent"] = next(iter(header.match([typed], names)), typed)
         if isinstance(data, Table):
-            wanted = [find_column(name, data, "--use") for name in self.use]
+            wanted = self._used(data)
             ignored |= screen(data, [*wanted, settings.get("consequent", "")])
             if len(names := [name for name in names if name not in ignored]) < 2:
                 raise ValueError(
@@ -103,9 +94,7 @@ class AssociationJob:
             with blaming(self.data):
                 return read_basket_lines(self.data, self.options, note)
 
-        orders = [parse_order(item) for item in self.ordinal]
-        refuse_ignored("--ordinal", [order.name for order in orders], self.options)
-        refuse_ignored("--use", self.use, self.options)
+        orders = self._checked_orders()
         try:
             table = read_ordered(self.data, self.options, orders)
         except ValueError as error:

@@ -2,29 +2,22 @@
 
 import asyncio
 import logging
-import os
 import signal
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from skswarm.cli.console import note
+from skswarm.cli.memory import machine_memory
 from skswarm.core.partitions.base import import_dask
-from skswarm.io.listing import format_of, list_files
 from skswarm.report.wording import count
 
 _CONNECT_SECONDS = 5
 _LEAST_WORKER_MEMORY = 1_000_000_000
-# Reading and fitting at their peak take about so many bytes.
-_BYTES_PER_CELL = 24
-_BYTES_PER_TEXT_BYTE = 6
-_PACKING = 4
-_SURELY_SMALL = 500_000_000
 # A local worker that paused for memory would never go on, as it holds little that it can spill.
 _LOCAL = {"distributed.worker.memory.pause": False, "distributed.scheduler.allowed-failures": 1}
 
@@ -79,7 +72,7 @@ class Cluster:
 
     def _start(self, stack: ExitStack) -> Any:
         distributed, dask = import_dask("distributed"), import_dask("dask")
-        budget, cores = int(0.8 * _machine_memory()), import_dask("dask.system").CPU_COUNT
+        budget, cores = int(0.8 * machine_memory()), import_dask("dask.system").CPU_COUNT
         memory = None if self.worker_memory is None else _size(self.worker_memory)
         n_workers = self.workers or max(1, min(cores, budget // (memory or 1_500_000_000)))
         memory = memory or budget // n_workers
@@ -106,21 +99,6 @@ class Cluster:
             return stack.enter_context(cluster)
 
 
-def exceeds_memory(data: Path) -> bool:
-    """Whether reading a table whole, and learning from it, is likely to run out of memory."""
-    files = [file for file in list_files(data).values() if file.is_file()]
-    parquet = [file for file in files if format_of(file) == "parquet"]
-    needed = sum(
-        file.stat().st_size * _BYTES_PER_TEXT_BYTE * (_PACKING if file.suffix == ".gz" else 1)
-        for file in {*files} - {*parquet}
-    )
-    if parquet:
-        from skswarm.io.parquet import count_cells
-
-        needed += _BYTES_PER_CELL * count_cells(parquet)
-    return needed > _SURELY_SMALL and needed > _machine_memory()
-
-
 @contextmanager
 def handling(number: signal.Signals, handler: Any) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
@@ -131,14 +109,6 @@ def handling(number: signal.Signals, handler: Any) -> Iterator[None]:
         yield
     finally:
         signal.signal(number, before)
-
-
-def _machine_memory() -> int:
-    try:
-        return import_dask("distributed.system").MEMORY_LIMIT  # It knows a container's limit.
-    except ImportError:
-        pages = hasattr(os, "sysconf") and os.sysconf("SC_PHYS_PAGES")
-        return pages * os.sysconf("SC_PAGE_SIZE") if pages else 2**63
 
 
 def _size(text: str) -> int:

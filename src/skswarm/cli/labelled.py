@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from skswarm.cli.columns import find_column, read_ordered, refuse_ignored
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.core.messages import listing, suggestion
@@ -21,8 +21,6 @@ from skswarm.core.table import (
     numbers_as_categories,
 )
 from skswarm.core.validation import check_weights, target_values
-from skswarm.io import header
-from skswarm.io.categories import match_trained
 from skswarm.io.tables import ReadOptions, read_table
 from skswarm.report.wording import count
 from skswarm.study.sample import Sample, ValueSample
@@ -143,28 +141,6 @@ class LabelledFile:
             return check_weights(np.where(labelled, cells, 0), len(cells))
 
 
-def read_ordered(
-    path: Path, options: ReadOptions, orders: Sequence[Column], as_text: Collection[str] = ()
-) -> Table:
-    """Read a table, some of whose columns have the given orders of categories."""
-    coded = (*options.categorical, *(order.name for order in orders))
-    table = read_table(path, replace(options, categorical=coded), as_text=as_text, note=note)
-    return reduce(with_order, orders, table)
-
-
-def refuse_ignored(flag: str, names: Sequence[str], options: ReadOptions) -> None:
-    for name in names:
-        if header.match([name], options.ignore):
-            raise ValueError(f"{name!r} is given to both {flag} and --ignore.")
-
-
-def find_column(typed: str, table: Table, flag: str) -> str:
-    """The name of the column that a user typed, matched as the reader matches names."""
-    with blaming(flag):
-        [name] = header.require([typed], table.names)
-    return name
-
-
 def find_class(typed: str, classes: np.ndarray, flag: str) -> int:
     """The position of the class that a user typed."""
     labels = classes.tolist()
@@ -175,16 +151,6 @@ def find_class(typed: str, classes: np.ndarray, flag: str) -> int:
         if not isinstance(label, str) and typed.strip().lower() in _spellings(label):
             return position
     raise ValueError(f"{flag}: the target has no class {typed!r}. {suggestion(typed, labels)}")
-
-
-def with_order(table: Table, order: Column) -> Table:
-    name = find_column(order.name, table, "--ordinal")
-    found, codes = table.column(name)
-    cells, order = [*found.categories, ""], replace(order, name=name)
-    ordered = match_trained(order, cells, codes, ".", lambda said: note(f"In {name!r}, {said}."))
-    if unlisted := ordered[0].categories[len(order.categories) :]:
-        raise ValueError(f"--ordinal leaves out these values of {name!r}: {listing(unlisted)}.")
-    return Table.of([ordered if n == name else table.column(n) for n in table.names], len(table))
 
 
 def _spellings(label: Any) -> tuple[str, ...]:

@@ -64,6 +64,7 @@ MinSeparation = Annotated[
 ]
 
 
+@shared.fits_tables
 def map_(
     context: typer.Context,
     data: shared.Data,
@@ -84,20 +85,6 @@ def map_(
     soft: Soft = False,
     max_size_ratio: MaxSizeRatio = None,
     min_separation: MinSeparation = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = shared.DEFAULT_SEED,
-    jobs: shared.Jobs = -1,
-    ignore: shared.Ignore = None,
-    use: shared.Use = None,
-    categorical: shared.Categorical = None,
-    ordinal: shared.Ordinal = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Find a table's clusters, and lay its rows out on a landscape.
 
@@ -124,7 +111,6 @@ def map_(
         job = partial(batch_job, stream, resumed, typed(context, "seed"))
     study, placed = job(
         data=data,
-        options=shared.read_options(context),
         label=label,
         label_file=label_file,
         keep=keep or [],
@@ -141,18 +127,14 @@ def map_(
             min_separation=min_separation,
         ),
         animated=animation is not None,
-        settings=settings or [],
-        seed=seed,
-        jobs=jobs,
-        use=use or [],
-        ordinal=ordinal or [],
+        **shared.fit_options(context),
     ).run()
 
     files: dict[Path, Any] = stream_file(stream, study.model)
     if output is not None:
         files[output] = dumps(study.model)
     if report is not None:
-        files[report] = report_page(study, seed, jobs)
+        files[report] = report_page(study, context.params["seed"], context.params["jobs"])
     if animation is not None:
         files[animation] = animation_gif(study)
     if rows is not None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit
-from skswarm.cli.labelled import find_column
 from skswarm.cli.map_job import MapJob
 from skswarm.cli.stream_tables import (
     read_next_batch,
@@ -36,7 +35,7 @@ class FirstBatchJob(MapJob):
         return model, settings
 
     def _screened(self, table: Table) -> dict[str, str]:
-        return screen_first_batch(table, [find_column(name, table, "--use") for name in self.use])
+        return screen_first_batch(table, self._used(table))
 
     def _fit(self, model: Any, data: Any, **known: Any) -> None:
         with blaming(self.data):

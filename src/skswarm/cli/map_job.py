@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from skswarm import maps
+from skswarm.cli.columns import find_column, read_ordered
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, learnable, screen
-from skswarm.cli.labelled import find_column, read_ordered, refuse_ignored
+from skswarm.cli.job import Job
 from skswarm.cli.map import METHODS
 from skswarm.cli.map_knowledge import Guidance
 from skswarm.cli.matrices import dissimilarity_matrix, matrix_options
@@ -27,7 +28,6 @@ from skswarm.cli.row_output import (
 )
 from skswarm.cli.settings import (
     described,
-    parse_order,
     parse_settings,
     set_by_flag,
     trying_settings,
@@ -45,9 +45,7 @@ _N_SNAPSHOTS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class MapJob:
-    data: Path
-    options: ReadOptions
+class MapJob(Job):
     label: str | None
     label_file: Path | None
     keep: Sequence[str]
@@ -56,11 +54,6 @@ class MapJob:
     dissimilarities: bool
     guidance: Guidance
     animated: bool
-    settings: Sequence[str]
-    seed: int
-    jobs: int
-    use: Sequence[str]
-    ordinal: Sequence[str]
 
     def run(self) -> tuple[MapStudy, Table]:
         """The study, and the rows to write. What can fail quickly is checked before the fit."""
@@ -149,7 +142,7 @@ class MapJob:
         return read_ordered(self.data, options, orders)
 
     def _screened(self, table: Table) -> dict[str, str]:
-        return screen(table, [find_column(name, table, "--use") for name in self.use])
+        return screen(table, self._used(table))
 
     def _fit(self, model: Any, data: Any, **known: Any) -> None:
         fit(model, data, **known)
@@ -159,9 +152,7 @@ class MapJob:
 
     def _read(self) -> tuple[Table, tuple[Column, np.ndarray] | None]:
         """The columns that may be mapped, and the label."""
-        orders = [parse_order(item) for item in self.ordinal]
-        refuse_ignored("--ordinal", [order.name for order in orders], self.options)
-        refuse_ignored("--use", self.use, self.options)
+        orders = self._checked_orders()
         if self.label is None or self.label_file is not None:
             table = self._table(self.options, orders)
             return table, self._classes(self.label_file, len(table)) if self.label_file else None

@@ -39,6 +39,7 @@ Bins = Annotated[
 ]
 
 
+@shared.fits_tables
 def network(
     context: typer.Context,
     data: shared.Data,
@@ -54,20 +55,6 @@ def network(
     start: Start = None,
     max_time: MaxTime = None,
     bins: Bins = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = shared.DEFAULT_SEED,
-    jobs: shared.Jobs = -1,
-    ignore: shared.Ignore = None,
-    use: shared.Use = None,
-    categorical: shared.Categorical = None,
-    ordinal: shared.Ordinal = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Learn a Bayesian network: which columns depend on which.
 
@@ -84,7 +71,6 @@ def network(
 
     model = NetworkJob(
         data=data,
-        options=shared.read_options(context),
         method=method,
         flags={
             "--scoring": ("scoring", scoring),
@@ -98,11 +84,7 @@ def network(
             "--start-edge": start_edge or [],
         },
         start=start,
-        settings=settings or [],
-        seed=seed,
-        jobs=jobs,
-        use=use or [],
-        ordinal=ordinal or [],
+        **shared.fit_options(context),
     ).run()
 
     files: dict[Path, Any] = {}

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from skswarm import bayes
+from skswarm.cli.columns import find_column, read_ordered, refuse_ignored
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, screen
-from skswarm.cli.labelled import find_column, read_ordered, refuse_ignored
+from skswarm.cli.job import Job
 from skswarm.cli.methods import find_method
 from skswarm.cli.models import is_network, load_model
 from skswarm.cli.network import METHODS
 from skswarm.cli.settings import (
     parse_edge,
-    parse_order,
     parse_settings,
     set_by_flag,
     trying_settings,
@@ -25,7 +25,6 @@ from skswarm.core.messages import listing
 from skswarm.core.table import Table
 from skswarm.io import header
 from skswarm.io.files import drafted
-from skswarm.io.tables import ReadOptions
 from skswarm.report.wording import count
 
 Edge = tuple[str | None, str | None]
@@ -38,20 +37,13 @@ _ANY = "*"
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkJob:
+class NetworkJob(Job):
     """``flags`` gives each flag's parameter and value, and ``edges`` each flag's edges as typed."""
 
-    data: Path
-    options: ReadOptions
     method: str
     flags: Mapping[str, tuple[str, Any]]
     edges: Mapping[str, Sequence[str]]
     start: Path | None
-    settings: Sequence[str]
-    seed: int
-    jobs: int
-    use: Sequence[str]
-    ordinal: Sequence[str]
 
     def run(self) -> Any:
         model = getattr(bayes, METHODS[find_method(self.method, METHODS)])()
@@ -61,7 +53,7 @@ class NetworkJob:
             set_by_flag(settings, flag, parameter, value)
         typed = {flag: [parse_edge(e, flag) for e in own] for flag, own in self.edges.items()}
         saved = self._saved_edges()
-        table = self._read()
+        table = read_ordered(self.data, self.options, self._checked_orders())
 
         edges = {flag: self._found(own, flag, table) for flag, own in typed.items()}
         wanted = {end for flag in ("--require", "--start-edge") for e in edges[flag] for end in e}
@@ -82,15 +74,9 @@ class NetworkJob:
             )
         return model
 
-    def _read(self) -> Table:
-        orders = [parse_order(item) for item in self.ordinal]
-        refuse_ignored("--ordinal", [order.name for order in orders], self.options)
-        refuse_ignored("--use", self.use, self.options)
-        return read_ordered(self.data, self.options, orders)
-
     def _stay(self, table: Table) -> list[str]:
         """The columns of --use, and the constant ones: they are variables without edges."""
-        return [find_column(name, table, "--use") for name in self.use] + [
+        return self._used(table) + [
             name
             for name, cells in zip(table.names, table.arrays, strict=True)
             if cells.min() == cells.max() and not table.missing(name).any()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skswarm.cli.errors import blaming
-from skswarm.cli.predictions import read_for_model
+from skswarm.cli.model_input import read_for_model
 from skswarm.cli.row_output import refuse_clashes
 from skswarm.core.table import Column, Table
 from skswarm.io import header

@@ -1,6 +1,9 @@
 """The arguments and options that commands share."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,6 +13,8 @@ if TYPE_CHECKING:
     from skswarm.io.options import ReadOptions
 
 DEFAULT_SEED = 0
+
+Command = Callable[..., None]
 
 
 def option(name: str, metavar: str, text: str, *aliases: str) -> Any:
@@ -52,6 +57,9 @@ Use = Annotated[
 Categorical = Annotated[
     list[str] | None, option("--categorical", "COLUMN", "Read this column's numbers as codes.")
 ]
+Date = Annotated[
+    list[str] | None, option("--date", "COLUMN", "Read 45306, 20240131 or 2024-01 as a date.")
+]
 Ordinal = Annotated[
     list[str] | None,
     option("--ordinal", "COLUMN=A,B,C", "Give a column's categories an order, lowest first."),
@@ -59,9 +67,11 @@ Ordinal = Annotated[
 
 # Every command that reads a table.
 Missing = Annotated[list[str] | None, option("--missing", "VALUE", "Read this value as missing.")]
-Sheet = Annotated[str | None, option("--sheet", "NAME", "The sheet of an Excel workbook.")]
+Sheet = Annotated[str | None, option("--sheet", "NAME", "A workbook's sheet, by name or number.")]
 Encoding = Annotated[str | None, option("--encoding", "NAME", "The text encoding, such as cp1250.")]
-Delimiter = Annotated[str | None, option("--delimiter", "CHAR", "The character between cells.")]
+Delimiter = Annotated[
+    str | None, option("--delimiter", "CHAR", "The character between cells; tab or space.")
+]
 Decimal = Annotated[str | None, option("--decimal", "CHAR", "The decimal mark: . or ,")]
 DateOrder = Annotated[
     Literal["dmy", "mdy"] | None,
@@ -71,6 +81,66 @@ HeaderRow = Annotated[
     int | None,
     typer.Option("--header-row", metavar="N", help="The row of column names; 0 for none."),
 ]
+SkipRows = Annotated[
+    str | None, option("--skip-rows", "ROWS", "Leave out rows, such as 2,40-45,90-; 0 keeps all.")
+]
+Ragged = Annotated[
+    Literal["pad", "skip"] | None,
+    option("--ragged", "HOW", "pad fills up short rows; skip leaves out long and short ones."),
+]
+Duplicates = Annotated[
+    Literal["number", "first"] | None,
+    option("--duplicates", "HOW", "number the columns of one name, or keep the first."),
+]
+
+_FITTING = {
+    "settings": (Settings, None),
+    "seed": (Seed, DEFAULT_SEED),
+    "jobs": (Jobs, -1),
+    "ignore": (Ignore, None),
+    "use": (Use, None),
+    "categorical": (Categorical, None),
+    "date": (Date, None),
+    "ordinal": (Ordinal, None),
+}
+_READING = {
+    "missing": (Missing, None),
+    "sheet": (Sheet, None),
+    "encoding": (Encoding, None),
+    "delimiter": (Delimiter, None),
+    "decimal": (Decimal, None),
+    "date_order": (DateOrder, None),
+    "header_row": (HeaderRow, None),
+    "skip_rows": (SkipRows, None),
+    "ragged": (Ragged, None),
+    "duplicates": (Duplicates, None),
+}
+
+
+def reads_tables(command: Command) -> Command:
+    """Give a command the options for reading, which it gets from ``read_options``."""
+    return _with_options(command, _READING)
+
+
+def fits_tables(command: Command) -> Command:
+    """Give a command the options for fitting and reading, which it gets from ``fit_options``."""
+    return _with_options(command, _FITTING | _READING)
+
+
+def _with_options(command: Command, options: Mapping[str, tuple[Any, Any]]) -> Command:
+    """Typer finds a command's options in its signature, and keeps their values in the context."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(**{name: value for name, value in given.items() if name not in options})
+
+    own = signature(command)
+    more = (
+        Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        for name, (annotation, default) in options.items()
+    )
+    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *more])
+    return run
 
 
 def refuse_more_files(context: typer.Context) -> None:
@@ -92,3 +162,14 @@ def read_options(context: typer.Context) -> "ReadOptions":
         if (value := context.params.get(field.name)) is not None
     }
     return ReadOptions(**given)
+
+
+def fit_options(context: typer.Context) -> dict[str, Any]:
+    """The fields that every ``Job`` has, but for its data."""
+    given = context.params
+    return {
+        "options": read_options(context),
+        "seed": given["seed"],
+        "jobs": given["jobs"],
+        **{name: list(given[name] or ()) for name in ("settings", "use", "ordinal")},
+    }

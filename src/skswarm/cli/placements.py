@@ -9,7 +9,7 @@ import numpy as np
 
 from skswarm.cli.errors import blaming
 from skswarm.cli.matrices import matrix_options
-from skswarm.cli.predictions import read_for_model
+from skswarm.cli.model_input import read_for_model
 from skswarm.cli.row_output import (
     PLACEMENT,
     cluster_labels,

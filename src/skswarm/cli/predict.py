@@ -17,6 +17,7 @@ Target = Annotated[
 ]
 
 
+@shared.reads_tables
 def predict(
     context: typer.Context,
     model: shared.ModelFile,
@@ -25,20 +26,12 @@ def predict(
     keep: shared.Keep = None,
     target: Target = None,
     scheduler: shared.Scheduler = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Write each row's prediction, its cell and cluster, or its log-likelihood, as CSV."""
     shared.refuse_more_files(context)
     check_outputs([output], [model, data])
-    from skswarm.cli.associate import refuse_to_predict
-    from skswarm.cli.cluster import exceeds_memory
-    from skswarm.cli.models import is_map, is_network, is_vector_model, load_model
+    from skswarm.cli.memory import exceeds_memory
+    from skswarm.cli.models import is_associations, is_map, is_network, is_vector_model, load_model
     from skswarm.cli.network_predictions import network_predictions
     from skswarm.cli.placements import placements
     from skswarm.cli.predictions import predictions
@@ -48,7 +41,11 @@ def predict(
     from skswarm.io.listing import is_several
 
     loaded = load_model(model)
-    refuse_to_predict(loaded, model)
+    if is_associations(loaded):
+        raise ValueError(
+            f"{model} holds association rules, which describe data and predict no column. Print "
+            "them with skswarm show, or learn a model that predicts with skswarm rules."
+        )
     check_row_output(output, keep or [], is_map(loaded))
     answer: Any = placements if is_map(loaded) else predictions
     answer = vector_predictions if is_vector_model(loaded) else answer

@@ -5,14 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
+from skswarm.cli.model_input import read_for_model
 from skswarm.cli.row_output import refuse_clashes
-from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
-from skswarm.io import header
-from skswarm.io.tables import ReadOptions, read_table
-from skswarm.report.wording import count
+from skswarm.io.tables import ReadOptions
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.value_list import ValueList
 
@@ -30,30 +27,6 @@ def predictions(
     return Table.of([*kept, *zip(answers, cells, strict=True)], len(table))
 
 
-def read_for_model(
-    columns: Sequence[Column],
-    path: Path,
-    options: ReadOptions,
-    keep: Sequence[str],
-    unseen: str | None,
-) -> tuple[Table, list[tuple[Column, np.ndarray]]]:
-    """A model's columns, and the kept ones as typed.
-
-    ``unseen`` says how new categories fare, and is None if the model itself refuses them.
-    """
-    keep, used = list(dict.fromkeys(keep)), [column.name for column in columns]
-    shared = header.match(keep, used).values()
-    extra = [name for name in keep if name not in shared]
-    table = typed = read_table(
-        path, options, like=columns, only=[*used, *extra], as_text=extra, note=note
-    )
-    if unseen is not None:
-        note_unseen_categories(columns, table, unseen)
-    if extra != keep:  # The model needs these columns as values, and the output as typed.
-        typed = read_table(path, options, only=keep, as_text=keep, note=note)
-    return table.select(used), list(map(typed.column, keep))
-
-
 def _answers(rules: RuleList | ValueList) -> list[Column]:
     """Nominal columns have a category for each rule, so that they share one array of cells."""
     numbers = Column("rule", "nominal", tuple(range(len(rules))))
@@ -64,15 +37,3 @@ def _answers(rules: RuleList | ValueList) -> list[Column]:
     for position, label in enumerate(labels):
         columns[f"probability_{label}"] = tuple(each.probabilities[position] for each in said)
     return [*(Column(name, "nominal", values) for name, values in columns.items()), numbers]
-
-
-def note_unseen_categories(trained: Sequence[Column], table: Table, fate: str) -> None:
-    for column in trained:
-        found, cells = table.column(column.name)
-        known = set(column.categories)
-        unseen = {i: value for i, value in enumerate(found.categories) if value not in known}
-        if n_rows := np.isin(cells, list(unseen)).sum():
-            note(
-                f"Column {column.name!r} has values that training did not see, in "
-                f"{count(n_rows, 'row')}: {listing(unseen.values())}. {fate}"
-            )

@@ -9,17 +9,18 @@ from typing import Any
 from sklearn.base import is_regressor
 
 from skswarm import rules as learners
+from skswarm.cli.columns import find_column, refuse_ignored
 from skswarm.cli.console import progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, learnable, screen
-from skswarm.cli.labelled import LabelledFile, find_column, refuse_ignored
+from skswarm.cli.job import Job
+from skswarm.cli.labelled import LabelledFile
 from skswarm.cli.methods import find_method
 from skswarm.cli.rule_targets import ClassTarget, ValueTarget
 from skswarm.cli.rules import METHODS
 from skswarm.cli.settings import (
     described,
     parse_direction,
-    parse_order,
     parse_settings,
     trying_settings,
     without_ignored,
@@ -28,7 +29,6 @@ from skswarm.cli.tasks import Task, choose_task
 from skswarm.core.table import Column, Table
 from skswarm.io import header
 from skswarm.io.files import read_text
-from skswarm.io.tables import ReadOptions
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.value_list import ValueList
 from skswarm.study import estimates
@@ -39,9 +39,7 @@ _UNREADABLE = re.compile(r"^(?:(?P<fuzzy>TERMS .*:|# Fuzzy rules:)|AT THE TOP)",
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuleJob:
-    data: Path
-    options: ReadOptions
+class RuleJob(Job):
     target: str
     method: str
     task: Task | None
@@ -54,24 +52,14 @@ class RuleJob:
     start: Path | None
     fixed: Path | None
     score: Path | None
-    settings: Sequence[str]
-    seed: int
-    jobs: int
-    use: Sequence[str]
-    ordinal: Sequence[str]
 
     def run(self, with_sizes: bool) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
         method = self._checked_method()
         implied = self._implied_task(method)
         typed = [parse_direction(item) for item in self.monotone]
-        orders = [parse_order(item) for item in self.ordinal]
-        for flag, names in (
-            ("--monotone", [name for name, _ in typed]),
-            ("--ordinal", [order.name for order in orders]),
-            ("--use", self.use),
-        ):
-            refuse_ignored(flag, names, self.options)
+        orders = self._checked_orders()
+        refuse_ignored("--monotone", [name for name, _ in typed], self.options)
         hierarchy = self._hierarchy(method)
         source = self._source(orders, isinstance(hierarchy, str))
         target: Any
@@ -84,7 +72,7 @@ class RuleJob:
         settings = parse_settings(self.settings, learner.get_params(deep=False))
         sample, written = target.sample, self._written_rules(target)
         directions = {find_column(name, sample.X, "--monotone"): way for name, way in typed}
-        use = [find_column(name, sample.X, "--use") for name in self.use]
+        use = self._used(sample.X)
 
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
         needed = [] if written is None else [column.name for column in written.columns]

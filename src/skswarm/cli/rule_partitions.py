@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.census import Census, Preparation, Prepared, usable_rows
+from skswarm.cli.census import Census
 from skswarm.cli.cluster import Cluster
+from skswarm.cli.columns import find_name, refuse_ignored
 from skswarm.cli.console import note, progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, note_ignored
-from skswarm.cli.labelled import refuse_ignored, target_numbers
+from skswarm.cli.labelled import target_numbers
 from skswarm.cli.parts import each_part, parts_of
+from skswarm.cli.preparation import Preparation, Prepared, usable_rows
 from skswarm.cli.rule_job import RuleJob, new_learner
 from skswarm.cli.rule_targets import ClassChoices, is_tree, value_knowledge
 from skswarm.cli.settings import (
     parse_direction,
-    parse_order,
     parse_settings,
     trying_settings,
     without_ignored,
@@ -75,13 +76,11 @@ class PartitionedJob(RuleJob):
         implied = self._implied_task(self._checked_method())
         if with_sizes and implied and implied[0] == "regression":
             _refuse_value_report()
-        orders = [parse_order(item) for item in self.ordinal]
+        orders = self._checked_orders()
         for flag, names in (
             ("--target", [self.target]),
             ("--weight", [self.weight] if self.weight else []),
             ("--monotone", [parse_direction(item)[0] for item in self.monotone]),
-            ("--ordinal", [order.name for order in orders]),
-            ("--use", self.use),
         ):
             refuse_ignored(flag, names, self.options)
         written = self._written_text()
@@ -175,15 +174,15 @@ class PartitionedJob(RuleJob):
         written: str | None,
     ) -> tuple[Any, Preparation, dict[str, str]]:
         """The learner, the columns that it gets, and those that it does not."""
-        target = _named(self.target, list(census.reasons), "--target")
-        weight = self.weight and _named(self.weight, list(census.reasons), "--weight")
+        target = find_name(self.target, list(census.reasons), "--target")
+        weight = self.weight and find_name(self.weight, list(census.reasons), "--weight")
         if target == weight:
             raise ValueError(f"{target!r} cannot be both the target and the weight.")
         if not (names := [name for name in census.reasons if name not in (target, weight)]):
             raise ValueError(f"There is no column to learn from besides {target!r}.")
         typed = map(parse_direction, self.monotone)
-        directions = {_named(name, names, "--monotone"): way for name, way in typed}
-        wanted = {*directions, *(_named(name, names, "--use") for name in self.use)}
+        directions = {find_name(name, names, "--monotone"): way for name, way in typed}
+        wanted = {*directions, *(find_name(name, names, "--use") for name in self.use)}
         words = re.sub(r"(?m)^\s*#.*", "", written or "")
         wanted |= {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)}
         unusable = {n: why for n in names if (why := census.reasons[n]) and n not in wanted}
@@ -278,12 +277,6 @@ def _scored(
         known = {label: position for position, label in enumerate(classes.tolist())}
         y = np.array([known.get(label, len(known)) for label in column.categories])[y]
     return statistic(rows, y, weights)
-
-
-def _named(typed: str, names: Sequence[str], flag: str) -> str:
-    with blaming(flag):
-        [name] = header.require([typed], names)
-    return name
 
 
 def _refuse_value_report() -> None:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skswarm.cli.cluster import Cluster, exceeds_memory
+from skswarm.cli.cluster import Cluster
 from skswarm.cli.console import note
+from skswarm.cli.memory import exceeds_memory
 from skswarm.cli.rule_job import RuleJob
 
 _OF_CLUSTERS = "site", "scheduler", "workers", "worker_memory", "checkpoint", "min_group_size"

@@ -89,6 +89,7 @@ MinGroupSize = Annotated[
 ]
 
 
+@shared.fits_tables
 def rules(
     context: typer.Context,
     target: Target,
@@ -113,20 +114,6 @@ def rules(
     checkpoint: Checkpoint = None,
     site: Site = None,
     min_group_size: MinGroupSize = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = shared.DEFAULT_SEED,
-    jobs: shared.Jobs = -1,
-    ignore: shared.Ignore = None,
-    use: shared.Use = None,
-    categorical: shared.Categorical = None,
-    ordinal: shared.Ordinal = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Learn rules for a class or a number, and judge them on unseen rows.
 
@@ -151,7 +138,6 @@ def rules(
         job = partial(batch_job, stream, resumed, typed(context, "seed"))
     model, study = job(
         data=data,
-        options=shared.read_options(context),
         target=target,
         method=method,
         task=task,
@@ -164,11 +150,7 @@ def rules(
         start=start,
         fixed=fixed,
         score=score,
-        settings=settings or [],
-        seed=seed,
-        jobs=jobs,
-        use=use or [],
-        ordinal=ordinal or [],
+        **shared.fit_options(context),
     ).run(with_sizes=report is not None)
 
     files = stream_file(stream, model)

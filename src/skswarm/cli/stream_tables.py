@@ -7,7 +7,7 @@ from pathlib import Path
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import screen
-from skswarm.cli.predictions import note_unseen_categories
+from skswarm.cli.model_input import note_unseen_categories
 from skswarm.cli.streams import contradiction
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table

@@ -20,7 +20,7 @@ def typed(context: typer.Context, name: str) -> Any:
     return None if source is None or source.name == "DEFAULT" else context.params[name]
 
 
-def streaming_methods(methods: Mapping[str, str]) -> dict[str, str]:
+def _streaming_methods(methods: Mapping[str, str]) -> dict[str, str]:
     """Those of a command's methods, with their classes' names, that can follow a stream."""
     from skswarm.io.model_file import STREAMS
 
@@ -36,7 +36,7 @@ def open_stream(path: Path, methods: Mapping[str, str], method: str | None) -> t
     from skswarm.cli.methods import find_method
     from skswarm.io.model_file import load_stream
 
-    able = streaming_methods(methods)
+    able = _streaming_methods(methods)
     if method is not None and (method := find_method(method, methods)) not in able:
         raise ValueError(f"--stream needs --method {' or '.join(able)}, not {method}.")
     if not path.exists():

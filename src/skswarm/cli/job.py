@@ -1,0 +1,32 @@
+"""What every command that fits a model is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skswarm.cli.columns import find_column, refuse_ignored
+from skswarm.cli.settings import parse_order
+from skswarm.core.table import Column, Table
+from skswarm.io.options import ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    data: Path
+    options: ReadOptions
+    settings: Sequence[str]
+    seed: int
+    jobs: int
+    use: Sequence[str]
+    ordinal: Sequence[str]
+
+    def _checked_orders(self) -> list[Column]:
+        """The columns of --ordinal. Neither they nor those of --use may be ignored."""
+        orders = [parse_order(item) for item in self.ordinal]
+        refuse_ignored("--ordinal", [order.name for order in orders], self.options)
+        refuse_ignored("--use", self.use, self.options)
+        return orders
+
+    def _used(self, table: Table) -> list[str]:
+        """The columns of --use, as the table names them."""
+        return [find_column(name, table, "--use") for name in self.use]

@@ -1,0 +1,36 @@
+"""Whether a table fits in this machine's memory."""
+
+import os
+from pathlib import Path
+
+from skswarm.core.partitions.base import import_dask
+from skswarm.io.listing import format_of, list_files
+
+# Reading and fitting at their peak take about so many bytes.
+_BYTES_PER_CELL = 24
+_BYTES_PER_TEXT_BYTE = 6
+_PACKING = 4
+_SURELY_SMALL = 500_000_000
+
+
+def exceeds_memory(data: Path) -> bool:
+    """Whether reading a table whole, and learning from it, is likely to run out of memory."""
+    files = [file for file in list_files(data).values() if file.is_file()]
+    parquet = [file for file in files if format_of(file) == "parquet"]
+    needed = sum(
+        file.stat().st_size * _BYTES_PER_TEXT_BYTE * (_PACKING if file.suffix == ".gz" else 1)
+        for file in {*files} - {*parquet}
+    )
+    if parquet:
+        from skswarm.io.parquet import count_cells
+
+        needed += _BYTES_PER_CELL * count_cells(parquet)
+    return needed > _SURELY_SMALL and needed > machine_memory()
+
+
+def machine_memory() -> int:
+    try:
+        return import_dask("distributed.system").MEMORY_LIMIT  # It knows a container's limit.
+    except ImportError:
+        pages = hasattr(os, "sysconf") and os.sysconf("SC_PHYS_PAGES")
+        return pages * os.sysconf("SC_PAGE_SIZE") if pages else 2**63

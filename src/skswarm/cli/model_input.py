@@ -1,0 +1,49 @@
+"""Reading a table for a model that has been fitted."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from skswarm.cli.console import note
+from skswarm.core.messages import listing
+from skswarm.core.table import Column, Table
+from skswarm.io import header
+from skswarm.io.tables import ReadOptions, read_table
+from skswarm.report.wording import count
+
+
+def read_for_model(
+    columns: Sequence[Column],
+    path: Path,
+    options: ReadOptions,
+    keep: Sequence[str],
+    unseen: str | None,
+) -> tuple[Table, list[tuple[Column, np.ndarray]]]:
+    """A model's columns, and the kept ones as typed.
+
+    ``unseen`` says how new categories fare, and is None if the model itself refuses them.
+    """
+    keep, used = list(dict.fromkeys(keep)), [column.name for column in columns]
+    shared = header.match(keep, used).values()
+    extra = [name for name in keep if name not in shared]
+    table = typed = read_table(
+        path, options, like=columns, only=[*used, *extra], as_text=extra, note=note
+    )
+    if unseen is not None:
+        note_unseen_categories(columns, table, unseen)
+    if extra != keep:  # The model needs these columns as values, and the output as typed.
+        typed = read_table(path, options, only=keep, as_text=keep, note=note)
+    return table.select(used), list(map(typed.column, keep))
+
+
+def note_unseen_categories(trained: Sequence[Column], table: Table, fate: str) -> None:
+    for column in trained:
+        found, cells = table.column(column.name)
+        known = set(column.categories)
+        unseen = {i: value for i, value in enumerate(found.categories) if value not in known}
+        if n_rows := np.isin(cells, list(unseen)).sum():
+            note(
+                f"Column {column.name!r} has values that training did not see, in "
+                f"{count(n_rows, 'row')}: {listing(unseen.values())}. {fate}"
+            )

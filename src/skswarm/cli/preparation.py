@@ -1,0 +1,76 @@
+"""Turning each partition of a table into what a rule learner gets."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from skswarm.cli.columns import with_order
+from skswarm.cli.labelled import class_labels, target_numbers
+from skswarm.core.partitions.base import Dispersed, LayoutError, Partitions
+from skswarm.core.table import Column, Table, categorical, numbers_as_categories
+from skswarm.core.validation import check_weights
+from skswarm.io import header
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Turns a partition into what the learner gets. ``labels`` is the type of any classes."""
+
+    features: Sequence[str]
+    target: str
+    weight: str | None
+    labels: type | None
+    orders: Sequence[Column]
+    texts: Collection[str]
+
+    def __call__(self, part: tuple[str, Table]) -> tuple[str, Table]:
+        name, table = part
+        wanted = [*self.features, self.target, *filter(None, [self.weight])]
+        own = {ours: its for its, ours in header.require(wanted, table.names).items()}
+        pairs = []
+        for each in wanted:
+            column, cells = table.column(own[each])
+            if each == self.target and self.labels is None:
+                column, cells = Column(each, "numeric"), target_numbers(column, cells)
+            elif each == self.target:
+                labels, codes = class_labels(column, cells)
+                spelled = [str(v) for v in labels] if self.labels is str else labels
+                column, cells = categorical(each, spelled, codes)
+            elif each in self.texts:  # Another site may have letters in the same codes.
+                column, cells = _as_text(column, cells)
+            pairs.append((replace(column, name=each), cells))
+        if not self.features:  # A learner refuses a table without columns.
+            pairs.append((Column(f"not {self.target}", "numeric"), np.full(len(table), np.nan)))
+        return name, reduce(with_order, self.orders, Table.of(pairs, len(table)))
+
+
+@dataclass(frozen=True)
+class Prepared(Dispersed):
+    source: Dispersed
+    preparation: Preparation
+
+    def partitions(self) -> Partitions[tuple[str, Table]]:
+        return self.source.partitions().map(self.preparation)
+
+
+def usable_rows(table: Table, target: str, weight: str | None) -> tuple[Table, np.ndarray | None]:
+    """The rows that have a target and a weight, and their weights."""
+    kept, weights = ~table.missing(target), None
+    if weight is not None:
+        column, weights = table.column(weight)
+        if column.kind != "numeric":
+            raise LayoutError(f"The weight column {weight!r} must hold only numbers.")
+        if (weights := np.where(kept, weights, 0)).any():
+            check_weights(weights, len(weights))
+        kept = weights > 0
+    return table if kept.all() else table.take(kept), None if weights is None else weights[kept]
+
+
+def _as_text(column: Column, cells: np.ndarray) -> tuple[Column, np.ndarray]:
+    if column.kind == "numeric" and not (np.floor(cells) < cells).any():
+        column, cells = numbers_as_categories(column.name, cells)
+    if column.kind != "nominal":
+        return column, cells
+    return categorical(column.name, list(map(str, column.categories)), cells)
