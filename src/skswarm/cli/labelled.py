@@ -10,6 +10,8 @@ import numpy as np
 from skswarm.cli.columns import find_column, read_ordered, refuse_ignored
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
+from skswarm.cli.held_out import HeldOutFile
+from skswarm.cli.model_input import note_unseen_categories
 from skswarm.core.messages import listing, suggestion
 from skswarm.core.table import (
     MISSING_CODE,
@@ -79,8 +81,8 @@ class LabelledFile:
         sample = Sample(self.table.select(names), y, classes, weights)
         return (sample if kept.all() else sample.take(kept)).reading_weights()
 
-    def test_sample(self, path: Path, training: Sample, names: Collection[str]) -> Sample:
-        other = self._other(path, names)
+    def test_sample(self, file: HeldOutFile, training: Sample, names: Collection[str]) -> Sample:
+        other, path = self._other(file, names), file.path
         known = training.classes.tolist()
         with blaming(path):
             test = other.sample(names, known)
@@ -101,30 +103,32 @@ class LabelledFile:
         sample = ValueSample(self.table.select(names), values, weights)
         return (sample if kept.all() else sample.take(kept)).reading_weights()
 
-    def test_value_sample(self, path: Path, names: Collection[str]) -> ValueSample:
-        other = self._other(path, names)
-        with blaming(path):
+    def test_value_sample(self, file: HeldOutFile, names: Collection[str]) -> ValueSample:
+        other = self._other(file, names)
+        with blaming(file.path):
             return other.value_sample(names)
 
-    def _other(self, path: Path, names: Collection[str]) -> "LabelledFile":
-        """Read another file as this one was read. It needs the target and the named columns."""
-        table = read_table(
-            path,
-            replace(self.options, ignore=(), categorical=()),
-            like=self.table.columns,
-            only=[*names, self.target, *filter(None, [self.weight])],
-            note=note,
-        )
-        if path.resolve() == self.path.resolve():
-            note(f"{path} is also the training table, so its rows are not unseen.")
-        return replace(self, path=path, table=table)
+    def _other(self, file: HeldOutFile, names: Collection[str]) -> "LabelledFile":
+        """Read another file with this one's columns. It needs the target and the named ones."""
+        only = [*names, self.target, *filter(None, [self.weight])]
+        with file.explaining():
+            table = read_table(
+                file.path, file.options, like=self.table.columns, only=only, note=note
+            )
+        file.note_if_training(self.path, self.options)
+        trained = self.table.select(names).columns
+        note_unseen_categories(trained, table, f"In {file.path}, they are in no listed set.")
+        return replace(self, path=file.path, table=table)
 
     def _usable(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Those of the rows with a target that have a weight too, and all rows' weights."""
         if not kept.any():
             raise ValueError(f"No row of {self.path} has a value for the target {self.target!r}.")
         if not kept.all():
-            note(f"Left out {count((~kept).sum(), 'row')} of {self.path} without a target.")
+            note(
+                f"Left out {count((~kept).sum(), 'row')} of {self.path} without a target. "
+                f"The first is data row {kept.argmin() + 1:,}."
+            )
         weights = self._weights(kept)
         if weights is not None and not weights[kept].all():
             note(f"Left out {count((weights[kept] == 0).sum(), 'row')} of {self.path} of weight 0.")

@@ -105,7 +105,9 @@ class NextBatchJob(FirstBatchJob):
             test = target.test_sample(self.test, memory.table.names)
             estimate = estimates.score(model.rules_, remembered, test)
         study = self._study(target, model, model.rules_, remembered, test, estimate)
-        return replace(study, data_name=self.stream.name, test_name=(self.test or self.data).name)
+        return replace(
+            study, data_name=self.stream.name, test_name=self._test_name or self.data.name
+        )
 
 
 def _said(rules: Any) -> Any:

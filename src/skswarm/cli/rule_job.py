@@ -1,6 +1,5 @@
 """The work of ``skswarm rules``: from its options to a model and what is known of it."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,9 +12,11 @@ from skswarm.cli.columns import find_column, refuse_ignored
 from skswarm.cli.console import progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, learnable, screen
+from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.job import Job
 from skswarm.cli.labelled import LabelledFile
 from skswarm.cli.methods import find_method
+from skswarm.cli.rule_files import read_rule_file
 from skswarm.cli.rule_targets import ClassTarget, ValueTarget
 from skswarm.cli.rules import METHODS
 from skswarm.cli.settings import (
@@ -28,14 +29,12 @@ from skswarm.cli.settings import (
 from skswarm.cli.tasks import Task, choose_task
 from skswarm.core.table import Column, Table
 from skswarm.io import header
-from skswarm.io.files import read_text
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.value_list import ValueList
 from skswarm.study import estimates
 from skswarm.study.rule_study import RuleStudy, ValueStudy
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
-_UNREADABLE = re.compile(r"^(?:(?P<fuzzy>TERMS .*:|# Fuzzy rules:)|AT THE TOP)", re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +43,7 @@ class RuleJob(Job):
     method: str
     task: Task | None
     linear: bool
-    test: Path | None
+    test: HeldOutFile | None
     positive: str | None
     weight: str | None
     costs: Sequence[str]
@@ -140,8 +139,12 @@ class RuleJob(Job):
     def _study(
         self, target: Any, model: Any, rules: Any, sample: Any, test: Any, estimate: Any
     ) -> Any:
-        names = {"data_name": self.data.name, "test_name": getattr(self.test, "name", None)}
+        names = {"data_name": self.data.name, "test_name": self._test_name}
         return target.study(model, test, rules=rules, sample=sample, estimate=estimate, **names)
+
+    @property
+    def _test_name(self) -> str | None:
+        return None if self.test is None else self.test.path.name
 
     @property
     def _rule_file(self) -> Path | None:
@@ -212,17 +215,11 @@ class RuleJob(Job):
         if self._rule_file is None:
             return None
         with blaming(self._rule_file):
-            text = read_text(self._rule_file)
-            if found := _UNREADABLE.search(text):
-                raise ValueError(
-                    f"{'Fuzzy' if found['fuzzy'] else 'Hierarchical'} rules cannot be read from "
-                    "text. Save them with -o, and use skswarm predict."
-                )
-            return target.parse(text, for_search=self.score is None)
+            return target.parse(read_rule_file(self._rule_file), for_search=self.score is None)
 
     def _described(self) -> list[tuple[str, str]]:
         """The options that shaped the result. Files go by name, as a report is passed around."""
-        files = {"test": self.test, "start": self.start, "fixed": self.fixed, "score": self.score}
+        files = {"start": self.start, "fixed": self.fixed, "score": self.score}
         method = find_method(self.method, METHODS)
         given: dict[str, Any] = {
             "target": self.target,
@@ -236,6 +233,8 @@ class RuleJob(Job):
             "set": self.settings,
             "use": self.use,
             "ordinal": self.ordinal,
+            "test": self._test_name,
+            "test_option": self.test and self.test.given,
             **{flag: path.name for flag, path in files.items() if path is not None},
             **vars(self.options),
         }

@@ -16,11 +16,13 @@ from skswarm.cli.columns import find_name, refuse_ignored
 from skswarm.cli.console import note, progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, note_ignored
+from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.labelled import target_numbers
 from skswarm.cli.parts import each_part, parts_of
 from skswarm.cli.preparation import Preparation, Prepared, usable_rows
+from skswarm.cli.rule_files import as_list, read_rule_file, with_names
 from skswarm.cli.rule_job import RuleJob, new_learner
-from skswarm.cli.rule_targets import ClassChoices, is_tree, value_knowledge
+from skswarm.cli.rule_targets import ClassChoices, value_knowledge
 from skswarm.cli.settings import (
     parse_direction,
     parse_settings,
@@ -36,12 +38,9 @@ from skswarm.core.weights import weights_are_counts
 from skswarm.distributed import Sites, checkpoint
 from skswarm.distributed.files import agreed_parts
 from skswarm.io import header
-from skswarm.io.files import read_text
 from skswarm.io.parts import Part
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.io.tables import read_table
 from skswarm.report.wording import count
-from skswarm.rules.rule_list import RuleList
-from skswarm.rules.rule_tree import RuleTree
 from skswarm.study.counted import CountedRows, Errors, class_sums, error_sums, tally_of
 from skswarm.study.estimates import Estimate
 from skswarm.study.rule_study import RuleStudy, ValueStudy
@@ -84,7 +83,7 @@ class PartitionedJob(RuleJob):
         ):
             refuse_ignored(flag, names, self.options)
         written = self._written_text()
-        test_parts = [] if self.test is None else parts_of(self.test, self.options)
+        test_parts = [] if self.test is None else parts_of(self.test.path, self.test.options)
         coded = (*self.options.categorical, *(order.name for order in orders))
         options = replace(self.options, categorical=coded)
         keeping = nullcontext() if self.checkpoint is None else checkpoint(self.checkpoint)
@@ -101,7 +100,8 @@ class PartitionedJob(RuleJob):
             if with_sizes and choices is None:
                 _refuse_value_report()
             model, preparation, ignored = self._planned(census, choices, orders, written)
-            self._check_test(test_parts, preparation)
+            if self.test is not None:
+                _check_test(self.test, test_parts, preparation)
             data = Prepared(source, preparation)
             with trying_settings(self.settings):
                 fit(model, data, preparation.target, preparation.weight)
@@ -113,11 +113,13 @@ class PartitionedJob(RuleJob):
             with progress_bar("Counting"):
                 training: Any = data.partitions().total(scoring, COUNTS if choices else GROUP_SUMS)
 
-        test = self._test_sums(test_parts, model, preparation, scoring) if test_parts else None
+        test = None
+        if self.test is not None:
+            test = self._test_sums(self.test, test_parts, model, preparation, scoring)
         shared: dict[str, Any] = {
             "rules": rules,
             "data_name": f"the sites {', '.join(self.sites)}" if self.sites else self.data.name,
-            "test_name": getattr(self.test, "name", None),
+            "test_name": self._test_name,
             "written_in": getattr(self._rule_file, "name", None),
             "ignored": ignored,
             "settings": self._described(),
@@ -141,8 +143,9 @@ class PartitionedJob(RuleJob):
         classes = [*rules.classes.tolist(), _OTHER_CLASSES][: tally.counts.shape[1]]
         if test is not None and (n_others := test[0, :, -1].sum()):
             if n_others == tally.n_rows:
-                raise ValueError(f"{self.test} has none of the classes that were learned.")
-            note(f"{self.test} has {count(n_others, 'row')} of other classes, counted as errors.")
+                raise ValueError(f"{self._test_name} has none of the classes that were learned.")
+            others = count(n_others, "row")
+            note(f"{self._test_name} has {others} of other classes, counted as errors.")
         return model, choices.study_of(
             model, classes, sample=rows, estimate=Estimate(origin, tally), **shared
         )
@@ -183,6 +186,7 @@ class PartitionedJob(RuleJob):
         typed = map(parse_direction, self.monotone)
         directions = {find_name(name, names, "--monotone"): way for name, way in typed}
         wanted = {*directions, *(find_name(name, names, "--use") for name in self.use)}
+        written = written and with_names(written, names, of_numbers=choices is None)
         words = re.sub(r"(?m)^\s*#.*", "", written or "")
         wanted |= {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)}
         unusable = {n: why for n in names if (why := census.reasons[n]) and n not in wanted}
@@ -211,22 +215,15 @@ class PartitionedJob(RuleJob):
         if self._rule_file is None:
             return None
         with blaming(self._rule_file):
-            if not is_tree(text := read_text(self._rule_file)):
-                return text
-            tree = RuleTree.parse(text)
-            return str(RuleList(tree.rules, tree.classes))
-
-    def _test_options(self) -> ReadOptions:
-        return replace(self.options, ignore=(), categorical=())
-
-    def _check_test(self, parts: Sequence[Part], preparation: Preparation) -> None:
-        """Before the search, so that a missing column costs none."""
-        only = [*preparation.features, preparation.target, *filter(None, [preparation.weight])]
-        read = partial(read_table, options=self._test_options(), only=only, as_text=only)
-        next(each_part(parts, read), None)
+            return as_list(read_rule_file(self._rule_file))
 
     def _test_sums(
-        self, parts: Sequence[Part], model: Any, preparation: Preparation, scoring: Any
+        self,
+        file: HeldOutFile,
+        parts: Sequence[Part],
+        model: Any,
+        preparation: Preparation,
+        scoring: Any,
     ) -> np.ndarray:
         """The test rows are read here, a part at a time: no site or worker need see them."""
         target, weight = preparation.target, preparation.weight
@@ -237,18 +234,18 @@ class PartitionedJob(RuleJob):
         only = [column.name for column in like]
 
         def score(part: Part) -> tuple[np.ndarray, int]:
-            table = read_table(part, self._test_options(), like=like, only=only, note=note)
+            table = read_table(part, file.options, like=like, only=only, note=note)
             with blaming(part):
                 return scoring((part.name, table)), int(table.missing(target).sum())
 
-        with progress_bar("Testing"):
+        with progress_bar("Testing"), file.explaining():
             sums, n_unlabelled = summed(each_part(parts, score)) or (None, 0)
         if sums is None:
-            raise ValueError(f"No row of {self.test} has a value for the target {target!r}.")
+            raise ValueError(f"No row of {file.path} has a value for the target {target!r}.")
         if n_unlabelled:
-            note(f"Left out {count(n_unlabelled, 'row')} of {self.test} without a target.")
-        if not self.sites and self.test is not None and self.test.resolve() == self.data.resolve():
-            note(f"{self.test} is also the training table, so its rows are not unseen.")
+            note(f"Left out {count(n_unlabelled, 'row')} of {file.path} without a target.")
+        if not self.sites:
+            file.note_if_training(self.data, self.options)
         return sums
 
 
@@ -261,6 +258,14 @@ def parse_sites(items: Sequence[str]) -> dict[str, str]:
         if sites.setdefault(name, path) != path:
             raise ValueError(f"--site names {name!r} twice. Give it one folder or glob.")
     return sites
+
+
+def _check_test(file: HeldOutFile, parts: Sequence[Part], preparation: Preparation) -> None:
+    """Before the search, so that a missing column costs none."""
+    only = [*preparation.features, preparation.target, *filter(None, [preparation.weight])]
+    read = partial(read_table, options=file.options, only=only, as_text=only)
+    with file.explaining():
+        next(each_part(parts, read), None)
 
 
 def _scored(

@@ -1,26 +1,20 @@
 """What ``skswarm rules`` does differently for a target of classes and for one of numbers."""
 
-import re
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from skswarm.cli.console import note
+from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.labelled import LabelledFile, find_class
+from skswarm.cli.rule_files import is_tree, with_names
 from skswarm.cli.settings import parse_cost
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.rule_tree import RuleTree
 from skswarm.rules.value_list import ValueList
 from skswarm.study.rule_study import RuleStudy, ValueStudy
 from skswarm.study.sample import Sample, ValueSample
-
-_TREE_BRANCH = re.compile(r"^[ \t\d]*\|", re.MULTILINE)
-
-
-def is_tree(text: str) -> bool:
-    return bool(_TREE_BRANCH.search(text))
 
 
 def value_knowledge(linear: bool, directions: dict[str, int]) -> dict[str, Any]:
@@ -91,20 +85,21 @@ class ClassTarget:
             )
         self._choices = ClassChoices(sample.classes, sample.class_totals, positive, costs)
 
-    def test_sample(self, path: Path, names: Collection[str]) -> Sample:
-        return self.source.test_sample(path, self.sample, names)
+    def test_sample(self, file: HeldOutFile, names: Collection[str]) -> Sample:
+        return self.source.test_sample(file, self.sample, names)
 
     def parse(self, text: str, for_search: bool) -> RuleList:
         # A set is printed in the order of confidence, so as a list it predicts the same.
         kind = RuleTree if is_tree(text) else RuleList
-        sample = self.sample
+        sample, text = self.sample, with_names(text, self.sample.X.names, of_numbers=False)
         if len(absent := np.setdiff1d(np.arange(len(sample.classes)), sample.y)):
             # A stream's batch may lack a class that the rules name: add it without weight.
             weights = np.ones(len(sample)) if sample.weights is None else sample.weights
             X = sample.X.take(np.append(np.arange(len(sample)), 0 * absent))
             y, weights = np.append(sample.y, absent), np.append(weights, 0 * absent)
             sample = Sample(X, y, sample.classes, weights)
-        rules = kind.parse(text, sample.X, sample.labels, sample.weights)
+        reader = RuleTree if is_tree(text) else RuleList
+        rules = reader.parse(text, sample.X, sample.labels, sample.weights)
         if isinstance(rules, ValueList):
             raise ValueError("These rules predict numbers, not classes. Pass --task regression.")
         # A search takes a tree as the list of its leaves.
@@ -123,10 +118,11 @@ class ValueTarget:
         self.source, self._linear = source, linear
         self.sample = source.value_sample(source.features.names)
 
-    def test_sample(self, path: Path, names: Collection[str]) -> ValueSample:
-        return self.source.test_value_sample(path, names)
+    def test_sample(self, file: HeldOutFile, names: Collection[str]) -> ValueSample:
+        return self.source.test_value_sample(file, names)
 
     def parse(self, text: str, for_search: bool) -> ValueList:
+        text = with_names(text, self.sample.X.names, of_numbers=True)
         rules = ValueList.parse(text, self.sample.X, self.sample.y, self.sample.weights)
         return ValueList(rules.rules, self.source.target)
 

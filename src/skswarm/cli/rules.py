@@ -49,6 +49,10 @@ Linear = Annotated[
     bool, typer.Option("--linear", help="In a regression, let each rule predict by a formula.")
 ]
 Test = Annotated[Path | None, option("--test", "FILE", "Estimate on this table's rows.")]
+TestOption = Annotated[
+    list[str] | None,
+    option("--test-option", "NAME=VALUE", "Read that table in its own way, as in sheet=2025."),
+]
 Positive = Annotated[
     str | None, option("--positive", "LABEL", "The class of interest; by default the rarer of two.")
 ]
@@ -100,6 +104,7 @@ def rules(
     task: Task = None,
     linear: Linear = False,
     test: Test = None,
+    test_option: TestOption = None,
     positive: Positive = None,
     weight: Weight = None,
     cost: Cost = None,
@@ -124,7 +129,10 @@ def rules(
     shared.refuse_more_files(context)
     if (data is None) == (not site):
         context.fail("Give DATA or --site, not both." if site else "Missing argument 'DATA'.")
+    if test_option and test is None:
+        context.fail("--test-option is for the table of --test. Give one.")
     check_outputs([output, report, stream], [data, test, start, fixed, score])
+    from skswarm.cli.held_out import HeldOutFile
     from skswarm.cli.rule_batch import batch_job
     from skswarm.cli.rule_places import choose_job, refuse_with_stream
     from skswarm.io.files import write_files
@@ -142,7 +150,7 @@ def rules(
         method=method,
         task=task,
         linear=linear,
-        test=test,
+        test=test and HeldOutFile.of(test, shared.read_options(context), test_option or []),
         positive=positive,
         weight=weight,
         costs=cost or [],
