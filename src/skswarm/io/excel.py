@@ -1,11 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import (
     CalamineError,
@@ -29,6 +30,7 @@ from skswarm.io.margins import (
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source
 from skswarm.io.spellings import tidy
+from skswarm.io.unpacking import check_unpacked
 
 
 @contextmanager
@@ -37,16 +39,18 @@ def open_table(path: Path, options: ReadOptions, note: Note) -> Iterator[Source]
 
 
 def read_rows(path: Path, options: ReadOptions, note: Note) -> list[list[Any]]:
+    with suppress(BadZipFile), ZipFile(path) as archive:
+        check_unpacked(path, sum(member.file_size for member in archive.infolist()))
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             return _sheet_rows(workbook, options.sheet, note)
     except PasswordError:
         raise ValueError("The workbook has a password. Save a copy without one.") from None
     except CalamineError as error:
-        raise ValueError(
-            f"This is not a readable workbook: {error}. Some exports are text or HTML under such "
-            "a name: rename text to .csv, or save the file again from a spreadsheet."
-        ) from None
+        remedy = "If it is text or HTML under that name, save it as .csv or as a true workbook."
+        if "limit" in str(error):
+            remedy = "Delete any stray cell far from the table."
+        raise ValueError(f"This is not a readable workbook: {error}. {remedy}") from None
 
 
 def _sheet_rows(workbook: CalamineWorkbook, name: str | None, note: Note) -> list[list[Any]]:
