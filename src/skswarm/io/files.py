@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
+from skswarm.io.unpacking import read_unpacked
+
 StrPath = str | os.PathLike[str]
 
 
@@ -33,7 +35,8 @@ def open_text(path: StrPath, encoding: str | None = None, start: int = 0, size: 
         with open_bytes(Path(path)) as file:
             if start:  # A pipe cannot seek.
                 file.seek(start)
-            data = file.read(size)
+            is_packed = isinstance(file, gzip.GzipFile) and size < 0
+            data = read_unpacked(Path(path), file) if is_packed else file.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path} is not a whole gzip file: {error}.") from None
     # The library judges whether text reads like prose, which tables do not. With a sample of one

@@ -1,6 +1,6 @@
 """The limit on what a packed file may unpack to."""
 
-from gzip import GzipFile
+from io import BufferedIOBase
 from pathlib import Path
 
 FREE_BYTES = 256_000_000
@@ -16,7 +16,7 @@ def check_unpacked(path: Path, n_bytes: int) -> None:
         )
 
 
-def read_unpacked(path: Path, file: GzipFile) -> bytes:
+def read_unpacked(path: Path, file: BufferedIOBase) -> bytes:
     chunks, n_bytes = [], 0
     while chunk := file.read(_CHUNK):
         chunks.append(chunk)
