@@ -40,7 +40,8 @@ def open_table(path: Path, options: ReadOptions, note: Note) -> Iterator[Source]
 
 def read_rows(path: Path, options: ReadOptions, note: Note) -> list[list[Any]]:
     with suppress(BadZipFile), ZipFile(path) as archive:
-        check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+        n_bytes = sum(member.file_size for member in archive.infolist())
+        check_unpacked(path, n_bytes, path.stat().st_size)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             return _sheet_rows(workbook, options.sheet, note)
