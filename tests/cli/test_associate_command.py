@@ -38,6 +38,7 @@ FORMS = {
     "tabs under a title": lambda b: write(b, "\t", "utf-16", "Sales of May\n\n"),
     "padded": lambda b: write([[f"Item {n}" for n in range(1, 6)], *padded(b)]),
     "from pandas": lambda b: pd.DataFrame(padded(b)).to_csv("data.csv"),
+    "below a fence": lambda b: write([["```"], *b, ["```"]]),
     "counted": lambda b: write([[len(basket), *basket] for basket in b]),
     "long": lambda b: write([["Order ID", "product"], *long_form(b)]),
     "long, item first": lambda b: write(
@@ -55,6 +56,16 @@ def test_baskets_as_people_save_them(run, baskets, form):
     assert first.endswith('tea => "milk, fresh"')
     share = sum("tea" in basket for basket in baskets) / len(baskets)
     assert first.split()[1:3] == [f"{share:.2%}", "100.0%"]
+
+
+def test_na_is_an_item_unless_it_only_pads(run, baskets):
+    named = [["None" if good == "tea" else good for good in basket] for basket in baskets]
+    write([basket + ["NA"] * (5 - len(basket)) for basket in named])
+    lines = run(f"associate data.csv --layout baskets {FAST}")
+    assert "Read as no item: 'NA'." in lines.err
+    write([["order", "product"], *long_form(named)])
+    for result in (lines, run(f"associate data.csv {FAST}")):
+        assert result.out.splitlines()[2].endswith('None => "milk, fresh"')
 
 
 def test_a_workbook_of_baskets(run, baskets):

@@ -42,6 +42,8 @@ def test_labels_reach_the_rows_the_page_and_the_model(run):
         ("a,b\n40,71\n", ""),
         ("40,71\n", ""),
         ("4.000e+01,7.100e+01\n1.000e+00,2.000e+00\n", ""),
+        ("why,a,b\ntwins,40,71\n", ""),
+        ("40,71,twins\n1,2,friends\n", ""),
         ("40;71\n1;2\n", ""),
         ("My pairs\n\nfirst\tsecond\n1\t2\n\n40.0\t 71\n", ""),
         ("r40,R71\nr1,r2\n", "--id name"),
@@ -59,7 +61,7 @@ def test_pairs_as_people_write_them(run, text, more):
         ("a,b\n0,5\n", "", "pair 1: there is no row 0"),
         ("91,92\n1,2\n", "", "pair 1: there is no row 91"),
         ("a,b\n1,2\n3,\n", "", "pair 2: it names only one row"),
-        ("a,b,c\n1,2,3\n", "", "must have two columns"),
+        ("a,b,c\n1,2,3\n", "", "must have just two columns"),
         ("a,b\nr1,r2\n", "", "pass --id COLUMN"),
         ("a,b\nr1,r200\n", "--id name", "no row has 'r200' in 'name'"),
         (

@@ -27,6 +27,9 @@ def typed(values):
         (["1'234.5", "(20.5)", "3-"], [1234.5, -20.5, -3]),
         (["$1,200.50", "-$3", "($4)"], [1200.5, -3, -4]),
         (["12,5 €", "3 €"], [12.5, 3]),
+        (["12,50 EUR", "3 EUR"], [12.5, 3]),
+        (["$1.50", "$ -", "$(3.00)"], [1.5, 0, -3]),
+        (["1", "#NV", "#WERT!"], [1, None, None]),
         (["12%", "0.7%"], [0.12, 0.007]),
         (["1", "NA", "?", "#N/A", "null", "-", ""], [1, *[None] * 6]),
         (["0.125", "1.234"], [0.125, 1.234]),
@@ -48,6 +51,7 @@ def test_numbers(column, cells, expected):
         ["2", "3", "4", "5more", "5more"],
         ["9007199254740993", "9007199254740992"],
         ["1.2.10", "1.3.11"],
+        ["EUR1", "EUR2"],
         ["10-14", "15-19"],
     ],
 )
@@ -73,6 +77,13 @@ def test_text_comes_back_as_typed(column, cells):
         ("1/31/2024 12:05 AM", "2024-01-31 00:05:00"),
         ("1/31/2024 1:05:09 pm", "2024-01-31 13:05:09"),
         ("Wed, 31 Jan 2024 10:30:00 GMT", "2024-01-31 10:30:00"),
+        ("1. März 2024", "2024-03-01"),
+        ("31-janv.-24", "2024-01-31"),
+        ("2024/01/31 2:05:09 PM GMT+1", "2024-01-31 13:05:09"),
+        ("2024/01/31 2:05:09 PM EST", "2024-01-31 19:05:09"),
+        ("2024-01-31 10:30:00.0000000 -03:30", "2024-01-31 14:00:00"),
+        ("31JAN2024:10:30:00", "2024-01-31 10:30:00"),
+        ("31-JAN-24 10.30.00.000000 PM", "2024-01-31 22:30:00"),
         ("01.02.1950", "1950-02-01"),
     ],
 )
@@ -132,6 +143,7 @@ def test_doubtful_readings_are_noted(column, cells, remark):
 
 
 def test_declared_codes(column):
+    assert column('="007"', '"=""012"""') == ["007", "012"]
     assert typed(column("1", "2.0", "NA", categorical=("a",))) == typed([1, 2, None])
     assert column("01", "2", categorical=("a",)) == ["01", "2"]
     assert column("1.1", "1.10", categorical=("a",)) == ["1.1", "1.10"]
@@ -158,8 +170,40 @@ def test_trained_kinds(column):
     assert column("NA", "", like=[Column("a", "numeric")]) == [None, None]
     with pytest.raises(ValueError, match=r"'a', data row 1 .*'low' is not a number"):
         column("low", "high", like=[Column("a", "numeric")])
-    with pytest.raises(ValueError, match="'45306' is not a date"):
-        column("45306", like=[Column("a", "date")])
+    assert column("45306", like=[Column("a", "date")]) == [("date", "2024-01-15")]
+    with pytest.raises(ValueError, match="'453' is not a date"):
+        column("453", like=[Column("a", "date")])
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("45306", "2024-01-15"),
+        ("45306,75", "2024-01-15 18:00:00"),
+        ("20240131", "2024-01-31"),
+        ("2024-02", "2024-02-01"),
+        ("02/2024", "2024-02-01"),
+        ("Feb-24", "2024-02-01"),
+    ],
+)
+def test_what_is_a_date_only_when_declared(column, cell, expected):
+    assert column(cell) != [("date", expected)]
+    assert column(cell, date=("A",)) == [("date", expected)]
+
+
+def test_numbers_that_may_be_dates_name_the_option(read):
+    notes = []
+    read("StartDate,update,salary\n45306,45306,45306\n", note=notes.append)
+    assert notes == ["Read 'StartDate' as numbers. If they are dates, use --date 'StartDate'."]
+    with pytest.raises(ValueError, match="both as dates and as categories"):
+        read("a\n45306\n", date=("a",), categorical=("a",))
+
+
+def test_a_category_that_lost_its_zeros_or_its_case_is_matched_with_a_note(column):
+    notes = []
+    like = [Column("a", "nominal", ("007", "Aa", "aA", "yes"))]
+    assert column("7", "YES", "AA", like=like, note=notes.append) == ["007", "yes", "AA"]
+    assert notes == ["In 'a', '7' is taken for '007', and others likewise."]
 
 
 def test_text_columns_keep_every_character(column):

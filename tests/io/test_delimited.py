@@ -42,6 +42,18 @@ SAVED = {
     "sep line": "sep=;\n" + SEMICOLONS,
     "index": ",name,amount,city\n7,José,1234.5,Zürich\n2,Ann,-20.75,\n4,Bo,,Paris\n",
     "totals": CLEAN + "Total,1213.75,\n\n",
+    "totals in German": SEMICOLONS + "Summe;1213,75;\nMittelwert;606,875;\n",
+    "remarks": CLEAN + "\nExported today, by Ann\nAll rights reserved\n",
+    "padded source": CLEAN + "Source: the shop,,\n",
+    "units": CLEAN.replace("city\n", "city\n,EUR,\n"),
+    "joined files": CLEAN.replace("Ann", "\ufeffname,amount,city\nAnn"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "markdown": "|name|amount|city|\n|:--|--:|---|\n|José|1234.5|Zürich|\n|Ann|-20.75||\n"
+    "|Bo||Paris|",
+    "psql": CLEAN.replace(",", " | ").replace("city\n", "city\n-----+---+--\n") + "(3 rows)\n",
+    "write.table": '"name" "amount" "city"\n"1" "José" 1234.5 "Zürich"\n"2" "Ann" -20.75 ""\n'
+    '"3" "Bo" NA "Paris"\n',
+    "repeating index": ",name,amount,city\n0,José,1234.5,Zürich\n1,Ann,-20.75,\n0,Bo,,Paris\n",
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
 }
 
@@ -57,6 +69,9 @@ def test_every_form_gives_the_clean_result(read, form):
         ("title", "The header is row 3"),
         ("index", "an index"),
         ("totals", "Left out the last row"),
+        ("remarks", "the last 2 rows as totals or remarks, from row 6 on"),
+        ("units", "row 2 as units"),
+        ("joined files", "repeat the header: 3"),
         ("empty rows", "the first is row 4"),
     ],
 )
@@ -74,6 +89,100 @@ def test_clean_file_needs_no_note(read):
 
 def test_a_category_called_total_is_data(read):
     assert read("loss,n\nTotal,1\nPart,2\nTotal,3\n")["n"] == [1, 2, 3]
+
+
+def test_a_survey_s_questions_are_no_answers(read):
+    text = 'Q1,Q2,Q3\nAge?,Height?,Job?\n"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n'
+    cells = read(text + "30,1.8,cook\n40,1.6,vet\n50,1.7,vet\n")
+    assert cells == {"Q1": [30, 40, 50], "Q2": [1.8, 1.6, 1.7], "Q3": ["cook", "vet", "vet"]}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ann,NA,NA\nBo,1,2\nCy,3,4\n",
+        "Bo,1,2\nCy,3,4\nAnn Lee,,\n",
+        "Bo,1,2\nCy,,\n\nAnn Lee,,\n",
+        "Bo,1,2\nCy,3,4\n\nAnn Lee,5,\n",
+        "Good,1,2\nPoor,3,4\nAverage,5,6\n",
+        '"Bo\nBe",1,2\n"Cy\nCe",3,4\nAnn Lee,,\n',
+        "Bo,1,2\nCy,3,4\nNote: late,5,6\n",
+    ],
+)
+def test_rows_that_only_resemble_units_or_remarks_are_data(read, rows):
+    assert len(read("who,a,b\n" + rows)["who"]) == 3
+
+
+def test_a_long_file_loses_only_its_footer(read):
+    text = "a,b\n" + '1,"é\nx"\n' * 300 + "Total,300\n\nSource: us\n"
+    assert read(text) == {"a": [1] * 300, "b": ["é\nx"] * 300}
+
+
+def test_rows_are_kept_or_left_out_as_asked(read):
+    assert read(SAVED["totals"], skip_rows="0")["name"][-1] == "Total"
+    text = "a,b\n1,x\noops,y\n3,z\n\nanother,table,here\n4,5,6\n"
+    notes = []
+    assert read(text, skip_rows="3,6-", note=notes.append) == {"a": [1, 3], "b": ["x", "z"]}
+    assert notes == ["Left out the rows that --skip-rows names: 3,6-."]
+
+
+@pytest.mark.parametrize("n_before", [2, 300])
+def test_ragged_rows_are_settled_and_later_places_stay_true(read, n_before):
+    text, notes = "a,b,c\n" + "1,2,x\n" * n_before + "3,4\n5,6,y\n", []
+    with pytest.raises(ValueError, match=f"Line {n_before + 2} .*--ragged pad.*--ragged skip"):
+        read(text)
+    assert read(text, ragged="pad", note=notes.append)["c"][-2:] == [None, "y"]
+    assert read(text + "7,8,9,z\n", ragged="skip", note=notes.append)["a"][-2:] == [1, 5]
+    assert notes[0].endswith(f"lines: {n_before + 2}.")
+    assert notes[1].endswith(f"lines: {n_before + 2}, {n_before + 4}.")
+    with pytest.raises(ValueError, match=rf"\(line {n_before + 4}\).*--skip-rows {n_before + 4}"):
+        read(text + "oops,1,x\n", ragged="skip")
+
+
+def test_columns_of_one_name_are_settled(read):
+    text = "a,a,a 2\n1,2,3\n"
+    with pytest.raises(ValueError, match=r"--duplicates number.*--duplicates first"):
+        read(text)
+    assert read(text, duplicates="number") == {"a": [1], "a 3": [2], "a 2": [3]}
+    assert read(text, duplicates="first") == {"a": [1], "a 2": [3]}
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        (
+            "k,n\na,1\nb,2\nc,3\nd,4\n,10\n",
+            "sum of the others in 'n'. To leave it out, use --skip-rows 6",
+        ),
+        ("x,p\nx,q\ny,p\nx,p\n", "--header-row 0 if it is data"),
+    ],
+)
+def test_a_doubtful_first_or_last_row_is_noted(read, text, remark):
+    notes = []
+    assert len(next(iter(read(text, note=notes.append).values()))) == text.count("\n") - 1
+    assert remark in notes[0]
+
+
+def test_an_index_is_read_when_it_is_asked_for(read):
+    assert read(",a\nFiat,1\nVolvo,2\n", only=["column 1"]) == {"column 1": ["Fiat", "Volvo"]}
+
+
+def test_words_in_one_column_are_not_split_at_spaces(read):
+    assert read("full name\nAnn Lee\nBo Kim\n") == {"full name": ["Ann Lee", "Bo Kim"]}
+    assert read("due date\n1 May 2024\n") == {"due date": [("date", "2024-05-01")]}
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("t.json", "Export"), ("t.csv.zip", "Unpack")])
+def test_other_formats_are_not_taken_for_text(read, name, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        read('[{"a":1,"b":2},\n{"a":3,"b":4}]', name)
+
+
+def test_the_limit_on_unpacking(read, monkeypatch):
+    monkeypatch.setattr("skswarm.io.unpacking.FREE_BYTES", 1000)
+    assert len(read(gzip.compress(LONG.encode()), "t.csv.gz")["a"]) == 300
+    with pytest.raises(ValueError, match="200 times its size"):
+        read(gzip.compress(b"0,0\n" * 2_000_000), "t.csv.gz")
 
 
 def test_gzip_and_names_that_look_like_patterns(read):
@@ -196,7 +305,9 @@ def test_reads_what_the_csv_module_writes(tmp_path_factory, cells_of, texts, del
     assert cells_of(read_table(path))["t"] == [text.strip() or None for text in texts]
 
 
-@pytest.mark.parametrize("option", [{"delimiter": ";;"}, {"decimal": "x"}, {"date_order": "ymd"}])
+@pytest.mark.parametrize(
+    "option", [{"delimiter": ";;"}, {"decimal": "x"}, {"date_order": "ymd"}, {"skip_rows": "5-2"}]
+)
 def test_impossible_options(option):
     with pytest.raises(ValueError, match="takes"):
         ReadOptions(**option)

@@ -2,6 +2,8 @@
 
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import duckdb
 import openpyxl
@@ -115,6 +117,48 @@ def test_sheet_choice_and_places(read):
         read(save, "t.xlsx", sheet="second")
     with pytest.raises(ValueError, match="Did you mean 'second'"):
         read(save, "t.xlsx", sheet="secnd")
+
+
+@pytest.mark.parametrize("name", ["loans.xls", "loans.ods"])
+@pytest.mark.parametrize("sheet", [None, "data", "2"])
+def test_old_and_open_workbooks(read, name, sheet):
+    """Written by xlwt and odfpy: a cover sheet, then a title above the table."""
+    assert read((Path(__file__).parent / "workbooks" / name).read_bytes(), name, sheet=sheet) == {
+        "branch": ["007", "NA"],
+        "amount": [1.5, None],
+        "opened": [("date", "2024-01-31"), ("date", "2024-02-01")],
+        "late": ["TRUE", "FALSE"],
+    }
+
+
+def test_a_sheet_s_units_footer_and_merged_cells(read):
+    def save(path):
+        rows = [["land", "n"], [None, "kg"], ["a", 1], [None, 2], ["b", 9], ["land", "n"], ["c", 3]]
+        workbook(data=[*rows, [], ["Source: us"]])(path)
+        book = openpyxl.load_workbook(path)
+        book["data"].merge_cells("A3:A4")
+        book.save(path)
+
+    assert read(save, "t.xlsx", skip_rows="5") == {"land": ["a", "a", "c"], "n": [1, 2, 3]}
+
+
+def test_a_workbook_s_limit_on_unpacking(read, monkeypatch):
+    def save(path):
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+            archive.writestr("xl/sharedStrings.xml", " " * 1_000_000)
+
+    monkeypatch.setattr("skswarm.io.unpacking.FREE_BYTES", 1000)
+    with pytest.raises(ValueError, match="200 times its size"):
+        read(save, "t.xlsx")
+
+
+def test_an_order_that_parquet_hides_is_noted(read):
+    plain = pd.Categorical(["low", "high"], ["low", "high"])
+    save, notes = pd.DataFrame({"a": plain, "b": plain.as_ordered()}).to_parquet, []
+    read(save, "t.pq", note=notes.append)
+    read(save, "t.pq", note=notes.append, categorical=("b",))
+    assert len(notes) == 1
+    assert "in 'b' cannot be read from Parquet. Give it with --ordinal" in notes[0]
 
 
 ARFF = """% A comment

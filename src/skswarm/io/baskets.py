@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,9 @@ from skswarm.core.table import Table
 from skswarm.io import excel
 from skswarm.io.categories import as_typed
 from skswarm.io.dialect import TextRow, ragged_rows
-from skswarm.io.layout import SAMPLE_ROWS
+from skswarm.io.doubts import remarks_on_missing
+from skswarm.io.layout import SAMPLE_ROWS, note_skipped
+from skswarm.io.margins import is_border
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note
 from skswarm.io.spellings import means_missing, tidy
@@ -32,11 +34,12 @@ def read_basket_lines(path: Path, options: ReadOptions, note: Note) -> Baskets:
             "With one basket a line there are no columns to --ignore. "
             "To leave an item out, pass --missing ITEM."
         )
+    note_skipped(options, note)
     rows = _without_header(list(_lines(path, options, note)), options.header_row, note)
     lists = _without_labels([cells for _, cells in rows], note)
     if max(map(len, lists), default=0) < 2:
         raise ValueError("No line holds two items. Name what separates them with --delimiter.")
-    return _without_missing(Baskets.of_lists(lists), options, note)
+    return _without({*_padding(lists), *options.missing}, Baskets.of_lists(lists), note)
 
 
 def read_transactions(
@@ -46,14 +49,18 @@ def read_transactions(
     names = [transaction, item]
     table = read_table(path, options, only=names, as_text=names, note=note)
     (ids, rows), (items, codes) = map(table.column, names)
-    lost = np.array([*(_is_missing(i, options) for i in ids.categories), True])[rows]
+    lost = np.array([*(means_missing(i) or i in options.missing for i in ids.categories), True])[
+        rows
+    ]
     if lost.any():
         raise ValueError(
             f"{path}: data row {lost.argmax() + 1} has no {transaction!r}. "
             "Every row needs its transaction: fill it in, or delete the row."
         )
     baskets = Baskets.of_pairs(items.categories, rows, codes, len(ids.categories))
-    return _without_missing(baskets, options, note)
+    for remark in remarks_on_missing([i for i in items.categories if i not in options.missing]):
+        note(f"In {item!r}, {remark}.")
+    return _without(options.missing, baskets, note)
 
 
 def has_basket_lines(path: Path, options: ReadOptions) -> bool:
@@ -100,7 +107,7 @@ def _lines(path: Path, options: ReadOptions, note: Note) -> Iterator[TextRow]:
         cells = list(map(tidy, row))
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        if cells and not options.skips(number) and not (len(cells) == 1 and is_border(cells)):
             yield number, cells
 
 
@@ -159,8 +166,15 @@ def _without_labels(lists: list[list[str]], note: Note) -> list[list[str]]:
     return [cells[1:] or [""] for cells in lists]
 
 
-def _without_missing(baskets: Baskets, options: ReadOptions, note: Note) -> Baskets:
-    lost = np.array([_is_missing(item, options) for item in baskets.items], bool)
+def _padding(lists: list[list[str]]) -> set[str]:
+    """The words such as NA that only ever end lines. One that stands before an item is an item."""
+    words = set(filter(means_missing, set(chain.from_iterable(lists))))
+    before = {a for cells in lists for a, b in pairwise(cells) if a in words and b not in words}
+    return words - before
+
+
+def _without(missing: Collection[str], baskets: Baskets, note: Note) -> Baskets:
+    lost = np.array([item in missing for item in baskets.items], bool)
     if lost.any():
         note(f"Read as no item: {listing(np.array(baskets.items, object)[lost])}.")
     kept = np.flatnonzero(~lost)
@@ -172,7 +186,3 @@ def _without_missing(baskets: Baskets, options: ReadOptions, note: Note) -> Bask
         twins.sort(key=lambda item: str(item).casefold())
         note(f"These items differ only in letter case, and are kept apart: {listing(twins)}.")
     return replace(baskets, items=items, matrix=baskets.matrix[:, kept])
-
-
-def _is_missing(cell: object, options: ReadOptions) -> bool:
-    return means_missing(cell) or cell in options.missing

@@ -29,7 +29,7 @@ from skswarm.io.dialect import (
     unskipped,
 )
 from skswarm.io.files import open_text
-from skswarm.io.layout import SAMPLE_ROWS, filled, find_header, note_gap, note_skipped
+from skswarm.io.layout import SAMPLE_ROWS, filled, find_header, note_gap, note_skipped, repeats
 from skswarm.io.margins import (
     FOOTER_ROWS,
     count_footer,
@@ -107,7 +107,9 @@ class Delimited(Source):
         # DuckDB allows only one space before an opening quote, and knows no runs of spaces.
         is_padded = self._delimiter == " " or any('  "' in line for line in lines)
         self._needs_rewrite = is_padded or options.ragged is not None
-        return [row for row in first if row[1] != header] if self._header_lines else first
+        return (
+            [row for row in first if not repeats(header, row[1])] if self._header_lines else first
+        )
 
     def _lacks_row_names(self, rows: Sequence[TextRow]) -> bool:
         """R's write.table gives them no field in the header. With commas, 1,5 looks the same."""

@@ -18,10 +18,14 @@ _DATE_NUMBERS = (10_000, 60_000), (19_270_101, 20_641_231)
 _FEWEST_SUMMANDS = 4
 
 
+def remarks_on_missing(categories: Sequence[object]) -> Iterator[str]:
+    for word in filter(categories.__contains__, _MISSING_WORDS):
+        yield f"'{word}' is a category; --missing '{word}' would make it missing"
+
+
 def remarks_on_text(texts: Sequence[str]) -> Iterator[str]:
     """Point out categories that the user may not mean as such."""
-    for word in filter(texts.__contains__, _MISSING_WORDS):
-        yield f"'{word}' is a category; --missing '{word}' would make it missing"
+    yield from remarks_on_missing(texts)
     units = {match and match[1] for match in map(_MEASUREMENT.fullmatch, texts)}
     if len(texts) > 2 and len(units) == 1 and (unit := units.pop()):
         yield f"the unit {unit!r} makes the numbers categories"

@@ -14,6 +14,7 @@ Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
 
 SAMPLE_ROWS = 200
+_COLUMNS_TRIED = 50
 
 
 def filled(cells: Sequence[Any]) -> list[int]:
@@ -46,9 +47,15 @@ def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tupl
     return [tidy(as_typed(cell)) for cell in rows[index][1]], index + 1
 
 
+def repeats(header: Sequence[Any], cells: Sequence[Any]) -> bool:
+    """Where files were joined, each header may start with its byte-order mark."""
+    return cells == header or (str(cells[0]).startswith("\ufeff") and cells[1:] == header[1:])
+
+
 def names_recur(header: Sequence[Any], below: Sequence[Row]) -> bool:
     """Whether most names are also cells of their columns, as when the first row is data."""
-    others = [cells for _, cells in below if cells != header]
+    others = [cells for _, cells in below if not repeats(header, cells)]
+    header = header[:_COLUMNS_TRIED]
     recurring = [p for p in filled(header) if any(header[p] in row[p : p + 1] for row in others)]
     return len(recurring) > max(1, len(header) / 2)
 

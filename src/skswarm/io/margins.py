@@ -36,9 +36,9 @@ def count_subheaders(rows: Sequence[Row], note: Note) -> int:
     while count < min(_MOST_SUBHEADERS, len(rows) - 1):
         number, cells = rows[count]
         below = [row for _, row in rows[count + 1 :]]
-        if not (_is_border(cells) or _describes(cells, below)):
+        if not (is_border(cells) or _describes(cells, below)):
             break
-        kind = "a border" if _is_border(cells) else "units or further names"
+        kind = "a border" if is_border(cells) else "units or further names"
         note(f"Left out row {number} as {kind}: {_shown(cells)}. If it is data, {KEEP_THEM}.")
         count += 1
     return count
@@ -105,7 +105,7 @@ def _is_footer(
 
     def is_marked(row: Sequence[Any]) -> bool:
         is_slight = len(row) != width or len(filled(row)) <= width / 2
-        return _is_border(row) or (is_slight and bool(_REMARK.match(_first(row))))
+        return is_border(row) or (is_slight and bool(_REMARK.match(_first(row))))
 
     def is_remark(row: Sequence[Any]) -> bool:
         fewest = min((len(filled(cells)) for cells in above), default=width)
@@ -125,7 +125,7 @@ def _is_footer(
     )
 
 
-def _is_border(cells: Sequence[Any]) -> bool:
+def is_border(cells: Sequence[Any]) -> bool:
     return _BORDER.fullmatch("|".join(str(cells[p]).strip() for p in filled(cells))) is not None
 
 

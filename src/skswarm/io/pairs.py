@@ -28,7 +28,11 @@ def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray
             names = read_table(path, options).names
         if not names:
             raise error from None
-    table = read_table(path, options, as_text=names, note=note)
+    notes: list[str] = []
+    table = read_table(path, options, as_text=names, note=notes.append)
+    for said in notes:
+        if "--header-row" not in said:  # What the first line holds is decided below.
+            note(f"{path.name}: {said}")
     cells = {
         column.name: np.array([*column.categories, ""], object)[codes]
         for column, codes in zip(table.columns, table.arrays, strict=True)

@@ -85,7 +85,7 @@ def _signed(text: str) -> str:
     """Accountants write -20 as (20) or 20-."""
     if text.startswith("(") and text.endswith(")"):
         return "-" + text[1:-1]
-    return "-" + text[:-1] if text.endswith("-") else text
+    return "-" + text[:-1].rstrip() if text.endswith("-") else text
 
 
 def value_of(cell: Any) -> float | None:
