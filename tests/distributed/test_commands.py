@@ -190,7 +190,7 @@ def test_a_local_cluster_listens_on_loopback_and_stops_on_ctrl_c(run, table, mon
         raise KeyboardInterrupt
 
     monkeypatch.setattr(rule_places, "exceeds_memory", lambda data: True)
-    monkeypatch.setattr(cluster, "_machine_memory", lambda: 2_000_000_000)
+    monkeypatch.setattr(cluster, "machine_memory", lambda: 2_000_000_000)
     monkeypatch.setattr(rule_partitions, "agreed_parts", interrupt)
     _, err = run("rules loans --target risk", fails=True)
     assert "too large" in err
