@@ -55,6 +55,7 @@ Checkpoint = Annotated[
 Output = Annotated[Path | None, option("--output", "FILE", "Write each fit's row as CSV.", "-o")]
 
 
+@shared.fits_tables
 def compare(
     context: typer.Context,
     data: Data,
@@ -69,20 +70,6 @@ def compare(
     checkpoint: Checkpoint = None,
     output: Output = None,
     report: shared.Report = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = shared.DEFAULT_SEED,
-    jobs: shared.Jobs = -1,
-    ignore: shared.Ignore = None,
-    use: shared.Use = None,
-    categorical: shared.Categorical = None,
-    ordinal: shared.Ordinal = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Compare methods on the same folds, and test their differences.
 
@@ -94,7 +81,6 @@ def compare(
 
     job = CompareJob(
         data=data,
-        options=shared.read_options(context),
         targets=target,
         methods=method or [],
         vary=vary or [],
@@ -104,11 +90,7 @@ def compare(
         scoring=scoring,
         max_evals=max_evals,
         checkpoint=checkpoint,
-        settings=settings or [],
-        seed=seed,
-        jobs=jobs,
-        use=use or [],
-        ordinal=ordinal or [],
+        **shared.fit_options(context),
     )
     comparison, ignored = job.run()
     files: dict[Path, str] = {}

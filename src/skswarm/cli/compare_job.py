@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from skswarm.cli.columns import read_ordered, refuse_ignored
 from skswarm.cli.compare_methods import choose_methods
 from skswarm.cli.console import note, progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import noting_compilation, screen
-from skswarm.cli.labelled import LabelledFile, read_ordered, refuse_ignored
+from skswarm.cli.labelled import LabelledFile
 from skswarm.cli.settings import described, parse_order
 from skswarm.cli.tasks import choose_task
 from skswarm.core.messages import suggestion
@@ -98,6 +99,7 @@ class CompareJob:
         for flag, names in (
             ("--ignore", self.options.ignore),
             ("--categorical", self.options.categorical),
+            ("--date", self.options.date),
             ("--ordinal", [order.name for order in orders]),
             ("--use", self.use),
         ):
@@ -111,6 +113,7 @@ class CompareJob:
                 self.options,
                 ignore=_among(self.options.ignore, found),
                 categorical=_among(self.options.categorical, found),
+                date=_among(self.options.date, found),
             )
             try:
                 table = read_ordered(path, options, [o for o in orders if _among([o.name], found)])

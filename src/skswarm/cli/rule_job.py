@@ -1,6 +1,5 @@
 """The work of ``skswarm rules``: from its options to a model and what is known of it."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,17 +8,20 @@ from typing import Any
 from sklearn.base import is_regressor
 
 from skswarm import rules as learners
+from skswarm.cli.columns import find_column, refuse_ignored
 from skswarm.cli.console import progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, learnable, screen
-from skswarm.cli.labelled import LabelledFile, find_column, refuse_ignored
+from skswarm.cli.held_out import HeldOutFile
+from skswarm.cli.job import Job
+from skswarm.cli.labelled import LabelledFile
 from skswarm.cli.methods import find_method
+from skswarm.cli.rule_files import read_rule_file
 from skswarm.cli.rule_targets import ClassTarget, ValueTarget
 from skswarm.cli.rules import METHODS
 from skswarm.cli.settings import (
     described,
     parse_direction,
-    parse_order,
     parse_settings,
     trying_settings,
     without_ignored,
@@ -27,26 +29,21 @@ from skswarm.cli.settings import (
 from skswarm.cli.tasks import Task, choose_task
 from skswarm.core.table import Column, Table
 from skswarm.io import header
-from skswarm.io.files import read_text
-from skswarm.io.tables import ReadOptions
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.value_list import ValueList
 from skswarm.study import estimates
 from skswarm.study.rule_study import RuleStudy, ValueStudy
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
-_UNREADABLE = re.compile(r"^(?:(?P<fuzzy>TERMS .*:|# Fuzzy rules:)|AT THE TOP)", re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuleJob:
-    data: Path
-    options: ReadOptions
+class RuleJob(Job):
     target: str
     method: str
     task: Task | None
     linear: bool
-    test: Path | None
+    test: HeldOutFile | None
     positive: str | None
     weight: str | None
     costs: Sequence[str]
@@ -54,24 +51,14 @@ class RuleJob:
     start: Path | None
     fixed: Path | None
     score: Path | None
-    settings: Sequence[str]
-    seed: int
-    jobs: int
-    use: Sequence[str]
-    ordinal: Sequence[str]
 
     def run(self, with_sizes: bool) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
         method = self._checked_method()
         implied = self._implied_task(method)
         typed = [parse_direction(item) for item in self.monotone]
-        orders = [parse_order(item) for item in self.ordinal]
-        for flag, names in (
-            ("--monotone", [name for name, _ in typed]),
-            ("--ordinal", [order.name for order in orders]),
-            ("--use", self.use),
-        ):
-            refuse_ignored(flag, names, self.options)
+        orders = self._checked_orders()
+        refuse_ignored("--monotone", [name for name, _ in typed], self.options)
         hierarchy = self._hierarchy(method)
         source = self._source(orders, isinstance(hierarchy, str))
         target: Any
@@ -84,7 +71,7 @@ class RuleJob:
         settings = parse_settings(self.settings, learner.get_params(deep=False))
         sample, written = target.sample, self._written_rules(target)
         directions = {find_column(name, sample.X, "--monotone"): way for name, way in typed}
-        use = [find_column(name, sample.X, "--use") for name in self.use]
+        use = self._used(sample.X)
 
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
         needed = [] if written is None else [column.name for column in written.columns]
@@ -152,8 +139,12 @@ class RuleJob:
     def _study(
         self, target: Any, model: Any, rules: Any, sample: Any, test: Any, estimate: Any
     ) -> Any:
-        names = {"data_name": self.data.name, "test_name": getattr(self.test, "name", None)}
+        names = {"data_name": self.data.name, "test_name": self._test_name}
         return target.study(model, test, rules=rules, sample=sample, estimate=estimate, **names)
+
+    @property
+    def _test_name(self) -> str | None:
+        return None if self.test is None else self.test.path.name
 
     @property
     def _rule_file(self) -> Path | None:
@@ -224,17 +215,11 @@ class RuleJob:
         if self._rule_file is None:
             return None
         with blaming(self._rule_file):
-            text = read_text(self._rule_file)
-            if found := _UNREADABLE.search(text):
-                raise ValueError(
-                    f"{'Fuzzy' if found['fuzzy'] else 'Hierarchical'} rules cannot be read from "
-                    "text. Save them with -o, and use skswarm predict."
-                )
-            return target.parse(text, for_search=self.score is None)
+            return target.parse(read_rule_file(self._rule_file), for_search=self.score is None)
 
     def _described(self) -> list[tuple[str, str]]:
         """The options that shaped the result. Files go by name, as a report is passed around."""
-        files = {"test": self.test, "start": self.start, "fixed": self.fixed, "score": self.score}
+        files = {"start": self.start, "fixed": self.fixed, "score": self.score}
         method = find_method(self.method, METHODS)
         given: dict[str, Any] = {
             "target": self.target,
@@ -248,6 +233,8 @@ class RuleJob:
             "set": self.settings,
             "use": self.use,
             "ordinal": self.ordinal,
+            "test": self._test_name,
+            "test_option": self.test and self.test.given,
             **{flag: path.name for flag, path in files.items() if path is not None},
             **vars(self.options),
         }

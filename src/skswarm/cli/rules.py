@@ -49,6 +49,10 @@ Linear = Annotated[
     bool, typer.Option("--linear", help="In a regression, let each rule predict by a formula.")
 ]
 Test = Annotated[Path | None, option("--test", "FILE", "Estimate on this table's rows.")]
+TestOption = Annotated[
+    list[str] | None,
+    option("--test-option", "NAME=VALUE", "Read that table in its own way, as in sheet=2025."),
+]
 Positive = Annotated[
     str | None, option("--positive", "LABEL", "The class of interest; by default the rarer of two.")
 ]
@@ -89,6 +93,7 @@ MinGroupSize = Annotated[
 ]
 
 
+@shared.fits_tables
 def rules(
     context: typer.Context,
     target: Target,
@@ -99,6 +104,7 @@ def rules(
     task: Task = None,
     linear: Linear = False,
     test: Test = None,
+    test_option: TestOption = None,
     positive: Positive = None,
     weight: Weight = None,
     cost: Cost = None,
@@ -113,20 +119,6 @@ def rules(
     checkpoint: Checkpoint = None,
     site: Site = None,
     min_group_size: MinGroupSize = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = shared.DEFAULT_SEED,
-    jobs: shared.Jobs = -1,
-    ignore: shared.Ignore = None,
-    use: shared.Use = None,
-    categorical: shared.Categorical = None,
-    ordinal: shared.Ordinal = None,
-    missing: shared.Missing = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    header_row: shared.HeaderRow = None,
 ) -> None:
     """Learn rules for a class or a number, and judge them on unseen rows.
 
@@ -137,7 +129,10 @@ def rules(
     shared.refuse_more_files(context)
     if (data is None) == (not site):
         context.fail("Give DATA or --site, not both." if site else "Missing argument 'DATA'.")
+    if test_option and test is None:
+        context.fail("--test-option is for the table of --test. Give one.")
     check_outputs([output, report, stream], [data, test, start, fixed, score])
+    from skswarm.cli.held_out import HeldOutFile
     from skswarm.cli.rule_batch import batch_job
     from skswarm.cli.rule_places import choose_job, refuse_with_stream
     from skswarm.io.files import write_files
@@ -151,12 +146,11 @@ def rules(
         job = partial(batch_job, stream, resumed, typed(context, "seed"))
     model, study = job(
         data=data,
-        options=shared.read_options(context),
         target=target,
         method=method,
         task=task,
         linear=linear,
-        test=test,
+        test=test and HeldOutFile.of(test, shared.read_options(context), test_option or []),
         positive=positive,
         weight=weight,
         costs=cost or [],
@@ -164,11 +158,7 @@ def rules(
         start=start,
         fixed=fixed,
         score=score,
-        settings=settings or [],
-        seed=seed,
-        jobs=jobs,
-        use=use or [],
-        ordinal=ordinal or [],
+        **shared.fit_options(context),
     ).run(with_sizes=report is not None)
 
     files = stream_file(stream, model)
