@@ -16,7 +16,9 @@ COMPARISON = Comparison(
         Trial(method, NAME + str(dataset), 0, score, SIZES[method], 0.1)
         for method, score in SCORES.items()
         for dataset in range(10)
-    ]
+    ],
+    "classification",
+    "accuracy",
 )
 
 

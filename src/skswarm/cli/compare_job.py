@@ -116,7 +116,9 @@ class CompareJob:
                 date=_among(self.options.date, found),
             )
             try:
-                table = read_ordered(path, options, [o for o in orders if _among([o.name], found)])
+                with note.collected() as said:
+                    known = [order for order in orders if _among([order.name], found)]
+                    table = read_ordered(path, options, known)
             except ValueError as error:
                 if not is_several(path):
                     raise
@@ -124,6 +126,8 @@ class CompareJob:
                     f"{error} {path} is read as one table. For a data set from each of its files, "
                     "give each as an argument, or a glob without quotes."
                 ) from None
+            for line in said:
+                note(line if len(self.data) == 1 or path.name in line else f"{path}: {line}")
             target = (*_among(self.targets, found), *self.targets)[0]
             with blaming(path):
                 sources.append(LabelledFile.of(path, options, table, target, None))

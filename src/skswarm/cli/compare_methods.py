@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import all_estimators, get_tags
+from sklearn.utils import all_estimators
 
 from skswarm.cli.errors import blaming
 from skswarm.cli.map import METHODS as MAPS
@@ -18,9 +18,9 @@ from skswarm.cli.rules import METHODS as LEARNERS
 from skswarm.cli.settings import build, parse_settings
 from skswarm.core.messages import suggestion
 from skswarm.io.parameters import part_named
-from skswarm.study.comparing.adapting import searcher
+from skswarm.study.comparing.adapting import last_step
 from skswarm.study.comparing.comparison import Task
-from skswarm.study.comparing.estimators import TASKS
+from skswarm.study.comparing.estimators import task_of
 from skswarm.study.comparing.variants import vary
 
 _REGRESSORS = {"swarm": "SwarmRuleRegressor", "ant-miner-reg": "AntMinerReg"}
@@ -78,18 +78,18 @@ def choose_methods(
         raise ValueError("--vary changes one method, so give one --method.")
     usual = ["rule-miner" if task == "classification" else "swarm"] if changes else _USUAL[task]
     methods = dict(_method(text.strip(), task) for text in typed or usual)
-    own = [searcher(method) for method in methods.values()]
+    own = [last_step(method) for method in methods.values()]
     known = dict.fromkeys(name for model in own for name in model.get_params(deep=False))
     given = parse_settings(settings, known)
     for model in own:
         model.set_params(**{name: given[name] for name in given.keys() & model.get_params()})
         if hasattr(model, "_check_parameters"):
             model._check_parameters()
+    told = set() if "n_clusters" in given else _TOLD_THE_COUNT & methods.keys()
     if changes:
-        return _varied(next(iter(methods.values())), changes)
-    for name in _TOLD_THE_COUNT & methods.keys() if "n_clusters" not in given else ():
-        methods[name] = partial(_told_the_count, methods[name])
-    return methods
+        methods = _varied(next(iter(methods.values())), changes)
+        told = {name for name in methods if told and not name.startswith("n_clusters=")}
+    return {name: partial(_told_the_count, m) if name in told else m for name, m in methods.items()}
 
 
 def _method(text: str, task: Task) -> tuple[str, Any]:
@@ -105,7 +105,7 @@ def _method(text: str, task: Task) -> tuple[str, Any]:
             return name, make_pipeline(StandardScaler(), model) if name in _STANDARDISED else model
     with blaming("--method"):
         model = build(text if "(" in text else f"{text}()", _class_named)
-    if not hasattr(model, "fit") or TASKS.get(get_tags(model).estimator_type) != task:
+    if task_of(model) != task:
         raise ValueError(f"--method {text} is no method for {task}. Is --task right?")
     return text, model
 
@@ -127,7 +127,7 @@ def _varied(method: Any, changes: Sequence[str]) -> dict[str, Any]:
 
 def _told_the_count(method: Any, X: Any, y: np.ndarray) -> Any:
     method = clone(method)
-    searcher(method).set_params(n_clusters=len(np.unique(y)))
+    last_step(method).set_params(n_clusters=len(np.unique(y)))
     return method
 
 

@@ -1,5 +1,6 @@
 import doctest
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_iris, load_wine, make_blobs
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
@@ -62,6 +63,42 @@ def test_a_budget_ends_our_searches_within_an_iteration():
     assert np.array_equal(held.table("n_evals"), [[100, np.nan]] * 2, equal_nan=True)
     assert held.table("cut_short").tolist() == [[1, 0]] * 2
     assert "Cut short" in str(held)
+
+
+def test_a_budget_reaches_into_a_wrapper():
+    grid = GridSearchCV(AntMiner(), {"n_ants": [5]}, cv=2)
+    assert compare([grid], SETS, cv=2, max_evals=3, n_jobs=1).table("cut_short").all()
+
+
+def test_every_data_set_gets_repeatable_folds():
+    X, y = SETS["iris"]
+    twice = {"one": (X, y), "two": (X, y)}
+    assert len(compare([TREE], twice, cv=StratifiedKFold(2).split(X, y), n_jobs=1).trials) == 4
+    one, two = (compare([TREE], SETS, cv=KFold(5, shuffle=True), n_jobs=1) for _ in range(2))
+    assert untimed(one) == untimed(two)
+
+
+def test_a_group_stays_in_one_fold():
+    person = np.arange(200) // 10
+    X, y = person[:, None], np.random.default_rng(0).permutation(20)[person] % 2
+    sets = {"leaky": (X, y), "grouped": (X, y, person)}
+    leaky, grouped = compare([DecisionTreeClassifier()], sets, cv=5, n_jobs=1).table()[:, 0]
+    assert leaky == 1
+    assert grouped < 0.8
+
+
+@pytest.mark.filterwarnings("ignore:.*Only one class")
+def test_a_fold_without_the_rare_class_is_left_out_for_all():
+    y = np.arange(50) < 4
+    with pytest.warns(UserWarning, match="Left out 1 of the folds of rare"):
+        found = compare([TREE], {"rare": (y[:, None] * 1, y)}, cv=5, scoring="roc_auc", n_jobs=1)
+    assert [trial.score for trial in found.trials] == [1] * 4
+
+
+def test_a_column_of_many_categories_fails_no_other_library():
+    town = np.r_[np.arange(1100), np.full(200, 2000)]
+    sets = {"towns": (pd.DataFrame({"town": town.astype(str)}), town == 2000)}
+    assert compare([TREE], sets, cv=2, n_jobs=1).table().item() == 1
 
 
 def test_a_study_resumes_and_reruns_only_what_changed(tmp_path):
@@ -128,6 +165,8 @@ def test_regressors_and_clusterers():
         ([TREE], {"short": ([[1], [2]], [0])}, {}, "short: The table has 2 rows"),
         ([TREE], SETS, {"cv": 151}, "iris: The number of folds"),
         ([TREE], SETS, {"scoring": "acuracy"}, "Did you mean 'accuracy'"),
+        ([TREE], SETS, {"scoring": "f1"}, "iris: f1 cannot score.*'f1_macro'"),
+        ([TREE], SETS, {"cv": []}, "no folds"),
         ([TREE], SETS, {"max_evals": 0}, "max_evals must be"),
     ],
 )
@@ -137,7 +176,7 @@ def test_mistakes_are_refused_before_any_fit(methods, sets, settings, message):
 
 
 def test_optimisers_get_one_budget_and_the_same_seeds():
-    def centre(fun, bounds, args, max_evals, seed):
+    def centre(fun, bounds, args, **options):
         return OptimizeResult(fun=fun(np.zeros(2), *args), nfev=1)
 
     problem = lambda x, shift: float(((x - shift) ** 2).sum()), [(-5, 5)] * 2, (3,)
@@ -147,9 +186,20 @@ def test_optimisers_get_one_budget_and_the_same_seeds():
     assert found.ranks == {"pso": 1, "centre": 2}
 
 
+def raised(x, by):
+    return by
+
+
+def test_a_checkpoint_tells_a_problem_s_arguments_apart(tmp_path):
+    for by in (0, 100):
+        problems = {"flat": (partial(raised, by=by), [(0, 1)])}
+        settings = {"max_evals": 50, "n_repeats": 1, "checkpoint": tmp_path, "n_jobs": 1}
+        assert compare_optimizers(["pso"], problems, **settings).table().item() == by
+
+
 def test_a_variant_differs_from_its_base_in_one_part():
     methods = vary(AntMiner(), search={"archive": parts.ArchiveColony()}, pruner=[parts.NoPruner()])
-    base = methods.pop("base").get_params(deep=False)
+    base = vary(methods.pop("base").to_miner())["base"].get_params(deep=False)
     changed = {
         name: {key for key, value in miner.get_params(deep=False).items() if value != base[key]}
         for name, miner in methods.items()
@@ -159,6 +209,8 @@ def test_a_variant_differs_from_its_base_in_one_part():
         "search=archive": {"search", "graph", "heuristic", "pheromone"},
         "pruner=NoPruner()": {"pruner"},
     }
+    assert vary(AntMiner(), n_ants=[5], quality=[parts.Laplace()])["n_ants=5"].n_ants == 5
+    assert vary(GridSearchCV(TREE, {}), estimator=[Ridge()]).keys() == {"base", "estimator=Ridge()"}
     with pytest.raises(ValueError, match="does not fit"):
         vary(RuleMiner(), discretizer=[parts.FineBins()])
     with pytest.raises(ValueError, match="Did you mean 'quality'"):

@@ -14,7 +14,7 @@ def comparison_of(scores, task="classification"):
         Trial("abcdefg"[method], f"set {dataset}", fold, score)
         for (dataset, fold, method), score in np.ndenumerate(np.array(scores, float))
     ]
-    return Comparison(trials, task)
+    return Comparison(trials, task, "score")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -70,6 +70,10 @@ def test_rounding_does_not_break_a_tie():
     assert (comparison.friedman().pvalue, comparison.wilcoxon_holm()["a", "b"]) == (1, 1)
 
 
+def test_tiny_scores_do_not_tie():
+    assert comparison_of([[[-1e-15, -2e-15]]] * 2).record("a", "b") == (2, 0, 0)
+
+
 def test_a_failure_ranks_last_and_two_failures_tie():
     comparison = comparison_of([[[np.nan, -5]], [[np.nan, np.nan]], [[1, 0]]])
     assert comparison.record("a", "b") == (1, 1, 1)
@@ -93,4 +97,6 @@ def test_the_summary_says_when_the_tests_cannot_be_trusted_or_cannot_speak():
 def test_trials_with_a_gap_are_refused():
     trials = comparison_of([[[1, 0], [1, 0]]]).trials
     with pytest.raises(ValueError, match="b needs one trial for each fold of set 0"):
-        Comparison(trials[:-1])
+        Comparison(trials[:-1], "regression", "r2")
+    with pytest.raises(ValueError, match="Did you mean 'optimization'"):
+        Comparison(trials, "optimisation", "cost")

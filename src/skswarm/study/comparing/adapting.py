@@ -1,17 +1,12 @@
-"""Putting any estimator on a study's terms: its input, seed, threads and budget."""
+"""Putting any estimator on a study's terms: its seed, threads and budget."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 
 from skswarm.core.progress import Callback, Progress
-from skswarm.core.table import Table
-from skswarm.core.vectors import fit_encoding
 
 
 @dataclass
@@ -23,26 +18,12 @@ class Budget:
     reached: bool = False
 
     def __call__(self, progress: Progress) -> bool:
-        self.reached |= progress.n_evals >= self.max_evals
-        return bool(self.callback and self.callback(progress)) or self.reached
+        spent = progress.n_evals >= self.max_evals
+        self.reached |= spent
+        return bool(self.callback and self.callback(progress)) or spent
 
-
-class Encoder(TransformerMixin, BaseEstimator):
-    """Any table as numbers, with an indicator for each category."""
-
-    categorical_features = None
-
-    def __init__(self, keep_missing: bool = False) -> None:
-        self.keep_missing = keep_missing
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.encoding_ = fit_encoding(self, X, None)[0]
-        if self.keep_missing:
-            self.encoding_ = replace(self.encoding_, means=self.encoding_.means * np.nan)
-        return self
-
-    def transform(self, X: Any) -> np.ndarray:
-        return self.encoding_.read(self, X)
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # A wrapper clones its estimator, and the clones must report here.
 
 
 def on_equal_terms(estimator: Any, seed: int) -> Any:
@@ -57,31 +38,26 @@ def on_equal_terms(estimator: Any, seed: int) -> Any:
     return model
 
 
-def searcher(model: Any) -> Any:
-    """The estimator whose evaluations count: the model, or a pipeline's last step."""
-    return searcher(model[-1]) if isinstance(model, Pipeline) else model
+def last_step(model: Any) -> Any:
+    return last_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
-def limited(model: Any, max_evals: int | None) -> Budget | None:
-    """Give a budget to a model that searches as ours do."""
-    model = searcher(model)
-    if max_evals is None or not (_is_ours(model) and hasattr(model, "callback")):
-        return None
-    model.callback = Budget(max_evals, model.callback)
-    return model.callback
+def limited(model: Any, max_evals: int | None) -> list[Budget]:
+    """Give a budget to each of our searches in a model."""
+    if max_evals is None:
+        return []
+    searches = [found for found in our_estimators(model) if hasattr(found, "callback")]
+    for search in searches:
+        search.callback = Budget(max_evals, search.callback)
+    return [search.callback for search in searches]
 
 
-def able_to_read(model: Any, X: Any) -> Any:
-    """The model, behind an encoder if neither it nor the user has seen to its input."""
-    steps = [model, *model.get_params().values()]
-    reads_frames = any(isinstance(step, Pipeline) or _is_ours(step) for step in steps)
-    # Of the others' code, none knows a Table.
-    if _is_ours(model) or issparse(X) or (reads_frames and not isinstance(X, Table)):
-        return model
-    return make_pipeline(Encoder(get_tags(searcher(model)).input_tags.allow_nan), model)
+def our_estimators(model: Any) -> list[Any]:
+    """The model if it is one of ours, or else those that it wraps."""
+    return [model] if is_ours(model) else list(filter(is_ours, model.get_params().values()))
 
 
-def _is_ours(model: Any) -> bool:
+def is_ours(model: Any) -> bool:
     return isinstance(model, BaseEstimator) and any(
         cls.__module__.startswith("skswarm.") for cls in type(model).__mro__
     )

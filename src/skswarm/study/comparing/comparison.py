@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy.stats import rankdata
@@ -16,7 +16,6 @@ from skswarm.study.comparing.trials import Trial
 
 Task = Literal["classification", "regression", "clustering", "optimization"]
 _MEASURES = "score", "size", "seconds", "n_evals", "cut_short"
-_DECIMALS = 12  # Sums of the same scores in another order must tie.
 
 
 class Friedman(NamedTuple):
@@ -45,9 +44,9 @@ class Comparison:
     methods, datasets : list of str
     """
 
-    def __init__(
-        self, trials: Sequence[Trial], task: Task = "classification", scoring: str = "accuracy"
-    ) -> None:
+    def __init__(self, trials: Sequence[Trial], task: Task, scoring: str) -> None:
+        if task not in get_args(Task):
+            raise ValueError(f"There is no task {task!r}. {suggestion(task, get_args(Task))}")
         self.trials, self.task, self.scoring = list(trials), task, scoring
         self.methods = list(dict.fromkeys(trial.method for trial in self.trials))
         self.datasets = list(dict.fromkeys(trial.dataset for trial in self.trials))
@@ -112,7 +111,7 @@ class Comparison:
         rows = list(map(asdict, self.trials))
         return new_frame({field.name: [row[field.name] for row in rows] for field in fields(Trial)})
 
-    def summary(self, control: str | None = None, markdown: bool = False) -> str:
+    def summary(self, control: str | None = None, *, markdown: bool = False) -> str:
         """A table of the methods, each tested against ``control`` or else the best in rank."""
         from skswarm.study.comparing.summary import Summary
 
@@ -136,7 +135,7 @@ class Comparison:
         return np.array([[getattr(trial, measure) for trial in run] for run in runs], float).T
 
     def _as_merits(self, scores: np.ndarray) -> np.ndarray:
-        merits = -scores if self.task == "optimization" else scores.round(_DECIMALS)
+        merits = _rounded(-scores if self.task == "optimization" else scores, 12)
         return np.where(np.isnan(merits), -np.inf, merits)
 
     @cached_property
@@ -157,8 +156,12 @@ class Comparison:
             # less the share that are lost: Cliff's delta.
             runs = (self._as_merits(self._folds(name)[:, pair]).T for name in self.datasets)
             return np.array([np.sign(_gaps(own[:, None], rival)).mean() for own, rival in runs])
-        gaps = _gaps(*self._merits[:, pair].T)
-        return gaps if self.task == "optimization" else gaps.round(_DECIMALS - 2)
+        return _rounded(_gaps(*self._merits[:, pair].T), 8)
+
+
+def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
+    """To significant digits, so that sums of the same scores in another order tie."""
+    return np.char.mod(f"%.{digits}g", values).astype(float)
 
 
 def _gaps(own: np.ndarray, rival: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Comparing classifiers, regressors or clusterers over data sets."""
 
 import math
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
-from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,30 +13,30 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import adjusted_rand_score, get_scorer, get_scorer_names
-from sklearn.model_selection import check_cv
-from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils import get_tags
 
 from skswarm.core.frames import as_table
-from skswarm.core.messages import suggestion
+from skswarm.core.messages import listing, suggestion
 from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, optional, whole
 from skswarm.core.table import Table
 from skswarm.core.validation import encode_labels, target_values
-from skswarm.study.comparing.adapting import able_to_read, limited, on_equal_terms, searcher
+from skswarm.study.comparing.adapting import last_step, limited, on_equal_terms
 from skswarm.study.comparing.comparison import Comparison, Task
-from skswarm.study.comparing.trials import Callback, Folder, Job, Stopwatch, run_jobs
+from skswarm.study.comparing.folds import Split, checked_cv, splits
+from skswarm.study.comparing.inputs import inputs
+from skswarm.study.comparing.trials import Callback, Folder, Job, Stopwatch, Trial, run_jobs
 from skswarm.study.comparing.variants import by_name
-from skswarm.study.estimates import stratified_folds
 from skswarm.study.sizes import model_size
 
-Split = tuple[np.ndarray, np.ndarray] | None
 STUDY_PARAMETERS = {
     "n_repeats": optional(whole(1, 10_000)),
     "max_evals": optional(whole(1)),
     "random_state": whole(0, 2**32 - 1),
     "n_jobs": SEARCH_PARAMETERS["n_jobs"],
 }
-TASKS: dict[str | None, Task] = {
+_TASKS: dict[str | None, Task] = {
     "classifier": "classification",
     "regressor": "regression",
     "clusterer": "clustering",
@@ -68,18 +69,19 @@ def compare(
         values, the training mean for those. A pipeline gets a frame or an array as it is.
     datasets : dict
         ``(X, y)`` under each name. A clusterer is fitted on all of ``X``, and never sees ``y``.
+        With ``(X, y, groups)``, the rows of a group stay in one fold.
     cv : int or splitter, default=10
-        The number of shuffled folds, which are stratified for classes, or anything that
-        ``cross_validate`` takes.
+        The number of shuffled folds, which are stratified for classes, a scikit-learn splitter,
+        or pairs of training and test rows.
     n_repeats : int, optional
-        Repeats, each with new seeds and, if ``cv`` is a number, new folds. The default is 1, and
-        5 for clusterers.
+        Repeats, each with new seeds and, unless ``cv`` fixes them, new folds. The default is 1,
+        and 5 for clusterers.
     scoring : str or callable, optional
         A scikit-learn scorer or its name; higher is better. By default accuracy or R². For
         clusterers it is a function of ``(y, labels)``, by default the adjusted Rand index.
     max_evals : int, optional
         Each of our searches ends, with what it has, in the iteration that reaches this many
-        evaluations. Other estimators count none, and run to their end.
+        evaluations; so does each inside a wrapper. Other estimators count none.
     checkpoint : path, optional
         A folder that keeps each finished trial, and from which trials with the same method, data
         and fold are reused. A function is recognised by its name alone.
@@ -100,83 +102,114 @@ def compare(
     {'tree': 1.0, 'majority': 2.0}
     """
     check_parameters(SimpleNamespace(**locals()), STUDY_PARAMETERS)
-    named, data = by_name(methods), _checked(datasets)
-    made = {name: {who: _made(who, m, *data[name]) for who, m in named.items()} for name in data}
-    task = _task(made.values())
+    named, data, cv = by_name(methods), _checked(datasets), checked_cv(cv)
+    made = {
+        name: {who: _made(who, method, X, y) for who, method in named.items()}
+        for name, (X, y, _) in data.items()
+    }
+    task = _shared_task(made.values())
     scorer, scoring_name = _scorer(scoring, task)
-    n_repeats = n_repeats or (_RUNS_OF_A_CLUSTERER if task == "clustering" else 1)
+    repeats = range(n_repeats or (_RUNS_OF_A_CLUSTERER if task == "clustering" else 1))
     jobs = []
-    for name, (X, y) in data.items():
+    for name, (X, y, groups) in data.items():
         try:
-            y = _target(y, _n_rows(X), task)
-            splits = _splits(X, y, task, cv, n_repeats, random_state)
-            digest = checkpoint and _digest(X, y)
+            y = _target(y, X.shape[0] if issparse(X) else len(X), task, scoring)
+            folds: list[Split | None] = [None] * len(repeats)
+            if task != "clustering":
+                seeds = ((random_state + repeat) % 2**32 for repeat in repeats)
+                stratified = task == "classification"
+                folds = [part for seed in seeds for part in splits(y, groups, stratified, cv, seed)]
+            digest = None if checkpoint is None else _digest(X, y)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
-        for fold, split in enumerate(splits):
+        for fold, split in enumerate(folds):
             seed = fold_seed(random_state, fold)
-            terms = checkpoint and (digest, joblib.hash(split), scoring, max_evals)
+            terms = digest and (digest, joblib.hash(split), scoring, max_evals)
             for who, estimator in made[name].items():
                 model = on_equal_terms(estimator, seed)
                 run = partial(_trial, model, X, y, split, scorer, max_evals)
                 jobs.append(Job(who, name, fold, run, (model, terms)))
     jobs.sort(key=lambda job: job.fold)  # A method's fault then shows early.
-    return Comparison(run_jobs(jobs, n_jobs, checkpoint, callback), task, scoring_name)
+    trials = run_jobs(jobs, n_jobs, checkpoint, callback)
+    return Comparison(_scorable(trials, scoring_name), task, scoring_name)
 
 
 def fold_seed(random_state: int, fold: int) -> int:
     return int(np.random.SeedSequence([random_state, fold]).generate_state(1)[0])
 
 
+def task_of(estimator: Any) -> Task | None:
+    if not hasattr(estimator, "get_params"):
+        return None
+    kind = get_tags(estimator).estimator_type
+    is_mixture = kind == "density_estimator" and hasattr(estimator, "fit_predict")
+    return "clustering" if is_mixture else _TASKS.get(kind)
+
+
 def _trial(
-    unfitted: Any, X: Any, y: np.ndarray, split: Split, scorer: Any, max_evals: int | None
+    unfitted: Any, X: Any, y: np.ndarray, split: Split | None, scorer: Any, max_evals: int | None
 ) -> dict[str, Any]:
     model = clone(unfitted)  # The job outlives the trial, and must not hold a fitted model.
-    budget, model = limited(model, max_evals), able_to_read(model, X)
+    budgets = limited(model, max_evals)
     if split is None:
+        [rows] = inputs(model, X, np.arange(len(y)))
         with Stopwatch().running() as watch:
-            labels = np.asarray(model.fit_predict(X))
+            labels = np.asarray(model.fit_predict(rows))
         score, size = scorer(y, labels), float(len(np.unique(labels[labels >= 0])))
     else:
-        training, test = ((_rows(X, rows), y[rows]) for rows in split)
+        training, test = inputs(model, X, *split)
         with Stopwatch().running() as watch:
-            model.fit(*training)
-        score, size = scorer(model, *test), float(model_size(model))
-    if math.isnan(score):
-        raise ValueError("The score is not defined on this fold.")
+            model.fit(training, y[split[0]])
+        score, size = scorer(model, test, y[split[1]]), model_size(model)
     return {
         "score": float(score),
-        "size": size,
+        "size": float(size),
         "seconds": watch.seconds,
-        "n_evals": float(getattr(searcher(model), "n_evals_", math.nan)),
-        "cut_short": bool(budget and budget.reached),
+        "n_evals": float(getattr(last_step(model), "n_evals_", math.nan)),
+        "cut_short": any(budget.reached for budget in budgets),
     }
 
 
-def _checked(datasets: Any) -> dict[str, tuple[Any, Any]]:
+def _scorable(trials: list[Trial], scoring: str) -> list[Trial]:
+    """Without the folds that give no method a score, as one that lacks a class gives no AUC."""
+    undefined = {(t.dataset, t.fold) for t in trials if math.isnan(t.score) and t.error is None}
+    undefined -= {(t.dataset, t.fold) for t in trials if not math.isnan(t.score)}
+    kept = [trial for trial in trials if (trial.dataset, trial.fold) not in undefined]
+    if not kept:
+        raise ValueError(f"The score {scoring} is defined on no fold. Try fewer folds.")
+    for dataset, count in sorted(Counter(dataset for dataset, _ in undefined).items()):
+        message = f"Left out {count} of the folds of {dataset}, where {scoring} is not defined."
+        warnings.warn(f"{message} Try fewer folds.", stacklevel=3)
+    return kept
+
+
+def _checked(datasets: Any) -> dict[str, tuple[Any, Any, Any]]:
     if not isinstance(datasets, Mapping) or not datasets:
         raise ValueError('datasets must be a dict of at least one, such as {"iris": (X, y)}.')
-    for name, pair in datasets.items():
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise ValueError(f"The data set {name!r} must be a pair (X, y).")
-    return {str(name): (X.tocsr() if issparse(X) else X, y) for name, (X, y) in datasets.items()}
+    checked = {}
+    for name, data in datasets.items():
+        if not isinstance(data, tuple | list) or len(data) not in (2, 3):
+            raise ValueError(f"The data set {name!r} must be (X, y) or (X, y, groups).")
+        X, y, groups = data[0], data[1], data[2] if len(data) == 3 else None
+        checked[str(name)] = X.tocsr() if issparse(X) else X, y, groups
+    return checked
 
 
 def _made(name: str, method: Any, X: Any, y: Any) -> Any:
     if isinstance(method, type):
         raise ValueError(f"{name} is a class. Give an estimator, such as {method.__name__}().")
     estimator = method(X, y) if callable(method) and not hasattr(method, "fit") else method
-    if not hasattr(estimator, "get_params") or get_tags(estimator).estimator_type not in TASKS:
+    if task_of(estimator) is None:
         raise ValueError(f"{name} is no classifier, regressor or clusterer.")
     return estimator
 
 
-def _task(methods: Iterable[Mapping[str, Any]]) -> Task:
-    kinds = {get_tags(m).estimator_type: name for made in methods for name, m in made.items()}
-    if len(kinds) > 1:
-        said = ", and ".join(f"{name} is a {kind}" for kind, name in kinds.items())
+def _shared_task(methods: Iterable[Mapping[str, Any]]) -> Task:
+    tasks = {task: name for made in methods for name in made if (task := task_of(made[name]))}
+    if len(tasks) > 1:
+        said = ", and ".join(f"{name} is for {task}" for task, name in tasks.items())
         raise ValueError(f"The methods must be of one kind, but {said}.")
-    return TASKS[next(iter(kinds))]
+    return next(iter(tasks))
 
 
 def _scorer(scoring: Any, task: Task) -> tuple[Any, str]:
@@ -192,32 +225,23 @@ def _scorer(scoring: Any, task: Task) -> tuple[Any, str]:
     return get_scorer(name), name
 
 
-def _target(y: Any, n_rows: int, task: Task) -> np.ndarray:
+def _target(y: Any, n_rows: int, task: Task, scoring: Any) -> np.ndarray:
+    """The target, once a named score has shown that it can judge a constant guess of it."""
     if task == "regression":
-        return target_values(y, n_rows)
-    classes, codes = encode_labels(y, n_rows)
-    return classes[codes]
-
-
-def _splits(X: Any, y: np.ndarray, task: Task, cv: Any, n_repeats: int, seed: int) -> list[Split]:
-    if task == "clustering":
-        return [None] * n_repeats
-    if not isinstance(cv, Integral):
-        rows = np.zeros(len(y)) if isinstance(X, Table) else X
-        return [*check_cv(cv, y, classifier=task == "classification").split(rows, y)] * n_repeats
-    if not 2 <= int(cv) <= len(y):
-        raise ValueError(f"The number of folds must be from 2 to the {len(y):,} rows, not {cv}.")
-    strata = y if task == "classification" else np.zeros(len(y))
-    repeats = (stratified_folds(strata, int(cv), seed + repeat) for repeat in range(n_repeats))
-    return [(folds != fold, folds == fold) for folds in repeats for fold in range(int(cv))]
-
-
-def _n_rows(X: Any) -> int:
-    return X.shape[0] if issparse(X) else len(X)
-
-
-def _rows(X: Any, rows: np.ndarray) -> Any:
-    return X.take(rows) if isinstance(X, Table) else _safe_indexing(X, rows)
+        y, guess = target_values(y, n_rows), DummyRegressor()
+    else:
+        classes, codes = encode_labels(y, n_rows)
+        y, guess = classes[codes], DummyClassifier()
+    if isinstance(scoring, str):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                get_scorer(scoring)(guess.fit(rows := np.zeros((n_rows, 1)), y), rows, y)
+        except (ValueError, TypeError, AttributeError) as error:
+            kin = [name for name in get_scorer_names() if name.startswith(f"{scoring}_")]
+            hint = f" Try one of {listing(kin)}." if kin else ""
+            reason = str(error).rstrip(".")
+            raise ValueError(f"{scoring} cannot score this target: {reason}.{hint}") from None
+    return y
 
 
 def _digest(X: Any, y: np.ndarray) -> str:

@@ -135,8 +135,12 @@ def _failures(comparison: Comparison) -> list[str]:
 
 def _weaknesses(comparison: Comparison, n_tests: int) -> list[str]:
     lines, n_blocks = [], len(comparison._merits)
-    if len(comparison.datasets) == 1 and _holds_out(comparison):
-        lines.append("Folds of one table share their rows, so these p-values are too low.")
+    if len(comparison.datasets) == 1:
+        lines.append(
+            "Folds of one table share their rows, so these p-values are too low."
+            if _holds_out(comparison)
+            else "The runs differ in their seeds alone, so these p-values hold for no other data."
+        )
     # The least p-value is that of a method that wins every time.
     if n_blocks < (needed := math.floor(math.log2(2 * n_tests / SIGNIFICANCE)) + 1):
         what = "folds or runs" if len(comparison.datasets) == 1 else "data sets"

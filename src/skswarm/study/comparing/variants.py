@@ -13,7 +13,7 @@ from skswarm.rules.mining.protocol import Parts
 BASE = "base"
 
 
-def vary(estimator: Any, **alternatives: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
+def vary(estimator: Any, /, **alternatives: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
     """An estimator, named "base", and a copy for each alternative with only that changed.
 
     A part that ``RuleMiner`` would choose to suit the others is held as the base has it, and is
@@ -33,24 +33,26 @@ def vary(estimator: Any, **alternatives: Iterable[Any] | Mapping[str, Any]) -> d
     >>> list(vary(RuleMiner(), quality=[parts.MEstimate(m=5)], min_samples_rule=[2, 30]))
     ['base', 'quality=MEstimate(m=5)', 'min_samples_rule=2', 'min_samples_rule=30']
     """
-    if isinstance(estimator, Preset) and alternatives.keys() - estimator.get_params():
-        estimator = estimator.to_miner()
     base = clone(estimator)
     if isinstance(base, RuleMiner):
         base.set_params(**base._assembled()._asdict())
     methods = {BASE: base}
     for parameter, values in alternatives.items():
-        if parameter not in (known := base.get_params()):
-            raise ValueError(f"There is no parameter {parameter!r}. {suggestion(parameter, known)}")
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise ValueError(f"{parameter} takes a list of alternatives, not {values!r}.")
-        named = values if isinstance(values, Mapping) else {spelled(v): v for v in values}
+        named = values if isinstance(values, Mapping) else _unique((spelled(v), v) for v in values)
         for name, value in named.items():
             methods[f"{parameter}={name}"] = _changed(base, parameter, value)
     return methods
 
 
 def _changed(base: Any, parameter: str, value: Any) -> Any:
+    known = base.get_params()
+    if isinstance(base, Preset) and parameter not in known:
+        base = vary(base.to_miner())[BASE]
+        known |= base.get_params()
+    if parameter not in known:
+        raise ValueError(f"There is no parameter {parameter!r}. {suggestion(parameter, known)}")
     variant = clone(base).set_params(**{parameter: value})
     if isinstance(variant, RuleMiner) and parameter in Parts._fields:
         variant.set_params(**dict.fromkeys(getattr(value, "unused", ())))
@@ -81,7 +83,13 @@ def by_name(methods: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
         raise ValueError(f"methods must be a list or a dict, not {type(methods).__name__}.")
     if not pairs:
         raise ValueError("There are no methods to compare.")
-    names = [name for name, _ in pairs]
-    if twins := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"Two methods are both called {twins[0]}. Name them in a dict.")
-    return dict(pairs)
+    return _unique(pairs)
+
+
+def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in named:
+            raise ValueError(f"Two methods are both called {name}. Name them in a dict.")
+        named[name] = value
+    return named
