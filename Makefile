@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup test lint demo
+.PHONY: setup test lint demo docs
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,docs]"
 	touch $@
 
 test: setup
@@ -22,3 +22,6 @@ demo: setup
 	$(BIN)/python examples/breast_cancer_csv.py build/demo/breast_cancer.csv
 	$(BIN)/skswarm rules build/demo/breast_cancer.csv --target diagnosis --positive malignant \
 		-o build/demo/model.json --report build/demo/report.html
+
+docs: setup
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict

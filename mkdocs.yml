@@ -1,0 +1,102 @@
+site_name: scikit-swarm
+site_description: Data mining by swarm intelligence
+site_dir: build/site
+use_directory_urls: false  # so that the pages also open from disk
+hooks: [docs/hooks.py]
+exclude_docs: |
+  *.py
+  __pycache__/
+
+theme:
+  name: material
+  font: false  # the site loads nothing from the network
+  palette: {primary: teal, accent: deep orange}
+  features: [content.code.copy, navigation.footer]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 2}
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            # A docstring may describe several parameters on one line, or leave a plain one bare.
+            docstring_options: {warnings: false}
+            docstring_section_style: list
+            filters: public
+            inherited_members: true
+            merge_init_into_class: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_toc_entry: false
+            show_source: false
+
+nav:
+  - Home: index.md
+  - Tutorials:
+      - tutorial-credit.md
+      - tutorial-segments.md
+      - tutorial-network.md
+  - choosing.md
+  - Commands and files:
+      - command-line.md
+      - files.md
+      - model-files.md
+  - Rules:
+      - rule-classifier.md
+      - rule-regressor.md
+      - rule-lists.md
+      - rule-learners.md
+      - rule-miner.md
+      - associations.md
+      - rule-streams.md
+      - distributed.md
+  - Maps and clusters:
+      - swarm-map.md
+      - map-pictures.md
+      - few-labels.md
+      - map-streams.md
+      - ant-maps.md
+      - esom.md
+      - clusterers.md
+      - measures.md
+  - Networks:
+      - networks.md
+      - network-pictures.md
+  - Optimisers and models:
+      - optimizers.md
+      - colonies.md
+      - models.md
+  - Evidence:
+      - benchmarks.md
+      - papers.md
+  - Reference:
+      - reference.md
+      - reference/rules.md
+      - reference/parts.md
+      - reference/maps.md
+      - reference/cluster.md
+      - reference/bayes.md
+      - reference/models.md
+      - reference/optimize.md
+      - reference/study.md
+      - reference/metrics.md
+      - reference/datasets.md
+      - reference/report.md
+      - reference/io.md
+      - reference/distributed.md
+  - Extending:
+      - extending.md
+      - architecture.md
