@@ -2,7 +2,7 @@ site_name: scikit-swarm
 site_description: Data mining by swarm intelligence
 site_dir: build/site
 use_directory_urls: false  # so that the pages also open from disk
-hooks: [docs/hooks.py]
+extra_css: [style.css]
 exclude_docs: |
   *.py
   __pycache__/
@@ -35,11 +35,13 @@ plugins:
             # A docstring may describe several parameters on one line, or leave a plain one bare.
             docstring_options: {warnings: false}
             docstring_section_style: list
+            extensions: [docs/docstrings.py]
             filters: public
             inherited_members: true
             merge_init_into_class: true
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_toc_entry: false
             show_source: false
 
