@@ -36,11 +36,10 @@ plugins:
             docstring_options: {warnings: false}
             docstring_section_style: list
             extensions: [docs/docstrings.py]
-            filters: public
+            filters: ["!^_"]
             inherited_members: true
             merge_init_into_class: true
             show_bases: false
-            show_if_no_docstring: true
             show_labels: false
             show_root_toc_entry: false
             show_source: false

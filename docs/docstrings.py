@@ -15,9 +15,6 @@ class AsInHelp(griffe.Extension):
             if _PLACEHOLDER.search(obj.docstring.value):  # filled in on import
                 obj.docstring.value = inspect.getdoc(griffe.dynamic_import(obj.path))
             obj.docstring.value = _ROLE.sub("`", obj.docstring.value)
-
-    def on_class(self, *, cls, **_):
-        # The signature and the docstring have the settings and the fitted attributes already.
-        for name, member in cls.members.items():
-            bare = not member.is_alias and member.is_attribute and not member.docstring
-            member.public = not (bare or name.startswith("_"))
+        elif obj.is_function or (obj.is_attribute and obj.parent.is_module):
+            # Only what has a docstring is listed, and a method's signature is worth showing.
+            obj.docstring = griffe.Docstring("", parent=obj)
