@@ -55,6 +55,7 @@ nav:
       - command-line.md
       - files.md
       - model-files.md
+      - limits.md
   - Rules:
       - rule-classifier.md
       - rule-regressor.md
@@ -80,11 +81,14 @@ nav:
       - optimizers.md
       - colonies.md
       - models.md
-  - Evidence:
+  - Research:
+      - comparing.md
+      - studies.md
       - benchmarks.md
       - papers.md
   - Reference:
       - reference.md
+      - parameters.md
       - reference/rules.md
       - reference/parts.md
       - reference/maps.md
