@@ -46,13 +46,13 @@ def test_a_column_that_only_helps_beside_another(size):
     X = noise(400, 30)
     y = X[:, 4] > 0
     X[:, 4] += 2 * X[:, 17]
-    assert chosen(X, y, n_features_to_select=size, complexity=3) == {4, 17}
+    assert chosen(X, y, n_features_to_select=size, complexity=1 / 3) == {4, 17}
 
 
 def test_an_interaction_and_a_curve_that_no_correlation_shows():
     X = noise(800, 60)
     y = 2 * X[:, 5] * X[:, 40] + X[:, 21] ** 2 > 0.7
-    assert chosen(X, y, complexity=3, max_candidates=20) == {5, 21, 40}
+    assert chosen(X, y, complexity=1 / 3, max_candidates=20) == {5, 21, 40}
 
 
 @pytest.mark.parametrize("optimizer", ["binary", "default"])
@@ -87,7 +87,7 @@ def test_whole_columns_are_selected_and_keep_their_types(frame):
     y = numbers[:, 0] + 2 * np.isin(towns, ["Ayr", "Cork"]) > 1
     numbers[::25] = np.nan
     X = frame({"idle": numbers[:, 1], "town": towns, "same": [1] * 300, "age": numbers[:, 0]})
-    selector = SwarmFeatureSelector(complexity=10, max_iter=20, random_state=0)
+    selector = SwarmFeatureSelector(complexity=0.1, max_iter=20, random_state=0)
     assert make_pipeline(selector, ProximalSVC()).fit(X, y).score(X, y) > 0.9
     assert selector.get_feature_names_out().tolist() == ["town", "age"]
     assert selector.transform(X).equals(X[["town", "age"]])

@@ -61,7 +61,7 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     n_features_to_select : int, default=None
         None lets the search find the number.
     complexity : float, default=1.0
-        A column's price, in units of log(n_columns) / n_rows. A higher one keeps fewer.
+        Higher keeps more columns: the price of one, log(n_columns) / n_rows, is divided by it.
     scoring : str or callable, default=None
         For ``estimator``; None is its own ``score``. The price suits scores that range over about
         1, such as accuracy and R².
@@ -172,7 +172,7 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         candidates = screen(vectors, encoding.owners, targets, size or 1, most, products=proximal)
         vectors = candidates.terms
 
-        price = self.complexity * np.log(n_columns) / n_rows
+        price = np.log(n_columns) / n_rows / self.complexity
         loss: ProximalLoss | EstimatorLoss
         if proximal:
             loss = ProximalLoss(vectors, targets, folds)
