@@ -86,11 +86,11 @@ def variants(options: argparse.Namespace) -> None:
         {},
         {"probabilities": "deneubourg", "k2": 0.3},
         {"max_speed": 6},
-        {"memory": 8},
+        {"ant_memory": 8},
         {"switch_after": 100},
-        {"max_speed": 6, "memory": 8, "switch_after": 100},
+        {"max_speed": 6, "ant_memory": 8, "switch_after": 100},
         {"capacity": 3},
-        {"pheromone": True},
+        {"use_pheromone": True},
     ):
         name = ", ".join(f"{key}={value!r}" for key, value in changes.items())
         print_row(

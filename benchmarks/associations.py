@@ -34,7 +34,7 @@ HELD_OUT = [
     ("hailfinder", {"max_len": 3}),
     *((name, settings) for name in ("wine", "credit-a", "glass") for settings in (COARSE, PAIRS)),
 ]
-TOP = {"n_rules": 50, "max_overlap": 1.0}
+TOP = {"max_rules": 50, "max_overlap": 1.0}
 DEFAULTS = {name: AssociationRuleMiner().get_params()[name] for name in TOP}
 ABLATIONS = {
     "no attraction": {"evaporation": 0},
@@ -78,11 +78,13 @@ def named(rule):
 def exhaustive(X, settings, floor):
     """All sound rules down to a leverage that leaves enough, and the best by each choice."""
     parameters = AssociationRuleMiner(**settings).get_params()
-    reference = Reference(X, *(parameters[name] for name in ("max_len", "max_bins", "alpha")))
+    reference = Reference(
+        X, *(parameters[name] for name in ("max_len", "max_bins", "significance"))
+    )
     while True:
         sound = reference.sound(floor)
         best = [reference.varied(sound, **choice) for choice in (TOP, DEFAULTS)]
-        if not floor or list(map(len, best)) == [TOP["n_rules"], DEFAULTS["n_rules"]]:
+        if not floor or list(map(len, best)) == [TOP["max_rules"], DEFAULTS["max_rules"]]:
             return reference, sound, best
         floor = floor / 2 if floor > 0.002 else 0
 
@@ -146,8 +148,8 @@ def shuffled(arguments):
         for seed in range(arguments.seeds):
             rng = np.random.default_rng(seed)
             noise = pd.DataFrame({c: X[c].array[rng.permutation(len(X))] for c in X})
-            counts.append(len(mine(noise, seed, n_rules=50).rules_))
-        untested = len(mine(noise, 0, n_rules=50, alpha=None).rules_)
+            counts.append(len(mine(noise, seed, max_rules=50).rules_))
+        untested = len(mine(noise, 0, max_rules=50, significance=None).rules_)
         print(f"{name}: {counts[-arguments.seeds :]} rules; without the test, {untested}")
     print(f"{np.count_nonzero(counts)} of {len(counts)} runs found a rule")
 
@@ -180,9 +182,9 @@ def speed(arguments):
         print(f"max_len={max_len}: the colony takes {ours:.2f} CPU s", flush=True)
         if max_len <= arguments.most_exhaustive:
             # Support is at least leverage, so above this floor the limit on it changes nothing.
-            reference = Reference(one_hot, max_len, 2, models[0].alpha)
+            reference = Reference(one_hot, max_len, 2, models[0].significance)
             sound = reference.sound(max(0.01, 0.95 * models[0].rules_[-1].leverage))
-            found = [agreement(model, sound, sound[: TOP["n_rules"]])[0] for model in models]
+            found = [agreement(model, sound, sound[: TOP["max_rules"]])[0] for model in models]
             print(f"  and finds {np.mean(found):.1%} of the best 50; at worst {min(found):.0%}")
         try:
             with ProcessPoolExecutor(1) as pool:

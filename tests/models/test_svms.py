@@ -38,9 +38,9 @@ def test_a_proximal_svm_is_ridge_regression_with_a_penalised_constant(kernel, sh
 
 def test_a_reduced_kernel_learns_from_every_row():
     X, y = table()
-    model = ProximalSVC(kernel="rbf", max_centres=15, scale=None, random_state=0, **SHAPE).fit(X, y)
-    assert len({*map(tuple, model.centres_)} & {*map(tuple, X)}) == len(model.centres_) == 15
-    design = np.column_stack([gram(X, model.centres_, "rbf"), np.ones(len(X))])
+    model = ProximalSVC(kernel="rbf", max_centers=15, scale=None, random_state=0, **SHAPE).fit(X, y)
+    assert len({*map(tuple, model.centers_)} & {*map(tuple, X)}) == len(model.centers_) == 15
+    design = np.column_stack([gram(X, model.centers_, "rbf"), np.ones(len(X))])
     ridge = RidgeClassifier(fit_intercept=False).fit(design, y)
     np.testing.assert_allclose(model.decision_function(X), ridge.decision_function(design))
 

@@ -23,7 +23,7 @@ Item = Annotated[str | None, option("--item", "COLUMN", "With a row for each ite
 Consequent = Annotated[
     str | None, option("--consequent", "WHAT", "End every rule in this column, condition or item.")
 ]
-NRules = Annotated[int | None, option("--n-rules", "N", "The most rules; the default is 20.")]
+MaxRules = Annotated[int | None, option("--max-rules", "N", "The most rules; the default is 20.")]
 MaxLen = Annotated[
     int | None, option("--max-len", "N", "The most items in a rule; the default is 4.")
 ]
@@ -50,7 +50,7 @@ def associate(
     transaction: Transaction = None,
     item: Item = None,
     consequent: Consequent = None,
-    n_rules: NRules = None,
+    max_rules: MaxRules = None,
     max_len: MaxLen = None,
     min_support: MinSupport = None,
     min_confidence: MinConfidence = None,

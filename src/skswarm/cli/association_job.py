@@ -34,7 +34,7 @@ from skswarm.study.screening import named_as_identifier
 
 # The parameters that have a flag of their own name.
 FLAGS = (
-    *("layout", "consequent", "n_rules", "max_len", "min_support", "min_confidence"),
+    *("layout", "consequent", "max_rules", "max_len", "min_support", "min_confidence"),
     *("max_overlap", "max_time"),
 )
 _is_transaction = re.compile(
@@ -84,8 +84,10 @@ class AssociationJob:
         model.set_params(**without_ignored(settings, ignored, names))
         with trying_settings(self.settings):
             fit(model, data)
-        if not len(model.rules_) and model.alpha is not None and len(data) < _FEW_ROWS:
-            note("So few rows can prove little. To see untested rules, pass --set alpha=none.")
+        if not len(model.rules_) and model.significance is not None and len(data) < _FEW_ROWS:
+            note(
+                "So few rows can prove little. To see untested rules, pass --set significance=none."
+            )
         return model, ignored
 
     def _read(self, layout: str) -> Table | Baskets:

@@ -15,10 +15,10 @@ from skswarm.core.streams import root_seed
 from skswarm.core.threads import Map
 from skswarm.optimize.continuous.search import Optimizer
 from skswarm.optimize.continuous.swarm import ParticleSwarm
-from skswarm.optimize.continuous.velocity import BestNeighbour
+from skswarm.optimize.continuous.velocity import BestNeighbor
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, first_round, train
 
-PAPER_SWARM = ParticleSwarm(n_particles=10, velocity=BestNeighbour(1.49, 1.49), inertia=0.72)
+PAPER_SWARM = ParticleSwarm(n_particles=10, velocity=BestNeighbor(1.49, 1.49), inertia=0.72)
 
 
 class PSOClustering(CentroidSwarm):

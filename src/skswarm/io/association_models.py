@@ -24,7 +24,7 @@ def _encode_rules(rules: AssociationRules) -> dict[str, Any]:
     return {
         "of_baskets": rules.of_baskets,
         "n_rows": rules.n_rows,
-        "alpha": rules.alpha,
+        "significance": rules.significance,
         "columns": list(map(encode_column, rules.columns)),
         "rules": [
             {
@@ -55,8 +55,8 @@ def _decode_rules(cls: type[AssociationRules], data: Field) -> AssociationRules:
         p_value = own["p_value"].number()
         return Association(antecedent, item(own["then"]), n_rows, left, right, both, p_value)
 
-    alpha = None if data["alpha"].value is None else data["alpha"].number()
-    return cls(tuple(map(rule, data["rules"])), n_rows, of_baskets, alpha)
+    significance = None if data["significance"].value is None else data["significance"].number()
+    return cls(tuple(map(rule, data["rules"])), n_rows, of_baskets, significance)
 
 
 def _decode_conditions(

@@ -79,7 +79,7 @@ _LAYOUTS = {
         {
             "coef_": Array("planes inputs"),
             "intercept_": Array("planes"),
-            "centres_": Array("centres coordinates"),
+            "centers_": Array("centres coordinates"),
             "gamma_": Array(""),
         },
         _planes_fit,

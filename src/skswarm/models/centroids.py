@@ -13,12 +13,12 @@ from skswarm.core.vectors import SCALES
 from skswarm.models.base import VectorClassifier, workers
 from skswarm.optimize.continuous.inertia import LinearInertia
 from skswarm.optimize.continuous.swarm import ParticleSwarm
-from skswarm.optimize.continuous.velocity import BestNeighbour
+from skswarm.optimize.continuous.velocity import BestNeighbor
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, TRAINING_PARAMETERS, train
 
 # Each fitness is a mix of the share of rows misclassified and the mean distance.
 FITNESSES = {"error": (100.0, 0.0), "distance": (0.0, 1.0), "combined": (0.5, 0.5)}
-PAPER_SWARM = ParticleSwarm(50, BestNeighbour(), LinearInertia(0.9, 0.4), max_velocity=0.05)
+PAPER_SWARM = ParticleSwarm(50, BestNeighbor(), LinearInertia(0.9, 0.4), max_velocity=0.05)
 BLOCK_ROWS = 256
 # A kernel call covers about this many differences: enough to share out, yet soon over.
 CALL_WORK = 2**23

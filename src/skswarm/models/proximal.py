@@ -32,7 +32,7 @@ class ProximalSVC(VectorClassifier):
     degree : int, default=3
     coef0 : float, default=1.0
         "poly" is (gamma a·b + coef0) ** degree.
-    max_centres : int, default=2000
+    max_centers : int, default=2000
         A kernel is centred on every row, or on this many random ones. At most 10,000.
     scale : {"standard", "range"} or None, default="standard"
     categorical_features : list of names or positions, or a mask, default=None
@@ -45,15 +45,15 @@ class ProximalSVC(VectorClassifier):
     classes_ : ndarray
     encoding_ : Encoding
         How columns become scaled coordinates. ``encoding_.names`` names them.
-    coef_ : ndarray of shape (n_planes, n_coordinates), or (n_planes, n_centres) with a kernel
+    coef_ : ndarray of shape (n_planes, n_coordinates), or (n_planes, n_centers) with a kernel
         Two classes have one plane, whose positive side is the second class.
     intercept_ : ndarray of shape (n_planes,)
-    centres_ : ndarray of shape (n_centres, n_coordinates)
+    centers_ : ndarray of shape (n_centers, n_coordinates)
         Encoded training rows. A linear model has none.
     gamma_ : float
     """
 
-    _PARAMETERS: ClassVar = {**SVM_PARAMETERS, "max_centres": whole(1, MAX_UNKNOWNS)}
+    _PARAMETERS: ClassVar = {**SVM_PARAMETERS, "max_centers": whole(1, MAX_UNKNOWNS)}
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class ProximalSVC(VectorClassifier):
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 1.0,
-        max_centres: int = 2000,
+        max_centers: int = 2000,
         scale: str | None = "standard",
         categorical_features: Any = None,
         random_state: Any = None,
@@ -73,7 +73,7 @@ class ProximalSVC(VectorClassifier):
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
-        self.max_centres = max_centres
+        self.max_centers = max_centers
         self.scale = scale
         self.categorical_features = categorical_features
         self.random_state = random_state
@@ -87,11 +87,11 @@ class ProximalSVC(VectorClassifier):
         self.gamma_ = fit_gamma(self, vectors)
         if self.kernel == "linear":
             refuse_above(min(vectors.shape), MAX_UNKNOWNS, "or more of both rows and coordinates")
-            self.centres_ = np.empty((0, n_inputs))
+            self.centers_ = np.empty((0, n_inputs))
         else:
             order = np.random.default_rng(root_seed(self.random_state)).permutation(n_rows)
-            self.centres_ = vectors[np.sort(order[: self.max_centres])]
-            n_inputs = len(self.centres_)
+            self.centers_ = vectors[np.sort(order[: self.max_centers])]
+            n_inputs = len(self.centers_)
 
         targets = signed_targets(labels, len(self.classes_))
         if n_inputs > n_rows:  # the same weights, from the smaller system
@@ -110,7 +110,7 @@ class ProximalSVC(VectorClassifier):
     def _inputs(self, vectors: np.ndarray) -> np.ndarray:
         if self.kernel == "linear":
             return vectors
-        return Similarity.of(self).between(vectors, self.centres_)
+        return Similarity.of(self).between(vectors, self.centers_)
 
     def _scores(self, vectors: np.ndarray) -> np.ndarray:
         planes = in_blocks(lambda v: self._inputs(v) @ self.coef_.T, vectors, self.coef_.shape[1])

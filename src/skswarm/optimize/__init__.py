@@ -37,7 +37,7 @@ from skswarm.optimize.continuous.topology import (
 )
 from skswarm.optimize.continuous.touring import TouringACO
 from skswarm.optimize.continuous.velocity import (
-    BestNeighbour,
+    BestNeighbor,
     ComprehensiveLearning,
     Constricted,
     FullyInformed,
@@ -50,7 +50,7 @@ __all__ = [
     "AntQ",
     "AntSystem",
     "Beam",
-    "BestNeighbour",
+    "BestNeighbor",
     "BestWorst",
     "Choice",
     "Colony",

@@ -12,7 +12,7 @@ from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.continuous.topology import Hierarchy, Thinning, VonNeumann
 from skswarm.optimize.continuous.touring import TouringACO
 from skswarm.optimize.continuous.velocity import (
-    BestNeighbour,
+    BestNeighbor,
     ComprehensiveLearning,
     FullyInformed,
     TimeVarying,
@@ -20,17 +20,17 @@ from skswarm.optimize.continuous.velocity import (
 
 METHODS: dict[str, Optimizer] = {
     "default": SwarmOptimizer(),
-    "pso": ParticleSwarm(velocity=BestNeighbour(), max_velocity=0.1),
-    "binary": ParticleSwarm(velocity=BestNeighbour(), max_velocity=6.0, binary=True),
-    "ldpso": ParticleSwarm(velocity=BestNeighbour(), inertia=LinearInertia(), max_velocity=0.2),
+    "pso": ParticleSwarm(velocity=BestNeighbor(), max_velocity=0.1),
+    "binary": ParticleSwarm(velocity=BestNeighbor(), max_velocity=6.0, binary=True),
+    "ldpso": ParticleSwarm(velocity=BestNeighbor(), inertia=LinearInertia(), max_velocity=0.2),
     "lipso": ParticleSwarm(
-        velocity=BestNeighbour(least=0.5), inertia=LinearInertia(0.4, 0.9), max_velocity=0.2
+        velocity=BestNeighbor(least=0.5), inertia=LinearInertia(0.4, 0.9), max_velocity=0.2
     ),
     "cpso": ParticleSwarm(),
     "fips": ParticleSwarm(velocity=FullyInformed(), topology=VonNeumann(include_self=False)),
     "hpso-tvac": ParticleSwarm(velocity=TimeVarying(), inertia=0.0),
     "ahpso": ParticleSwarm(
-        velocity=BestNeighbour(1.494, 1.494), inertia=0.729, topology=Hierarchy()
+        velocity=BestNeighbor(1.494, 1.494), inertia=0.729, topology=Hierarchy()
     ),
     "clpso": ParticleSwarm(
         velocity=ComprehensiveLearning(),
@@ -39,7 +39,7 @@ METHODS: dict[str, Optimizer] = {
         boundary="skip",
     ),
     "chaotic": ParticleSwarm(
-        velocity=BestNeighbour(), inertia=LinearInertia(), max_velocity=0.2, draws=LogisticMap()
+        velocity=BestNeighbor(), inertia=LinearInertia(), max_velocity=0.2, draws=LogisticMap()
     ),
     "frankenstein": ParticleSwarm(
         velocity=FullyInformed(4.0, constricted=False),

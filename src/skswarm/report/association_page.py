@@ -11,8 +11,8 @@ from skswarm.report.page import render
 from skswarm.rules.associations.model import AssociationRules, Item, format_item, label
 
 _SETTINGS = (
-    *("consequent", "n_rules", "max_len", "min_support", "min_confidence", "max_overlap"),
-    *("alpha", "max_bins", "random_state"),
+    *("consequent", "max_rules", "max_len", "min_support", "min_confidence", "max_overlap"),
+    *("significance", "max_bins", "random_state"),
 )
 
 

@@ -128,7 +128,7 @@ def test_sorting_without_ants(race):
 
 def test_atta(race):
     n_steps = 4000
-    twin, board, colony = race(ATTA(n_ants=3, memory=3, step_size=4, max_radius=3), n_steps)
+    twin, board, colony = race(ATTA(n_ants=3, ant_memory=3, step_size=4, max_radius=3), n_steps)
     memories, outcomes, jumped = [[], [], []], [[], [], []], set()
     changes = set()
 
@@ -167,7 +167,7 @@ def test_atta(race):
 @pytest.mark.parametrize(("greed", "adaptive"), [(0, False), (0.9, True)])
 def test_algorithm_7(race, greed, adaptive):
     n_rounds = 30
-    twin, board, colony = race(A4C(greed=greed, adaptive=adaptive), n_rounds * N_ITEMS)
+    twin, board, colony = race(A4C(greediness=greed, adaptive=adaptive), n_rounds * N_ITEMS)
     labels, factor, power, means = list(range(N_ITEMS)), 0.7, 2, []
 
     def fitness(ant, cell):

@@ -97,10 +97,10 @@ def test_an_ant_follows_the_pheromone_of_its_kind(make_board, kind, load, share)
 
 def test_pheromone_evaporates():
     X = np.random.default_rng(0).random((50, 2))
-    model = LumerFaieta(pheromone=True, n_steps=50, max_iter=20, random_state=0)
+    model = LumerFaieta(use_pheromone=True, n_steps=50, max_iter=20, random_state=0)
     kept, lost = (model.set_params(evaporation=e).fit(X).pheromone_.sum() for e in (0, 1))
     assert 0 < lost < kept / 5
-    assert model.set_params(pheromone=False).fit(X).pheromone_ is None
+    assert model.set_params(use_pheromone=False).fit(X).pheromone_ is None
 
 
 @pytest.mark.parametrize(
@@ -108,10 +108,10 @@ def test_pheromone_evaporates():
     [
         {"probabilities": "deneubourg"},
         {"max_speed": 6},
-        {"memory": 8},
+        {"ant_memory": 8},
         {"switch_after": 10},
         {"capacity": 3},
-        {"pheromone": True},
+        {"use_pheromone": True},
     ],
     ids=str,
 )

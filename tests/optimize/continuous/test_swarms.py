@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from skswarm.core.streams import uniform
 from skswarm.optimize import (
-    BestNeighbour,
+    BestNeighbor,
     Constricted,
     FullyInformed,
     Hierarchy,
@@ -84,7 +84,7 @@ def test_a_step_a_quarter_through_the_budget(name, inertia, cognitive, social, l
 def test_constriction_is_an_inertia():
     chi = constriction(4.1)
     assert chi == pytest.approx(0.7298, abs=5e-5)
-    twin = ParticleSwarm(velocity=BestNeighbour(chi * 2.05, chi * 2.05), inertia=chi)
+    twin = ParticleSwarm(velocity=BestNeighbor(chi * 2.05, chi * 2.05), inertia=chi)
     assert_allclose(advanced("cpso", 10).positions, advanced(twin, 10).positions, atol=1e-9)
 
 

@@ -98,10 +98,10 @@ def brute_force(X, alpha, min_support, min_confidence, consequent):
 )
 def test_the_rules_are_those_of_brute_force(one_hot, limits):
     settings = dict(
-        zip(("alpha", "min_support", "min_confidence", "consequent"), limits, strict=True)
+        zip(("significance", "min_support", "min_confidence", "consequent"), limits, strict=True)
     )
     expected = brute_force(one_hot, **settings)
-    found = mine(one_hot, n_rules=100, max_overlap=1, **settings).rules_
+    found = mine(one_hot, max_rules=100, max_overlap=1, **settings).rules_
     assert len(expected) > 3
     assert {(r.antecedent, r.consequent) for r in found} == {rule[1:3] for rule in expected}
     assert [r.leverage * 700**2 for r in found] == pytest.approx([rule[0] for rule in expected])
@@ -151,7 +151,7 @@ def test_shuffled_columns_give_no_rule_unless_the_test_is_off(loans):
         noise = pd.DataFrame({name: loans[name].array[rng.permutation(900)] for name in loans})
         model = mine(noise, max_iter=3)
         assert (len(model.rules_), model.rules_.to_frame().shape) == (0, (0, 15))
-    assert len(mine(noise, max_iter=3, alpha=None).rules_) == 20
+    assert len(mine(noise, max_iter=3, significance=None).rules_) == 20
 
 
 def test_every_form_of_baskets_gives_the_same_rules(one_hot):

@@ -34,7 +34,7 @@ class A4C(AntMap):
         The fitness at which an ant wakes half the time.
     radius : int, default=1
         An ant perceives a square of side ``2 * radius + 1``.
-    greed : float, default=0.9
+    greediness : float, default=0.9
         The chance that a waking ant moves to the fittest free cell beside it, not a random one.
     adaptive : bool, default=True
         With f the mean fitness after step t of T, the power λ is 2 + log10(T / t) / f, and alpha
@@ -49,8 +49,8 @@ class A4C(AntMap):
     -----
     Departures, and choices where the survey is silent:
 
-    - Algorithm 7 moves at random, which is ``greed=0``. Then no heaps form, and one label takes
-      over.
+    - Algorithm 7 moves at random, which is ``greediness=0``. Then no heaps form, and one label
+      takes over.
     - The grid is not 100 × 100, on which ants would seldom meet.
     - The survey gives no constants and no schedules. These have not been checked against the
       paper, alpha's default is from our trials, and beta is not adapted.
@@ -61,7 +61,7 @@ class A4C(AntMap):
         **ANT_MAP_PARAMETERS,
         **dict.fromkeys(("alpha", "beta"), number(above=0)),
         "radius": RADIUS,
-        "greed": SEARCH_PARAMETERS["evaporation"],
+        "greediness": SEARCH_PARAMETERS["evaporation"],
         "adaptive": one_of(True, False),
     }
 
@@ -71,7 +71,7 @@ class A4C(AntMap):
         alpha: float = 0.7,
         beta: float = 0.1,
         radius: int = 1,
-        greed: float = 0.9,
+        greediness: float = 0.9,
         adaptive: bool = True,
         grid_shape: tuple[int, int] | None = None,
         n_steps: int | None = None,
@@ -89,7 +89,7 @@ class A4C(AntMap):
         self.alpha = alpha
         self.beta = beta
         self.radius = radius
-        self.greed = greed
+        self.greediness = greediness
         self.adaptive = adaptive
         self.grid_shape = grid_shape
         self.n_steps = n_steps
@@ -118,7 +118,7 @@ class A4C(AntMap):
             adapted=np.array([self.alpha, LAST_POWER, 0.0, 0.0], np.float64),
             radius=int(self.radius),
             beta=float(self.beta),
-            greed=float(self.greed),
+            greed=float(self.greediness),
             adaptive=bool(self.adaptive),
             n_rounds=n_steps // count,
         )

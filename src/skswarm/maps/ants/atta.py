@@ -35,7 +35,7 @@ class ATTA(AntMap):
     ----------
     max_radius : int, default=5
         The last radius of perception; the first is 1.
-    memory : int, default=10
+    ant_memory : int, default=10
         How many drops an ant remembers. With a new item, it jumps to the fittest of those cells,
         with the chance that it would drop the item there.
     step_size : int, optional
@@ -66,7 +66,7 @@ class ATTA(AntMap):
     _PARAMETERS: ClassVar = {
         **ANT_MAP_PARAMETERS,
         "max_radius": RADIUS,
-        "memory": whole(0, 1000),
+        "ant_memory": whole(0, 1000),
         "step_size": optional(whole(1, 10_000)),
         "n_ants": SEARCH_PARAMETERS["n_ants"],
     }
@@ -75,7 +75,7 @@ class ATTA(AntMap):
         self,
         *,
         max_radius: int = 5,
-        memory: int = 10,
+        ant_memory: int = 10,
         step_size: int | None = None,
         n_ants: int = 10,
         grid_shape: tuple[int, int] | None = None,
@@ -92,7 +92,7 @@ class ATTA(AntMap):
         verbose: int = 0,
     ) -> None:
         self.max_radius = max_radius
-        self.memory = memory
+        self.ant_memory = ant_memory
         self.step_size = step_size
         self.n_ants = n_ants
         self.grid_shape = grid_shape
@@ -121,7 +121,7 @@ class ATTA(AntMap):
             alphas=rng.uniform(LEAST_ALPHA, 1, count),
             moves=np.zeros(count, np.int64),
             failures=np.zeros(count, np.int64),
-            memories=np.full((count, self.memory, 3), EMPTY),
+            memories=np.full((count, self.ant_memory, 3), EMPTY),
             recalled=np.zeros(count, bool),
             step_size=int(self.step_size or math.sqrt(20 * n_items)),
             max_radius=int(self.max_radius),

@@ -44,14 +44,14 @@ class LumerFaieta(AntMap):
     max_speed : int, default=1
         Each ant has a speed v from 1 to this: the most cells that it moves along either axis. Its
         alpha is multiplied by ``1 + (v - 1) / max_speed``, so fast ants sort coarsely.
-    memory : int, default=0
+    ant_memory : int, default=0
         How many drops an ant remembers; the paper has 8. It carries a new item towards the most
         similar of them.
     switch_after : int, optional
         An ant that has done nothing for so many steps lifts the next item, however well it fits.
     capacity : int, default=1
         How many items an ant can carry (Li et al. 2005).
-    pheromone : bool, default=False
+    use_pheromone : bool, default=False
         Whether ants lay and follow pheromone (Ngenkaew et al. 2008).
     evaporation : float, default=0.5
         The share of the pheromone that is lost in each iteration.
@@ -93,10 +93,10 @@ class LumerFaieta(AntMap):
         "probabilities": one_of("lumer-faieta", "deneubourg"),
         "normalize": one_of("max", "mean", None),
         "max_speed": whole(1, 10_000),
-        "memory": whole(0, 1000),
+        "ant_memory": whole(0, 1000),
         "switch_after": optional(whole(1, 2**60)),
         "capacity": whole(1, 1000),
-        "pheromone": one_of(True, False),
+        "use_pheromone": one_of(True, False),
         "evaporation": SEARCH_PARAMETERS["evaporation"],
         "n_ants": SEARCH_PARAMETERS["n_ants"],
     }
@@ -111,10 +111,10 @@ class LumerFaieta(AntMap):
         probabilities: str = "lumer-faieta",
         normalize: str | None = "mean",
         max_speed: int = 1,
-        memory: int = 0,
+        ant_memory: int = 0,
         switch_after: int | None = None,
         capacity: int = 1,
-        pheromone: bool = False,
+        use_pheromone: bool = False,
         evaporation: float = 0.5,
         n_ants: int = 10,
         grid_shape: tuple[int, int] | None = None,
@@ -137,10 +137,10 @@ class LumerFaieta(AntMap):
         self.probabilities = probabilities
         self.normalize = normalize
         self.max_speed = max_speed
-        self.memory = memory
+        self.ant_memory = ant_memory
         self.switch_after = switch_after
         self.capacity = capacity
-        self.pheromone = pheromone
+        self.use_pheromone = use_pheromone
         self.evaporation = evaporation
         self.n_ants = n_ants
         self.grid_shape = grid_shape
@@ -165,10 +165,10 @@ class LumerFaieta(AntMap):
         ants = Ants.scattered(board, self.n_ants, rng, self.capacity)
         speeds = rng.integers(1, int(self.max_speed) + 1, self.n_ants)
         habits = Habits.of(
-            board, speeds, self.max_speed, self.memory, self.switch_after, self.pheromone
+            board, speeds, self.max_speed, self.ant_memory, self.switch_after, self.use_pheromone
         )
         trail = habits.pheromone
-        self.pheromone_ = trail if self.pheromone else None
+        self.pheromone_ = trail if self.use_pheromone else None
         return Colony(
             partial(walk, board, ants, rule, habits),
             ants,

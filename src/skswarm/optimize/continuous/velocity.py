@@ -62,7 +62,7 @@ def _follow(
 
 
 @dataclass(frozen=True)
-class BestNeighbour(Settings):
+class BestNeighbor(Settings):
     """v <- wv + U(least, cognitive)(own best - x) + U(least, social)(neighbours' best - x).
 
     Kennedy and Eberhart 1995. The multipliers are drawn anew for each variable.
@@ -85,7 +85,7 @@ class BestNeighbour(Settings):
 
 @dataclass(frozen=True)
 class Constricted(Settings):
-    """``BestNeighbour`` times the factor that makes a swarm settle (Clerc and Kennedy 2002)."""
+    """``BestNeighbor`` times the factor that makes a swarm settle (Clerc and Kennedy 2002)."""
 
     cognitive: float = 2.05
     social: float = 2.05

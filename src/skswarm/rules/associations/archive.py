@@ -21,17 +21,17 @@ _RESERVE = 0.9
 class Archive:
     """The best rule of each key, the best first. ``chosen`` are the places of the varied few."""
 
-    def __init__(self, index: Index, max_len: int, n_rules: int, max_overlap: float) -> None:
+    def __init__(self, index: Index, max_len: int, max_rules: int, max_overlap: float) -> None:
         self.rules = np.zeros((0, max_len, 3), np.int32)
         self.records = np.zeros((0, 4), np.int64)
         self.chosen = np.zeros(0, np.int64)
-        self._index, self._n_rules, self._max_overlap = index, n_rules, max_overlap
+        self._index, self._max_rules, self._max_overlap = index, max_rules, max_overlap
         self._by_key = np.zeros(0, np.int64)
 
     @property
     def floor(self) -> int:
         """The least leverage that could still earn a rule a place."""
-        if len(self.chosen) < self._n_rules:
+        if len(self.chosen) < self._max_rules:
             return 1
         last = self.records[self.chosen[-1], LEVERAGE]
         return max(1, int(last * _RESERVE if self._max_overlap < 1 else last))
@@ -55,7 +55,7 @@ class Archive:
         self.chosen = self._choose()
 
     def _choose(self) -> np.ndarray:
-        most, index = min(self._n_rules, len(self.rules)), self._index
+        most, index = min(self._max_rules, len(self.rules)), self._index
         if self._max_overlap >= 1:
             return np.arange(most)
         chosen, sizes = np.zeros((2, most), np.int64)

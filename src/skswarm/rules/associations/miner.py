@@ -50,13 +50,13 @@ class AssociationRuleMiner(BaseEstimator):
 
     Parameters
     ----------
-    n_rules : int, default=20
+    max_rules : int, default=20
         The most rules to keep, up to 1,000.
     max_len : int, default=4
         The most items in a rule, the consequent included, as in mlxtend. From 2 to 8.
     min_support, min_confidence : float, default=0
         The least share of all rows in which a rule holds, and of its antecedent's rows.
-    alpha : float or None, default=0.01
+    significance : float or None, default=0.01
         The greatest chance that any rule is a chance finding. None turns the test off: a rule
         need only be more confident than the shorter ones.
     max_overlap : float, default=0.5
@@ -108,11 +108,11 @@ class AssociationRuleMiner(BaseEstimator):
     """
 
     _PARAMETERS: ClassVar = {
-        "n_rules": whole(1, MAX_RULES),
+        "max_rules": whole(1, MAX_RULES),
         "max_len": whole(2, MAX_LEN),
         **dict.fromkeys(("min_support", "min_confidence", "max_overlap"), _SHARE),
         "local_evaporation": _SHARE,
-        "alpha": optional(
+        "significance": optional(
             Allowed("above 0 and below 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1)
         ),
         "consequent": optional(of_type("a column, a condition or an item", str, Integral)),
@@ -124,11 +124,11 @@ class AssociationRuleMiner(BaseEstimator):
     def __init__(
         self,
         *,
-        n_rules: int = 20,
+        max_rules: int = 20,
         max_len: int = 4,
         min_support: float = 0.0,
         min_confidence: float = 0.0,
-        alpha: float | None = 0.01,
+        significance: float | None = 0.01,
         max_overlap: float = 0.5,
         consequent: str | int | None = None,
         max_bins: int = 32,
@@ -144,11 +144,11 @@ class AssociationRuleMiner(BaseEstimator):
         n_jobs: int | None = -1,
         verbose: int = 0,
     ) -> None:
-        self.n_rules = n_rules
+        self.max_rules = max_rules
         self.max_len = max_len
         self.min_support = min_support
         self.min_confidence = min_confidence
-        self.alpha = alpha
+        self.significance = significance
         self.max_overlap = max_overlap
         self.consequent = consequent
         self.max_bins = max_bins
@@ -178,9 +178,9 @@ class AssociationRuleMiner(BaseEstimator):
         n_held = None if items.held is None else items.n_items[items.held]
         n_free = items.n_items if items.held is None else np.delete(items.n_items, items.held)
         self.n_candidates_ = count_rules(n_free, n_held, max_len)
-        self.critical_values_ = critical_values(self.n_candidates_, self.alpha)
+        self.critical_values_ = critical_values(self.n_candidates_, self.significance)
 
-        sample, n_wanted = data, int(self.n_rules)
+        sample, n_wanted = data, int(self.max_rules)
         if len(data) > MAX_SAMPLE_ROWS:
             rows = np.random.default_rng(seed).choice(len(data), MAX_SAMPLE_ROWS, replace=False)
             # All rows may rank the rules otherwise, or fail some.
@@ -207,9 +207,11 @@ class AssociationRuleMiner(BaseEstimator):
             )
 
         rules = sorted(self._counted(data, items, index, archive), key=lambda rule: -rule.leverage)
-        alpha = None if self.alpha is None else float(self.alpha)
+        significance = None if self.significance is None else float(self.significance)
         is_baskets = isinstance(data, Baskets)
-        self.rules_ = AssociationRules(tuple(rules[: self.n_rules]), len(data), is_baskets, alpha)
+        self.rules_ = AssociationRules(
+            tuple(rules[: self.max_rules]), len(data), is_baskets, significance
+        )
         self.pheromone_ = np.zeros((2, len(items.n_items)))
         np.maximum.at(self.pheromone_.T, index.column, trail.T)
         self.history_, self.stop_reason_ = monitor.history, monitor.stop_reason
@@ -260,7 +262,7 @@ class AssociationRuleMiner(BaseEstimator):
 
     def _warn_of_left_out(self, n_rows: int) -> None:
         """An item's support bounds the leverage of its rules, so rare ones are seldom a loss."""
-        least = self.rules_[-1].leverage if len(self.rules_) == self.n_rules else 0
+        least = self.rules_[-1].leverage if len(self.rules_) == self.max_rules else 0
         if n_rows / self.rules_.n_rows > least:
             warnings.warn(
                 f"The search took the {MAX_ITEMS:,} commonest items. Those left out are each in "

@@ -86,13 +86,13 @@ MEASURES = (
 class AssociationRules:
     """Rules in falling order of leverage, from ``n_rows`` baskets or rows of a table.
 
-    ``alpha`` is the level of their test, or None if they were not tested.
+    ``significance`` is the level of their test, or None if they were not tested.
     """
 
     rules: tuple[Association, ...]
     n_rows: int
     of_baskets: bool
-    alpha: float | None
+    significance: float | None
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -109,9 +109,11 @@ class AssociationRules:
     def __str__(self) -> str:
         source = f"{self.n_rows:,} {self.unit}{'s' * (self.n_rows != 1)}"
         if not self.rules:
-            verdict = "meets the limits" if self.alpha is None else "stands out from chance"
+            verdict = "meets the limits" if self.significance is None else "stands out from chance"
             return f"# No rule was found that {verdict} in {source}."
-        test = "not tested" if self.alpha is None else f"significant at {self.alpha:g}"
+        test = (
+            "not tested" if self.significance is None else f"significant at {self.significance:g}"
+        )
         digits = len(str(len(self) - 1))
         return "\n".join(
             [

@@ -21,7 +21,7 @@ class EarlyStopping(StoppingRule):
     ----------
     validation_fraction : float
         The share of each class that is held out.
-    n_rules_no_change : int
+    patience : int
         Stop after this many rules in a row that bring no new lowest error.
     min_samples : int or None
         A smaller table holds nothing out, and is covered until 1% of it is left. With None, no
@@ -29,11 +29,11 @@ class EarlyStopping(StoppingRule):
     """
 
     validation_fraction: float = 1 / 3
-    n_rules_no_change: int = 5
+    patience: int = 5
     min_samples: int | None = 250
 
     def __post_init__(self) -> None:
-        counts = {"n_rules_no_change": whole(1), "min_samples": optional(whole(0))}
+        counts = {"patience": whole(1), "min_samples": optional(whole(0))}
         check_parameters(self, {"validation_fraction": FRACTION, **counts})
 
     def max_uncovered(self, run: Run, size: float) -> float:
@@ -50,7 +50,7 @@ class EarlyStopping(StoppingRule):
         return table.bitset(np.concatenate(held)) if any(map(len, held)) else None
 
     def enough(self, run: Run, mined: Mined) -> bool:
-        return len(mined.rules) - self.keep(run, mined) >= self.n_rules_no_change
+        return len(mined.rules) - self.keep(run, mined) >= self.patience
 
     def keep(self, run: Run, mined: Mined) -> int:
         if run.validation is None:
