@@ -63,7 +63,7 @@ def test_the_docstring_s_example():
     assert doctest.testmod(miner)[:2] == (0, 4)
 
 
-def brute_force(X, alpha, min_support, min_confidence, consequent):
+def brute_force(X, significance, min_support, min_confidence, consequent):
     """Every sound rule of up to four items: its leverage, sides and rows."""
     masks, n, found = {name: X[name].to_numpy() for name in X}, len(X), []
 
@@ -85,7 +85,9 @@ def brute_force(X, alpha, min_support, min_confidence, consequent):
                 table = [[hits, own.sum() - hits], [(rest & right).sum(), (rest & ~right).sum()]]
                 if hits * rest.sum() <= own.sum() * table[1][0]:
                     break
-                if alpha and fisher_exact(table, "greater")[1] > alpha / 3 / len(layer):
+                if significance and fisher_exact(table, "greater")[1] > significance / 3 / len(
+                    layer
+                ):
                     break
             else:
                 found.append((hits * n - own.sum() * right.sum(), left, goal, own & right))
