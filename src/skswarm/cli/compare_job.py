@@ -74,7 +74,7 @@ class CompareJob:
                     scoring=self.scoring,
                     max_evals=self.max_evals,
                     checkpoint=self.checkpoint,
-                    callback=advance,
+                    progress=advance,
                     random_state=self.seed,
                     n_jobs=self.jobs,
                 )

@@ -105,12 +105,12 @@ def test_a_study_resumes_and_reruns_only_what_changed(tmp_path):
     def run(methods, sets=SETS, stop_at=None):
         ran = []
 
-        def callback(done, total):
+        def progress(done, total):
             ran.append(done)
             if done == stop_at:
                 raise KeyboardInterrupt
 
-        return compare(methods, sets, cv=3, checkpoint=tmp_path, callback=callback, n_jobs=1), ran
+        return compare(methods, sets, cv=3, checkpoint=tmp_path, progress=progress, n_jobs=1), ran
 
     with pytest.raises(KeyboardInterrupt):
         run([TREE], stop_at=4)
@@ -172,7 +172,7 @@ def test_regressors_and_clusterers():
 )
 def test_mistakes_are_refused_before_any_fit(methods, sets, settings, message):
     with pytest.raises(ValueError, match=message):
-        compare(methods, sets, callback=pytest.fail, n_jobs=1, **settings)
+        compare(methods, sets, progress=pytest.fail, n_jobs=1, **settings)
 
 
 def test_optimisers_get_one_budget_and_the_same_seeds():

@@ -26,8 +26,9 @@ from skswarm.study.comparing.adapting import last_step, limited, on_equal_terms
 from skswarm.study.comparing.comparison import Comparison, Task
 from skswarm.study.comparing.folds import Split, checked_cv, splits
 from skswarm.study.comparing.inputs import inputs
-from skswarm.study.comparing.trials import Callback, Folder, Job, Stopwatch, Trial, run_jobs
+from skswarm.study.comparing.trials import Folder, Job, Stopwatch, Trial, run_jobs
 from skswarm.study.comparing.variants import by_name
+from skswarm.study.estimates import Progress
 from skswarm.study.sizes import model_size
 
 STUDY_PARAMETERS = {
@@ -54,7 +55,7 @@ def compare(
     scoring: Any = None,
     max_evals: int | None = None,
     checkpoint: Folder = None,
-    callback: Callback | None = None,
+    progress: Progress | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
 ) -> Comparison:
@@ -85,7 +86,7 @@ def compare(
     checkpoint : path, optional
         A folder that keeps each finished trial, and from which trials with the same method, data
         and fold are reused. A function is recognised by its name alone.
-    callback : callable, optional
+    progress : callable, optional
         Called after each trial with the numbers of finished and of all trials.
     random_state : int, default=0
         Fixes the folds, and seeds each estimator that has no seed of its own.
@@ -130,7 +131,7 @@ def compare(
                 run = partial(_trial, model, X, y, split, scorer, max_evals)
                 jobs.append(Job(who, name, fold, run, (model, terms)))
     jobs.sort(key=lambda job: job.fold)  # A method's fault then shows early.
-    trials = run_jobs(jobs, n_jobs, checkpoint, callback)
+    trials = run_jobs(jobs, n_jobs, checkpoint, progress)
     return Comparison(_scorable(trials, scoring_name), task, scoring_name)
 
 

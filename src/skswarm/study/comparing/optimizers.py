@@ -13,8 +13,9 @@ from skswarm.core.parameters import check_parameters, whole
 from skswarm.optimize import minimize, optimizer
 from skswarm.study.comparing.comparison import Comparison
 from skswarm.study.comparing.estimators import STUDY_PARAMETERS, fold_seed
-from skswarm.study.comparing.trials import Callback, Folder, Job, Stopwatch, run_jobs
+from skswarm.study.comparing.trials import Folder, Job, Stopwatch, run_jobs
 from skswarm.study.comparing.variants import by_name
+from skswarm.study.estimates import Progress
 
 Problem = tuple[Callable[..., float], Any] | tuple[Callable[..., float], Any, tuple]
 
@@ -27,7 +28,7 @@ def compare_optimizers(
     n_repeats: int = 11,
     target: float | None = None,
     checkpoint: Folder = None,
-    callback: Callback | None = None,
+    progress: Progress | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
 ) -> Comparison:
@@ -45,7 +46,7 @@ def compare_optimizers(
     n_repeats : int, default=11
     target : float, optional
         Values this low or lower tie, and end a run.
-    checkpoint, callback, random_state, n_jobs
+    checkpoint, progress, random_state, n_jobs
         As for :func:`compare`.
     """
     required = {"max_evals": whole(1), "n_repeats": whole(1, 10_000)}
@@ -64,7 +65,7 @@ def compare_optimizers(
                 jobs.append(
                     Job(who, str(name), repeat, run, (solver, name, known_as[name], terms, seed))
                 )
-    return Comparison(run_jobs(jobs, n_jobs, checkpoint, callback), "optimization", "lowest value")
+    return Comparison(run_jobs(jobs, n_jobs, checkpoint, progress), "optimization", "lowest value")
 
 
 def _digest(fun: Any) -> str | None:

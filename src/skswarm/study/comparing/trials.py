@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 
 from skswarm import __version__
 from skswarm.io.files import atomic_write
+from skswarm.study.estimates import Progress
 
 Folder = str | os.PathLike[str] | None
-Callback = Callable[[int, int], object]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Job(NamedTuple):
 
 
 def run_jobs(
-    jobs: Sequence[Job], n_jobs: int | None, checkpoint: Folder, callback: Callback | None
+    jobs: Sequence[Job], n_jobs: int | None, checkpoint: Folder, progress: Progress | None
 ) -> list[Trial]:
     """A trial for each job, in their order. A failure is a warning, unless nothing succeeds."""
     files = {} if checkpoint is None else _files(jobs, Path(checkpoint))
@@ -82,8 +82,8 @@ def run_jobs(
             if line not in said:
                 said.add(line)
                 warnings.warn(line, stacklevel=3)
-        if callback is not None:
-            callback(len(done), len(jobs))
+        if progress is not None:
+            progress(len(done), len(jobs))
     trials = [done[i] for i in range(len(jobs))]
     if all(trial.error is not None for trial in trials):
         raise ValueError(f"Every run failed. The first, of {trials[0].method}: {trials[0].error}")
