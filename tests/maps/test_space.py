@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 
 from skswarm.maps.items import COSINE, Items, distinct, paired
 from skswarm.maps.neighbours import nearest, nearest_others
-from skswarm.maps.space import fit_space
+from skswarm.maps.space import read_training
 
 
 class Reader(BaseEstimator):
@@ -16,7 +16,7 @@ class Reader(BaseEstimator):
         self.metric, self.scale, self.categorical_features = metric, scale, categorical_features
 
     def fit(self, X):
-        return fit_space(self, X)
+        return read_training(self, X)[:2]
 
 
 def all_pairs(X, **settings):

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
 from skswarm.core.threads import Map, thread_map
+from skswarm.core.validation import forget
 from skswarm.core.vectors import SCALES, Encoding, fit_encoding
 
 CLUSTER_PARAMETERS = {
@@ -42,9 +43,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of an array or a frame. ``y`` is ignored."""
         check_parameters(self, self._PARAMETERS)
-        # A fit that fails must not leave a mixture of two models.
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        forget(self)
         rows = self._training_rows(X)
         with thread_map(self.n_jobs) as map_:
             self.labels_ = self._search(rows, map_)
@@ -54,9 +53,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Each row's cluster. The training rows get ``labels_``."""
         check_is_fitted(self, "n_clusters_")
-        rows = self._new_rows(X)
         with thread_map(self.n_jobs) as map_:
-            return self._label(rows, map_)
+            return self._label_new(X, map_)
 
     def _renumber(self, rows: Any, map_: Map, *attributes: str) -> np.ndarray:
         """Sort attributes with an entry a cluster by its size, drop empty ones, and label rows."""
@@ -73,9 +71,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.encoding_, rows = fit_encoding(self, X, self.scale)
         return rows
 
-    def _new_rows(self, X: Any) -> Any:
+    def _label_new(self, X: Any, map_: Map) -> np.ndarray:
         assert self.encoding_ is not None
-        return self.encoding_.read(self, X)
+        return self.encoding_.apply(lambda rows: self._label(rows, map_), self, X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 from threadpoolctl import threadpool_limits
 
 from skswarm.cluster.centroid_swarm import SWARM_PARAMETERS, CentroidSwarm
@@ -15,7 +14,7 @@ from skswarm.core.parameters import Allowed, one_of, optional
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import Map
-from skswarm.core.vectors import MAX_VALUE
+from skswarm.core.vectors import sparse_rows
 from skswarm.optimize.continuous.search import FLAG, Optimizer
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, first_round, train
 
@@ -232,20 +231,12 @@ class PSOVW(CentroidSwarm):
                 "A sparse matrix is taken as given: leave scale and categorical_features None."
             )
         self.encoding_ = None
-        return self._sparse_rows(X, reset=True)
+        return sparse_rows(self, X, training=True)
 
-    def _new_rows(self, X: Any) -> Any:
+    def _label_new(self, X: Any, map_: Map) -> np.ndarray:
         if self.encoding_ is None:
-            return self._sparse_rows(X, reset=False)
-        return super()._new_rows(X.toarray() if sparse.issparse(X) else X)
-
-    def _sparse_rows(self, X: Any, reset: bool) -> sparse.csr_array:
-        checked = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-        rows = sparse.csr_array(checked, copy=True)
-        rows.sum_duplicates()
-        if np.abs(rows.data).max(initial=0) > MAX_VALUE:
-            raise ValueError(f"The matrix has values beyond {MAX_VALUE:g}, the limit.")
-        return rows
+            return self._label(sparse_rows(self, X, training=False), map_)
+        return super()._label_new(X.toarray() if sparse.issparse(X) else X, map_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

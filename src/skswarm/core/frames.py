@@ -47,10 +47,12 @@ class Source:
 
     def __init__(self, X: Any) -> None:
         self._data = data = X if isinstance(X, Table) else _frame_or_array(X)
+        # Kept, because Narwhals would list all the labels again for each column that it gives.
+        self._labels: list[Any] = data.columns if isinstance(data, nw.DataFrame) else []
         if isinstance(data, Table):
             self.names = data.names
-        elif isinstance(data, nw.DataFrame) and data.columns != list(range(data.shape[1])):
-            self.names = [str(label) for label in data.columns]
+        elif self._labels != list(range(len(self._labels))):
+            self.names = [str(label) for label in self._labels]
         else:
             self.names = positional_names(data.shape[1])
         self.n_rows = len(data)
@@ -88,7 +90,7 @@ class Source:
             return data.column(name)
         if isinstance(data, np.ndarray):
             return _from_array(name, data[:, position], as_codes)
-        return _from_series(name, data[:, position], as_codes)
+        return _from_series(name, data.get_column(self._labels[position]), as_codes)
 
 
 def new_frame(columns: dict[str, Any]) -> Any:
@@ -116,26 +118,32 @@ def column_positions(
         if len(items) != len(names):
             raise ValueError(f"{parameter} is a mask of {len(items)} for {len(names)} columns.")
         return set(np.flatnonzero(items).tolist())
-    return {column_position(item, names, parameter) for item in items}
+    positions = {name: position for position, name in enumerate(names)}
+    return {_position(item, positions, parameter) for item in items}
 
 
 def column_position(item: Any, names: Sequence[str], parameter: str) -> int:
+    return _position(item, {name: position for position, name in enumerate(names)}, parameter)
+
+
+def _position(item: Any, positions: dict[str, int], parameter: str) -> int:
     if isinstance(item, int | np.integer):
-        if str(item) in names and (labelled := names.index(str(item))) != item:
-            if 0 <= item < len(names):
+        if (labelled := positions.get(str(item), item)) != item:
+            if 0 <= item < len(positions):
+                other = list(positions)[int(item)]
                 raise ValueError(
                     f"{parameter} holds {item}, which is the label of one column and the position "
-                    f"of another. Give the name as text: {str(item)!r} or {names[int(item)]!r}."
+                    f"of another. Give the name as text: {str(item)!r} or {other!r}."
                 )
-            return labelled
-        if not 0 <= item < len(names):
-            raise ValueError(f"{parameter} names column {item}, but there are {len(names)}.")
+            return int(labelled)
+        if not 0 <= item < len(positions):
+            raise ValueError(f"{parameter} names column {item}, but there are {len(positions)}.")
         return int(item)
-    if item not in names:
+    if not isinstance(item, str) or item not in positions:
         raise ValueError(
-            f"{parameter} names the unknown column {item!r}. {suggestion(item, names)}"
+            f"{parameter} names the unknown column {item!r}. {suggestion(item, positions)}"
         )
-    return names.index(item)
+    return positions[item]
 
 
 def is_missing(value: Any) -> bool:

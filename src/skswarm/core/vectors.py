@@ -1,12 +1,16 @@
 """Any table as a matrix of finite numbers, for the models that compute on vectors."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import validate_data
 
 from skswarm.core.table import MISSING_CODE, Column, Table
-from skswarm.core.validation import prediction_table, training_table
+from skswarm.core.validation import prediction_table, refuse_above, training_table
 
 SCALES = (None, "standard", "range")
 # Squares of larger numbers overflow.
@@ -14,6 +18,11 @@ MAX_VALUE = 1e140
 # Dividing by less would turn ordinary values into ones whose squares overflow.
 LEAST_SPREAD = 1e-100
 MAX_CATEGORIES = 1000
+# Indicators take 8 bytes for each row and category, where the table takes 4 for each row.
+MAX_INDICATOR_CELLS = 250_000_000
+# A model keeps a number or an index for each column, even an empty one.
+MAX_SPARSE_COLUMNS = 2**24
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**23, 256
 _UNSEEN = -2.0
 
 
@@ -46,7 +55,19 @@ class Encoding:
 
     def read(self, estimator: Any, X: Any) -> np.ndarray:
         """New rows, checked against those that the estimator was fitted on."""
-        return self._scaled(_coordinates(prediction_table(estimator, X), self.columns))
+        return self.apply(lambda vectors: vectors, estimator, X)
+
+    def apply(
+        self, function: Callable[[np.ndarray], np.ndarray], estimator: Any, X: Any
+    ) -> np.ndarray:
+        """A function's answers for new rows, a block at a time: indicators can dwarf the table."""
+        table = prediction_table(estimator, X)
+        numbers = [column_numbers(table, column) for column in self.columns]
+        blocks = gen_batches(len(table), max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(self.means)))
+        vectors = (
+            _coordinates([cells[rows] for cells in numbers], self.columns) for rows in blocks
+        )
+        return np.concatenate([function(self._scaled(block)) for block in vectors])
 
     def unscaled(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors, such as centroids, in the columns' own units."""
@@ -71,7 +92,10 @@ def fit_encoding(estimator: Any, X: Any, scale: str | None) -> tuple[Encoding, n
                 f"Column {column.name!r} has {width(column):,} categories, and the limit is "
                 f"{MAX_CATEGORIES:,}. If it is an identifier, leave it out."
             )
-    values = _coordinates(table, table.columns)
+    n_indicators = sum(width(column) for column in table.columns if column.kind == "nominal")
+    advice = "Fit a sample, or leave out the columns with the most categories."
+    refuse_above(len(table) * n_indicators, MAX_INDICATOR_CELLS, "rows × categories", advice)
+    values = _coordinates([column_numbers(table, c) for c in table.columns], table.columns)
     if not values.shape[1]:
         raise ValueError("The table has no values: all of its columns are empty.")
     kinds = [column.kind for column in table.columns for _ in range(width(column))]
@@ -105,11 +129,24 @@ def column_numbers(table: Table, trained: Column) -> np.ndarray:
     return np.where(cells == MISSING_CODE, np.nan, codes[cells])
 
 
-def _coordinates(table: Table, columns: tuple[Column, ...]) -> np.ndarray:
+def sparse_rows(estimator: Any, X: Any, training: bool) -> sparse.csr_array:
+    """A checked copy of sparse vectors, which holds each value once and no zero."""
+    if training:
+        refuse_above(X.shape[-1], MAX_SPARSE_COLUMNS, "columns", "Hash them into fewer.")
+    checked = validate_data(estimator, X, reset=training, accept_sparse="csr", dtype=np.float64)
+    matrix = sparse.csr_array(checked, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if np.abs(matrix.data).max(initial=0) > MAX_VALUE:
+        raise ValueError(f"The data has values beyond {MAX_VALUE:g}, the limit.")
+    return matrix
+
+
+def _coordinates(numbers: list[np.ndarray], columns: tuple[Column, ...]) -> np.ndarray:
     ends = np.cumsum(list(map(width, columns)))
-    values = np.empty((len(table), ends[-1]))
-    for column, end in zip(columns, ends, strict=True):
-        cells = column_numbers(table, column)[:, None]
+    values = np.empty((len(numbers[0]), ends[-1]))
+    for column, own, end in zip(columns, numbers, ends, strict=True):
+        cells = own[:, None]
         is_nominal, size = column.kind == "nominal", width(column)
         values[:, end - size : end] = cells == np.arange(size) if is_nominal else cells
     return values

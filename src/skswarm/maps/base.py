@@ -11,10 +11,12 @@ from skswarm.core.grid import Grid
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
 from skswarm.core.table import Table
 from skswarm.core.threads import Map, thread_map
+from skswarm.core.validation import refuse_above
 from skswarm.maps.atlas import Atlas
 from skswarm.maps.items import Items
 from skswarm.maps.space import METRICS, SCALES, read_training
 
+MAX_SNAPSHOT_ROWS = 100_000_000
 MAP_PARAMETERS = {
     "metric": one_of(*METRICS),
     "scale": one_of(*SCALES),
@@ -38,6 +40,8 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         check_parameters(self, self._PARAMETERS)
         self.__dict__.pop("atlas_", None)  # a fit that fails must not leave the last one's map
         self.space_, rows, table = read_training(self, X)
+        n_kept = rows.n_items * int(getattr(self, "n_snapshots", 0))
+        refuse_above(n_kept, MAX_SNAPSHOT_ROWS, "rows × n_snapshots", "Animate a sample.")
         with thread_map(self.n_jobs) as map_:
             atlas, cells, self.labels_ = self._lay_out(rows, map_)
         self.atlas_, self.embedding_ = atlas, atlas.grid.embedding(cells)

@@ -24,6 +24,7 @@ from skswarm.core.partitions.table import PartitionedTable, is_partitioned, refu
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import Map, thread_map
+from skswarm.core.validation import refuse_above
 from skswarm.maps.atlas import Atlas, by_size
 from skswarm.maps.base import MAP_PARAMETERS, BaseMap
 from skswarm.maps.esom_batch import Training, train
@@ -35,6 +36,7 @@ from skswarm.maps.umatrix import u_heights
 
 MAX_SIDE = 500
 MAX_UNITS = 65_536
+MAX_CODEBOOK_CELLS = 100_000_000
 # Any narrower, and a unit no longer feels its neighbours.
 _LEAST_SIGMA = 0.5
 # The sample of a partitioned table. Past four distinct rows a unit, their number sets no width.
@@ -254,6 +256,8 @@ class ESOM(BaseMap):
         map_: Map,
     ) -> tuple[Atlas, np.ndarray]:
         """The atlas, and the cells of ``rows``, which are all training rows or a sample."""
+        n_values = grid.n_cells * rows.values.shape[1]
+        refuse_above(n_values, MAX_CODEBOOK_CELLS, "units × columns", "Use a smaller grid_shape.")
         monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
         values, sigmas = rows.values, self._sigmas(grid, len(distinct(rows)[0]))
         units = values[np.random.default_rng(seed).integers(len(values), size=grid.n_cells)]

@@ -12,8 +12,8 @@ from sklearn.utils.validation import validate_data
 
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
-from skswarm.core.validation import prediction_table, training_table
-from skswarm.core.vectors import MAX_VALUE, column_numbers
+from skswarm.core.validation import prediction_table, refuse_above, training_table
+from skswarm.core.vectors import column_numbers, sparse_rows
 from skswarm.maps.items import (
     COSINE,
     EUCLIDEAN,
@@ -28,6 +28,7 @@ METRICS = ("auto", "euclidean", "cosine", "gower", "precomputed")
 SCALES = (None, "auto", "standard", "range")
 # Columns whose ranges are within this ratio are taken to share a unit.
 _ONE_UNIT = 4.0
+MAX_MATRIX_ROWS = 50_000
 _MATRIX_BLOCK_ROWS = 256
 
 
@@ -51,7 +52,7 @@ class Space:
         if self.metric == "precomputed":
             return Items.dense(PRECOMPUTED, _dissimilarities(estimator, X, training=False))
         if not self.from_table:
-            return self._sparse_items(_vectors(estimator, X, training=False))
+            return self._sparse_items(sparse_rows(estimator, X, training=False))
         return self.table_items(self.table(estimator, X))
 
     def table(self, estimator: BaseEstimator, X: Any) -> Table:
@@ -82,13 +83,11 @@ class Space:
         return Items.of_sparse(COSINE, normalize(matrix) if matrix.shape[1] else matrix)
 
 
-def fit_space(estimator: Any, X: Any) -> tuple[Space, Items]:
-    """Read training data by an estimator's ``metric``, ``scale`` and ``categorical_features``."""
-    return read_training(estimator, X)[:2]
-
-
 def read_training(estimator: Any, X: Any) -> tuple[Space, Items, Table | None]:
-    """The same, and the table that the rows were read from, if they were."""
+    """Read training data by an estimator's ``metric``, ``scale`` and ``categorical_features``.
+
+    The table that the rows were read from comes too, if there was one.
+    """
     metric = estimator.metric
     estimator.__dict__.pop("columns_", None)
     if metric == "precomputed":
@@ -99,7 +98,7 @@ def read_training(estimator: Any, X: Any) -> tuple[Space, Items, Table | None]:
                 "Sparse data is not scaled, and its metric is 'cosine' or 'euclidean'."
             )
         space = Space("cosine" if metric == "auto" else metric)
-        return space, space._sparse_items(_vectors(estimator, X, training=True)), None
+        return space, space._sparse_items(sparse_rows(estimator, X, training=True)), None
     table = training_table(estimator, X, estimator.categorical_features)
     space = table_space(table, metric, estimator.scale)
     return space, space.table_items(table), table
@@ -151,19 +150,12 @@ def _is_sparse(X: Any) -> bool:
     return bool(sparse.issparse(X))
 
 
-def _vectors(estimator: BaseEstimator, X: Any, training: bool) -> sparse.csr_array:
-    checked = validate_data(estimator, X, reset=training, accept_sparse="csr", dtype=np.float64)
-    matrix = sparse.csr_array(checked, copy=True)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    if matrix.nnz and np.abs(matrix.data).max() > MAX_VALUE:
-        raise ValueError(f"The data has values beyond {MAX_VALUE:g}, the limit.")
-    return matrix
-
-
 def _dissimilarities(estimator: BaseEstimator, X: Any, training: bool) -> np.ndarray:
     if _is_sparse(X):
         raise ValueError("A dissimilarity matrix must be dense: a sparse one leaves pairs unknown.")
+    if training and len(getattr(X, "shape", ())) == 2:
+        advice = "Map a sample, and place the rest with transform."
+        refuse_above(X.shape[0], MAX_MATRIX_ROWS, "rows of dissimilarities", advice)
     matrix = validate_data(estimator, X, reset=training, dtype=np.float64, order="C")
     rounding = 1e-6 * abs(matrix.max())
     if matrix.min() < -rounding:

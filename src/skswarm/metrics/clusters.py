@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from skswarm.metrics.distances import distance_blocks
+from skswarm.metrics.distances import check_pairs, distance_blocks
 
 
 def f_measure(labels_true: Any, labels_pred: Any) -> float:
@@ -39,6 +39,7 @@ def dunn_index(X: Any, labels: Any) -> float:
     clusters = _clusters(X, labels)
     if len(clusters) < 2:
         return float("nan")
+    check_pairs(sum(len(rows) ** 2 for rows in clusters))
     centroids = np.array([rows.mean(axis=0) for rows in clusters])
     least = KDTree(centroids).query(centroids, 2)[0][:, 1].min()
     widest = max(

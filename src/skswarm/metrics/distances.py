@@ -9,6 +9,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 from sklearn.utils import check_array, gen_batches
 
+from skswarm.core.validation import refuse_above
+
+MAX_PAIRS = 10**10
 _BLOCK_PAIRS = 2**18
 
 
@@ -24,6 +27,11 @@ def checked_rows(X: Any, metric: str = "euclidean") -> Any:
     if metric == "precomputed" and X.shape[0] != X.shape[1]:
         raise ValueError(f"A dissimilarity matrix must be square, but its shape is {X.shape}.")
     return X
+
+
+def check_pairs(n_pairs: int) -> None:
+    """Memory is bounded by blocks, but time is not."""
+    refuse_above(n_pairs, MAX_PAIRS, "pairs of rows to measure", "Measure a sample.")
 
 
 def distance_blocks(X: Any, Y: Any, metric: str) -> Iterator[tuple[slice, np.ndarray]]:

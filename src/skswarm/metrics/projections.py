@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from skswarm.core.grid import Grid
-from skswarm.metrics.distances import checked_rows, distance_blocks
+from skswarm.metrics.distances import check_pairs, checked_rows, distance_blocks
 
 # Equal distances on a hexagonal grid differ by rounding.
 _GRID_DECIMALS = 6
@@ -103,6 +103,7 @@ def _checked(
 ) -> tuple[Any, tuple[np.ndarray, Grid | None]]:
     """The rows, and their points on the map with its grid."""
     X = checked_rows(X, metric)
+    check_pairs(X.shape[0] ** 2)
     points = check_array(embedding, dtype=np.float64, input_name="embedding")
     if len(points) != X.shape[0]:
         raise ValueError(f"X has {X.shape[0]:,} rows, but the embedding has {len(points):,}.")

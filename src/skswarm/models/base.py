@@ -14,11 +14,15 @@ from threadpoolctl import ThreadpoolController
 from skswarm.core.parameters import Allowed, check_parameters
 from skswarm.core.progress import Monitor
 from skswarm.core.threads import Map, thread_map
-from skswarm.core.validation import encode_labels
+from skswarm.core.validation import encode_labels, forget, refuse_above
 from skswarm.core.vectors import fit_encoding
+from skswarm.optimize.training import first_round, sized
 
 # A block of intermediate results holds about this many numbers.
 BLOCK_CELLS = 2**22
+MAX_CLASSES = 2_000
+# A swarm keeps about ten arrays of this size.
+MAX_SWARM_CELLS = 20_000_000
 
 
 class VectorClassifier(ClassifierMixin, BaseEstimator):
@@ -32,14 +36,14 @@ class VectorClassifier(ClassifierMixin, BaseEstimator):
         check_parameters(self, self._PARAMETERS)
         forget(self)
         encoding, vectors = fit_encoding(self, X, self.scale)
-        self.classes_, labels = encode_labels(y, len(vectors))
+        self.classes_, labels = class_labels(y, len(vectors))
         self._learn(vectors, labels)
         self.encoding_ = encoding
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = self._class_scores(X).argmax(axis=1)
-        return self.classes_[winners]
+        check_is_fitted(self, "encoding_")
+        return self.classes_[self.encoding_.apply(self._winners, self, X)]
 
     def _learn(self, vectors: np.ndarray, labels: np.ndarray) -> None:
         raise NotImplementedError
@@ -47,9 +51,12 @@ class VectorClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, vectors: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
+    def _winners(self, vectors: np.ndarray) -> np.ndarray:
+        return in_blocks(lambda v: self._scores(v).argmax(axis=1), vectors, len(self.classes_))
+
     def _class_scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "encoding_")
-        return self._scores(self.encoding_.read(self, X))
+        return self.encoding_.apply(self._scores, self, X)
 
     def _decisions(self, X: Any) -> np.ndarray:
         """Scores in scikit-learn's shape: of two classes, only the second one's."""
@@ -62,10 +69,16 @@ class VectorClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def forget(estimator: BaseEstimator) -> None:
-    """Drop the last fit, so that one which fails leaves no mixture of the two."""
-    for name in [name for name in vars(estimator) if name.endswith("_")]:
-        delattr(estimator, name)
+def class_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    classes, labels = encode_labels(y, n_rows)
+    refuse_above(len(classes), MAX_CLASSES, "classes", "Is the target an identifier, or a number?")
+    return classes, labels
+
+
+def check_swarm(method: Any, n_particles: int | None, n_weights: int) -> None:
+    n_members = first_round(sized(method, n_particles))
+    advice = "Use fewer particles, or fewer columns and categories."
+    refuse_above(n_members * n_weights, MAX_SWARM_CELLS, "particles × weights", advice)
 
 
 @contextmanager
@@ -78,11 +91,6 @@ def workers(n_jobs: int | None, monitor: Monitor) -> Iterator[Map]:
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
-
-
-def refuse_above(count: int, most: int, what: str, advice: str = "") -> None:
-    if count > most:
-        raise ValueError(f"There are {count:,} {what}, and the limit is {most:,}. {advice}".strip())
 
 
 def row_blocks(n_rows: int, cells_per_row: int) -> list[slice]:

@@ -10,7 +10,7 @@ from skswarm.core.compiling import kernel
 from skswarm.core.parameters import one_of, optional
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.vectors import SCALES
-from skswarm.models.base import VectorClassifier, workers
+from skswarm.models.base import VectorClassifier, check_swarm, workers
 from skswarm.optimize.continuous.inertia import LinearInertia
 from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.continuous.velocity import BestNeighbour
@@ -107,6 +107,8 @@ class PSOCentroidClassifier(VectorClassifier):
         monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
         n_rows, n_coordinates = vectors.shape
         shape = len(self.classes_), n_coordinates
+        method = self.optimizer or PAPER_SWARM
+        check_swarm(method, self.n_particles, shape[0] * shape[1])
         mix = np.array(FITNESSES[self.fitness]) / [n_rows, n_rows * n_coordinates]
         columns = np.ascontiguousarray(vectors.T)
         per_call = max(1, CALL_WORK // (vectors.size * shape[0]))
@@ -127,7 +129,7 @@ class PSOCentroidClassifier(VectorClassifier):
 
         bounds = np.tile(np.column_stack([vectors.min(axis=0), vectors.max(axis=0)]), (shape[0], 1))
         with workers(self.n_jobs, monitor) as map_:
-            search = train(self, self.optimizer or PAPER_SWARM, bounds, objective, monitor=monitor)
+            search = train(self, method, bounds, objective, monitor=monitor)
         self.centroids_ = search.best_x.reshape(shape).copy()
 
     def _scores(self, vectors: np.ndarray) -> np.ndarray:

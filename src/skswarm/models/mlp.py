@@ -11,7 +11,7 @@ from skswarm.core.parameters import Allowed, number, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.vectors import SCALES
-from skswarm.models.base import VectorClassifier, in_blocks, workers
+from skswarm.models.base import VectorClassifier, check_swarm, in_blocks, workers
 from skswarm.models.decay import choose_alpha
 from skswarm.models.network import (
     MAX_WEIGHT,
@@ -153,6 +153,7 @@ class SwarmMLPClassifier(VectorClassifier):
         n_classes, order = len(self.classes_), rng.permutation(len(labels))
         n_hidden = self.n_hidden or min(max(24, 2 * n_classes), 64)
         network = Network(vectors[order], labels[order], n_hidden, n_classes, alpha=1.0)
+        check_swarm(method, self.n_particles, network.n_weights)
         take_step, damping = STEPS[self.local_search], 10.0
 
         def improve(points: np.ndarray, row: int) -> Step:

@@ -6,10 +6,12 @@ import numpy as np
 
 from skswarm.core.parameters import whole
 from skswarm.core.streams import root_seed
-from skswarm.models.base import VectorClassifier, in_blocks, refuse_above, row_blocks
+from skswarm.core.validation import refuse_above
+from skswarm.models.base import VectorClassifier, in_blocks, row_blocks
 from skswarm.models.similarity import SVM_PARAMETERS, Similarity, fit_gamma
 
 MAX_UNKNOWNS = 10_000
+MAX_TARGET_CELLS = 250_000_000
 
 
 class ProximalSVC(VectorClassifier):
@@ -120,6 +122,7 @@ class ProximalSVC(VectorClassifier):
 
 def signed_targets(labels: np.ndarray, n_classes: int) -> np.ndarray:
     """A column of ±1 for each plane."""
+    refuse_above(len(labels) * n_classes, MAX_TARGET_CELLS, "rows × classes", "Fit a sample.")
     planes = np.array([1]) if n_classes == 2 else np.arange(n_classes)
     return np.where(labels[:, None] == planes, 1.0, -1.0)
 

@@ -23,9 +23,9 @@ from skswarm.core.parameters import (
 )
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
-from skswarm.core.validation import encode_labels, prediction_table
+from skswarm.core.validation import forget, prediction_table, refuse_above
 from skswarm.core.vectors import SCALES, fit_encoding
-from skswarm.models.base import deal_folds, forget, refuse_above, workers
+from skswarm.models.base import class_labels, deal_folds, workers
 from skswarm.models.proximal import signed_targets
 from skswarm.models.screening import screen
 from skswarm.models.subsets import (
@@ -226,7 +226,7 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _targets(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The target for the estimator, as columns of numbers, and as strata for the folds."""
         if self.estimator is None or y is None or is_classifier(self.estimator):
-            classes, labels = encode_labels(y, n_rows)
+            classes, labels = class_labels(y, n_rows)
             return classes[labels], signed_targets(labels, len(classes)), labels
         y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
         check_consistent_length(np.empty(n_rows), y)

@@ -10,7 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from skswarm.core.parameters import number, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
-from skswarm.models.base import VectorClassifier, in_blocks, refuse_above, workers
+from skswarm.core.validation import refuse_above
+from skswarm.models.base import VectorClassifier, in_blocks, workers
 from skswarm.models.dual import Dual
 from skswarm.models.machines import Machine
 from skswarm.models.similarity import SVM_PARAMETERS, Similarity, fit_gamma
