@@ -1,5 +1,6 @@
 """Exact nearest neighbours under any of the maps' metrics, in blocks of bounded size."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,13 +9,15 @@ from scipy.spatial import KDTree
 
 from skswarm.core.compiling import kernel
 from skswarm.core.threads import Map
-from skswarm.maps.items import EUCLIDEAN, Items, dissimilarity, paired
+from skswarm.maps.items import EUCLIDEAN, GOWER, PRECOMPUTED, Items, paired
 
 _BLOCK_PAIRS = 2**19
 # Up to so many columns, a tree beats comparing all pairs.
 _MAX_TREE_COLUMNS = 6
 # Products of vectors round, so a few more candidates than asked for are measured exactly.
 _SPARE = 3
+# So many items' columns stay in the cache while a block of rows passes over them.
+_TILE = 512
 
 
 class Neighbours(NamedTuple):
@@ -73,6 +76,7 @@ def _proposer(queries: Items, items: Items, count: int) -> Callable[[np.ndarray]
         offsets, transposed = np.einsum("ij,ij->i", centred, centred), -2 * centred.T
     else:
         offsets = np.zeros(items.n_items)
+        transposed = None if items.kind == PRECOMPUTED else items.values.T.copy()
 
     def propose(rows: np.ndarray) -> np.ndarray:
         if items.is_sparse:
@@ -80,9 +84,11 @@ def _proposer(queries: Items, items: Items, count: int) -> Callable[[np.ndarray]
             scores[np.ix_(asking_blank[rows], blank)] = -1
         elif is_euclidean:
             scores = (queries.values[rows] - centre) @ transposed
+        elif items.kind == PRECOMPUTED:
+            scores = queries.values[np.ix_(rows, items.ids)]
         else:
             scores = np.empty((len(rows), items.n_items))
-            _measure(queries, rows, items, scores)
+            _measure(queries, rows, transposed, np.empty(_TILE), scores)
         chosen = np.zeros((len(rows), count), np.int64)
         _least(scores, offsets, np.empty(count), chosen)
         return chosen
@@ -91,10 +97,28 @@ def _proposer(queries: Items, items: Items, count: int) -> Callable[[np.ndarray]
 
 
 @kernel
-def _measure(queries: Items, rows: np.ndarray, items: Items, scores: np.ndarray) -> None:
-    for i, row in enumerate(rows):
-        for j in range(scores.shape[1]):
-            scores[i, j] = dissimilarity(queries, row, items, j)
+def _measure(
+    queries: Items, rows: np.ndarray, columns: np.ndarray, shared: np.ndarray, scores: np.ndarray
+) -> None:
+    """``dissimilarity`` to dense items, to the bit, but by column so that the loops vectorise."""
+    n_columns, is_gower = len(columns), queries.kind == GOWER
+    for start in range(0, scores.shape[1], len(shared)):
+        for i, row in enumerate(rows):
+            totals = scores[i][start : start + len(shared)]
+            for j in range(len(totals)):
+                totals[j] = shared[j] = 0.0
+            for column in range(n_columns):
+                value, cells = queries.values[row, column], columns[column][start:]
+                most = 1.0 if is_gower and column >= queries.n_numeric else np.inf
+                for j in range(len(totals)):
+                    apart = abs(value - cells[j])
+                    part = (most if apart > most else apart) if is_gower else apart * apart
+                    totals[j] += part if apart == apart else 0.0
+                    shared[j] += 1.0 if apart == apart else 0.0
+            for j in range(len(totals)):
+                mean = totals[j] / shared[j]
+                found = mean if is_gower else math.sqrt(totals[j] * n_columns / shared[j])
+                totals[j] = found if shared[j] else queries.unrelated
 
 
 @kernel
