@@ -20,6 +20,7 @@ from skswarm.rules import ValueList
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import ClassConsequent, LinearTerm, ValueConsequent
 from skswarm.rules.rule_list import Rule, RuleList
+from skswarm.rules.sql import case_expression
 
 COMPARE = {
     "<": operator.lt,
@@ -295,6 +296,13 @@ def test_sql_on_a_column_of_numbers_and_text(in_duckdb):
     sql = RuleList.parse("IF x in {1, many} THEN 1 ELSE 0").to_sql()
     assert in_sqlite(sql, ["x"], [[1], [2], ["many"]]) == [1, 0, 1]
     assert in_duckdb(sql, "(SELECT unnest(['1', '2', 'many']) AS x)") == [1, 0, 1]
+
+
+def test_sql_takes_a_text_that_a_column_of_codes_lacks(in_duckdb):
+    column = Column("x", "nominal", (1.5, 2))
+    sql = case_expression([[Condition(column, "!=", "many")], []], [1, 0])
+    assert in_sqlite(sql, ["x"], [[2], ["many"], [None]]) == [1, 0, 0]
+    assert in_duckdb(sql, "(SELECT 2 AS x)") == [1]
 
 
 def test_sql_gives_a_probability(in_duckdb):

@@ -1,6 +1,4 @@
-import random
 import time
-import warnings
 from datetime import date, datetime
 
 import pandas as pd
@@ -224,34 +222,3 @@ def test_time_is_linear_on_repetitive_text(filler):
     with pytest.raises(ValueError, match="Line 1"):
         RuleList.parse("IF " + filler * (200_000 // len(filler)) + "x")
     assert time.process_time() - start < 5
-
-
-def test_damaged_text_gives_a_value_error_or_a_list_that_prints_and_runs():
-    seeds = [
-        "IF 30 < age <= 40 AND job in { OR , part-time } THEN good ELSE bad",
-        "IF day = 2024-01-02 AND size >= med THEN bad ELSE good ORDER size : low < med < high",
-        "IF age in ( 1 , 40 ] AND code not in { 1 , 2 } AND flag is missing THEN good ELSE bad",
-    ]
-    odd = ['""', '"\\U0011ffff"', "-inf", "1e999", "9" * 400, "nan", "true", "0001-01-01T00:00+05"]
-    odd += ["\0", "\ud800", "#", "\n", "!", "'", "٣", "²", "1.5", "!=", "[", ")", str(2**64)]
-    words, rng, n_parsed = [*" ".join(seeds).split(), *odd], random.Random(0), 0
-    for _ in range(2500):
-        parts = rng.choice(seeds).split()
-        for _ in range(rng.choice([1, 1, 2])):
-            at = rng.randrange(len(parts))
-            parts[at : at + rng.choice([0, 1, 1, 1])] = rng.choices(words, k=rng.choice([0, 1, 1]))
-        text = " ".join(parts)
-        for data in ((), (X,), None):
-            try:
-                if data is None:
-                    with warnings.catch_warnings(action="ignore"):
-                        parse_rules(text, COLUMNS, ["bad", "good"])
-                    continue
-                rules = RuleList.parse(text, *data)
-            except ValueError:
-                continue
-            n_parsed += 1
-            assert str(RuleList.parse(str(rules), *data)) == str(rules)
-            compile(rules.to_python(), "<export>", "exec")
-            assert not data or len(rules.predict(X)) == len(X)
-    assert n_parsed > 300

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from skswarm.rules.syntax import RESERVED_WORDS, Outline, Reader, Token, read_rules
 
@@ -96,10 +96,10 @@ class _FormulaReader(Reader):
 
     def _piece(self) -> Token:
         """The next token, once a word such as ``-2*age`` is cut into its parts."""
-        if (word := self.next).kind == "word":
-            pieces = _PIECE.finditer(word.text)
+        word = self.next
+        if word.kind == "word" and len(pieces := list(_PIECE.finditer(word.text))) > 1:
             self.next, *rest = (
-                replace(word, text=m[0], start=word.start + m.start()) for m in pieces
+                Token("word", m[0], word.start + m.start(), word.source) for m in pieces
             )
             self._ahead += reversed(rest)
         return self.next

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, cast
@@ -11,11 +11,13 @@ import numpy as np
 
 from skswarm.core.frames import Source
 from skswarm.core.messages import suggestion
-from skswarm.core.table import Category, Column, plain_number
+from skswarm.core.table import Category, Column
 from skswarm.rules.conditions import ORDERINGS, Condition, Operator
+from skswarm.rules.inference import found_column, inferred_classes, inferred_column
+from skswarm.rules.literals import check_name, find, lookup, new_category, refuse_missing
+from skswarm.rules.spans import check_spanned, spanned_levels
 from skswarm.rules.syntax import (
     DATE,
-    MISSING_WORDS,
     Clause,
     Outline,
     Token,
@@ -28,7 +30,6 @@ MAX_PROBABILITIES = 2_000_000  # rules × classes
 ParsedRule = tuple[tuple[Condition, ...], int]
 
 _MAX_WARNINGS = 10  # each searches a column's categories for the nearest
-_BOOLEANS = {"true": True, "false": False}
 _BOUNDS = {"(": ">", "[": ">=", ")": "<", "]": "<="}
 
 
@@ -57,7 +58,7 @@ def parse_rule_list(
     if classes is None:
         if outline.rules[-1][0]:
             outline.end.fail("The default rule is missing: end the list with ELSE and a class.")
-        classes = _inferred_classes([label for _, label in outline.rules])
+        classes = inferred_classes([label for _, label in outline.rules])
     if len(outline.rules) * len(classes) > MAX_PROBABILITIES:
         raise ValueError(
             f"{len(outline.rules):,} rules of {len(classes):,} classes are too many: "
@@ -76,20 +77,20 @@ def scope_of(outline: Outline, X: Any, numeric: Sequence[Token] = ()) -> "Scope"
             Clause(name, ">", (replace(name, kind="word", text="0"),))
         )
     if X is None:
-        columns = [_inferred_column(name, clauses) for name, clauses in uses.items()]
+        columns = [inferred_column(name, clauses) for name, clauses in uses.items()]
     else:
         source = Source(X)
-        columns = [_found_column(source, clauses) for clauses in uses.values()]
+        columns = [found_column(source, clauses) for clauses in uses.values()]
     return Scope(columns, outline.orders, lenient=False)
 
 
 def _bind(outline: Outline, scope: "Scope", classes: Iterable[Any]) -> list[ParsedRule]:
-    labels = {_plain(label): index for index, label in enumerate(classes)}
-    known = _lookup(labels)
+    labels = {c.item() if isinstance(c, np.generic) else c: k for k, c in enumerate(classes)}
+    known = lookup(labels)
     rules = []
     for clauses, token in outline.rules:
         conditions = scope.conditions(clauses)
-        if (label := _find(token, known)) is None:
+        if (label := find(token, known)) is None:
             token.fail(f"There is no class {token.text!r}. {suggestion(token.text, labels)}")
         rules.append((conditions, labels[label]))
     return rules
@@ -102,7 +103,7 @@ class Scope:
         self._given = {column.name: column for column in columns}
         self._columns = dict(self._given)
         self._lookups: dict[str, dict[Any, Any]] = {}
-        self._lenient, self._n_unknown = lenient, 0
+        self._lenient, self._n_unknown, self._spanned = lenient, 0, 0
         declared = set()
         for order in orders:
             if order.name.text in declared:
@@ -128,6 +129,8 @@ class Scope:
                     f"A set needs categories, but {column.name!r} is a {column.kind} column. "
                     "Use comparisons, or declare the column categorical."
                 )
+        self._spanned += spanned_levels(conditions)
+        check_spanned(self._spanned)
         return tuple(conditions)
 
     def as_given(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
@@ -170,33 +173,23 @@ class Scope:
         if column.kind == "date":
             return _date_conditions(column, operator, token)
         if number is None:
-            _refuse_missing(token)
+            refuse_missing(token)
             token.fail(f"Column {column.name!r} holds numbers, but {token.text!r} is not one.")
         return [Condition(column, operator, float(number))]
 
     def _category(self, column: Column, token: Token, must_exist: bool = False) -> Category:
         if column.name not in self._lookups:
-            self._lookups[column.name] = _lookup(column.categories)
-        if (found := _find(token, self._lookups[column.name])) is not None:
+            self._lookups[column.name] = lookup(column.categories)
+        if (found := find(token, self._lookups[column.name])) is not None:
             return found
-        _refuse_missing(token)
+        refuse_missing(token)
         problem = f"Column {column.name!r} has no category {token.text!r}."
         if must_exist or not self._lenient:
             token.fail(f"{problem} {suggestion(token.text, column.categories)}")
         self._n_unknown += 1
         if self._n_unknown <= _MAX_WARNINGS:
             warnings.warn(f"{problem} {suggestion(token.text, column.categories)}", stacklevel=2)
-        return _new_category(token, column)
-
-
-def check_name(name: Token, names: Iterable[str]) -> None:
-    if name.text not in names:
-        name.fail(f"There is no column {name.text!r}. {suggestion(name.text, names)}")
-
-
-def _refuse_missing(token: Token) -> None:
-    if not token.text or token.key in MISSING_WORDS:
-        token.fail("No value equals a missing one: write 'is missing' or 'is not missing'.")
+        return new_category(token, column)
 
 
 def _is_interval(clause: Clause, column: Column) -> bool:
@@ -213,7 +206,7 @@ def _is_interval(clause: Clause, column: Column) -> bool:
 def _date_conditions(column: Column, operator: str, token: Token) -> list[Condition]:
     """A typed date stands for its whole day, and a typed time for its whole second."""
     if not (match := DATE.fullmatch(token.text)):
-        _refuse_missing(token)
+        refuse_missing(token)
         token.fail(f"Column {column.name!r} holds dates: write one as 2024-01-31 or with 14:30:00.")
     if operator == "!=":
         token.fail("Write one rule for the dates before this one, and one for those after it.")
@@ -232,11 +225,11 @@ def _date_conditions(column: Column, operator: str, token: Token) -> list[Condit
 def _ordered(column: Column, tokens: Sequence[Token]) -> Column:
     if not column.is_categorical:
         tokens[0].fail(f"Only categories take an ORDER, and {column.name!r} is {column.kind}.")
-    known, levels = _lookup(column.categories), {}
+    known, levels = lookup(column.categories), {}
     for token in tokens:
-        if (level := _find(token, known)) is None:
-            _refuse_missing(token)
-            level = _new_category(token, column)
+        if (level := find(token, known)) is None:
+            refuse_missing(token)
+            level = new_category(token, column)
         if level in levels:
             token.fail(f"{token.text!r} comes twice in this order.")
         levels[level] = token
@@ -255,91 +248,3 @@ def _on_column(condition: Condition, column: Column) -> Condition:
     if condition.uses_order and condition.column != column:
         return Condition(column, "in", condition.listed()[0])
     return Condition(column, condition.operator, condition.value)
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _lookup(values: Iterable[Any]) -> dict[Any, Any]:
-    """Maps any equal value to the one that the data holds: 1.0 to 1, say."""
-    return {value: value for value in values}
-
-
-def _find(token: Token, known: Mapping[Any, Any]) -> Any:
-    """The known value that a token spells, or None. Its quotes matter only if both would fit."""
-    spellings = (_literal(token), token.text, token.number, _BOOLEANS.get(token.text.lower()))
-    return next((known[spelling] for spelling in spellings if spelling in known), None)
-
-
-def _literal(token: Token) -> Category:
-    """A token's value, by its spelling alone."""
-    if token.key in _BOOLEANS:
-        return _BOOLEANS[token.key]
-    number = None if token.kind == "quoted" else token.number
-    is_padded = token.text[:1] == "0" and token.text[1:2].isdigit()  # a code, such as 007
-    return token.text if number is None or math.isinf(number) or is_padded else number
-
-
-def _new_category(token: Token, column: Column | None = None) -> Category:
-    # Nominal categories are sorted with text last, so the first tells whether all are text.
-    if column and column.categories and isinstance(column.categories[0], str):
-        return token.text
-    value = _literal(token)
-    return plain_number(value) if isinstance(value, float) else value
-
-
-def _inferred_classes(tokens: Sequence[Token]) -> np.ndarray:
-    labels: list[Any] = [_literal(token) for token in tokens]
-    if any(isinstance(label, str) for label in labels):
-        return np.array(sorted({token.text for token in tokens}), dtype=object)
-    classes = np.array(sorted(set(labels)))
-    # NumPy would round integers that fit no one integer type.
-    return (
-        classes if set(classes.tolist()) == set(labels) else np.array(sorted(set(labels)), object)
-    )
-
-
-def _compares_quantities(clause: Clause) -> bool:
-    """Whether a clause, read without its column, treats it as numbers or dates."""
-    if clause.operator in ORDERINGS or clause.brackets in ("(]", "[)"):
-        return any(v.number is not None or DATE.fullmatch(v.text) for v in clause.values)
-    is_pair = clause.brackets in ("()", "[]") and len(clause.values) == 2
-    return is_pair and all(value.is_quantity for value in clause.values)
-
-
-def _inferred_column(name: str, clauses: Sequence[Clause]) -> Column:
-    tokens = [value for clause in clauses for value in clause.values]
-    if clauses[0].operator == "order":
-        tokens = list(clauses[0].values)
-    else:
-        dates = [token for token in tokens if DATE.fullmatch(token.text)]
-        is_quantity = any(map(_compares_quantities, clauses))
-        if is_quantity or any(token.kind == "word" for token in dates):
-            return Column(name, "date" if dates else "numeric")
-    for token in tokens:
-        _refuse_missing(token)
-    values = dict.fromkeys(map(_new_category, tokens))
-    return Column(name, "nominal", tuple(sorted(values, key=lambda v: (isinstance(v, str), v))))
-
-
-def _found_column(source: Source, clauses: Sequence[Clause]) -> Column:
-    """The table's column, as the kind that the text takes it for where the table allows both."""
-    check_name(clauses[0].name, source.names)
-    name = clauses[0].name.text
-    table = source.read([name])
-    found, tokens = table.columns[0], [value for clause in clauses for value in clause.values]
-    if found.kind != "ordinal" and table.missing(name).all():
-        return _inferred_column(name, clauses)
-    is_ordered = clauses[0].operator == "order"
-    is_quantity = not is_ordered and any(map(_compares_quantities, clauses))
-    if found.kind == "numeric" and not is_quantity:
-        is_long = any(isinstance(t.number, int) and abs(t.number) > 2**53 for t in tokens)
-        if is_ordered or is_long or any(clause.brackets for clause in clauses):
-            return source.read([name], [name]).columns[0]
-    if found.kind != "nominal" or not is_quantity:
-        return found
-    if not any(isinstance(category, str) for category in found.categories):
-        return Column(name, "numeric")
-    is_dates = all(DATE.fullmatch(str(category)) for category in found.categories)
-    return Column(name, "date") if is_dates else found

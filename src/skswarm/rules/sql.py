@@ -84,7 +84,7 @@ def _test(condition: Condition, types: set[type]) -> str:
 
 def _membership(name: str, condition: Condition, types: set[type]) -> str:
     members, outside = matching_values(condition)
-    types = types or _types(members)
+    types = types | ({str} & _types(members)) if types else _types(members)
     if str in types:
         if len(types) > 1:  # a typed column can hold such a mixture only as text
             name, members = f"CAST({name} AS TEXT)", tuple(map(str, members))

@@ -9,8 +9,9 @@ from skswarm.core.table import Column, Table
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import LinearTerm, ValueConsequent
 from skswarm.rules.formula_syntax import holds_formulas, read_value_rules
+from skswarm.rules.literals import check_name
 from skswarm.rules.matching import matched_table
-from skswarm.rules.parsing import Scope, check_name, scope_of
+from skswarm.rules.parsing import Scope, scope_of
 from skswarm.rules.syntax import Outline, Token, read_rules
 
 ParsedValueRule = tuple[tuple[Condition, ...], ValueConsequent]

@@ -93,6 +93,7 @@ def sql(rules: "FuzzyRuleSet", results: Sequence[Any]) -> str:
     rows = [(len(rules) - 1, 0)]
     for n, rule in enumerate(rules):
         rows += [(n, tests.setdefault(each, len(tests) + 1)) for each in rule.conditions]
+    types = {column.name: crisp_sql._types(column.categories) for column in rules.columns}
     return "\n".join(
         [
             f"(SELECT CASE {number}",
@@ -100,16 +101,16 @@ def sql(rules: "FuzzyRuleSet", results: Sequence[Any]) -> str:
             "  END FROM (",
             f"    SELECT {number}, CASE {test}",
             "      WHEN 0 THEN 0.5e0",  # the default beats only a zero
-            *(f"      WHEN {i} THEN {_sql_degree(each)}" for each, i in tests.items()),
+            *(f"      WHEN {i} THEN {_sql_degree(each, types)}" for each, i in tests.items()),
             f"    END AS {degree} FROM {sql_table([number, test], rows, '    ')}",
             f"  ) GROUP BY {number} ORDER BY MIN({degree}) DESC, {number} LIMIT 1)",
         ]
     )
 
 
-def _sql_degree(test: Any) -> str:
+def _sql_degree(test: Any, types: dict[str, set[type]]) -> str:
     if not isinstance(test, FuzzyCondition):
-        holds = crisp_sql._test(test, crisp_sql._types(test.column.categories))
+        holds = crisp_sql._test(test, types[test.column.name])
         return f"CASE WHEN {holds} THEN {FULL} ELSE 0 END"
     cell = crisp_sql._as_number(crisp_sql._quote(test.column.name, '"'))
     peaks = [crisp_sql._literal(plain_number(p), as_double=True) for p in test.partition.peaks]
