@@ -1,6 +1,4 @@
-import json
 import math
-import random
 
 import pytest
 
@@ -40,22 +38,3 @@ def read(tmp_path, cells_of):
         return cells_of(read_table(path, ReadOptions(**settings), **arguments))
 
     return read
-
-
-@pytest.fixture
-def damaged_copies(tmp_path):
-    """Copies of a model file, each with one value replaced at random."""
-
-    def copies(original, n_copies):
-        text, path, rng = original.read_text(), tmp_path / "model.json", random.Random(0)
-        for _ in range(n_copies):
-            place = document = json.loads(text)
-            key = "model"
-            while isinstance(inner := place[key], dict | list) and inner and rng.random() < 0.85:
-                keys = [*inner] if type(inner) is dict else range(len(inner))
-                place, key = inner, rng.choice(keys)
-            place[key] = rng.choice([None, 0, -1, 2, 1e300, "", "rbf", [], {}, [0], True])
-            path.write_text(json.dumps(document))
-            yield path
-
-    return copies

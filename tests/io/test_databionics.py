@@ -1,3 +1,7 @@
+import os
+import random
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,3 +75,27 @@ def test_refuses_what_the_formats_cannot_hold(tmp_path):
     with pytest.raises(ValueError, match="classes must be a list of whole numbers"):
         write_cls(path, [1.5])
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("reader", "text"), [(read_lrn, LRN), (read_cls, "% 2\n% 1\tsetosa\n9\t1\n5\t2.0\n")]
+)
+def test_a_damaged_file_is_refused_or_has_a_key_for_each_row(tmp_path, reader, text):
+    odd = ["", "\t", "\n", "\r", " ", "%", "#", "9", "0", "-1", "1e999", "nan", "1_0", "9" * 5000]
+    odd += ["1,5", "\0", "٣", "²", "\ufeff", "\x1c", "2024-01-31", "true", "1e18", "$5", "Key"]
+    rng, path, refusals = random.Random(0), tmp_path / "table", []
+    n_copies = 10 * int(os.environ.get("FUZZ_CASES", "40"))
+    for _ in range(n_copies):
+        parts = re.split(r"([\t\n ])", text)
+        for _ in range(rng.choice([1, 1, 2, 4])):
+            parts[rng.randrange(len(parts))] = rng.choice(odd)
+        content = "".join(parts).encode(rng.choice(["utf-8", "utf-8", "utf-16"]))
+        path.write_bytes(content[: rng.randrange(len(content))] if rng.random() < 0.1 else content)
+        try:
+            rows, keys = reader(path)
+        except ValueError as error:
+            refusals.append(str(error))
+        else:
+            assert len(rows) == len(set(keys.tolist()))
+    assert n_copies / 5 < len(refusals) < n_copies
+    assert all(message.startswith(f"{path}: ") for message in refusals)

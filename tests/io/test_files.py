@@ -27,6 +27,24 @@ def test_failure_leaves_every_file_as_it_was(tmp_path, failure):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "old"}
 
 
+@posix
+@pytest.mark.parametrize(
+    "content", ["x" * 200, b"x" * 10**5, ["x" * 5000] * 9], ids=["short", "bytes", "chunks"]
+)
+def test_a_full_disk_leaves_every_file_as_it_was_and_names_the_one_that_failed(tmp_path, content):
+    import resource
+
+    (tmp_path / "old").write_text("old")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
+    try:
+        with pytest.raises(OSError, match=r"too large: '.*long'"):
+            write_files({tmp_path / "old": "new", tmp_path / "long": content, tmp_path / "z": ""})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "old"}
+
+
 def test_files_hold_exactly_the_text(tmp_path):
     write_files({tmp_path / "a": "é\r\n", tmp_path / "b": iter(["x\n", "y"])})
     written = {path.name: path.read_bytes() for path in tmp_path.iterdir()}

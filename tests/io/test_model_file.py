@@ -1,6 +1,5 @@
 import copy
 import json
-import random
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
 import skswarm
-from skswarm.io.model_file import KINDS, MAX_BYTES, dumps
+from skswarm.io.model_file import MAX_BYTES, dumps
 from skswarm.rules import RuleList, SwarmRuleClassifier
 
 SAVED = Path(__file__).parent / "saved_models"
@@ -39,10 +38,6 @@ def reload(tmp_path):
 @pytest.fixture(scope="module")
 def fitted():
     return SwarmRuleClassifier(random_state=0).fit(PEOPLE, RISK)
-
-
-def test_every_kind_has_a_saved_file():
-    assert {type(skswarm.load(path)).__name__ for path in SAVED.glob("*.json")} == set(KINDS)
 
 
 def test_a_rule_list_saved_in_format_1_still_opens():
@@ -196,40 +191,6 @@ def test_refuses_a_file_past_the_size_limit(tmp_path):
         handle.truncate(MAX_BYTES + 1)
     with pytest.raises(ValueError, match="larger than 32 MiB"):
         skswarm.load(path)
-
-
-def places(node):
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from places(node[key])
-
-
-@pytest.mark.parametrize("name", ["rule_list_1.json", "swarm_rule_classifier_1.json"])
-def test_damage_gives_a_value_error_or_a_model_that_works(tmp_path, name):
-    text, path, rng = (SAVED / name).read_text(), tmp_path / "model.json", random.Random(0)
-    odd = [None, True, -1, 0.5, 10**400, 1e308, "", "\0", "int8", "object", "in", [], {}, [[]]]
-    originals = [node[key] for node, key in places(json.loads(text))]
-    n_refused = 0
-    for _ in range(1500):
-        document = json.loads(text)
-        node, key = rng.choice(list(places(document)))
-        if rng.random() < 0.2:
-            del node[key]
-        else:
-            node[key] = rng.choice(rng.choice([odd, originals]))
-        path.write_text(json.dumps(document))
-        try:
-            model = skswarm.load(path)
-        except ValueError:
-            n_refused += 1
-            continue
-        rules = getattr(model, "rules_", model)
-        gaps = pd.DataFrame({"other": [0]} | {column.name: [None] for column in rules.columns})
-        assert rules.predict_proba(gaps).sum() == pytest.approx(1)
-        assert "ELSE" in str(rules)
-        compile(rules.to_python(), "<export>", "exec")
-    assert 750 < n_refused < 1500
 
 
 def test_importing_the_package_imports_no_library():

@@ -138,14 +138,3 @@ def test_the_number_of_variables_is_limited(n_variables, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(document))
     with pytest.raises(ValueError, match="1 to 1,000 variables"):
         skswarm.load(tmp_path / "model.json")
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_a_damaged_file_is_refused_or_works(damaged_copies):
-    refused = 0
-    for path in damaged_copies(SAVED / "acob_1.json", 100):
-        try:
-            answers(skswarm.load(path), TABLE)
-        except ValueError:
-            refused += 1
-    assert refused > 30

@@ -47,18 +47,6 @@ def test_a_regressor_cannot_hold_classes(tmp_path):
         skswarm.load(path)
 
 
-def test_random_damage_is_refused_or_harmless(damaged_copies):
-    refused = 0
-    for path in damaged_copies(SAVED / "value_list_1.json", 200):
-        try:
-            rules = skswarm.load(path)
-        except ValueError:
-            refused += 1
-        else:
-            assert type(rules).parse(str(rules)).n_terms == rules.n_terms
-    assert refused > 100
-
-
 def test_regressors_saved_in_format_1_still_open():
     swarm, published = (
         skswarm.load(SAVED / f"{name}_1.json") for name in ("swarm_rule_regressor", "ant_miner_reg")

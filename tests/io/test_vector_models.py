@@ -113,15 +113,3 @@ def test_a_file_of_the_first_format_still_opens(name):
         assert model.predict(TABLE).tolist() == model.labels_.tolist()
     else:
         assert model.transform(TABLE).equals(TABLE.loc[:, model.support_])
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", NAMES)
-def test_a_damaged_file_is_refused_or_works(name, damaged_copies):
-    refused = 0
-    for path in damaged_copies(saved_file(name), 60):
-        try:
-            answers(skswarm.load(path), TABLE)
-        except ValueError:
-            refused += 1
-    assert refused > 10

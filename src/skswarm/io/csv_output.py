@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from typing import TextIO
 
 import numpy as np
 
 from skswarm.core.table import Category, Column, Table, format_date, from_seconds, plain_number
 
 _CELLS_PER_CHUNK = 250_000
-_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+# Some spreadsheets skip leading control characters, and some take the full-width signs too.
+_SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
+_FORMULA_START = re.compile(rf"[\s\x00-\x1f\ufeff]*{_SIGN}|[\t\r]")
 # Signs alone, and signed numbers, call no function and refer to no cell.
 _HARMLESS = re.compile(r"[=+\-@]+|[+-][\d.,]+([eE][+-]?\d+)?%?")
-# Spreadsheets also split at semicolons and tabs, which could start a formula in mid-cell.
+# One that splits only at semicolons or tabs sees no quote after a comma, and so starts a cell
+# in the midst of ours. Only a call is marked there, since lists with dashes are common in text.
+_INNER_CALL = re.compile(rf'(?<=[;\t\r\n])(?=[ "\x00]*{_SIGN}[^;\t\r\n]*[(|])')
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
-
-
-def write_csv(table: Table, handle: TextIO) -> None:
-    handle.writelines(csv_chunks(table))
 
 
 def csv_chunks(table: Table) -> Iterator[str]:
@@ -48,7 +47,7 @@ def _values(column: Column, array: np.ndarray, blank: str) -> np.ndarray:
 
 
 def _field(value: Category) -> str:
-    text = str(value)
+    text = _INNER_CALL.sub("'", str(value))
     if _FORMULA_START.match(text) and not _HARMLESS.fullmatch(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

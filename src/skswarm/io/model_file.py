@@ -1,6 +1,7 @@
 """Model files: versioned JSON that holds only data. docs/model-files.md describes the format."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from skswarm import __version__
 from skswarm.io.fields import Field, NewerFileError
-from skswarm.io.files import StrPath, atomic_write
+from skswarm.io.files import StrPath, read_at_most, write_files
 
 FORMAT = "scikit-swarm model"
 FORMAT_VERSION = 1
@@ -27,7 +28,9 @@ _RULE_LEARNERS = (
 _MAPS = ("SwarmMap", "LumerFaieta", "EmergentACC", "ATTA", "A4C", "PreyModel", "ESOM", "UStarC")
 _CLUSTERERS = ("PSOClustering", "PSOVW", "ACODF", "FuzzyAnts")
 _MODELS = ("PSOCentroidClassifier", "SwarmMLPClassifier", "PSOSVC", "ProximalSVC")
-_VECTOR_MODEL = "skswarm.io.vector_models:VECTOR_MODEL"
+_CODECS = "skswarm.io.codecs"
+_RULE_MODEL = f"{_CODECS}.rule_models:RULE_MODEL"
+_VECTOR_MODEL = f"{_CODECS}.vector_models:VECTOR_MODEL"
 
 
 class Codec(NamedTuple):
@@ -46,26 +49,23 @@ class StreamCodec(NamedTuple):
 
 # A kind is its class's name. A file only picks an entry: nothing that it says is imported.
 KINDS = {
-    "RuleList": ("skswarm.rules.rule_list", "skswarm.io.rule_models:RULE_MODEL"),
-    "RuleSet": ("skswarm.rules.rule_set", "skswarm.io.rule_models:RULE_MODEL"),
-    "RuleTree": ("skswarm.rules.rule_tree", "skswarm.io.rule_models:RULE_MODEL"),
-    "ValueList": ("skswarm.rules.value_list", "skswarm.io.rule_models:RULE_MODEL"),
-    "FuzzyRuleSet": ("skswarm.rules.fuzzy.rule_set", "skswarm.io.rule_models:RULE_MODEL"),
-    "HierarchicalRules": (
-        "skswarm.rules.hierarchy.rule_model",
-        "skswarm.io.rule_models:RULE_MODEL",
-    ),
-    **dict.fromkeys(_RULE_LEARNERS, ("skswarm.rules", "skswarm.io.rule_models:RULE_LEARNER")),
-    **dict.fromkeys(_MAPS, ("skswarm.maps", "skswarm.io.map_models:MAP")),
+    "RuleList": ("skswarm.rules.rule_list", _RULE_MODEL),
+    "RuleSet": ("skswarm.rules.rule_set", _RULE_MODEL),
+    "RuleTree": ("skswarm.rules.rule_tree", _RULE_MODEL),
+    "ValueList": ("skswarm.rules.value_list", _RULE_MODEL),
+    "FuzzyRuleSet": ("skswarm.rules.fuzzy.rule_set", _RULE_MODEL),
+    "HierarchicalRules": ("skswarm.rules.hierarchy.rule_model", _RULE_MODEL),
+    **dict.fromkeys(_RULE_LEARNERS, ("skswarm.rules", f"{_CODECS}.rule_models:RULE_LEARNER")),
+    **dict.fromkeys(_MAPS, ("skswarm.maps", f"{_CODECS}.map_models:MAP")),
     **dict.fromkeys(_CLUSTERERS, ("skswarm.cluster", _VECTOR_MODEL)),
     **dict.fromkeys((*_MODELS, "SwarmFeatureSelector"), ("skswarm.models", _VECTOR_MODEL)),
-    **dict.fromkeys(("ACOB", "ACOE"), ("skswarm.bayes", "skswarm.io.network_models:NETWORK")),
-    "AssociationRules": ("skswarm.rules.associations.model", "skswarm.io.association_models:RULES"),
-    "AssociationRuleMiner": ("skswarm.rules", "skswarm.io.association_models:MINER"),
+    **dict.fromkeys(("ACOB", "ACOE"), ("skswarm.bayes", f"{_CODECS}.network_models:NETWORK")),
+    "AssociationRules": ("skswarm.rules.associations.model", f"{_CODECS}.association_models:RULES"),
+    "AssociationRuleMiner": ("skswarm.rules", f"{_CODECS}.association_models:MINER"),
 }
 STREAMS = {
-    "SwarmRuleClassifier": "skswarm.io.rule_streams:RULE_STREAM",
-    **dict.fromkeys(("SwarmMap", "EmergentACC"), "skswarm.io.map_streams:MAP_STREAM"),
+    "SwarmRuleClassifier": f"{_CODECS}.rule_streams:RULE_STREAM",
+    **dict.fromkeys(("SwarmMap", "EmergentACC"), f"{_CODECS}.map_streams:MAP_STREAM"),
 }
 
 
@@ -75,9 +75,7 @@ def save(model: Any, path: StrPath, *, stream_state: bool = False) -> None:
     With ``stream_state``, the file also holds the pheromone and the remembered rows, so that
     ``partial_fit`` goes on after ``load`` as if it had never stopped.
     """
-    text = dumps(model, stream_state)
-    with atomic_write(path) as handle:
-        handle.write(text)
+    write_files({path: dumps(model, stream_state)})
 
 
 def load(path: StrPath) -> Any:
@@ -91,7 +89,9 @@ def load(path: StrPath) -> Any:
 def load_stream(path: StrPath) -> tuple[Any, bool]:
     """The model, and whether the file holds its stream state."""
     with Path(path).open("rb") as handle:
-        return _loads(handle.read(MAX_BYTES_WITH_ARRAYS + 1), str(path))
+        if os.fstat(handle.fileno()).st_size > MAX_BYTES_WITH_ARRAYS:
+            raise _too_large(str(path), MAX_BYTES_WITH_ARRAYS)
+        return _loads(read_at_most(handle, MAX_BYTES_WITH_ARRAYS + 1), str(path))
 
 
 def dumps(model: Any, stream_state: bool = False) -> str:
@@ -134,14 +134,16 @@ def has_kind(model: Any) -> bool:
 
 
 def _check_size(text: bytes, name: str) -> None:
-    limit = MAX_BYTES_WITH_ARRAYS
-    if len(text) <= limit:
-        packed = _PACKED.finditer(text) if len(text) > MAX_BYTES else ()
-        if len(text) - sum(match.end() - match.start() for match in packed) <= MAX_BYTES:
-            return
-        limit = MAX_BYTES
+    if len(text) > MAX_BYTES_WITH_ARRAYS:
+        raise _too_large(name, MAX_BYTES_WITH_ARRAYS)
+    packed = _PACKED.finditer(text) if len(text) > MAX_BYTES else ()
+    if len(text) - sum(match.end() - match.start() for match in packed) > MAX_BYTES:
+        raise _too_large(name, MAX_BYTES)
+
+
+def _too_large(name: str, limit: int) -> ValueError:
     arrays = "with" if limit == MAX_BYTES_WITH_ARRAYS else "without"
-    raise ValueError(
+    return ValueError(
         f"{name} is larger than {limit >> 20} MiB, the limit for a model file {arrays} its arrays."
     )
 

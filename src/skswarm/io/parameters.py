@@ -113,7 +113,7 @@ def _decode(data: Field) -> Any:
     if isinstance(data.value, list):
         return list(map(_decode, data))
     if not isinstance(data.value, dict):
-        return data.number() if isinstance(data.value, float) else data.value
+        return None if data.value is None else data.category()
     types = "float", "model", "estimator", "part", "dict", "tuple", "array", "omitted"
     match data["type"].tag(*types):
         case "float":

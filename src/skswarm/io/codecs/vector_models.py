@@ -8,14 +8,20 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.parameters import check_parameters
-from skswarm.core.vectors import LEAST_SPREAD, MAX_CATEGORIES, MAX_VALUE, Encoding, width
+from skswarm.core.vectors import (
+    LEAST_SPREAD,
+    MAX_CATEGORIES,
+    MAX_SPARSE_COLUMNS,
+    MAX_VALUE,
+    Encoding,
+    width,
+)
 from skswarm.io.fields import Field, decode_classes, decode_columns, encode_array, encode_column
 from skswarm.io.model_file import Codec
 from skswarm.io.packed import pack, unpack_floats, unpack_integers
 from skswarm.io.parameters import encode_parameters, new_estimator
 
 _USED_IN_PREDICTION = ("n_jobs", "kernel", "degree", "coef0", "beta")
-_MOST_FEATURES = 2**40
 Sizes = dict[str, int]
 
 
@@ -143,8 +149,8 @@ def _decode_input(model: Any, data: Field, may_be_sparse: bool) -> Sizes:
     """Set what the model knows of its columns."""
     model.n_features_in_ = n_features = data["n_features"].integer(least=1)
     if may_be_sparse and data["encoding"].value is None:
-        if n_features > _MOST_FEATURES:
-            data["n_features"].fail(f"at most {_MOST_FEATURES}")
+        if n_features > MAX_SPARSE_COLUMNS:
+            data["n_features"].fail(f"at most {MAX_SPARSE_COLUMNS:,}")
         model.encoding_ = None
         return {"coordinates": n_features}
     model.encoding_ = encoding = _decode_encoding(data["encoding"])

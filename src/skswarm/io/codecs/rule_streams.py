@@ -3,10 +3,10 @@
 import sys
 from typing import Any
 
+from skswarm.io.codecs.rule_models import decode_condition, encode_condition
 from skswarm.io.fields import Field
 from skswarm.io.model_file import StreamCodec
 from skswarm.io.packed import pack, pack_table, unpack_floats, unpack_integers, unpack_table
-from skswarm.io.rule_models import decode_condition, encode_condition
 from skswarm.rules.search.marks import Mark
 from skswarm.rules.stream.memory import Memory
 from skswarm.rules.stream.state import Stream

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skswarm.core.vectors import MAX_VALUE
+from skswarm.io.codecs.map_models import MOST_CLUSTERS
 from skswarm.io.fields import Field
-from skswarm.io.map_models import MOST_CLUSTERS
 from skswarm.io.model_file import StreamCodec
 from skswarm.io.packed import pack, pack_table, unpack_integers, unpack_table
 from skswarm.maps.graph import N_NEIGHBOURS

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.table import Column
+from skswarm.io.codecs.rule_models import decode_condition, encode_condition
 from skswarm.io.fields import Field, decode_columns, decode_search, encode_column, encode_search
 from skswarm.io.model_file import Codec
 from skswarm.io.parameters import encode_parameters, new_estimator
-from skswarm.io.rule_models import decode_condition, encode_condition
 from skswarm.rules.associations.model import Association, AssociationRules, Item
 
 _COUNTS = ("n_antecedent", "n_consequent", "n_both")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from skswarm.core.table import Column
+from skswarm.io.codecs.rule_models import decode_ordered, encode_ordered
 from skswarm.io.fields import Field
 from skswarm.io.model_file import Codec
-from skswarm.io.rule_models import decode_ordered, encode_ordered
 from skswarm.rules.consequents import LinearTerm, ValueConsequent
 
 

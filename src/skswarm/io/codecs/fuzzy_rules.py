@@ -4,13 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from skswarm.core.table import Column
+from skswarm.io.codecs.rule_models import (
+    decode_condition,
+    decode_consequents,
+    encode_condition,
+    encode_consequent,
+)
 from skswarm.io.fields import Field, decode_classes, decode_columns, encode_array, encode_column
 from skswarm.io.model_file import Codec
-from skswarm.io.rule_models import decode_condition, decode_consequent, encode_condition
-from skswarm.rules.consequents import ClassConsequent
 from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
 from skswarm.rules.fuzzy.terms import FuzzyCondition, Partition
 from skswarm.rules.rule_list import Rule
+from skswarm.rules.spans import check_spanned, spanned_levels
 
 
 def _encode(rules: FuzzyRuleSet) -> dict[str, Any]:
@@ -23,7 +28,10 @@ def _encode(rules: FuzzyRuleSet) -> dict[str, Any]:
             for each in rules.partitions
         ],
         "rules": [
-            {"if": list(map(_encode_test, rule.conditions)), "then": encode_then(rule.consequent)}
+            {
+                "if": list(map(_encode_test, rule.conditions)),
+                "then": encode_consequent(rule.consequent),
+            }
             for rule in rules
         ],
     }
@@ -45,7 +53,8 @@ def _decode(cls: type[FuzzyRuleSet], data: Field) -> FuzzyRuleSet:
         return FuzzyCondition(partition, terms, test["operator"].value == "is not")
 
     antecedents = [tuple(map(decode_test, rule["if"])) for rule in data["rules"]]
-    consequents = decode_thens([rule["then"] for rule in data["rules"]])
+    check_spanned(spanned_levels(test for tests in antecedents for test in tests))
+    consequents = decode_consequents(rule["then"] for rule in data["rules"])
     target = data["target"].of_type("text or null", str, type(None))
     return cls(list(map(Rule, antecedents, consequents)), decode_classes(data["classes"]), target)
 
@@ -69,20 +78,6 @@ def _decode_partitions(data: Field, columns: Mapping[str, Column]) -> dict[str, 
         peaks = tuple(each.number() for each in item["peaks"])
         partitions[name] = Partition(columns[name], names, peaks)
     return partitions
-
-
-def encode_then(consequent: ClassConsequent) -> dict[str, Any]:
-    return {
-        "probabilities": list(map(float, consequent.probabilities)),
-        "counts": list(map(float, consequent.counts)),
-    }
-
-
-def decode_thens(items: list[Field]) -> list[ClassConsequent]:
-    consequents = list(map(decode_consequent, items))
-    if sum(consequent.coverage for consequent in consequents) == float("inf"):
-        raise ValueError("the rules' counts have no finite sum")
-    return consequents
 
 
 FUZZY_RULES = Codec(_encode, _decode)

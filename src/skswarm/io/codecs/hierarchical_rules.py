@@ -2,12 +2,17 @@
 
 from typing import Any
 
+from skswarm.io.codecs.rule_models import (
+    decode_consequents,
+    decode_rules,
+    encode_consequent,
+    encode_rules,
+)
 from skswarm.io.fields import Field, decode_classes, encode_array
-from skswarm.io.fuzzy_rules import decode_thens, encode_then
 from skswarm.io.model_file import Codec
-from skswarm.io.rule_models import decode_rules, encode_rules
 from skswarm.rules.hierarchy.rule_model import HierarchicalRules, Voter
 from skswarm.rules.hierarchy.taxonomy import Path
+from skswarm.rules.spans import check_spanned, spanned_levels
 
 
 def _encode(model: HierarchicalRules) -> dict[str, Any]:
@@ -19,7 +24,7 @@ def _encode(model: HierarchicalRules) -> dict[str, Any]:
             {"node": list(v.node), "weights": list(v.weights), "rules": encode_rules(v.rules)}
             for v in model.voters
         ],
-        "outcomes": [encode_then(rule.consequent) for rule in model],
+        "outcomes": [encode_consequent(rule.consequent) for rule in model],
     }
 
 
@@ -32,12 +37,15 @@ def _decode(cls: type[HierarchicalRules], data: Field) -> HierarchicalRules:
         )
         for item in data["sets"]
     ]
+    check_spanned(
+        spanned_levels(test for voter in voters for rule in voter.rules for test in rule.conditions)
+    )
     return cls(
         voters,
         list(map(_decode_path, data["paths"])),
         decode_classes(data["classes"]),
         data["target"].of_type("text or null", str, type(None)),
-        decode_thens(list(data["outcomes"])),
+        decode_consequents(data["outcomes"]),
     )
 
 

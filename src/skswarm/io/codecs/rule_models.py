@@ -1,7 +1,7 @@
 """Rule models, and the estimators that learn them, as plain data."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pkgutil import resolve_name
 from typing import Any, cast, get_args
@@ -27,9 +27,10 @@ from skswarm.rules.conditions import COMPARISONS, Condition, Operator
 from skswarm.rules.consequents import ClassConsequent
 from skswarm.rules.ordered import OrderedRules, Rule
 from skswarm.rules.rule_list import RuleList
+from skswarm.rules.spans import check_spanned, spanned_levels
 
 _TAGS = ("conditions", "consequents", "conflict_policy")
-_CRISP = "skswarm.io.rule_models:CRISP_RULES"
+_CRISP = "skswarm.io.codecs.rule_models:CRISP_RULES"
 # The three tags pick a rule model's class, and the codec for the rest of its data. Every such
 # class has `target` and `columns`, and `classes` unless it predicts values.
 RULE_MODELS = {
@@ -38,15 +39,15 @@ RULE_MODELS = {
     ("crisp", "class", "tree"): ("skswarm.rules.rule_tree:RuleTree", _CRISP),
     ("crisp", "value", "first_match"): (
         "skswarm.rules.value_list:ValueList",
-        "skswarm.io.value_rules:VALUE_RULES",
+        "skswarm.io.codecs.value_rules:VALUE_RULES",
     ),
     ("fuzzy", "class", "best_match"): (
         "skswarm.rules.fuzzy.rule_set:FuzzyRuleSet",
-        "skswarm.io.fuzzy_rules:FUZZY_RULES",
+        "skswarm.io.codecs.fuzzy_rules:FUZZY_RULES",
     ),
     ("rule_sets", "hierarchical_class", "weighted_vote"): (
         "skswarm.rules.hierarchy.rule_model:HierarchicalRules",
-        "skswarm.io.hierarchical_rules:HIERARCHICAL_RULES",
+        "skswarm.io.codecs.hierarchical_rules:HIERARCHICAL_RULES",
     ),
 }
 
@@ -99,17 +100,17 @@ def decode_ordered(
         )
         for rule in data["rules"]
     ]
-    if math.isinf(sum(rule.consequent.coverage for rule in rules)):
-        raise ValueError("the rules' counts have no finite sum")
+    _check_coverage(rule.consequent for rule in rules)
+    check_spanned(spanned_levels(condition for rule in rules for condition in rule.conditions))
     return rules, data["target"].of_type("text or null", str, type(None))
 
 
 def _encode_rule_list(rules: RuleList) -> dict[str, Any]:
     head = {"target": rules.target, "classes": encode_array(rules.classes)}
-    return head | encode_ordered(rules, _encode_consequent)
+    return head | encode_ordered(rules, encode_consequent)
 
 
-def _encode_consequent(then: ClassConsequent) -> dict[str, Any]:
+def encode_consequent(then: ClassConsequent) -> dict[str, Any]:
     return {
         "probabilities": list(map(float, then.probabilities)),
         "counts": list(map(float, then.counts)),
@@ -118,7 +119,7 @@ def _encode_consequent(then: ClassConsequent) -> dict[str, Any]:
 
 def _decode_rule_list(cls: type[RuleList], data: Field) -> RuleList:
     classes = decode_classes(data["classes"])
-    rules, target = decode_ordered(data, lambda then, _: decode_consequent(then))
+    rules, target = decode_ordered(data, lambda then, _: _decode_consequent(then))
     return cls(rules, classes, target)
 
 
@@ -169,7 +170,17 @@ def _moment(data: Field) -> datetime:
     return data.fail("a time without a zone") if moment.tzinfo else moment
 
 
-def decode_consequent(data: Field) -> ClassConsequent:
+def decode_consequents(items: Iterable[Field]) -> list[ClassConsequent]:
+    _check_coverage(consequents := list(map(_decode_consequent, items)))
+    return consequents
+
+
+def _check_coverage(consequents: Iterable[Any]) -> None:
+    if math.isinf(sum(consequent.coverage for consequent in consequents)):
+        raise ValueError("the rules' counts have no finite sum")
+
+
+def _decode_consequent(data: Field) -> ClassConsequent:
     probabilities = tuple(item.number() for item in data["probabilities"])
     counts = tuple(item.number() for item in data["counts"])
     if abs(sum(probabilities) - 1) > 1e-6 or min(probabilities) < 0:

@@ -9,11 +9,11 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.grid import Grid
-from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters
+from skswarm.core.parameters import check_parameters
 from skswarm.core.table import Column
-from skswarm.core.vectors import LEAST_SPREAD, MAX_VALUE
+from skswarm.core.vectors import LEAST_SPREAD, MAX_SPARSE_COLUMNS, MAX_VALUE
+from skswarm.io.codecs.map_knowledge import decode_knowledge, encode_knowledge
 from skswarm.io.fields import Field, decode_columns, encode_column
-from skswarm.io.map_knowledge import decode_knowledge, encode_knowledge
 from skswarm.io.model_file import Codec
 from skswarm.io.packed import pack, unpack_floats, unpack_integers
 from skswarm.io.parameters import encode_parameters, new_estimator
@@ -31,7 +31,8 @@ _ITEM_KINDS = {
     "cosine": kinds.COSINE,
     "precomputed": kinds.PRECOMPUTED,
 }
-_MOST_FEATURES = _MOST_HITS = 2**40
+_USED_AFTER_FIT = ("n_jobs", "scale", "constraints", "max_size_ratio", "min_separation")
+_MOST_HITS = 2**40
 # A stream uses no cluster's number twice, so its numbers can exceed its rows.
 MOST_CLUSTERS = 2**22
 # Room for a sum over the columns, such as a distance.
@@ -93,12 +94,12 @@ def _encode_items(items: Items) -> dict[str, Any]:
     return {"kind": kind, "ids": pack(items.ids), **{k: pack(a) for k, a in arrays.items()}}
 
 
-def _decode_map(cls: type, data: Field) -> Any:
+def _decode_map(cls: Any, data: Field) -> Any:
     model = new_estimator(cls, data["parameters"])
-    check_parameters(model, {"n_jobs": SEARCH_PARAMETERS["n_jobs"]})  # Prediction uses it.
+    check_parameters(model, {k: v for k, v in cls._PARAMETERS.items() if k in _USED_AFTER_FIT})
     model.n_features_in_ = n_features = data["n_features"].integer(least=1)
-    if n_features > _MOST_FEATURES:
-        data["n_features"].fail(f"at most {_MOST_FEATURES}")
+    if n_features > MAX_SPARSE_COLUMNS:
+        data["n_features"].fail(f"at most {MAX_SPARSE_COLUMNS:,}")
     columns = None
     if data["space"]["columns"].value is not None:
         columns = decode_columns(data["space"]["columns"])
