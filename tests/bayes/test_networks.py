@@ -270,9 +270,9 @@ def test_pyagrum_loads_the_bif_and_agrees_on_likelihoods(lawn, tmp_path):
 
 
 def test_names_stay_text_in_dot():
-    X = pd.DataFrame({'a"]; x -> y [\\': [0, 1] * 20, "b&\nc": [0, 1] * 20})
+    X = pd.DataFrame({'a"]; x -> y [\\': [0, 1] * 20, "b&\nc\0": [0, 1] * 20})
     lines = fit(ACOB, X).to_dot().splitlines()
-    assert lines[1:3] == ['  n0 [label="a\\"]; x -> y [\\\\"];', '  n1 [label="b&amp;\\nc"];']
+    assert lines[1:3] == ['  n0 [label="a\\"]; x -> y [\\\\"];', '  n1 [label="b&amp;\\nc\ufffd"];']
 
 
 def test_each_kind_of_column_gets_its_states():

@@ -13,28 +13,18 @@ COLUMN, LABEL = "<img src=x onerror=alert(1)>%{x}", "</script><u>病</u>{{ 7 * 7
 
 
 @pytest.fixture
-def report(browser, tmp_path, monkeypatch):
-    """Open a table's report on a phone, and check that it is whole, silent and offline."""
+def report(visit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error))
 
     def report(frame, *options):
         frame.to_csv("data.csv", index=False)
         with pytest.raises(SystemExit, match=r"^0$"):
             main(["map", "data.csv", "--rows", "rows.csv", "--report", "page.html", *options])
-        page.goto((tmp_path / "page.html").as_uri())
-        page.wait_for_selector(".point")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page = visit(tmp_path / "page.html", ".point")
         assert page.evaluate("document.createElement('canvas').getContext('webgl')") is None
         return page, pd.read_csv("rows.csv").cluster
 
-    yield report
-    assert (requests, complaints) == ([(tmp_path / "page.html").as_uri()], [])
-    page.close()
+    return report
 
 
 def groups():
@@ -114,5 +104,17 @@ def test_known_labels_name_the_clusters_and_colour_the_rows(report):
     assert "Kept 2 of 2 labels" in page.inner_text("#known")
     headings = page.locator(".cluster h3").all_text_contents()
     assert headings == [f"Cluster 0: {LABEL}", "Cluster 1: b", "Cluster 2"]
+    assert page.locator("#key li").all_text_contents() == [f"0: {LABEL}", "1: b", "2"]
     page.select_option("#colour", label="kind (known)")
     assert LABEL in page.text_content("#key")
+
+
+def test_a_stream_s_page_accounts_for_the_clusters_that_its_batch_lacks(report):
+    frame = groups()[[COLUMN, "weight"]]
+    frame.to_csv("first.csv", index=False)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["map", "first.csv", "--stream", "stream.json", "--rows", "rows.csv"])
+    page, clusters = report(frame[:70], "--stream", "stream.json")
+    assert set(clusters) == {0, 1}
+    assert "of the map's 3" in page.inner_text(".figures")
+    assert page.inner_text("#absent").endswith("no row in this batch: cluster 2.")

@@ -1,5 +1,7 @@
 import io
+from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,6 +58,13 @@ def test_names_stay_text():
     ax = plot_landscape(two_valleys(), color, ax=axes())
     ax.figure.savefig(io.BytesIO())
     assert [text.get_text() for text in ax.get_legend().get_texts()] == [NAME, "b", "missing"]
+
+
+def test_control_characters_do_not_spoil_an_svg():
+    ax = plot_landscape(two_valleys(), ["a\x1b[0m"] * 4 + ["b\0"] * 3, ax=axes())
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(svg := io.BytesIO(), format="svg")
+    assert "a [0m" in ElementTree.fromstring(svg.getvalue()).itertext()
 
 
 def test_each_column_is_drawn_where_its_rows_are():

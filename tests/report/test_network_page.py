@@ -8,24 +8,16 @@ from .networks import clinic, model_of, nominal, random_model
 
 
 @pytest.fixture
-def report(browser, tmp_path):
-    """Open a model's report on a phone, and check that it is whole, silent and offline."""
-    page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
+def report(visit, tmp_path):
 
     def report(model, source="data.csv"):
         (path := tmp_path / "page.html").write_text(network_page(model, source), "utf-8")
-        page.goto(path.as_uri())
-        assert (requests, complaints) == ([path.as_uri()], [])
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page = visit(path)
         assert page.evaluate("""[...document.querySelectorAll('svg text')].every(text =>
             text.getBBox().width < text.parentNode.querySelector('rect').getBBox().width)""")
         return page
 
-    yield report
-    page.close()
+    return report
 
 
 def cells(page, selector):
@@ -105,6 +97,10 @@ def test_a_large_table_says_what_is_left_out(report):
     assert f"159 rarer combinations, with {counts[:160].sum():,} rows" in page.inner_text("#tables")
     assert "negative strength" in page.inner_text("#edges")
     assert "(other), in b." in page.inner_text("#pooled")
+
+
+def test_a_file_name_that_is_no_unicode_still_gives_a_page(report):
+    assert "caf?.csv" in report(clinic(), "caf\udce9.csv").inner_text("header")
 
 
 def test_markup_in_names_stays_text(report):

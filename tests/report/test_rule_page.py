@@ -9,28 +9,19 @@ from skswarm.cli import main
 
 
 @pytest.fixture
-def report(browser, tmp_path, monkeypatch):
-    """Open a table's report on a phone, and check that it is whole, silent and offline."""
+def report(visit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error))
 
     def report(frame, *options):
         frame.to_csv("data.csv", index=False)
         files = ["data.csv", "-o", "model.json", "--report", "page.html"]
         with pytest.raises(SystemExit, match=r"^0$"):
             main(["rules", *files, "--target", frame.columns[-1], *options])
-        page.goto(url := (tmp_path / "page.html").as_uri())
-        assert (requests, complaints) == ([url], [])
+        page = visit(tmp_path / "page.html")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
         return page
 
-    yield report
-    page.close()
+    return report
 
 
 def two_classes(seed):

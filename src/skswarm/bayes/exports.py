@@ -19,6 +19,8 @@ _BIF_KEYWORDS = {
     "default",
     "table",
 }
+# Graphviz stops at a NUL, and copies the others into an SVG that then does not open.
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", ", ": "_to_", "+": "_plus_"}
 
 
@@ -76,7 +78,7 @@ def dot(network: Network) -> str:
     for x, name in enumerate(network.names):
         # In a label, Graphviz reads a backslash as an escape and an ampersand as an entity.
         text = name.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-        label = "\\n".join(text.splitlines())
+        label = "\\n".join(_CONTROL.sub("\ufffd", line) for line in text.splitlines())
         lines.append(f'  n{x} [label="{label}"];')
     for x, y, _, reversible in edges(network):
         lines.append(f"  n{x} -> n{y}{' [style=dashed]' * reversible};")

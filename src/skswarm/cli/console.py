@@ -66,9 +66,10 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     from rich import progress
     from rich.console import Console
 
-    columns = ("{task.description}", progress.BarColumn(), progress.TimeElapsedColumn())
+    name = progress.TextColumn("{task.description}", markup=False)
+    columns = (name, progress.BarColumn(), progress.TimeElapsedColumn())
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
-        task = bar.add_task(title, total=None)
+        task = bar.add_task(printable(title), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,5 +1,6 @@
 """How values become colours, alike in plots and on the page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,12 +45,13 @@ class Colouring:
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
-def by_cluster(labels: np.ndarray) -> Colouring:
+def by_cluster(labels: np.ndarray, classes: Mapping[int, Any] | None = None) -> Colouring:
     """Colours repeat past the palette's end, where the numbers on the map tell clusters apart."""
     clusters = range(labels.max() + 1)
     colours = [PALETTE[cluster % len(PALETTE)] for cluster in clusters]
     present = np.unique(labels[labels >= 0]).tolist()  # a stream's numbers have gaps
-    legend = [(str(cluster), colours[cluster]) for cluster in present[: len(PALETTE)]]
+    named = {cluster: f"{cluster}: {label}" for cluster, label in (classes or {}).items()}
+    legend = [(named.get(k, str(k)), colours[k]) for k in present[: len(PALETTE)]]
     legend += [("outlier", OUTLIER_COLOUR)] * bool((labels < 0).any())
     column = Column("cluster", "nominal", tuple(clusters))
     return Colouring(column, labels, (*colours, OUTLIER_COLOUR), tuple(legend))

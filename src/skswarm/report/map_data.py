@@ -15,8 +15,10 @@ from skswarm.core.table import MISSING_CODE, Column
 from skswarm.io.packed import pack
 from skswarm.report import colours
 from skswarm.report.colours import Colouring
+from skswarm.report.map_knowledge import cluster_classes
 from skswarm.report.map_plots import MOST_NUMBERED
 from skswarm.report.terrain import TINTS, Terrain
+from skswarm.report.wording import shortened
 from skswarm.study.map_study import MapStudy
 
 MOST_ROWS = 200_000
@@ -56,7 +58,7 @@ def map_data(study: MapStudy, rows: np.ndarray, names: Sequence[str]) -> dict[st
         "gradient": _stops(colours.GRADIENT),
         "tints": _stops(TINTS),
         "missingColour": colours.MISSING_COLOUR,
-        "cluster": _layer(colours.by_cluster(labels), rows),
+        "cluster": _layer(colours.by_cluster(labels, cluster_classes(study.model)), rows),
         "label": study.label and _layer(colours.by_column(*study.label), rows),
         "known": study.partial_labels and _known(*study.partial_labels, rows),
         "names": [
@@ -80,7 +82,7 @@ def _layer(colouring: Colouring, rows: np.ndarray) -> dict[str, Any]:
     if colouring.limits is not None:
         ends = list(map(colouring.spell, colouring.limits))
         return layer | {"limits": colouring.limits, "ends": ends}
-    legend = [(_short(name), colour) for name, colour in colouring.legend]
+    legend = [(shortened(name, _LONGEST_TEXT), colour) for name, colour in colouring.legend]
     return layer | {"colours": colouring.colours, "legend": legend}
 
 
@@ -96,17 +98,13 @@ def _without_absent(column: Column, cells: np.ndarray) -> tuple[Column, np.ndarr
 def _values(column: Column, cells: np.ndarray) -> dict[str, Any]:
     found: dict[str, Any] = {"name": column.name, "kind": column.kind}
     if column.is_categorical:
-        found["categories"] = [_short(str(category)) for category in column.categories]
+        found["categories"] = [shortened(str(c), _LONGEST_TEXT) for c in column.categories]
     elif column.kind == "numeric":
         sizes = np.abs(cells[cells != 0])
         # The page prints six digits of these, which a float32 holds.
         if not ((sizes >= 1e4) | (sizes < 1e-30)).any():
             cells, found["digits"] = cells.astype(np.float32), 6
     return found | {"cells": pack(cells)}
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
 
 
 def _stops(colormap: Any) -> list[str]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.messages import listing
+from skswarm.maps.atlas import OUTLIER
 from skswarm.report import colours, map_text
 from skswarm.report.descriptions import ClusterDescription, describe
 from skswarm.report.map_data import MOST_CELLS, drawing_order, map_data
@@ -37,6 +39,8 @@ def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, in
         descriptions = describe(study.table, labels, listed, seed, n_jobs, advance)
     rows = drawing_order(labels)
     names = _telling_columns(study, listed, descriptions)[: MOST_CELLS // len(rows)]
+    changes = map_text.changes(model)
+    absent = np.setdiff1d(model.atlas_.labels, [OUTLIER, *numbers]).tolist() if changes else []
     return render(
         "map.html",
         study=study,
@@ -51,7 +55,9 @@ def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, in
         n_page_columns=len(names),
         n_unlisted=len(numbers) - len(listed),
         lines=_cluster_lines(study, listed, descriptions),
-        changes=map_text.changes(model),
+        changes=changes,
+        absent=absent,
+        listing=listing,
         knowledge=knowledge(model),
         classes=cluster_classes(model),
         tally=getattr(model, "constraints_kept_", {}).values(),

@@ -19,11 +19,13 @@ from skswarm.io.files import StrPath, drafted, write_files
 from skswarm.report import colours
 from skswarm.report.colours import Colouring
 from skswarm.report.terrain import Terrain
+from skswarm.report.wording import one_line, shortened
 
 MOST_NUMBERED = 60
 MOST_PANELS = 100
 _INK = "#1c2733"
 _LONGEST_NAME = 32
+_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _FADE_FRAMES, _HELD_FRAMES = 4, 8
 
 
@@ -110,7 +112,7 @@ def plot_columns(
     for position, pair in enumerate(zip(table.columns, table.arrays, strict=True)):
         ax = figure.add_subplot(n_down, n_across, position + 1)
         colouring = colours.by_column(*pair, shows_missing=False)
-        ax.set_title(_short(colouring.column.name), size=10, color=_INK, parse_math=False)
+        ax.set_title(_short(colouring.column.name), size=10, color=_INK, **_AS_TYPED)
         if (present := ~table.missing(colouring.column.name)).any():
             terrain.paint(ax, colouring.rgba(_cell_values(terrain, colouring, present)))
             terrain.outline(ax, regions)
@@ -218,7 +220,7 @@ def _explain(ax: Axes, colouring: Colouring, title: str) -> None:
         bar = ax.figure.colorbar(scale, ax.inset_axes((1.02, 0.2, 0.03, 0.6)))
         ticks = np.linspace(*colouring.limits, 3).tolist()
         bar.set_ticks(ticks, labels=list(map(colouring.spell, ticks)), size=8)
-        bar.set_label(_short(title), parse_math=False)
+        bar.set_label(_short(title), **_AS_TYPED)
         bar.ax.spines[:].set_visible(False)
         return
     dots = [
@@ -229,14 +231,13 @@ def _explain(ax: Axes, colouring: Colouring, title: str) -> None:
     key = ax.legend(dots, ["-"] * len(dots), frameon=False, fontsize=8, handletextpad=0.1, **place)
     # Set afterwards, because Matplotlib hides an entry whose name starts with an underscore.
     for text, (name, _) in zip(key.get_texts(), colouring.legend, strict=True):
-        text.set(text=_short(name), parse_math=False)
+        text.set(text=_short(name), **_AS_TYPED)
     key.set_title(_short(title))
-    key.get_title().set(size=9, weight="bold", parse_math=False)
+    key.get_title().set(size=9, weight="bold", **_AS_TYPED)
 
 
 def _short(name: str) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return shortened(one_line(name), _LONGEST_NAME)
 
 
 def _cell_values(terrain: Terrain, colouring: Colouring, present: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from matplotlib.textpath import text_to_path
 from skswarm.bayes import exports
 from skswarm.bayes.network import Network
 from skswarm.report.layers import Edge, Layers
+from skswarm.report.wording import one_line
 
 FONT_SIZE = 12
 MOST_WAYPOINTS = 20_000
@@ -178,7 +179,7 @@ def _shelve(parts: Sequence[Drawing]) -> Drawing:
 
 def _lines(name: str) -> list[str]:
     """At most two. A longer name loses its middle, since names often differ only at the end."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in name).split())
+    text = one_line(name)
     lines = textwrap.wrap(text[: 3 * _LINE_LENGTH], _LINE_LENGTH)
     if len(text) > _LINE_LENGTH and " " not in text:
         lines = textwrap.wrap(text[: 3 * _LINE_LENGTH], min(len(text) // 2 + 1, _LINE_LENGTH))

@@ -18,4 +18,5 @@ _environment.filters.update(amount=wording.amount, counted=wording.count, percen
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment.get_template(template).render(version=__version__, **values)
+    page = _environment.get_template(template).render(version=__version__, **values)
+    return page.encode(errors="replace").decode()  # A file's name need not be valid Unicode.
