@@ -1,13 +1,13 @@
 """Joining tables whose categorical columns list different categories."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
 
 from skswarm.core.messages import listing
-from skswarm.core.table import MISSING_CODE, Category, Column, Table
+from skswarm.core.table import MISSING_CODE, Category, Column, Table, blank_cells
 
 
 def joint_column(columns: Sequence[Column]) -> Column:
@@ -41,6 +41,33 @@ def appended(table: Table, more: Table) -> Table:
         joint = joint_column([column for column, _ in parts])
         pairs.append((joint, np.concatenate([recoded(*part, joint) for part in parts])))
     return Table.of(pairs, len(table) + len(more))
+
+
+def retyped(table: Table, columns: Iterable[Column]) -> Table:
+    """These columns in place of the table's empty ones of the same names.
+
+    Until a column has had a value, its kind is only a guess.
+    """
+    blank = {
+        c.name: (c, blank_cells(c, len(table))) for c in columns if table.missing(c.name).all()
+    }
+    return Table.of([blank.get(name) or table.column(name) for name in table.names], len(table))
+
+
+def without_bygone_categories(
+    table: Table, spared: Mapping[str, Collection[Category]] | None = None
+) -> Table:
+    """Nominal columns list only the categories that their rows hold, and the spared ones.
+
+    In a stream, a column of identifiers would otherwise grow for ever.
+    """
+    pairs = list(zip(table.columns, table.arrays, strict=True))
+    for position, (column, cells) in enumerate(pairs):
+        if column.kind == "nominal":
+            held = {column.categories[code] for code in np.unique(cells[cells >= 0]).tolist()}
+            kept = nominal(column.name, held.union((spared or {}).get(column.name, ())))
+            pairs[position] = kept, recoded(column, cells, kept)
+    return Table.of(pairs, len(table))
 
 
 def _joint_order(columns: Sequence[Column]) -> tuple[Category, ...]:

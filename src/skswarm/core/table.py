@@ -82,6 +82,11 @@ class Table:
         return Table(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs), n_rows)
 
 
+def blank_cells(column: Column, n_rows: int) -> np.ndarray:
+    """The cells of a column in which every value is missing."""
+    return np.full(n_rows, np.int32(MISSING_CODE) if column.is_categorical else np.nan)
+
+
 def categorical(
     name: str, values: Sequence[Any], codes: np.ndarray, *, ordered: bool = False
 ) -> tuple[Column, np.ndarray]:

@@ -9,7 +9,14 @@ import numpy as np
 
 from skswarm.core.frames import Cells, Source
 from skswarm.core.messages import suggestion
-from skswarm.core.table import MISSING_CODE, Category, Column, Table, float32_twins, to_seconds
+from skswarm.core.table import (
+    Category,
+    Column,
+    Table,
+    blank_cells,
+    float32_twins,
+    to_seconds,
+)
 from skswarm.rules.conditions import Condition
 
 
@@ -36,7 +43,7 @@ def matching_values(condition: Condition) -> tuple[tuple[Category, ...], bool]:
 def _as_learned(learned: Column, table: Table) -> Cells:
     found, cells = table.column(learned.name)
     if table.missing(learned.name).all():
-        return learned, np.full(len(table), MISSING_CODE if learned.is_categorical else np.nan)
+        return learned, blank_cells(learned, len(table))
     expected, held = _contents(learned), _contents(found)
     if learned.is_categorical:
         if not expected or expected & held:

@@ -12,7 +12,7 @@ from skswarm.core.appending import recoded
 from skswarm.core.partitions.base import Dispersed, Partitions
 from skswarm.core.partitions.pieces import Task, read_pieces, taken
 from skswarm.core.partitions.survey import SURVEY, Piece, Summary, Survey
-from skswarm.core.table import MISSING_CODE, Column, Table
+from skswarm.core.table import Column, Table, blank_cells
 from skswarm.core.validation import target_name
 from skswarm.core.weights import weights_are_counts
 
@@ -113,7 +113,7 @@ class PartitionedTable:
         def median(column: Column) -> np.ndarray:
             values = self.summary(column).values
             if column.is_categorical or values is None or not len(values.weight):
-                return np.full(1, np.int32(MISSING_CODE) if column.is_categorical else np.nan)
+                return blank_cells(column, 1)
             below = np.cumsum(values.weight)
             return values.low[np.searchsorted(below, below[-1:] / 2)]
 
@@ -144,8 +144,7 @@ def _units(survey: Survey, are_counts: bool | str) -> tuple[float, float]:
 def _agreed(columns: tuple[Column, ...], target: Column | None, unit: float, piece: Piece) -> Piece:
     def cells(column: Column, found: tuple[Column, np.ndarray] | None) -> tuple[Column, np.ndarray]:
         if found is None or found[0].is_categorical != column.is_categorical:  # it is empty here
-            blank = np.int32(MISSING_CODE) if column.is_categorical else np.nan
-            return column, np.full(len(piece.table), blank)
+            return column, blank_cells(column, len(piece.table))
         return column, recoded(*found, column)
 
     table = piece.table

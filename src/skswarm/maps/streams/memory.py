@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from skswarm.core.appending import joint_column, nominal
-from skswarm.core.table import MISSING_CODE, Category, Column, Table
+from skswarm.core.appending import appended, retyped, without_bygone_categories
+from skswarm.core.table import Table
 from skswarm.core.vectors import column_numbers
 from skswarm.maps.items import Items
 from skswarm.maps.space import Space
@@ -44,32 +44,16 @@ class Memory:
 
 def stacked_tables(old: Table, new: Table) -> Table:
     """The rows of both. A nominal column keeps only the categories that they hold."""
-    return Table.of([_stacked(old, new, name) for name in old.names], len(old) + len(new))
+    pairs = zip(old.columns, new.columns, strict=True)
+    old = retyped(old, [found for column, found in pairs if not column.is_categorical])
+    for column in old.columns:
+        column_numbers(new, column)  # refuses values of another kind
+    new = retyped(new, [c for c in old.columns if c.kind != new.column(c.name)[0].kind])
+    return without_bygone_categories(appended(old, new))
 
 
 def stacked_vectors(old: Items, new: Items) -> Items:
     return Items.of_sparse(old.kind, sparse.vstack([old.matrix(), new.matrix()], "csr"))
-
-
-def _stacked(old: Table, new: Table, name: str) -> tuple[Column, np.ndarray]:
-    parts = old.column(name), new.column(name)
-    column = parts[0][0]
-    # Until a column has had a value, its kind is only a guess.
-    if not column.is_categorical and old.missing(name).all():
-        column = parts[1][0]
-    if column.kind == "ordinal":
-        column = joint_column([column, parts[1][0]])
-    elif column.kind == "nominal":
-        column = nominal(name, {category for part in parts for category in _held(*part)})
-    cells = np.concatenate([column_numbers(table, column) for table in (old, new)])
-    if column.is_categorical:
-        return column, np.where(np.isnan(cells), MISSING_CODE, cells).astype(np.int32)
-    return column, cells
-
-
-def _held(column: Column, cells: np.ndarray) -> list[Category]:
-    codes = np.unique(cells[cells != MISSING_CODE]).tolist() if column.is_categorical else []
-    return [column.categories[code] for code in codes]
 
 
 def continued_space(old: Space, fitting: Space, table: Table) -> Space | None:

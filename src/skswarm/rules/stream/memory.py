@@ -1,14 +1,15 @@
 """The latest rows of a stream."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from skswarm.core.appending import appended, nominal, recoded
+from skswarm.core.appending import appended, retyped, without_bygone_categories
 from skswarm.core.messages import listing
-from skswarm.core.table import Column, Table
+from skswarm.core.table import Category, Column, Table, blank_cells
 from skswarm.core.validation import check_weights, encode_labels
 from skswarm.rules.conditions import Condition
 from skswarm.rules.matching import matched_table
@@ -37,7 +38,7 @@ class Memory:
 
     @staticmethod
     def empty(columns: Sequence[Column], classes: np.ndarray) -> "Memory":
-        pairs = [(c, np.zeros(0, np.int32 if c.is_categorical else np.float64)) for c in columns]
+        pairs = [(column, blank_cells(column, 0)) for column in columns]
         return Memory(Table.of(pairs, 0), classes, np.zeros(0, np.intp), np.zeros(0))
 
     def __len__(self) -> int:
@@ -67,11 +68,8 @@ class Memory:
     def followed_by(self, batch: "Memory", tested: Sequence[Condition]) -> "Memory":
         """With a batch's rows. ``tested`` are the conditions that the list has."""
         old, in_use = self.among(batch.classes), {condition.column.name for condition in tested}
-        table = old.table
-        for name in table.names:  # a column that has been empty so far has had no kind yet
-            is_open = len(old) and name not in in_use and table.missing(name).all()
-            if is_open and not batch.table.missing(name).all():
-                table = _blank_as(table, batch.table.column(name)[0])
+        filled = [c for c in batch.table.columns if not batch.table.missing(c.name).all()]
+        table = retyped(old.table, [c for c in filled if len(old) and c.name not in in_use])
         return Memory(
             appended(table, matched_table(batch.table, table.columns)),
             old.classes,
@@ -80,24 +78,9 @@ class Memory:
         )
 
     def without_bygone_categories(self, tested: Sequence[Condition]) -> "Memory":
-        """Or a column of identifiers would grow for ever."""
-        pairs = []
-        for column, cells in zip(self.table.columns, self.table.arrays, strict=True):
-            if column.kind == "nominal":
-                kept = {column.categories[code] for code in np.unique(cells[cells >= 0]).tolist()}
-                for condition in tested:
-                    if condition.column.name == column.name and not condition.tests_missing:
-                        kept.update(condition.listed()[0])
-                present = nominal(column.name, kept)
-                pairs.append((present, recoded(column, cells, present)))
-            else:
-                pairs.append((column, cells))
-        return replace(self, table=Table.of(pairs, len(self)))
-
-
-def _blank_as(table: Table, column: Column) -> Table:
-    blank = np.full(len(table), np.int32(-1) if column.is_categorical else np.nan)
-    return Table.of(
-        [(column, blank) if name == column.name else table.column(name) for name in table.names],
-        len(table),
-    )
+        """Those that the list's conditions name stay."""
+        named: dict[str, set[Category]] = defaultdict(set)
+        for condition in tested:
+            if condition.column.kind == "nominal" and not condition.tests_missing:
+                named[condition.column.name].update(condition.listed()[0])
+        return replace(self, table=without_bygone_categories(self.table, named))
