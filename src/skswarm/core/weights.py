@@ -1,6 +1,7 @@
 """Weights of rows and of classes."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,33 +14,75 @@ _LARGEST_LEAST_COUNT = 10
 MAX_TOTAL_COUNT = 1e11
 
 
+@dataclass(frozen=True)
+class WeightSums:
+    """All that decides how weights are read, for the rows that have weight. It adds up."""
+
+    n_rows: int
+    total: float
+    squares: float
+    least: float
+    are_whole: bool
+
+    @staticmethod
+    def of(weights: np.ndarray | None, n_rows: int) -> "WeightSums":
+        if weights is None:
+            return WeightSums(n_rows, n_rows, n_rows, 1.0, True)
+        with np.errstate(over="ignore"):
+            total, squares = float(weights.sum()), float(np.square(weights).sum())
+        return WeightSums(n_rows, total, squares, float(weights.min()), not (weights % 1).any())
+
+    def __add__(self, other: "WeightSums") -> "WeightSums":
+        return WeightSums(
+            self.n_rows + other.n_rows,
+            self.total + other.total,
+            self.squares + other.squares,
+            min(self.least, other.least),
+            self.are_whole and other.are_whole,
+        )
+
+    def are_counts(self, setting: bool | str = "auto") -> bool:
+        if setting != "auto":
+            return bool(setting)
+        return self.are_whole and self.least <= _LARGEST_LEAST_COUNT
+
+    def units(self, are_counts: bool | str = "auto") -> tuple[float, float]:
+        """The factor that turns the weights into rows, and the independent rows that one is worth.
+
+        Weights that are not counts are scaled to a mean of one. They then carry less evidence than
+        as many equal rows would, by Kish's effective sample size.
+        """
+        if not self.are_counts(are_counts):
+            return self.n_rows / self.total, self.total / self.squares * self.total / self.n_rows
+        if self.total > MAX_TOTAL_COUNT:
+            raise ValueError(
+                f"As counts, the weights stand for {self.total:.3g} rows, and the limit is "
+                f"{MAX_TOTAL_COUNT:.0e}. If they are not counts, set weights_are_counts=False."
+            )
+        return 1.0, 1.0
+
+
 def weights_are_counts(weights: np.ndarray, setting: bool | str = "auto") -> bool:
-    if setting != "auto":
-        return bool(setting)
-    least = weights[weights > 0].min()
-    return bool(least <= _LARGEST_LEAST_COUNT and np.all(weights == np.floor(weights)))
+    return _sums(weights).are_counts(setting)
 
 
 def row_weights(
     sample_weight: Any, n_rows: int, are_counts: bool | str = "auto"
 ) -> tuple[np.ndarray, float]:
-    """Weights in units of rows, and how many independent rows one unit is worth.
-
-    Weights that are not counts are scaled to a mean of one. They then carry less evidence than as
-    many equal rows would, by Kish's effective sample size.
-    """
+    """Weights in units of rows, and how many independent rows one unit is worth."""
     weights = check_weights(sample_weight, n_rows)
-    if weights_are_counts(weights, are_counts):
-        if weights.sum() > MAX_TOTAL_COUNT:
-            raise ValueError(
-                f"As counts, the weights stand for {weights.sum():.3g} rows, and the limit is "
-                f"{MAX_TOTAL_COUNT:.0e}. If they are not counts, set weights_are_counts=False."
-            )
+    if sample_weight is None:
         return weights, 1.0
+    if (sums := _sums(weights)).are_counts(are_counts):
+        return weights, sums.units(are_counts=True)[1]
+    weights = weights / weights.max()  # no square overflows, and equal weights become exactly one
+    unit, reliability = _sums(weights).units(are_counts=False)
+    return weights * unit, reliability
+
+
+def _sums(weights: np.ndarray) -> WeightSums:
     present = weights[weights > 0]
-    weights = weights / present.max()
-    weights *= len(present) / weights.sum()
-    return weights, float(weights.sum() / (weights @ weights))
+    return WeightSums.of(present, len(present))
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from skswarm.core.partitions.base import Disclosure, LayoutError, summed
 from skswarm.core.partitions.disclosure import grouped
 from skswarm.core.table import Category, Column, Table
 from skswarm.core.value_counts import ValueCounts
+from skswarm.core.weights import WeightSums
 
 MAX_CATEGORIES = 100_000
 _CONTENTS = {"numeric": "numbers", "date": "dates", "nominal": "categories", "ordinal": "levels"}
@@ -88,31 +89,6 @@ class Summary:
                 "limit across partitions. If it is an identifier, leave it out."
             )
         return self
-
-
-@dataclass(frozen=True)
-class WeightSums:
-    n_rows: int  # that have weight
-    total: float
-    squares: float
-    least: float
-    are_whole: bool
-
-    @staticmethod
-    def of(weights: np.ndarray | None, n_rows: int) -> "WeightSums":
-        if weights is None:
-            return WeightSums(n_rows, n_rows, n_rows, 1.0, True)
-        total, squares = float(weights.sum()), float(np.square(weights).sum())
-        return WeightSums(n_rows, total, squares, float(weights.min()), not (weights % 1).any())
-
-    def __add__(self, other: "WeightSums") -> "WeightSums":
-        return WeightSums(
-            self.n_rows + other.n_rows,
-            self.total + other.total,
-            self.squares + other.squares,
-            min(self.least, other.least),
-            self.are_whole and other.are_whole,
-        )
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from skswarm.core.partitions.pieces import Task, read_pieces, taken
 from skswarm.core.partitions.survey import SURVEY, Piece, Summary, Survey
 from skswarm.core.table import Column, Table, blank_cells
 from skswarm.core.validation import target_name
-from skswarm.core.weights import weights_are_counts
 
 
 def is_partitioned(X: Any) -> bool:
@@ -67,7 +66,7 @@ class PartitionedTable:
             raise ValueError("The table is empty: no partition has a row with weight.")
         columns = tuple(summary.whole_column for summary in survey.columns.values())
         target = survey.target.whole_column if survey.target else Column("", "numeric")
-        unit, reliability = _units(survey, getattr(estimator, "weights_are_counts", "auto"))
+        unit, reliability = survey.weights.units(getattr(estimator, "weights_are_counts", "auto"))
         pieces = pieces.map(partial(_agreed, columns, target if task else None, unit))
 
         estimator.columns_, estimator.n_features_in_ = columns, len(columns)
@@ -129,16 +128,6 @@ class PartitionedTable:
 def piece_rng(name: str, seed: np.ndarray) -> np.random.Generator:
     """A partition's own random numbers, wherever it is."""
     return np.random.default_rng([*seed.tolist(), *name.encode()])
-
-
-def _units(survey: Survey, are_counts: bool | str) -> tuple[float, float]:
-    """As ``row_weights``, from sums."""
-    sums = survey.weights
-    if weights_are_counts(
-        np.array([sums.least, sums.least + 0.5 * (not sums.are_whole)]), are_counts
-    ):
-        return 1.0, 1.0
-    return sums.n_rows / sums.total, sums.total / sums.squares * sums.total / sums.n_rows
 
 
 def _agreed(columns: tuple[Column, ...], target: Column | None, unit: float, piece: Piece) -> Piece:
