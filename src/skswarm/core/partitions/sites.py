@@ -55,11 +55,8 @@ class AtSites(Partitions[Part]):
     def total(
         self, statistic: Callable[[Part], Other], disclosure: Disclosure | None = None
     ) -> Other:
-        if disclosure is None:
-            raise ValueError(
-                "This estimator needs rows or exact counts, which sites do not give. "
-                "SwarmRuleClassifier and SwarmRuleRegressor learn from sites."
-            )
+        if disclosure is None:  # a last guard: users meet `refuse_sites` first
+            raise ValueError("A site answers no statistic that lacks a Disclosure.")
         withhold, fill = disclosure
         answers = self.each(partial(_disclosed, statistic, withhold, self.min_group_size))
         return summed(fill(a, self.min_group_size) if fill else a for a in answers)
