@@ -36,13 +36,19 @@ def of_type(description: str, *types: type) -> Allowed:
     return Allowed(description, lambda v: isinstance(v, types))
 
 
+SHARE = Allowed("from 0 to 1", lambda v: isinstance(v, Real) and 0 <= float(v) <= 1)
+PROPER_SHARE = Allowed("above 0 and below 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1)
+FROM_ZERO = Allowed(
+    "a number from 0 up", lambda v: isinstance(v, Real) and 0 <= float(v) < math.inf
+)
+
 # One idea has one name, and one range, in every search.
 SEARCH_PARAMETERS = {
     "n_ants": whole(1, 1024),
     "n_particles": whole(2, 10_000),
     "max_iter": whole(0),
     "max_time": optional(number(above=0)),
-    "evaporation": Allowed("from 0 to 1", lambda v: isinstance(v, Real) and 0 <= float(v) <= 1),
+    "evaporation": SHARE,
     "callback": optional(Allowed("a function", callable)),
     "n_jobs": optional(
         Allowed("a whole number but 0", lambda v: isinstance(v, Integral) and v != 0)

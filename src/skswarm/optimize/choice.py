@@ -6,10 +6,9 @@ from numbers import Real
 import numpy as np
 
 from skswarm.core.compiling import inline_kernel
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, optional
+from skswarm.core.parameters import SHARE, Allowed, check_parameters, optional
 from skswarm.core.streams import uniform
 
-_SHARE = SEARCH_PARAMETERS["evaporation"]
 _EXPONENT = Allowed("from 0 to 20", lambda v: isinstance(v, Real) and 0 <= float(v) <= 20)
 
 
@@ -34,8 +33,8 @@ class Choice:
     trail_share: float | None = None
 
     def __post_init__(self) -> None:
-        check_parameters(self, {"alpha": _EXPONENT, "beta": _EXPONENT, "greediness": _SHARE})
-        check_parameters(self, {"trail_share": optional(_SHARE)})
+        check_parameters(self, {"alpha": _EXPONENT, "beta": _EXPONENT, "greediness": SHARE})
+        check_parameters(self, {"trail_share": optional(SHARE)})
 
     def terms(self, heuristic: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(gain, offset)``, such that an option weighs level^``alpha`` × gain + offset."""

@@ -10,8 +10,15 @@ from typing import Any
 
 from scipy.optimize import OptimizeResult
 
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, optional, whole
-from skswarm.optimize.continuous.search import FROM_ZERO, Optimizer, Search
+from skswarm.core.parameters import (
+    FROM_ZERO,
+    SEARCH_PARAMETERS,
+    Allowed,
+    check_parameters,
+    optional,
+    whole,
+)
+from skswarm.optimize.continuous.search import Optimizer, Search
 from skswarm.optimize.methods import optimizer
 from skswarm.optimize.objectives import batched
 

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.parameters import optional
+from skswarm.core.parameters import SHARE, optional
 from skswarm.core.streams import below, uniform
 from skswarm.optimize.continuous.draws import fill_uniform
-from skswarm.optimize.continuous.search import POPULATION, SHARE, Optimizer, Search
+from skswarm.optimize.continuous.search import POPULATION, Optimizer, Search
 
 # The layers of a flock's array of points, and the rows of its array of numbers.
 POSITION, VELOCITY, BEST, FORMER = range(4)

@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import number
+from skswarm.core.parameters import FROM_ZERO, number
 from skswarm.optimize.continuous.draws import fill_uniform
-from skswarm.optimize.continuous.search import FROM_ZERO, POPULATION, Optimizer, Search
+from skswarm.optimize.continuous.search import POPULATION, Optimizer, Search
 
 _EPSILON = 2.0**-52
 _WORK_PER_CALL = 10_000_000  # a few hundredths of a second, so that Ctrl-C is felt

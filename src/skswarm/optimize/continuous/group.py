@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from skswarm.optimize.continuous.search import POPULATION, SHARE, Optimizer, Search
+from skswarm.core.parameters import SHARE
+from skswarm.optimize.continuous.search import POPULATION, Optimizer, Search
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from skswarm.core.parameters import optional, whole
-from skswarm.optimize.continuous.search import FROM_ZERO, Settings
+from skswarm.core.parameters import FROM_ZERO, optional, whole
+from skswarm.optimize.continuous.search import Settings
 
 if TYPE_CHECKING:
     from skswarm.optimize.continuous.swarm import Swarm

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,10 +16,6 @@ from skswarm.optimize.continuous.draws import fill_uniform
 
 POPULATION = whole(2, 10_000)
 FLAG = Allowed("True or False", lambda v: isinstance(v, bool | np.bool_))
-SHARE = Allowed("from 0 to 1", lambda v: isinstance(v, Real) and 0 <= float(v) <= 1)
-FROM_ZERO = Allowed(
-    "a number from 0 up", lambda v: isinstance(v, Real) and 0 <= float(v) < math.inf
-)
 
 
 class Settings:

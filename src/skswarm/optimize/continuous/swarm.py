@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import Allowed, number, one_of, optional
-from skswarm.optimize.continuous.search import FLAG, FROM_ZERO, POPULATION, Optimizer, Search
+from skswarm.core.parameters import FROM_ZERO, Allowed, number, one_of, optional
+from skswarm.optimize.continuous.search import FLAG, POPULATION, Optimizer, Search
 from skswarm.optimize.continuous.topology import FullyConnected, find_leaders, read_neighbours
 from skswarm.optimize.continuous.velocity import Constricted
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from skswarm.core.parameters import whole
-from skswarm.optimize.continuous.search import SHARE, Optimizer, Search
+from skswarm.core.parameters import SHARE, whole
+from skswarm.optimize.continuous.search import Optimizer, Search
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.parameters import number, whole
+from skswarm.core.parameters import FROM_ZERO, number, whole
 from skswarm.core.streams import below, uniform
-from skswarm.optimize.continuous.search import FLAG, FROM_ZERO, Settings
+from skswarm.optimize.continuous.search import FLAG, Settings
 
 if TYPE_CHECKING:
     from skswarm.optimize.continuous.swarm import Swarm

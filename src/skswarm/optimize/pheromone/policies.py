@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
 from skswarm.core.parameters import (
-    SEARCH_PARAMETERS,
+    PROPER_SHARE,
+    SHARE,
     Allowed,
     check_parameters,
     number,
@@ -19,8 +19,6 @@ from skswarm.core.parameters import (
 from skswarm.optimize.pheromone import arithmetic
 from skswarm.optimize.pheromone.trail import PheromonePolicy, Solution, Trail, indices
 
-_SHARE = SEARCH_PARAMETERS["evaporation"]
-_CHANCE = Allowed("above 0 and below 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1)
 _SWITCH = of_type("True or False", bool, np.bool_)
 
 
@@ -35,7 +33,7 @@ class AntSystem(PheromonePolicy):
     evaporation: float = 0.5
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE)
+        _check(self, evaporation=SHARE)
 
     def learn(self, trail: Trail, ants: Sequence[Solution]) -> None:
         trail.evaporate(self.evaporation)
@@ -51,7 +49,7 @@ class Elitist(AntSystem):
     n_elitists: int | None = None
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE, n_elitists=optional(whole(1)))
+        _check(self, evaporation=SHARE, n_elitists=optional(whole(1)))
 
     def learn(self, trail: Trail, ants: Sequence[Solution]) -> None:
         super().learn(trail, ants)
@@ -72,7 +70,7 @@ class ColonySystem(PheromonePolicy):
     local_evaporation: float = 0.1
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE, local_evaporation=_SHARE)
+        _check(self, evaporation=SHARE, local_evaporation=SHARE)
 
     def initial_level(self, trail: Trail) -> float:
         return trail.quality / trail.n_steps
@@ -101,7 +99,7 @@ class AntQ(PheromonePolicy):
     reward: float = 10.0
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE, discount=_SHARE, reward=number(above=0))
+        _check(self, evaporation=SHARE, discount=SHARE, reward=number(above=0))
 
     def initial_level(self, trail: Trail) -> float:
         return trail.quality / trail.n_steps
@@ -150,8 +148,8 @@ class MaxMin(PheromonePolicy):
     def __post_init__(self) -> None:
         _check(
             self,
-            evaporation=_SHARE,
-            p_best=optional(_CHANCE),
+            evaporation=SHARE,
+            p_best=optional(PROPER_SHARE),
             best_every=optional(whole(1)),
             tighten=_SWITCH,
             patience=optional(whole(1)),
@@ -260,7 +258,7 @@ class BestWorst(PheromonePolicy):
     mutation_power: float = 4.0
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE, mutation_rate=_SHARE, mutation_power=number(above=0))
+        _check(self, evaporation=SHARE, mutation_rate=SHARE, mutation_power=number(above=0))
 
     def initial_level(self, trail: Trail) -> float:
         return trail.quality / trail.n_steps
@@ -327,7 +325,7 @@ class HyperCube(PheromonePolicy):
     evaporation: float = 0.1
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE)
+        _check(self, evaporation=SHARE)
 
     def initial_level(self, trail: Trail) -> float:
         return 0.5
@@ -373,7 +371,7 @@ class Multiplicative(PheromonePolicy):
     by_row: bool = False
 
     def __post_init__(self) -> None:
-        _check(self, evaporation=_SHARE, saturate=_SWITCH, by_row=_SWITCH)
+        _check(self, evaporation=SHARE, saturate=_SWITCH, by_row=_SWITCH)
 
     def initial_level(self, trail: Trail) -> float:
         return 1 / self._width(trail)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,8 +12,9 @@ from sklearn.utils import Tags
 
 from skswarm.core.binning import BLOCK_ROWS
 from skswarm.core.parameters import (
+    PROPER_SHARE,
     SEARCH_PARAMETERS,
-    Allowed,
+    SHARE,
     check_parameters,
     of_type,
     one_of,
@@ -36,7 +37,6 @@ from skswarm.rules.associations.significance import count_rules, critical_values
 MAX_RULES = 1000
 MAX_LEN = 8
 MAX_SAMPLE_ROWS = BLOCK_ROWS
-_SHARE = SEARCH_PARAMETERS["evaporation"]
 
 
 class AssociationRuleMiner(BaseEstimator):
@@ -110,11 +110,9 @@ class AssociationRuleMiner(BaseEstimator):
     _PARAMETERS: ClassVar = {
         "max_rules": whole(1, MAX_RULES),
         "max_len": whole(2, MAX_LEN),
-        **dict.fromkeys(("min_support", "min_confidence", "max_overlap"), _SHARE),
-        "local_evaporation": _SHARE,
-        "significance": optional(
-            Allowed("above 0 and below 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1)
-        ),
+        **dict.fromkeys(("min_support", "min_confidence", "max_overlap"), SHARE),
+        "local_evaporation": SHARE,
+        "significance": optional(PROPER_SHARE),
         "consequent": optional(of_type("a column, a condition or an item", str, Integral)),
         "max_bins": whole(2, 255),
         "layout": one_of("auto", "table", "baskets", "one-hot"),

@@ -1,16 +1,14 @@
 """Stopping when more rules do harm on rows that the search has not seen."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from skswarm.core.parameters import Allowed, check_parameters, optional, whole
+from skswarm.core.parameters import PROPER_SHARE, check_parameters, optional, whole
 from skswarm.rules.mining.protocol import Mined, StoppingRule
 from skswarm.rules.mining.run import Run
 
 _SMALL_TABLE_UNCOVERED = 0.01
-FRACTION = Allowed("above 0 and below 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1)
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class EarlyStopping(StoppingRule):
 
     def __post_init__(self) -> None:
         counts = {"patience": whole(1), "min_samples": optional(whole(0))}
-        check_parameters(self, {"validation_fraction": FRACTION, **counts})
+        check_parameters(self, {"validation_fraction": PROPER_SHARE, **counts})
 
     def max_uncovered(self, run: Run, size: float) -> float:
         return _SMALL_TABLE_UNCOVERED * size if run.validation is None else 0.0

@@ -10,14 +10,19 @@ from numbers import Real
 from typing import Any, ClassVar
 
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
+from skswarm.core.parameters import (
+    SHARE,
+    Allowed,
+    check_parameters,
+    number,
+    one_of,
+)
 from skswarm.rules.mining.functions import check_arguments, users_address
 from skswarm.rules.mining.judging import Measure, pessimistic_errors
 from skswarm.rules.mining.pointers import QUALITY, address_of
 from skswarm.rules.mining.protocol import Quality
 
 R = float
-_SHARE = SEARCH_PARAMETERS["evaporation"]
 _AMOUNT = Allowed("a number from 0 up", lambda v: isinstance(v, Real) and 0 <= float(v) < 1e300)
 
 
@@ -175,7 +180,7 @@ class CostMeasure(Formula):
     relative: bool = False
 
     def __post_init__(self) -> None:
-        check_parameters(self, {"cost": _SHARE, "relative": one_of(True, False)})
+        check_parameters(self, {"cost": SHARE, "relative": one_of(True, False)})
 
 
 @dataclass(frozen=True)

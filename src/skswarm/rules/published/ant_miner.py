@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from skswarm.core.parameters import SEARCH_PARAMETERS
+from skswarm.core.parameters import SHARE
 from skswarm.core.progress import Callback
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import Multiplicative
@@ -145,7 +145,7 @@ class AntMiner3(AntMiner2):
         The chance that an ant takes the likeliest term, and does not draw one.
     """
 
-    _PARAMETERS: ClassVar = {**AntMiner._PARAMETERS, "greediness": SEARCH_PARAMETERS["evaporation"]}
+    _PARAMETERS: ClassVar = {**AntMiner._PARAMETERS, "greediness": SHARE}
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skswarm.core.parameters import one_of
+from skswarm.core.parameters import PROPER_SHARE, one_of
 from skswarm.core.progress import Callback, Monitor
 from skswarm.rules.consequents import class_consequents
 from skswarm.rules.miner import Preset
@@ -12,7 +12,7 @@ from skswarm.rules.mining.acyclic_colony.graph import AcyclicGraph, max_min
 from skswarm.rules.mining.best_default import BestDefault
 from skswarm.rules.mining.colony import AntColony
 from skswarm.rules.mining.discretizers import FayyadIrani
-from skswarm.rules.mining.early_stopping import FRACTION, EarlyStopping
+from skswarm.rules.mining.early_stopping import EarlyStopping
 from skswarm.rules.mining.strategies import SequentialCovering
 from skswarm.rules.rule_list import Rule, RuleList
 from skswarm.rules.search.problem import Labelled
@@ -77,7 +77,7 @@ class AntMinerPlus(Preset):
     _PARAMETERS: ClassVar = {
         "default_class": one_of("best", "majority"),
         "early_stopping": one_of("auto", True, False),
-        "validation_fraction": FRACTION,
+        "validation_fraction": PROPER_SHARE,
     }
 
     def __init__(

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skswarm.core.parameters import SEARCH_PARAMETERS, optional, whole
+from skswarm.core.parameters import SHARE, optional, whole
 from skswarm.core.progress import Callback
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
@@ -69,7 +69,7 @@ class AntMinerReg(BaseRuleRegressor):
     """
 
     _PARAMETERS: ClassVar = {
-        "error_weight": SEARCH_PARAMETERS["evaporation"],
+        "error_weight": SHARE,
         "patience": optional(whole(0)),
         "max_uncovered": ROWS_OR_SHARE,
     }

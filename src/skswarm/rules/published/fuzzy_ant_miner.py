@@ -6,11 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skswarm.core.parameters import Allowed, of_type, one_of, optional, whole
+from skswarm.core.parameters import FROM_ZERO, Allowed, of_type, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
-from skswarm.optimize.continuous.search import FROM_ZERO
 from skswarm.rules.base import BaseRuleClassifier
 from skswarm.rules.consequents import class_consequents, class_probabilities, favouring
 from skswarm.rules.fuzzy.colony import Colony, Problem

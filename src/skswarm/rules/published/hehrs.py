@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from itertools import islice
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 
-from skswarm.core.parameters import Allowed, one_of, optional, whole
+from skswarm.core.parameters import PROPER_SHARE, Allowed, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.metrics.hierarchies import Hierarchy, class_paths
@@ -100,9 +99,7 @@ class HEHRS(BaseRuleClassifier):
         "weighting": one_of("swarm", "confidence", "equal"),
         "negative_weights": one_of(True, False),
         "quality": one_of(*QUALITIES),
-        "validation_fraction": Allowed(
-            "between 0 and 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1
-        ),
+        "validation_fraction": PROPER_SHARE,
         "optimizer": CONTINUOUS_OPTIMIZER,
         "n_particles": TRAINING_PARAMETERS["n_particles"],
     }

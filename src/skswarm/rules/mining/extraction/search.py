@@ -9,9 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, whole
+from skswarm.core.parameters import SEARCH_PARAMETERS, SHARE, check_parameters, whole
 from skswarm.optimize import TouringACO
-from skswarm.optimize.continuous.search import SHARE
 from skswarm.rules.mining.admission import admit, batches
 from skswarm.rules.mining.coverage import COLUMN, START, STOP, TAG, copy_rows, set_term
 from skswarm.rules.mining.extraction.bit_strings import StringCode

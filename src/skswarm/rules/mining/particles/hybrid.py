@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, number
+from skswarm.core.parameters import SHARE, check_parameters, number
 from skswarm.optimize.choice import choose
 from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.continuous.topology import VonNeumann, find_leaders, read_neighbours
@@ -42,8 +42,7 @@ class SupportedLaplace(Formula):
     penalty: float = 0.1
 
     def __post_init__(self) -> None:
-        share = SEARCH_PARAMETERS["evaporation"]
-        check_parameters(self, {"support": number(above=0), "penalty": share})
+        check_parameters(self, {"support": number(above=0), "penalty": SHARE})
 
 
 @dataclass(frozen=True)

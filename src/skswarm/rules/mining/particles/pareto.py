@@ -8,9 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import check_parameters
+from skswarm.core.parameters import SHARE, check_parameters
 from skswarm.optimize import LinearInertia, LogisticMap, ParticleSwarm
-from skswarm.optimize.continuous.search import SHARE
 from skswarm.optimize.continuous.swarm import Swarm
 from skswarm.optimize.continuous.velocity import accelerate
 from skswarm.rules.mining.judging import Problem

@@ -6,8 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, optional, whole
-from skswarm.optimize.continuous.search import SHARE
+from skswarm.core.parameters import (
+    SEARCH_PARAMETERS,
+    SHARE,
+    Allowed,
+    check_parameters,
+    optional,
+    whole,
+)
 from skswarm.optimize.training import ANY_OPTIMIZER, budget, sized
 from skswarm.rules.mining.judging import Problem
 from skswarm.rules.mining.particles.boxes import Contest, usable_columns
