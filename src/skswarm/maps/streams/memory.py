@@ -44,8 +44,7 @@ class Memory:
 
 def stacked_tables(old: Table, new: Table) -> Table:
     """The rows of both. A nominal column keeps only the categories that they hold."""
-    pairs = zip(old.columns, new.columns, strict=True)
-    old = retyped(old, [found for column, found in pairs if not column.is_categorical])
+    old = retyped(old, [new.column(c.name)[0] for c in old.columns if not c.is_categorical])
     for column in old.columns:
         column_numbers(new, column)  # refuses values of another kind
     new = retyped(new, [c for c in old.columns if c.kind != new.column(c.name)[0].kind])

@@ -81,6 +81,6 @@ class Memory:
         """Those that the list's conditions name stay."""
         named: dict[str, set[Category]] = defaultdict(set)
         for condition in tested:
-            if condition.column.kind == "nominal" and not condition.tests_missing:
+            if condition.column.is_categorical and not condition.tests_missing:
                 named[condition.column.name].update(condition.listed()[0])
         return replace(self, table=without_bygone_categories(self.table, named))
