@@ -1,26 +1,9 @@
 """The search engines and their parts. Nothing here knows about tables."""
 
-from skswarm.optimize.colonies import (
-    AntQ,
-    AntSystem,
-    Beam,
-    BestWorst,
-    Choice,
-    Colony,
-    ColonySystem,
-    DiscreteProblem,
-    Elitist,
-    HyperCube,
-    MaxMin,
-    MovingMean,
-    Multiplicative,
-    PheromonePolicy,
-    PopulationBased,
-    Solution,
-    Trail,
-    solve_discrete,
-    solve_tsp,
-)
+from skswarm.optimize.choice import Choice
+from skswarm.optimize.colonies.colony import Beam, Colony
+from skswarm.optimize.colonies.discrete import DiscreteProblem, solve_discrete
+from skswarm.optimize.colonies.tsp import solve_tsp
 from skswarm.optimize.continuous.archive import ContinuousACO
 from skswarm.optimize.continuous.default import SwarmOptimizer
 from skswarm.optimize.continuous.draws import LogisticMap
@@ -45,6 +28,21 @@ from skswarm.optimize.continuous.velocity import (
 )
 from skswarm.optimize.methods import optimizer
 from skswarm.optimize.minimizing import minimize
+from skswarm.optimize.pheromone import (
+    AntQ,
+    AntSystem,
+    BestWorst,
+    ColonySystem,
+    Elitist,
+    HyperCube,
+    MaxMin,
+    MovingMean,
+    Multiplicative,
+    PheromonePolicy,
+    PopulationBased,
+    Solution,
+    Trail,
+)
 
 __all__ = [
     "AntQ",

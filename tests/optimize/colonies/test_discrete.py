@@ -5,14 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from skswarm.optimize.colonies import (
-    AntQ,
-    Choice,
-    Colony,
-    ColonySystem,
-    DiscreteProblem,
-    solve_discrete,
-)
+from skswarm.optimize import AntQ, Choice, Colony, ColonySystem, DiscreteProblem, solve_discrete
 from skswarm.optimize.colonies.colony import METHODS
 
 EXAMPLES = Path(__file__).parents[3] / "examples"

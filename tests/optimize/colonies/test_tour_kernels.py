@@ -7,16 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist, squareform
 
 from skswarm.core.streams import below, spawn_streams, uniform
-from skswarm.optimize.colonies import (
-    AntQ,
-    AntSystem,
-    Beam,
-    Choice,
-    Colony,
-    ColonySystem,
-    HyperCube,
-    Trail,
-)
+from skswarm.optimize import AntQ, AntSystem, Beam, Choice, Colony, ColonySystem, HyperCube, Trail
 from skswarm.optimize.colonies.graph import build_graph, find_neighbours
 from skswarm.optimize.colonies.local_search import improve_tours, new_agenda
 from skswarm.optimize.colonies.tour_ants import TourAnts

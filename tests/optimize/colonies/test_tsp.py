@@ -10,7 +10,8 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from skswarm.optimize.colonies import Beam, Colony, ColonySystem, MaxMin, solve_tsp, tsp
+from skswarm.optimize import Beam, Colony, ColonySystem, MaxMin, solve_tsp
+from skswarm.optimize.colonies import tsp
 from skswarm.optimize.colonies.colony import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
