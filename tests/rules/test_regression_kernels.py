@@ -14,7 +14,6 @@ from skswarm.core.streams import spawn_streams
 from skswarm.core.validation import training_table
 from skswarm.optimize import MaxMin
 from skswarm.rules import SwarmRuleRegressor
-from skswarm.rules.base import Measured
 from skswarm.rules.limits import list_limits
 from skswarm.rules.regression import ant as ants
 from skswarm.rules.regression.finishing import finish
@@ -32,6 +31,7 @@ from skswarm.rules.search.problem import indexed_problem
 from skswarm.rules.search.terms import ABOVE, AT_MOST
 from skswarm.rules.search.tour import pack_list
 from skswarm.rules.search.trail import Trail
+from skswarm.rules.training import Measured
 
 cases = pytest.mark.parametrize("seed", range(4))
 

@@ -15,20 +15,16 @@ from skswarm.rules import SwarmRuleClassifier
 from skswarm.rules.knowledge import Knowledge
 from skswarm.rules.search import ant as ants
 from skswarm.rules.search import terms as T
+from skswarm.rules.search.binning import bin_table, sample_for
 from skswarm.rules.search.counting import Batch, class_counts
 from skswarm.rules.search.gains import PER_NAT, gather
 from skswarm.rules.search.objective import Limits, log_gamma
-from skswarm.rules.search.problem import (
-    Labelled,
-    bin_table,
-    sample_for,
-    sample_problem,
-    table_objective,
-)
+from skswarm.rules.search.problem import sample_problem, table_objective
 from skswarm.rules.search.scan import best_term
 from skswarm.rules.search.tour import Tour, pack_list
 from skswarm.rules.search.trail import Trail
 from skswarm.rules.search.walk import walk
+from skswarm.rules.training import Labelled
 
 SEEDS = range(6)
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,10 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
 from skswarm.core.partitions.pieces import Task
 from skswarm.core.partitions.predictions import by_partition, check_columns
-from skswarm.core.partitions.table import (
-    PartitionedTable,
-    is_partitioned,
-)
+from skswarm.core.partitions.table import PartitionedTable, is_partitioned
 from skswarm.core.progress import Monitor
 from skswarm.core.table import Table
 from skswarm.core.validation import (
@@ -27,7 +23,7 @@ from skswarm.core.validation import (
     training_table,
 )
 from skswarm.core.weights import class_weights, row_weights
-from skswarm.rules.search.problem import Labelled, PartitionedLabelled
+from skswarm.rules.training import Labelled, Measured, PartitionedLabelled
 from skswarm.rules.value_list import ValueList
 
 MAX_RULES = 500
@@ -39,16 +35,6 @@ _SHARED_PARAMETERS = {
     "min_samples_rule": number(above=0),
     "weights_are_counts": one_of("auto", True, False),
 }
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A table's rows that have weight, with the numbers to predict, which may all be equal."""
-
-    table: Table
-    values: np.ndarray
-    weights: np.ndarray | None
-    reliability: float  # independent rows per unit of weight
 
 
 class BaseRuleLearner(BaseEstimator):

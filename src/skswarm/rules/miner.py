@@ -17,7 +17,7 @@ from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.mining.protocol import Parts
 from skswarm.rules.mining.run import Run
 from skswarm.rules.rule_list import RuleList
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 MAX_TERMS = 128
 _LEAST_CELLS_FOR_THREADS = 100_000

@@ -12,22 +12,17 @@ from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
 from skswarm.core.validation import prediction_table, target_name, training_table
 from skswarm.optimize import MaxMin
-from skswarm.rules.base import (
-    MAX_CLASSES,
-    MAX_COLUMNS,
-    BaseRuleClassifier,
-    check_limit,
-)
+from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier, check_limit
 from skswarm.rules.consequents import class_consequents, class_probabilities
 from skswarm.rules.knowledge import Knowledge
 from skswarm.rules.limits import LIST_PARAMETERS, list_limits
 from skswarm.rules.rule_list import Rule, RuleList
 from skswarm.rules.search.learn import learn_rules
 from skswarm.rules.search.marks import Mark
-from skswarm.rules.search.problem import Labelled
 from skswarm.rules.stream.memory import MAX_MEMORY, Memory
 from skswarm.rules.stream.state import Stream, resuming, with_classes
 from skswarm.rules.text import format_conditions
+from skswarm.rules.training import Labelled
 
 
 class SwarmRuleClassifier(BaseRuleClassifier):

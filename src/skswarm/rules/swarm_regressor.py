@@ -15,12 +15,13 @@ from skswarm.core.streams import root_seed
 from skswarm.core.table import Table
 from skswarm.core.threads import thread_map
 from skswarm.optimize import MaxMin
-from skswarm.rules.base import BaseRuleRegressor, Measured
+from skswarm.rules.base import BaseRuleRegressor
 from skswarm.rules.limits import LIST_PARAMETERS, list_limits
 from skswarm.rules.ordered import Rule
 from skswarm.rules.regression.knowledge import ValueKnowledge
 from skswarm.rules.regression.learn import learn_rules
 from skswarm.rules.regression.search import MAX_FORMULA_COLUMNS
+from skswarm.rules.training import Measured
 from skswarm.rules.value_list import ValueList
 
 

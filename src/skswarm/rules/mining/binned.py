@@ -11,9 +11,10 @@ from skswarm.core.threads import Map
 from skswarm.rules.conditions import Condition
 from skswarm.rules.mining.coverage import Index, count_classes, cover_rule
 from skswarm.rules.mining.protocol import Discretizer
-from skswarm.rules.search.problem import MAX_BINS, Labelled, sample_for
+from skswarm.rules.search.binning import MAX_BINS, sample_for
 from skswarm.rules.search.terms import ABOVE, AT_MOST, IN, index_rows
 from skswarm.rules.search.vocabulary import Vocabulary
+from skswarm.rules.training import Labelled
 
 
 class BinnedTable:

@@ -11,7 +11,8 @@ from skswarm.core.table import Column
 from skswarm.core.value_counts import ValueCounts
 from skswarm.rules.mining.protocol import Discretizer
 from skswarm.rules.mining.splitting import split, x_log_x_table
-from skswarm.rules.search.problem import MAX_SAMPLE_ROWS, Labelled
+from skswarm.rules.search.binning import MAX_SAMPLE_ROWS
+from skswarm.rules.training import Labelled
 
 _MAX_CLASS_COUNTS = 2**21
 # Each bin has a bitset. Fewer bins spare a wide table from being searched on too few rows.

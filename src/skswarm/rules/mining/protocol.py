@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from skswarm.optimize.pheromone import PheromonePolicy
     from skswarm.rules.mining.judging import Measure, Problem
     from skswarm.rules.mining.run import Run
-    from skswarm.rules.search.problem import Labelled
+    from skswarm.rules.training import Labelled
 
 
 class Found(NamedTuple):

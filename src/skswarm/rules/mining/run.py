@@ -13,7 +13,7 @@ from skswarm.rules.mining.judging import ANY_CLASS, Problem, assess, prune
 from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.mining.protocol import Found, Mined, Parts
 from skswarm.rules.mining.qualities import as_quality
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 
 @dataclass

@@ -15,7 +15,7 @@ from skswarm.rules.mining.discretizers import FayyadIrani
 from skswarm.rules.mining.early_stopping import EarlyStopping
 from skswarm.rules.mining.strategies import SequentialCovering
 from skswarm.rules.rule_list import Rule, RuleList
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 
 class AntMinerPlus(Preset):

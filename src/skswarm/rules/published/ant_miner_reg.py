@@ -9,12 +9,13 @@ from skswarm.core.parameters import SHARE, optional, whole
 from skswarm.core.progress import Callback
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
-from skswarm.rules.base import BaseRuleRegressor, Measured, as_rows
+from skswarm.rules.base import BaseRuleRegressor, as_rows
 from skswarm.rules.consequents import ValueConsequent
 from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.mining.stopping import ROWS_OR_SHARE
 from skswarm.rules.mining.value_colony.covering import Settings, cover
 from skswarm.rules.ordered import Rule
+from skswarm.rules.training import Measured
 from skswarm.rules.value_list import ValueList
 
 # Below so many rows an ant is done before another thread has started.

@@ -14,7 +14,7 @@ from skswarm.rules.mining.binned import BinnedTable
 from skswarm.rules.mining.discretizers import FineBins
 from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.rule_tree import RuleTree
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 from skswarm.rules.trees.colony import Colony, Team
 from skswarm.rules.trees.heuristic import gain_ratio
 from skswarm.rules.trees.model import leaf_rules

@@ -17,7 +17,7 @@ from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
 from skswarm.rules.fuzzy.strategies import iterative, pruned, simultaneous
 from skswarm.rules.fuzzy.vocabulary import TERM_NAMES, antecedent, vocabulary
 from skswarm.rules.rule_list import Rule
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 MAX_RULES_PER_CLASS = 20
 

@@ -18,8 +18,8 @@ from skswarm.rules.hierarchy.rule_model import UNIT, HierarchicalRules, Voter
 from skswarm.rules.hierarchy.taxonomy import Branch, Taxonomy
 from skswarm.rules.hierarchy.weighing import QUALITIES, fitness, polls
 from skswarm.rules.rule_list import Rule, RuleList
-from skswarm.rules.search.problem import Labelled
 from skswarm.rules.swarm_classifier import SwarmRuleClassifier
+from skswarm.rules.training import Labelled
 
 
 class HEHRS(BaseRuleClassifier):

@@ -17,7 +17,7 @@ from skswarm.rules.mining.discretizers import FayyadIrani
 from skswarm.rules.mining.extraction.search import NetworkTour
 from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
 from skswarm.rules.mining.strategies import SequentialCovering
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 _CLASSIFIER = Allowed(
     "a classifier with predict", lambda v: hasattr(v, "predict") and not isinstance(v, type)

@@ -16,7 +16,6 @@ from skswarm.core.table import Column, Table
 from skswarm.core.threads import Map
 from skswarm.core.value_counts import ValueCounts
 from skswarm.optimize import MaxMin
-from skswarm.rules.base import Measured
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import LinearTerm, ValueConsequent
 from skswarm.rules.regression.finishing import finish
@@ -26,15 +25,12 @@ from skswarm.rules.regression.rounding import Fitted
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.search import MAX_FORMULA_COLUMNS, Found, search_sample
 from skswarm.rules.regression.site_search import search_sites
+from skswarm.rules.search.binning import fit_vocabulary, partitioned_vocabulary, sample_for
 from skswarm.rules.search.objective import INFEASIBLE, Limits
-from skswarm.rules.search.problem import (
-    SOFT_VIOLATION_COST,
-    fit_vocabulary,
-    partitioned_vocabulary,
-    sample_for,
-)
+from skswarm.rules.search.problem import SOFT_VIOLATION_COST
 from skswarm.rules.search.terms import Antecedent, Graph
 from skswarm.rules.search.vocabulary import Vocabulary
+from skswarm.rules.training import Measured
 
 # Formulas cost more to fit than constants, and need fewer rules.
 _MAX_SAMPLE_ROWS, _MAX_LINEAR_SAMPLE_ROWS = 2**15, 2**14

@@ -11,13 +11,14 @@ from skswarm.core.threads import Map
 from skswarm.optimize import MaxMin
 from skswarm.rules.conditions import Condition
 from skswarm.rules.knowledge import Knowledge
+from skswarm.rules.search.binning import bin_table
 from skswarm.rules.search.counting import Batch, class_counts
 from skswarm.rules.search.marks import Mark
 from skswarm.rules.search.objective import Limits
-from skswarm.rules.search.problem import Labelled, PartitionedLabelled, bin_table
 from skswarm.rules.search.site_search import search_sites
 from skswarm.rules.search.table_search import Search
 from skswarm.rules.search.terms import Antecedent
+from skswarm.rules.training import Labelled, PartitionedLabelled
 
 
 @dataclass(frozen=True)

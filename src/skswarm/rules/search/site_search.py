@@ -13,9 +13,10 @@ from skswarm.core.progress import Monitor
 from skswarm.rules.search.polishing import Judge, class_judge
 from skswarm.rules.search.pooling import Proposal, Visit, pooled_list
 from skswarm.rules.search.pricing import prices_for
-from skswarm.rules.search.problem import ClassMix, Totals, table_objective
+from skswarm.rules.search.problem import table_objective
 from skswarm.rules.search.table_search import Found, Search
 from skswarm.rules.search.terms import Antecedent
+from skswarm.rules.training import ClassMix, Totals
 
 _N_LISTS = 6
 _MAX_SKEW = 10

@@ -11,6 +11,7 @@ from skswarm.core.progress import Monitor
 from skswarm.core.threads import Map
 from skswarm.optimize import MaxMin
 from skswarm.rules.knowledge import Knowledge
+from skswarm.rules.search.binning import sample_for
 from skswarm.rules.search.centring import centre_thresholds
 from skswarm.rules.search.colony import run_colony
 from skswarm.rules.search.consensus import most_typical
@@ -18,10 +19,11 @@ from skswarm.rules.search.marks import Mark, marked_vertices, marks_of
 from skswarm.rules.search.objective import Limits
 from skswarm.rules.search.polishing import class_judge, descend
 from skswarm.rules.search.pricing import priced
-from skswarm.rules.search.problem import ClassMix, sample_for, sample_problem, table_objective
+from skswarm.rules.search.problem import sample_problem, table_objective
 from skswarm.rules.search.terms import Antecedent, Graph
 from skswarm.rules.search.tour import Tour
 from skswarm.rules.search.vocabulary import Vocabulary
+from skswarm.rules.training import ClassMix
 
 # A stream's list gives way only to one that is so many nats better, so that it stays familiar.
 _LOYALTY = 5.0

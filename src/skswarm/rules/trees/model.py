@@ -7,7 +7,7 @@ from skswarm.rules.consequents import class_consequents, class_probabilities
 from skswarm.rules.mining.binned import BinnedTable
 from skswarm.rules.mining.coverage import as_terms
 from skswarm.rules.rule_list import Rule
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 
 def leaf_rules(

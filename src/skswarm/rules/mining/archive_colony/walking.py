@@ -27,7 +27,7 @@ from skswarm.rules.mining.judging import (
 )
 from skswarm.rules.mining.protocol import ListGoal
 from skswarm.rules.mining.sparse_trail import OTHERS, SparseTrail, first_slot
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 END = -1
 TAG_UNIT = 2.0**-52

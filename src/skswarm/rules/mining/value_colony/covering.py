@@ -9,12 +9,13 @@ from skswarm.core.binning import fit_bins
 from skswarm.core.streams import spawn_streams
 from skswarm.core.threads import Map
 from skswarm.optimize.pheromone import Multiplicative, Solution, Trail
-from skswarm.rules.base import MAX_RULES, Measured
+from skswarm.rules.base import MAX_RULES
 from skswarm.rules.conditions import Condition
 from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.mining.value_colony.ant import CUT, Remaining, Scratch, build_rule
-from skswarm.rules.search.problem import MAX_BINS
+from skswarm.rules.search.binning import MAX_BINS
 from skswarm.rules.search.vocabulary import Vocabulary
+from skswarm.rules.training import Measured
 
 # The trail has an entry for each pair.
 MAX_VERTICES = 3_000
