@@ -16,11 +16,12 @@ from skswarm.optimize import MaxMin
 from skswarm.rules import SwarmRuleRegressor
 from skswarm.rules.limits import list_limits
 from skswarm.rules.regression import ant as ants
+from skswarm.rules.regression.binning import bin_table
 from skswarm.rules.regression.finishing import finish
 from skswarm.rules.regression.knowledge import ValueKnowledge
-from skswarm.rules.regression.learn import bin_table, table_objective
 from skswarm.rules.regression.moments import rule_moments
 from skswarm.rules.regression.objective import Formula, fit, fit_coefficients, gram_matrix
+from skswarm.rules.regression.problem import table_objective
 from skswarm.rules.regression.rounding import shortest
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.search import Found

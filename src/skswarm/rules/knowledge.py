@@ -57,6 +57,11 @@ class Knowledge:
         return len(self.fixed_labels)
 
     @property
+    def untestable(self) -> list[str]:
+        """The usable columns whose values no learned condition may test."""
+        return []
+
+    @property
     def given(self) -> list[Condition]:
         return [condition for antecedent in self.antecedents for condition in antecedent]
 

@@ -11,14 +11,14 @@ from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
 from skswarm.core.validation import prediction_table, target_name, training_table
-from skswarm.optimize import MaxMin
 from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier, check_limit
 from skswarm.rules.consequents import class_consequents, class_probabilities
 from skswarm.rules.knowledge import Knowledge
-from skswarm.rules.limits import LIST_PARAMETERS, list_limits
+from skswarm.rules.limits import LIST_PARAMETERS
 from skswarm.rules.rule_list import Rule, RuleList
 from skswarm.rules.search.learn import learn_rules
 from skswarm.rules.search.marks import Mark
+from skswarm.rules.search.settings import Settings
 from skswarm.rules.stream.memory import MAX_MEMORY, Memory
 from skswarm.rules.stream.state import Stream, resuming, with_classes
 from skswarm.rules.text import format_conditions
@@ -243,23 +243,13 @@ class SwarmRuleClassifier(BaseRuleClassifier):
     ) -> tuple[RuleList, tuple[Mark, ...]]:
         table = data.table
         knowledge = Knowledge.of(self, table.columns, classes)
-        limits = list_limits(self, knowledge, data.class_totals.sum())
+        settings = Settings.of(self, knowledge, data.class_totals.sum())
         if past is not None:
-            knowledge = resuming(knowledge, limits, past[0], table)
-
+            knowledge = resuming(knowledge, settings.limits, past[0], table)
+            settings = replace(settings, knowledge=knowledge)
+        marks = None if past is None else past[1]
         with thread_map(self.n_jobs) as map_:
-            learned = learn_rules(
-                data,
-                knowledge,
-                limits,
-                complexity=self.complexity,
-                n_ants=self.n_ants,
-                policy=MaxMin(self.evaporation),
-                monitor=monitor,
-                seed=seed,
-                map_=map_,
-                marks=None if past is None else past[1],
-            )
+            learned = learn_rules(data, settings, monitor, seed, map_, marks)
 
         rates = class_probabilities(learned.counts, data.class_weight)
         _warn_of_contradictions(knowledge, learned.counts * data.class_weight, classes)

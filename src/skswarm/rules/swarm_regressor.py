@@ -14,13 +14,13 @@ from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.table import Table
 from skswarm.core.threads import thread_map
-from skswarm.optimize import MaxMin
 from skswarm.rules.base import BaseRuleRegressor
-from skswarm.rules.limits import LIST_PARAMETERS, list_limits
+from skswarm.rules.limits import LIST_PARAMETERS
 from skswarm.rules.ordered import Rule
 from skswarm.rules.regression.knowledge import ValueKnowledge
 from skswarm.rules.regression.learn import learn_rules
-from skswarm.rules.regression.search import MAX_FORMULA_COLUMNS
+from skswarm.rules.regression.problem import MAX_FORMULA_COLUMNS
+from skswarm.rules.search.settings import Settings
 from skswarm.rules.training import Measured
 from skswarm.rules.value_list import ValueList
 
@@ -188,19 +188,10 @@ class SwarmRuleRegressor(BaseRuleRegressor):
         """``table`` has the columns, and the medians that stand in for a written rule's gaps."""
         knowledge = ValueKnowledge.about(self, table)
         _warn_of_unused_columns(knowledge)
+        settings, seed = Settings.of(self, knowledge, total_weight), root_seed(self.random_state)
+        max_terms = MAX_FORMULA_COLUMNS if self.max_terms is None else self.max_terms
         with thread_map(self.n_jobs) as map_:
-            learned = learn_rules(
-                data,
-                knowledge,
-                list_limits(self, knowledge, total_weight),
-                max_terms=MAX_FORMULA_COLUMNS if self.max_terms is None else self.max_terms,
-                complexity=self.complexity,
-                n_ants=self.n_ants,
-                policy=MaxMin(self.evaporation),
-                monitor=monitor,
-                seed=root_seed(self.random_state),
-                map_=map_,
-            )
+            learned = learn_rules(data, settings, max_terms, monitor, seed, map_)
         self.pheromone_ = np.zeros(len(table.columns))
         self.pheromone_[[table.position(c.name) for c in knowledge.usable]] = learned.pheromone
         return ValueList(list(map(Rule, [*learned.antecedents, ()], learned.consequents)), target)

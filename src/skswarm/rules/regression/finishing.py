@@ -1,6 +1,5 @@
 """The second stage: polishing a list and fitting its formulas, by sums over the whole table."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,7 @@ from skswarm.rules.regression.objective import Formula, Objective, fit, level, n
 from skswarm.rules.regression.rounding import Fitted, short_bounds, short_formulas, target_edges
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.search import Found
-from skswarm.rules.search.counting import Batch
+from skswarm.rules.search.counting import Batch, without_small_rules
 from skswarm.rules.search.objective import INFEASIBLE, Limits, breaks_order
 from skswarm.rules.search.polishing import Judge, descend
 from skswarm.rules.search.terms import Antecedent
@@ -48,7 +47,7 @@ def finish(
     if polishing is not None:
         judge = Judge(graph, n_moments(objective), fill_costs)
         antecedents = descend(judge, limits.n_fixed, antecedents, polishing)
-    antecedents, moments = _without_small_rules(moments_of, limits, antecedents)
+    antecedents, moments = without_small_rules(antecedents, limits, moments_of, lambda m: m[:, 0])
     formulas = short_formulas(objective, scales, columns, moments)
     if columns:
         edges, batch = target_edges(scales), Batch.of([antecedents])
@@ -62,19 +61,6 @@ def finish(
             for formula, histogram in zip(formulas, histograms, strict=True)
         ]
     return antecedents, formulas
-
-
-def _without_small_rules(
-    moments_of: Callable[[Batch], np.ndarray], limits: Limits, antecedents: list[Antecedent]
-) -> tuple[list[Antecedent], np.ndarray]:
-    """The final moments. A sample or a starting list can leave a rule too few rows."""
-    while True:
-        moments = moments_of(Batch.of([antecedents]))
-        small = np.flatnonzero(moments[limits.n_fixed : -1, 0] < limits.min_samples_rule)
-        if not len(small):
-            return antecedents, moments
-        first = limits.n_fixed + small[0]
-        antecedents = antecedents[:first] + antecedents[first + 1 :]
 
 
 @kernel

@@ -39,8 +39,8 @@ class ValueKnowledge(Knowledge):
 
     @property
     def untestable(self) -> list[str]:
-        """The columns that no learned condition may test. Two formulas that meet at a threshold
-        cross somewhere, so a hard constraint leaves its column to the formulas."""
+        """Two formulas that meet at a threshold cross somewhere, so a hard constraint leaves its
+        column to the formulas."""
         return list(self.monotone) if self.hard and self.linear else []
 
     def later_range(self, position: int) -> tuple[float, float]:

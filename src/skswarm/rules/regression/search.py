@@ -1,31 +1,32 @@
 """The first stage: the colony's search, on one sample that is in memory."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from skswarm.core.partitions.binning import AnyBlocks
 from skswarm.core.progress import Monitor
-from skswarm.core.sampling import Sample
 from skswarm.core.streams import spawn_streams
 from skswarm.core.threads import Map
-from skswarm.optimize import MaxMin
 from skswarm.rules.regression.ant import load, new_ant, row_products, tour_of
 from skswarm.rules.regression.consensus import most_typical
 from skswarm.rules.regression.objective import Formula, Objective, fit
 from skswarm.rules.regression.pricing import priced
+from skswarm.rules.regression.problem import MAX_FORMULA_COLUMNS
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.walk import walk
+from skswarm.rules.search.binning import sample_for
 from skswarm.rules.search.centring import centre_thresholds
 from skswarm.rules.search.colony import Species, run_colony
-from skswarm.rules.search.objective import Limits
 from skswarm.rules.search.problem import indexed_problem
+from skswarm.rules.search.settings import Settings
 from skswarm.rules.search.terms import Antecedent, Graph
+from skswarm.rules.search.vocabulary import Vocabulary
 
-# An evaluation's work grows with the square of the columns that formulas may use.
-MAX_FORMULA_COLUMNS = 16
+# Formulas cost more to fit than constants, and need fewer rules.
+_MAX_SAMPLE_ROWS, _MAX_LINEAR_SAMPLE_ROWS = 2**15, 2**14
 
 
 @dataclass(frozen=True)
@@ -38,63 +39,78 @@ class Found:
     exact: bool = True  # whether the list was judged on all rows
 
 
-def search_sample(
-    sample: Sample,
-    scales: Scales,
-    graph: Graph,
-    edges: Sequence[np.ndarray],
-    objective: Objective,
-    limits: Limits,
-    start: Sequence[Antecedent],
-    *,
-    complexity: float,
-    n_ants: int,
-    policy: MaxMin,
-    monitor: Monitor,
-    seed: np.random.SeedSequence,
-    map_: Map,
-) -> Found:
-    """``objective`` is for the table's weights, and has a field for each of the numbers."""
-    colony_seed, scout_seed, choice_seed = seed.spawn(3)
-    block = sample.block
-    columns = promising_columns(scales.fields(block, list(range(len(block.numbers) - 1))))
-    fields = scales.fields(block, columns)
-    n_rows = fields.shape[1]
-    on_sample = objective.on_fields([0, *(1 + c for c in columns)])
-    on_sample = on_sample.for_rows_of(float(sample.row_weight[0]))
-    # However many rows a drawn one stands for, it is one observation.
-    on_sample = on_sample._replace(evidence=min(1.0, on_sample.evidence))
+@dataclass(frozen=True)
+class Search:
+    """What is the same wherever the rows are: the table's, or one site's."""
 
-    species = Species(partial(new_ant, row_products(fields)), load, walk, tour_of)
-    problem = indexed_problem(block, graph, on_sample, limits)
-    if scales.lowest == scales.highest or not graph.allowed.any():
-        monitor.stop_reason = "converged"
-    problem = priced(problem, species, complexity, spawn_streams(scout_seed, 1)[0], monitor)
-    _, tours, trail = run_colony(
-        problem,
-        start,
-        n_ants=n_ants,
-        n_evals=100 + int(4 * math.sqrt(n_rows * on_sample.evidence)),
-        policy=policy,
-        monitor=monitor,
-        seed=colony_seed,
-        map_=map_,
-        species=species,
-    )
-    tour = most_typical(problem, fields, tours, choice_seed)
-    antecedents = tour.antecedents()
-    if monitor.n_iter and sample.exact:
-        antecedents = centre_thresholds(problem, edges, antecedents, limits.n_fixed)
+    vocabulary: Vocabulary
+    settings: Settings
+    scales: Scales
+    objective: Objective  # for the table's weights, with a field for each of a block's numbers
 
-    formula, formulas = Formula.of(problem.objective), []
-    for moments in tour.counts:
-        fit(problem.objective, moments, formula)
+    def run(
+        self,
+        blocks: AnyBlocks,
+        start: list[Antecedent],
+        monitor: Monitor,
+        seed: np.random.SeedSequence,
+        map_: Map,
+    ) -> Found:
+        vocabulary, settings, scales = self.vocabulary, self.settings, self.scales
+        objective, limits = self.objective, settings.limits
+        sample_seed, search_seed = seed.spawn(2)
+        colony_seed, scout_seed, choice_seed = search_seed.spawn(3)
+        max_rows = _MAX_LINEAR_SAMPLE_ROWS if len(objective.signs) > 1 else _MAX_SAMPLE_ROWS
+        sample = sample_for(vocabulary, blocks, sample_seed, max_rows)
+        block, graph = sample.block, settings.graph(vocabulary, vocabulary.bin_counts(sample.block))
+        columns = promising_columns(scales.fields(block, list(range(len(block.numbers) - 1))))
+        fields = scales.fields(block, columns)
+        n_rows = fields.shape[1]
+        on_sample = objective.on_fields([0, *(1 + c for c in columns)])
+        on_sample = on_sample.for_rows_of(float(sample.row_weight[0]))
+        # However many rows a drawn one stands for, it is one observation.
+        on_sample = on_sample._replace(evidence=min(1.0, on_sample.evidence))
+
+        species = Species(partial(new_ant, row_products(fields)), load, walk, tour_of)
+        problem = indexed_problem(block, graph, on_sample, limits)
+        if scales.lowest == scales.highest or not graph.allowed.any():
+            monitor.stop_reason = "converged"
+        problem = priced(
+            problem, species, settings.complexity, spawn_streams(scout_seed, 1)[0], monitor
+        )
+        _, tours, trail = run_colony(
+            problem,
+            start,
+            n_ants=settings.n_ants,
+            n_evals=100 + int(4 * math.sqrt(n_rows * on_sample.evidence)),
+            policy=settings.policy,
+            monitor=monitor,
+            seed=colony_seed,
+            map_=map_,
+            species=species,
+        )
+        tour = most_typical(problem, fields, tours, choice_seed)
+        antecedents = tour.antecedents()
+        if monitor.n_iter and sample.exact:
+            edges = [bins.edges for bins in vocabulary.bins]
+            antecedents = centre_thresholds(problem, edges, antecedents, limits.n_fixed)
+
+        on_table = problem.objective.for_rows_of(1.0)._replace(
+            ridge=objective.ridge, signs=objective.signs
+        )
+        pheromone = np.add.reduceat(trail.vertices[0], 2 * graph.first)
+        formulas = _formula_columns(problem.objective, tour.counts, columns)
+        return Found(antecedents, formulas, problem.graph, on_table, pheromone, sample.exact)
+
+
+def _formula_columns(
+    objective: Objective, rule_moments: np.ndarray, columns: list[int]
+) -> list[list[int]]:
+    formula, formulas = Formula.of(objective), []
+    for moments in rule_moments:
+        fit(objective, moments, formula)
         formulas.append([columns[field - 1] for field in formula.fields[1 : formula.size[0]]])
-    on_table = problem.objective.for_rows_of(1.0)._replace(
-        ridge=objective.ridge, signs=objective.signs
-    )
-    pheromone = np.add.reduceat(trail.vertices[0], 2 * graph.first)
-    return Found(antecedents, formulas, problem.graph, on_table, pheromone, sample.exact)
+    return formulas
 
 
 def promising_columns(fields: np.ndarray) -> list[int]:

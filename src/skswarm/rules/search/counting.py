@@ -1,6 +1,6 @@
 """The class counts of a batch of candidate lists, summed over a table's blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from skswarm.core.blocks import PADDING, Block
 from skswarm.core.compiling import kernel
 from skswarm.core.partitions.binning import AnyBlocks
 from skswarm.core.partitions.disclosure import COUNTS
+from skswarm.rules.search.objective import Limits
 from skswarm.rules.search.terms import COLUMN, Antecedent, Term, pack_terms, passes
 
 
@@ -38,6 +39,22 @@ class Batch(NamedTuple):
 def class_counts(blocks: AnyBlocks, n_bins: np.ndarray, batch: Batch) -> np.ndarray:
     """The weight of each class among the rows that each rule of the batch decides."""
     return blocks.total(partial(_block_counts, n_bins, batch), COUNTS)
+
+
+def without_small_rules(
+    antecedents: list[Antecedent],
+    limits: Limits,
+    sums_of: Callable[[Batch], np.ndarray],
+    sizes_of: Callable[[np.ndarray], np.ndarray],
+) -> tuple[list[Antecedent], np.ndarray]:
+    """The final list and its sums. A sample or a starting list can leave a rule too few rows."""
+    while True:
+        sums = sums_of(Batch.of([antecedents]))
+        small = np.flatnonzero(sizes_of(sums)[limits.n_fixed : -1] < limits.min_samples_rule)
+        if not len(small):
+            return antecedents, sums
+        first = limits.n_fixed + small[0]
+        antecedents = antecedents[:first] + antecedents[first + 1 :]
 
 
 def _block_counts(n_bins: np.ndarray, batch: Batch, block: Block) -> np.ndarray:

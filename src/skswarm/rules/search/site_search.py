@@ -31,10 +31,11 @@ def search_sites(
     monitor: Monitor,
     seed: np.random.SeedSequence,
 ) -> Found:
-    graph = search.graph(blocks.total(search.vocabulary.bin_counts, COUNTS))
-    objective = table_objective(mix, search.knowledge)
+    vocabulary, settings = search.vocabulary, search.settings
+    graph = settings.graph(vocabulary, blocks.total(vocabulary.bin_counts, COUNTS))
+    objective = table_objective(mix, settings.knowledge)
     # A rule that a new one empties must not make the list infeasible; its price removes it.
-    lenient = search.limits._replace(min_samples_rule=0.0)
+    lenient = settings.limits._replace(min_samples_rule=0.0)
     without_errors = objective._replace(error_cost=np.zeros_like(objective.error_cost))
     strict = class_judge(blocks, graph, without_errors, lenient, guessed=True)
 
@@ -44,15 +45,13 @@ def search_sites(
         before, after = strict.costs([[], scouted])
         compression = max(0.0, 1 - after / before) if before > 0 else 0.0
         prices = prices_for(
-            graph, objective, mix.class_totals, compression, mix.information, search.complexity
+            graph, objective, mix.class_totals, compression, mix.information, settings.complexity
         )
         return class_judge(blocks, *prices, lenient, guessed=True)
 
-    at_site = replace(
-        search, limits=search.limits._replace(min_samples_rule=float(sites.min_group_size))
-    )
+    at_site = replace(search, settings=settings.with_min_samples(sites.min_group_size))
     propose = partial(_propose, at_site, Totals(mix.class_totals, mix.class_weight, 1.0))
-    return Found(*pooled_list(sites, propose, judge_for, start, search.limits, monitor, seed))
+    return Found(*pooled_list(sites, propose, judge_for, start, settings.limits, monitor, seed))
 
 
 def _propose(search: Search, pooled: Totals, visit: Visit, shards: Iterable[Shard]) -> Proposal:

@@ -9,18 +9,16 @@ import numpy as np
 from skswarm.core.partitions.binning import AnyBlocks
 from skswarm.core.progress import Monitor
 from skswarm.core.threads import Map
-from skswarm.optimize import MaxMin
-from skswarm.rules.knowledge import Knowledge
 from skswarm.rules.search.binning import sample_for
 from skswarm.rules.search.centring import centre_thresholds
 from skswarm.rules.search.colony import run_colony
 from skswarm.rules.search.consensus import most_typical
 from skswarm.rules.search.marks import Mark, marked_vertices, marks_of
-from skswarm.rules.search.objective import Limits
 from skswarm.rules.search.polishing import class_judge, descend
 from skswarm.rules.search.pricing import priced
 from skswarm.rules.search.problem import sample_problem, table_objective
-from skswarm.rules.search.terms import Antecedent, Graph
+from skswarm.rules.search.settings import Settings
+from skswarm.rules.search.terms import Antecedent
 from skswarm.rules.search.tour import Tour
 from skswarm.rules.search.vocabulary import Vocabulary
 from skswarm.rules.training import ClassMix
@@ -41,16 +39,7 @@ class Search:
     """What is the same wherever the rows are."""
 
     vocabulary: Vocabulary
-    knowledge: Knowledge
-    limits: Limits
-    complexity: float
-    n_ants: int
-    policy: MaxMin
-
-    def graph(self, bin_counts: np.ndarray) -> Graph:
-        vocabulary, knowledge = self.vocabulary, self.knowledge
-        graph = vocabulary.graph_of(bin_counts, knowledge.monotone)
-        return vocabulary.without(graph, knowledge.forbids) if knowledge.forbidden else graph
+    settings: Settings
 
     def run(
         self,
@@ -63,22 +52,23 @@ class Search:
         marks: Sequence[Mark] | None = None,
     ) -> Found:
         """With ``marks`` it resumes the earlier search that found ``start``."""
-        vocabulary, limits, n_classes = self.vocabulary, self.limits, len(mix.class_weight)
+        vocabulary, settings = self.vocabulary, self.settings
+        limits, n_classes = settings.limits, len(mix.class_weight)
         sample_seed, colony_seed, scout_seed, choice_seed = seed.spawn(4)
         sample = sample_for(vocabulary, blocks, sample_seed)
-        graph = self.graph(vocabulary.bin_counts(sample.block))
-        problem = sample_problem(sample, graph, table_objective(mix, self.knowledge), limits)
+        graph = settings.graph(vocabulary, vocabulary.bin_counts(sample.block))
+        problem = sample_problem(sample, graph, table_objective(mix, settings.knowledge), limits)
         if not (mix.information and graph.allowed.any()):
             monitor.stop_reason = "converged"
         else:
-            problem = priced(problem, mix.information, self.complexity, scout_seed)
+            problem = priced(problem, mix.information, settings.complexity, scout_seed)
 
         first, tours, trail = run_colony(
             problem,
             start,
-            n_ants=self.n_ants,
+            n_ants=settings.n_ants,
             n_evals=100 + int(5 * mix.information**0.5),
-            policy=self.policy,
+            policy=settings.policy,
             monitor=monitor,
             seed=colony_seed,
             map_=map_,
