@@ -3,7 +3,7 @@
 import sys
 import warnings
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -83,8 +83,12 @@ class PartitionedTable:
     def total_weight(self) -> float:
         return self.survey.weights.total * self.unit
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.survey.columns)}
+
     def position(self, name: str) -> int:
-        return list(self.survey.columns).index(name)
+        return self._positions[name]
 
     @property
     def classes(self) -> np.ndarray:
