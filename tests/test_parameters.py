@@ -7,6 +7,7 @@ import inspect
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import skswarm
@@ -126,6 +127,20 @@ def test_every_estimator_takes(parameter):
 def test_estimators_agree_on_the_default_of(parameter):
     settings = [cls().get_params(deep=False) for cls in ESTIMATORS.values()]
     assert {s[parameter] for s in settings if parameter in s} == {SHARED_DEFAULTS[parameter]}
+
+
+@pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - NO_SEARCH))
+def test_a_search_stops_at_a_callback_s_word_and_leaves_its_record(name):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = np.digitize(X[:, 0] + X[:, 1] ** 2, [0.3, 1.2])
+    seen = []
+    model = ESTIMATORS[name](callback=lambda at: seen.append(at) or True, random_state=0, n_jobs=1)
+    model.fit(X, np.array(["a/1", "a/2", "b"])[y] if name == "HEHRS" else y)
+    assert len(seen) == len(model.history_) == model.n_iter_ == 1
+    assert model.n_evals_ == seen[0].n_evals
+    assert model.stop_reason_ == ("converged" if name == "PSOSVC" else "callback")  # it needs one
+    if "evaporation" in model.get_params() or "AntMiner" in name:
+        assert hasattr(model, "pheromone_")
 
 
 def test_each_shared_name_is_in_use_and_in_the_manual():

@@ -165,7 +165,8 @@ class RuleMiner(BaseRuleClassifier):
             mined = parts.strategy.mine(run)
         model, pheromone = rule_model(run, mined, target)
         vars(owner).pop("pheromone_", None)
-        if parts.pheromone or parts.graph or any(r.pheromone is not None for r in mined.rules):
+        is_colony = parts.pheromone or parts.graph or parts.search.has_pheromone
+        if is_colony or any(r.pheromone is not None for r in mined.rules):
             owner.pheromone_ = pheromone
         vars(owner).update(run.attributes)
         return model

@@ -100,6 +100,8 @@ class RuleSearch(Part, ABC):
 
     # Of "graph", "heuristic" and "pheromone". A user who gives one of these is refused.
     unused: ClassVar[tuple[str, ...]] = ()
+    # With pheromone of its own, it leaves `pheromone_` even where it finds no rule.
+    has_pheromone: ClassVar[bool] = False
 
     @abstractmethod
     def start(self, run: Run) -> Finder:

@@ -59,6 +59,8 @@ class AntMinerReg(BaseRuleRegressor):
     rules_ : ValueList
     history_ : ndarray
         The best quality after each iteration, through all the rules' searches.
+    pheromone_ : ndarray of shape (len(rules_) - 1, n_features_in_)
+        The share of the pheromone on each column, as each rule's search ended.
     n_iter_, n_evals_, stop_reason_, columns_
 
     Examples
@@ -116,8 +118,9 @@ class AntMinerReg(BaseRuleRegressor):
         settings = Settings(
             self.n_ants, self.max_iter, self.patience, float(self.error_weight), *limits
         )
+        seed = root_seed(self.random_state)
         with thread_map(self.n_jobs if n_rows >= _THREADED_ROWS else 1) as map_:
-            rules = cover(data, settings, monitor, root_seed(self.random_state), map_)
+            rules, self.pheromone_ = cover(data, settings, monitor, seed, map_)
         spread = math.sqrt(np.cov(data.values, aweights=data.weights, ddof=0))
         places = 3 - round(math.log10(spread)) if np.ptp(data.values) and spread else 300
         return ValueList([Rule(c, ValueConsequent(round(m, places))) for c, m in rules], target)

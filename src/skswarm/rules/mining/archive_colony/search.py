@@ -51,6 +51,7 @@ class ArchiveColony(RuleSearch):
     """
 
     unused: ClassVar = ("graph", "heuristic", "pheromone")
+    has_pheromone: ClassVar = True
 
     n_ants: int = 60
     max_iter: int = 1500

@@ -51,6 +51,7 @@ class NetworkTour(RuleSearch):
     n_strings: int = 500
 
     unused: ClassVar = ("graph", "heuristic", "pheromone")
+    has_pheromone: ClassVar = True
 
     def __post_init__(self) -> None:
         shared = {name: SEARCH_PARAMETERS[name] for name in ("n_ants", "max_iter", "evaporation")}

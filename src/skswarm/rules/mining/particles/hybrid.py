@@ -88,6 +88,7 @@ class PheromoneSwarm(_Hybrid):
     """
 
     unused: ClassVar = ("graph", "pheromone")
+    has_pheromone: ClassVar = True
 
     def defaults(self) -> dict[str, Any]:
         return {"heuristic": DensityHeuristic(), "discretizer": FineBins()}
@@ -128,6 +129,7 @@ class SeededSwarm(_Hybrid):
     """
 
     unused: ClassVar = ("graph", "heuristic", "pheromone")
+    has_pheromone: ClassVar = True
 
     def defaults(self) -> dict[str, Any]:
         return {"quality": SupportedLaplace(), "discretizer": FineBins()}

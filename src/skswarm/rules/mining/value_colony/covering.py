@@ -37,8 +37,8 @@ def cover(
     monitor: MiningMonitor,
     seed: np.random.SeedSequence,
     map_: Map,
-) -> list[tuple[tuple[Condition, ...], float]]:
-    """Each rule's conditions and mean; the last is the default."""
+) -> tuple[list[tuple[tuple[Condition, ...], float]], np.ndarray]:
+    """Each rule's conditions and mean, with the default last; and the others' pheromone."""
     table = data.table
     weights = np.ones(len(table)) if data.weights is None else data.weights
     bins = [fit_bins(*table.column(name), data.weights, MAX_BINS) for name in table.names]
@@ -47,6 +47,7 @@ def cover(
     vertices = _vertices(vocabulary, codes, weights, settings.min_rows)
     streams, rows = spawn_streams(seed, settings.n_ants), np.arange(len(table))
     rules: list[tuple[tuple[Condition, ...], float]] = []
+    pheromone = []
 
     def mean(rows: np.ndarray) -> float:
         return float(np.average(data.values[rows], weights=weights[rows]))
@@ -61,9 +62,10 @@ def cover(
         remaining = Remaining(
             left, n_bins, moments, vertices, settings.min_rows, settings.error_weight
         )
+        path, levels = _best_path(remaining, settings, monitor, streams, map_)
         conditions = tuple(
             vocabulary.condition((int(vertices[vertex, 0]), operator, 1, named))
-            for vertex, operator, named in _best_path(remaining, settings, monitor, streams, map_)
+            for vertex, operator, named in path
         )
         covered = np.ones(len(rows), bool)
         for condition in conditions:
@@ -71,8 +73,9 @@ def cover(
         if covered.all():
             break
         rules.append((conditions, mean(rows[covered])))
+        pheromone.append(np.bincount(vertices[:, 0], levels / levels.sum(), len(bins)))
         rows = rows[~covered]
-    return [*rules, ((), mean(rows))]
+    return [*rules, ((), mean(rows))], np.reshape(pheromone, (len(rules), len(bins)))
 
 
 def _vertices(
@@ -93,7 +96,8 @@ def _vertices(
 
 def _best_path(
     remaining: Remaining, settings: Settings, monitor: MiningMonitor, streams: np.ndarray, map_: Map
-) -> list[list[int]]:
+) -> tuple[list[list[int]], np.ndarray]:
+    """The best ant's steps, and the pheromone on the edges into each vertex."""
     n = len(remaining.vertices)
     trail = Trail(Multiplicative(by_row=True), (n + 1, n), rng=0)
     best = last = Solution(np.zeros(0, np.intp), np.inf, 0.0, [])
@@ -112,7 +116,7 @@ def _best_path(
         return 1, len(streams), patience is not None and max(n_ties, n_repeats) > patience
 
     monitor.iterate(advance, settings.max_iter)
-    return best.x
+    return best.x, trail.levels.sum(axis=0)
 
 
 def _send(remaining: Remaining, levels: np.ndarray, stream: np.ndarray) -> Solution:
