@@ -5,7 +5,7 @@ from skswarm.core import as_table
 from skswarm.core.binning import fit_bins
 from skswarm.core.blocks import Blocks
 from skswarm.core.sampling import draw_sample
-from skswarm.core.weights import row_weights
+from skswarm.core.weights import WeightSums, row_weights
 
 
 def sample_of(values, labels, weights=None, max_rows=1000):
@@ -45,3 +45,14 @@ def test_weights_are_counts_or_relative(weights, in_rows, reliability):
     found = row_weights(weights, len(weights))
     assert found[0] == pytest.approx(in_rows)
     assert found[1] == pytest.approx(reliability)
+    parts = [WeightSums.of(np.array([weight], float), 1) for weight in weights if weight]
+    unit, from_sums = sum(parts[1:], parts[0]).units()
+    assert (*unit * np.array(weights), from_sums) == pytest.approx((*in_rows, reliability))
+
+
+def test_too_large_counts_are_refused_in_memory_and_from_sums():
+    weights = np.array([1, 1e12])
+    with pytest.raises(ValueError, match="weights_are_counts=False"):
+        row_weights(weights, 2)
+    with pytest.raises(ValueError, match="weights_are_counts=False"):
+        WeightSums.of(weights, 2).units()

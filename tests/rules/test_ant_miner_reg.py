@@ -14,6 +14,14 @@ def test_scikit_learn(estimator, check):
     check(estimator)
 
 
+def test_the_pheromone_gathers_on_the_column_that_matters():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    model = AntMinerReg(max_iter=30, patience=None, random_state=0).fit(X, 5.0 * (X[:, 1] > 0))
+    assert model.pheromone_.shape == (len(model.rules_) - 1, 3)
+    assert model.pheromone_[0].argmax() == 1
+    assert model.pheromone_.sum(axis=1) == pytest.approx(1)
+
+
 def slow_cut(x, y, least):
     cuts = [c for c in np.unique(x) if min((x <= c).sum(), (x > c).sum()) >= least]
     cut = min(cuts, key=lambda c: sum(s.sum() * y[s].std() for s in (x <= c, x > c)))

@@ -75,9 +75,10 @@ def row_weights(
         return weights, 1.0
     if (sums := _sums(weights)).are_counts(are_counts):
         return weights, sums.units(are_counts=True)[1]
-    weights = weights / weights.max()  # no square overflows, and equal weights become exactly one
-    unit, reliability = _sums(weights).units(are_counts=False)
-    return weights * unit, reliability
+    # As `units`, but from the largest: no square overflows, and equal weights become exactly one.
+    weights = weights / weights.max()
+    weights *= sums.n_rows / weights.sum()
+    return weights, float(weights.sum() / (weights @ weights))
 
 
 def _sums(weights: np.ndarray) -> WeightSums:
