@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import popcount, signed, span
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, inner_kernel, kernel
 from skswarm.core.streams import below, uniform
 from skswarm.optimize.choice import choose
 from skswarm.rules.associations.items import HIGH, LOW, SLOT, Index
@@ -78,7 +78,7 @@ def new_ant(index: Index, max_len: int, stream: np.ndarray) -> Ant:
     )
 
 
-@kernel
+@inner_kernel
 def cover(bits: np.ndarray, rule: np.ndarray, positions: int, rows: np.ndarray) -> int:
     """Set ``rows`` to those with the items whose bits are in ``positions``, and count them."""
     for word in span(0, len(rows)):
@@ -91,7 +91,7 @@ def cover(bits: np.ndarray, rule: np.ndarray, positions: int, rows: np.ndarray) 
     return count_shared(rows, rows)
 
 
-@kernel
+@inner_kernel
 def count_shared(rows: np.ndarray, others: np.ndarray) -> int:
     total = 0
     for word in span(0, len(rows)):
@@ -134,7 +134,7 @@ def walk(index: Index, limits: Limits, scent: Scent, ant: Ant, n_tours: int) -> 
                 break
 
 
-@inline_kernel
+@inner_inline_kernel
 def _copy(source: np.ndarray, item: np.ndarray) -> bool:
     """Overwrite an item, and say whether it changed."""
     changed = False
@@ -144,7 +144,7 @@ def _copy(source: np.ndarray, item: np.ndarray) -> bool:
     return changed
 
 
-@kernel
+@inner_kernel
 def _start(index: Index, scent: Scent, ant: Ant) -> bool:
     """Draw a consequent by its trail and by the most leverage that it allows."""
     n = index.counts[1]
@@ -171,7 +171,7 @@ def _start(index: Index, scent: Scent, ant: Ant) -> bool:
     return True
 
 
-@kernel
+@inner_kernel
 def _scan(index: Index, limits: Limits, scent: Scent, ant: Ant, length: int, position: int) -> int:
     """Try every item at one position of the ant's rule, and leave each slot's best and its weight.
 
@@ -241,7 +241,7 @@ def _scan(index: Index, limits: Limits, scent: Scent, ant: Ant, length: int, pos
     return own if move < 0 and own_passes else move
 
 
-@kernel
+@inner_kernel
 def _offer(
     index: Index,
     limits: Limits,

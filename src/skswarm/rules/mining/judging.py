@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import signed, span
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inline_kernel, inner_inline_kernel, inner_kernel, kernel
 from skswarm.rules.mining.coverage import (
     Index,
     copy_rows,
@@ -113,7 +113,7 @@ def prune(problem: Problem, terms: np.ndarray, length: int, label: int) -> int:
     return prune_end(problem, problem.pruning, terms, length, label)
 
 
-@inline_kernel
+@inner_inline_kernel
 def _judge(
     problem: Problem, measure: Measure, cover: np.ndarray, length: int, label: int
 ) -> tuple[float, float]:
@@ -123,7 +123,7 @@ def _judge(
     return score(measure, problem.counts, problem.totals, label, length), size
 
 
-@kernel
+@inner_kernel
 def prune_greedily(
     problem: Problem, measure: Measure, terms: np.ndarray, length: int, label: int
 ) -> int:
@@ -153,7 +153,7 @@ def prune_greedily(
     return length
 
 
-@kernel
+@inner_kernel
 def prune_end(
     problem: Problem, measure: Measure, terms: np.ndarray, length: int, label: int
 ) -> int:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.bits import signed
+from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.optimize.choice import choose
 from skswarm.rules.mining.admission import admit
 from skswarm.rules.mining.coverage import (
@@ -49,7 +50,7 @@ def fill_appeals(heuristic: int, counts: np.ndarray, label: int, appeals: np.nda
         appeals[vertex] = appeal(heuristic, counts[vertex], label)
 
 
-@inline_kernel
+@inner_inline_kernel
 def _raised(base: float, place: int) -> float:
     """The vertices of the layers for α and β stand for the exponents 1, 2 and 3."""
     return base * (base if place > 0 else 1.0) * (base if place > 1 else 1.0)
@@ -104,7 +105,7 @@ def walk(
     path = paths[0]
     for _ in range(n_ants):
         copy_rows(problem.remaining, problem.work[0])
-        length = n_against = 0
+        length = n_against = signed(0)
         for layer in range(len(path)):
             place = 0
             if length < problem.max_length:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import signed
-from skswarm.core.compiling import inline_kernel
+from skswarm.core.compiling import inner_inline_kernel
 
 OTHERS = -1
 
@@ -55,20 +55,20 @@ def enlarged(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
-@inline_kernel
+@inner_inline_kernel
 def chain_of(key: int, n_chains: int) -> int:
     """Fibonacci hashing. ``n_chains`` is a power of two."""
     mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
     return signed((mixed >> np.uint64(40)) & np.uint64(n_chains - 1))
 
 
-@inline_kernel
+@inner_inline_kernel
 def first_slot(trail: SparseTrail, key: int) -> int:
     """Where the chain starts that holds this key's slots, among those of others."""
     return signed(trail.heads[chain_of(key, len(trail.heads))])
 
 
-@inline_kernel
+@inner_inline_kernel
 def find_slot(trail: SparseTrail, key: int, option: int) -> int:
     """An edge's slot, or 0."""
     slot = first_slot(trail, key)
@@ -77,7 +77,7 @@ def find_slot(trail: SparseTrail, key: int, option: int) -> int:
     return slot
 
 
-@inline_kernel
+@inner_inline_kernel
 def claim_slot(trail: SparseTrail, key: int, option: int, level: float) -> int:
     """An edge's slot. If it has none, it gets one at this level: the caller has made room."""
     slot = find_slot(trail, key, option)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from skswarm.core.bits import signed
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, kernel
 
 # Sums of logarithms that differ by less than this share are equal but for rounding.
 TIE = 1e-11
@@ -22,7 +22,7 @@ def x_log_x_table() -> np.ndarray:
     return xlogy(whole, whole)
 
 
-@inline_kernel
+@inner_inline_kernel
 def _x_log_x(x: float, table: np.ndarray) -> float:
     whole = np.uint64(signed(x))
     if whole < np.uint64(len(table)) and signed(x) == x:
@@ -30,7 +30,7 @@ def _x_log_x(x: float, table: np.ndarray) -> float:
     return x * math.log(x) if x > 0 else 0.0
 
 
-@inline_kernel
+@inner_inline_kernel
 def describe(
     running: np.ndarray, start: int, stop: int, table: np.ndarray
 ) -> tuple[float, float, int]:

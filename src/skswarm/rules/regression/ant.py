@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import ONE, WORD, lowest_bit, popcount, span
-from skswarm.core.compiling import inline_kernel, inner_inline_kernel, inner_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, inner_kernel, kernel
 from skswarm.rules.regression.objective import Formula, Objective, fit, level
 from skswarm.rules.search import ant as lists
 from skswarm.rules.search.ant import (
@@ -191,7 +191,7 @@ def _pass_rows(objective: Objective, ant: Ant, start: int, sign: float) -> None:
             ant.cost[rule] = fit(objective, ant.counts[rule], ant.space.formula)
 
 
-@inline_kernel
+@inner_inline_kernel
 def lift(problem: Problem, ant: Ant, position: int) -> None:
     """Take a rule out of the list and make it the draft."""
     copy_rule(ant, ant.order[position], DRAFT)

@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from skswarm.core.bits import WORD, popcount, signed, span
-from skswarm.core.compiling import inner_inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, inner_kernel, kernel
 from skswarm.core.streams import uniform
 from skswarm.rules.search.objective import (
     Limits,
@@ -123,7 +123,7 @@ def copy_terms(ant: Ant, source: int, target: int) -> None:
         copy_term(ant.terms[source, i], ant.terms[target, i])
 
 
-@kernel
+@inner_kernel
 def copy_rule(ant: Ant, source: int, target: int) -> None:
     copy_terms(ant, source, target)
     ant.price[target], ant.trend[target] = ant.price[source], ant.trend[source]
@@ -136,7 +136,7 @@ def copy_rule(ant: Ant, source: int, target: int) -> None:
                 ant.overlap[target, position, k] = ant.overlap[source, position, k]
 
 
-@kernel
+@inner_kernel
 def count_overlap(class_words: np.ndarray, ant: Ant, slot: int) -> None:
     """Count the rows that a scratch rule covers, by class and by the rule that decides them."""
     n_rules, overlap, left = ant.tally[N_RULES], ant.overlap[slot], ant.words
@@ -159,7 +159,7 @@ def count_overlap(class_words: np.ndarray, ant: Ant, slot: int) -> None:
         overlap[n_rules - 1, k] = n_left
 
 
-@kernel
+@inner_kernel
 def violations(objective: Objective, ant: Ant, inserted_at: int, slot: int) -> float:
     """The cost of broken monotonicity, were a scratch rule inserted; NONE inserts none."""
     if objective.violation_cost == 0:
@@ -184,7 +184,7 @@ def violations(objective: Objective, ant: Ant, inserted_at: int, slot: int) -> f
     return (broken + breaks_bounds(objective, lowest, highest)) * objective.violation_cost
 
 
-@kernel
+@inner_kernel
 def best_position(problem: Problem, ant: Ant, slot: int) -> tuple[float, int]:
     """Where a scratch rule's overlap says that it fits best, and the change in cost there.
 
@@ -253,7 +253,7 @@ def unlist(ant: Ant, position: int) -> None:
     ant.order[ant.tally[N_RULES]] = slot
 
 
-@kernel
+@inner_kernel
 def _pass_rows(objective: Objective, ant: Ant, start: int, sign: float) -> None:
     """Give the draft's rows to the rules from ``start`` on, or with sign -1 take them away."""
     for position in range(start, ant.tally[N_RULES]):
@@ -265,7 +265,7 @@ def _pass_rows(objective: Objective, ant: Ant, start: int, sign: float) -> None:
             ant.cost[rule] = rule_cost(objective, ant.counts[rule])
 
 
-@kernel
+@inner_kernel
 def lift(problem: Problem, ant: Ant, position: int) -> None:
     """Take a rule out of the list and make it the draft."""
     copy_rule(ant, ant.order[position], DRAFT)
@@ -274,7 +274,7 @@ def lift(problem: Problem, ant: Ant, position: int) -> None:
     _pass_rows(problem.objective, ant, position, 1.0)
 
 
-@kernel
+@inner_kernel
 def insert(problem: Problem, ant: Ant, position: int) -> None:
     """Put the evaluated draft into the list, and drop any rule that it leaves without rows."""
     objective, n_rules = problem.objective, ant.tally[N_RULES]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skswarm.core.bits import ONE, WORD, lowest_bit, popcount, span
-from skswarm.core.compiling import inline_kernel, inner_inline_kernel, kernel
+from skswarm.core.bits import ONE, WORD, lowest_bit, popcount, signed, span
+from skswarm.core.compiling import inner_inline_kernel, inner_kernel
 from skswarm.core.streams import below, uniform
 from skswarm.optimize.choice import roulette
 from skswarm.rules.search.ant import (
@@ -30,7 +30,7 @@ _MAX_SETBACKS = 3
 _AIM_SIZE = 30
 
 
-@inline_kernel
+@inner_inline_kernel
 def follow(problem: Problem, ant: Ant, scent: Scent) -> tuple[float, int]:
     """Make a rule that is drawn by its pheromone the draft; returns as ``evaluate`` does."""
     if not draft_from_scent(problem, ant, scent):
@@ -62,7 +62,7 @@ def inherit(problem: Problem, ant: Ant, owner: int, seed_row: int) -> None:
                 add_term(ant, ant.terms[parent, i])
 
 
-@kernel
+@inner_kernel
 def construct(problem: Problem, ant: Ant, trails: np.ndarray, lifted: int) -> tuple[float, int]:
     """Grow a rule, and leave its best stage as the draft; returns as ``evaluate`` does.
 
@@ -85,7 +85,7 @@ def construct(problem: Problem, ant: Ant, trails: np.ndarray, lifted: int) -> tu
 
     # A first term can seldom pay by itself, so losses count for less until gains catch up.
     patience = 0.75 * uniform(stream)
-    setbacks, previous, n_rows, whole = 0, np.inf, 0, False
+    setbacks, previous, n_rows, whole = 0, np.inf, signed(0), False
     while ant.length[TRIAL] < most and setbacks < _MAX_SETBACKS:
         if whole:
             n_rows = narrow(ant, n_rows)
@@ -103,7 +103,7 @@ def construct(problem: Problem, ant: Ant, trails: np.ndarray, lifted: int) -> tu
     return best, chosen
 
 
-@inline_kernel
+@inner_inline_kernel
 def _draw_group(problem: Problem, ant: Ant, lifted: int) -> tuple[int, int]:
     """A rule's position and a class, drawn by how badly the rule predicts that class's rows."""
     evidence = problem.objective.evidence
@@ -122,7 +122,7 @@ def _draw_group(problem: Problem, ant: Ant, lifted: int) -> tuple[int, int]:
     return position, label
 
 
-@inline_kernel
+@inner_inline_kernel
 def _draw_row(problem: Problem, ant: Ant, position: int, label: int, lifted: int) -> int:
     """A row of that group; one that the lifted rule covers, if there is such a rule."""
     rule, words = ant.order[position], ant.words
@@ -145,7 +145,7 @@ def _draw_row(problem: Problem, ant: Ant, position: int, label: int, lifted: int
     return at * WORD + lowest_bit(bits)
 
 
-@inline_kernel
+@inner_inline_kernel
 def _take_aim(problem: Problem, ant: Ant, owner: int, label: int) -> None:
     """Aim at class rates somewhere between those of the seed's present rule and a pure rule's."""
     aim, present = ant.by_class[AIM], ant.counts[ant.order[owner]]

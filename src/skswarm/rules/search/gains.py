@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from skswarm.core.bits import ONE, WORD, has_bit, lowest_bit, popcount, signed, span
-from skswarm.core.compiling import inline_kernel, inner_inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.core.streams import below
 from skswarm.rules.search.ant import AIM, DRAFT, KEPT, TRIAL, Ant, Problem
 from skswarm.rules.search.objective import Objective
@@ -22,7 +22,7 @@ _ENOUGH_ROWS = 2048
 _COMBS = np.array([sum(1 << i for i in range(0, WORD, 2**n)) for n in range(6)], np.uint64)
 
 
-@inline_kernel
+@inner_inline_kernel
 def row_cost(objective: Objective, counts: np.ndarray, k: int) -> float:
     """What one more row of class ``k`` costs under a rule with these counts."""
     total = saved = 0.0
@@ -97,7 +97,7 @@ def gather(problem: Problem, ant: Ant, position: int, ceded_share: float) -> tup
     return n_rows, whole
 
 
-@inline_kernel
+@inner_inline_kernel
 def narrow(ant: Ant, n_rows: int) -> int:
     """Keep the gathered rows that the trial rule still covers."""
     kept = np.uint64(0)

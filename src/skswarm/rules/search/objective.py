@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel
+from skswarm.core.bits import signed
+from skswarm.core.compiling import inline_kernel, inner_inline_kernel
 from skswarm.rules.search.terms import GROWS, SHRINKS
 
 INFEASIBLE = 1e9
@@ -59,11 +60,11 @@ def log_gamma(x: float) -> float:
     return result if product == 1.0 else result - math.log(product)
 
 
-@inline_kernel
+@inner_inline_kernel
 def rule_cost(objective: Objective, counts: np.ndarray) -> float:
     """The Dirichlet-multinomial code length of one rule's labels, and the cost of its errors."""
     total = code = at_stake = saved = runner_up = 0.0
-    first = second = 0
+    first = second = signed(0)
     for k in range(len(counts)):
         if counts[k] > 0:
             evidence = counts[k] * objective.evidence[k]
@@ -82,7 +83,7 @@ def rule_cost(objective: Objective, counts: np.ndarray) -> float:
     return code + log_gamma(total + 1.0) + at_stake - saved
 
 
-@inline_kernel
+@inner_inline_kernel
 def _doubt(objective: Objective, counts: np.ndarray, first: int, second: int, lead: float) -> float:
     """The saving that is not credited, because the first class may lead the second by luck.
 
@@ -96,7 +97,7 @@ def _doubt(objective: Objective, counts: np.ndarray, first: int, second: int, le
     return (lead if lead**2 <= luck else luck / lead) / 2
 
 
-@inline_kernel
+@inner_inline_kernel
 def rule_size(objective: Objective, counts: np.ndarray) -> float:
     size = 0.0
     for k in range(len(counts)):
@@ -104,19 +105,19 @@ def rule_size(objective: Objective, counts: np.ndarray) -> float:
     return size
 
 
-@inline_kernel
+@inner_inline_kernel
 def positive_rate(objective: Objective, negatives: float, positives: float) -> float:
     """The probability of the second class, as the fitted rule will state it."""
     negatives, positives = negatives * objective.row_weight[0], positives * objective.row_weight[1]
     return (positives + objective.positive_share) / (negatives + positives + 1)
 
 
-@inline_kernel
+@inner_inline_kernel
 def breaks_bounds(objective: Objective, lowest: float, highest: float) -> bool:
     return lowest < objective.rate_floor or highest > objective.rate_ceiling
 
 
-@inline_kernel
+@inner_inline_kernel
 def breaks_order(trend: int, rate: float, lowest_later: float, highest_later: float) -> bool:
     """Whether a row could gain or lose this rule, and so move against a monotone constraint.
 

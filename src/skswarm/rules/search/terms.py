@@ -7,7 +7,7 @@ import numpy as np
 
 from skswarm.core.bits import set_bit, span
 from skswarm.core.blocks import PADDING
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inline_kernel, inner_inline_kernel, inner_kernel, kernel
 
 # A term is a row of integers: its column, its operator, how many bins it names, and those bins.
 COLUMN, OPERATOR, SIZE, BINS = range(4)
@@ -63,7 +63,7 @@ def index_rows(codes: np.ndarray, first: np.ndarray, n_bins: np.ndarray, below: 
                 below[place, word] |= below[previous, word]
 
 
-@inline_kernel
+@inner_inline_kernel
 def _bin_range(term: np.ndarray, n_bins: int) -> tuple[int, int]:
     """The run of bins that passes a term, before any members of a set are taken out."""
     operator, named = term[OPERATOR], int(term[BINS])
@@ -78,7 +78,7 @@ def _bin_range(term: np.ndarray, n_bins: int) -> tuple[int, int]:
     return 0, n_bins
 
 
-@kernel
+@inner_kernel
 def passes(term: np.ndarray, code: int, n_bins: int) -> bool:
     start, stop = _bin_range(term, n_bins)
     if not start <= code < stop:
@@ -112,18 +112,18 @@ def restrict(
             cover[word] &= ~high[word] | low[word]
 
 
-@inline_kernel
+@inner_inline_kernel
 def set_term(term: np.ndarray, column: int, operator: int, named: int) -> None:
     term[COLUMN], term[OPERATOR], term[SIZE], term[BINS] = column, operator, 1, named
 
 
-@inline_kernel
+@inner_inline_kernel
 def copy_term(source: np.ndarray, target: np.ndarray) -> None:
     for field in span(0, BINS + source[SIZE]):
         target[field] = source[field]
 
 
-@inline_kernel
+@inner_inline_kernel
 def vertex_of(graph: Graph, column: int, operator: int, named: int) -> int:
     return 2 * (graph.first[column] + named) + operator % 2
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from skswarm.core.bits import signed
-from skswarm.core.compiling import inline_kernel, inner_inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, inner_kernel, kernel
 from skswarm.core.streams import below, uniform
 from skswarm.rules.search.ant import (
     AIM,
@@ -99,7 +99,7 @@ def shift_cut(graph: Graph, term: np.ndarray, stream: np.ndarray) -> bool:
     return inside and graph.allowed[vertex_of(graph, column, term[OPERATOR], term[BINS])]
 
 
-@kernel
+@inner_kernel
 def _revise(
     problem: Problem, ant: Ant, trails: np.ndarray, change: float, position: int, temperature: float
 ) -> tuple[float, int]:
@@ -112,7 +112,7 @@ def _revise(
     return change, position
 
 
-@inline_kernel
+@inner_inline_kernel
 def _try_change(problem: Problem, ant: Ant, trails: np.ndarray, position: int) -> bool:
     """Make the trial rule a small change of the draft, which would stand at ``position``."""
     graph, stream = problem.graph, ant.stream

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import signed, span
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, inner_kernel
 from skswarm.optimize.choice import roulette
 from skswarm.rules.mining.sparse_trail import OTHERS, SparseTrail, find_slot, first_slot
 from skswarm.rules.trees.splits import BEST_CUT, FULL, Cache, Rows, split_of
@@ -36,7 +36,7 @@ class Ant(NamedTuple):
     weights: np.ndarray  # [2, column]: each column's, and their running sum
 
 
-@kernel
+@inner_kernel
 def grow(
     rows: Rows, cache: Cache, trail: SparseTrail, appeal: np.ndarray, ant: Ant, stream: np.ndarray
 ) -> int:
@@ -70,7 +70,7 @@ def grow(
     return n_twigs
 
 
-@inline_kernel
+@inner_inline_kernel
 def _choose(
     rows: Rows,
     cache: Cache,
@@ -120,7 +120,7 @@ def _choose(
             drawn = roulette(cumulative, stream)
 
 
-@kernel
+@inner_kernel
 def prune(rows: Rows, cache: Cache, ant: Ant, n_twigs: int) -> int:
     """From the leaves up, replace a subtree by a leaf, or by its heaviest branch, where that
     raises the estimated errors by no more than a margin. Gives 0, or FULL or TIRED."""
@@ -159,7 +159,7 @@ def prune(rows: Rows, cache: Cache, ant: Ant, n_twigs: int) -> int:
     return 0
 
 
-@inline_kernel
+@inner_inline_kernel
 def _copy(
     rows: Rows, cache: Cache, twigs: np.ndarray, model: int, node: int, start: int
 ) -> tuple[float, int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.core.threads import Map
 from skswarm.optimize.pheromone.arithmetic import lowest_level
 from skswarm.rules.mining.binned import BinnedTable
@@ -174,7 +174,7 @@ def _send_ants(
     return 0, (done, best, size)
 
 
-@inline_kernel
+@inner_inline_kernel
 def _finish(cache: Cache, ant: Ant, forks: np.ndarray) -> int:
     queue, end = ant.stack, 1
     queue[0] = 0

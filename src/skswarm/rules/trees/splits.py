@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import ONE, WORD, lowest_bit, signed, span
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inline_kernel, inner_inline_kernel, inner_kernel
 from skswarm.rules.mining.binned import BinnedTable
 from skswarm.rules.mining.judging import pessimistic_errors
 from skswarm.rules.mining.sparse_trail import chain_of, enlarged
@@ -103,7 +103,7 @@ class Cache(NamedTuple):
         )
 
 
-@inline_kernel
+@inner_inline_kernel
 def forget(cache: Cache) -> None:
     for chain in span(0, len(cache.heads)):
         cache.heads[chain] = 0
@@ -116,7 +116,7 @@ def side_minimum(least: float, count: float, n_classes: int) -> float:
     return max(least, min(_SIDE_SHARE * count / n_classes, _MOST_ASKED_OF_A_SIDE))
 
 
-@inline_kernel
+@inner_inline_kernel
 def split_of(rows: Rows, cache: Cache, node: int, column: int, cut: int) -> int:
     """The split of a node at the top of bin ``cut``, or by every category; or FULL or TIRED.
 
@@ -133,7 +133,7 @@ def split_of(rows: Rows, cache: Cache, node: int, column: int, cut: int) -> int:
     return _add_split(rows, cache, node, column, cut, chain)
 
 
-@kernel
+@inner_kernel
 def _add_split(rows: Rows, cache: Cache, node: int, column: int, cut: int, chain: int) -> int:
     use, parent, running = cache.use[0], cache.nodes[node], cache.running
     if max(use.nodes + len(running), use.splits) >= len(cache.nodes):
@@ -174,7 +174,7 @@ def _add_split(rows: Rows, cache: Cache, node: int, column: int, cut: int, chain
     return use.splits - 1
 
 
-@inline_kernel
+@inner_inline_kernel
 def _count(running: np.ndarray, start: int, stop: int) -> float:
     count = 0.0
     for k in span(0, running.shape[1]):
@@ -182,7 +182,7 @@ def _count(running: np.ndarray, start: int, stop: int) -> float:
     return count
 
 
-@inline_kernel
+@inner_inline_kernel
 def _arrange(rows: Rows, cache: Cache, node: int) -> None:
     """Gather a node's rows in its stretch, by sorting those of the ancestors that need it."""
     order, path, sorted_rows, cursors = cache.order, cache.spare[0], cache.spare[1], cache.places[0]
@@ -214,7 +214,7 @@ def _arrange(rows: Rows, cache: Cache, node: int) -> None:
         cache.use[0].patience -= parent.stop - parent.start
 
 
-@inline_kernel
+@inner_inline_kernel
 def _tabulate(rows: Rows, cache: Cache, node: int, column: int) -> int:
     """Fill ``running`` and ``places`` for the node's occupied bins, and give their number. The
     class counts of its missing values follow them in ``running``."""
@@ -245,7 +245,7 @@ def _tabulate(rows: Rows, cache: Cache, node: int, column: int) -> int:
     return n_places
 
 
-@inline_kernel
+@inner_inline_kernel
 def _add_children(rows: Rows, cache: Cache, n_places: int) -> None:
     """Describe the branches of the split that is being made."""
     made, running = cache.splits[cache.use[0].splits], cache.running

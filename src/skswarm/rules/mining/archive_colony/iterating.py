@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import signed
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.optimize.pheromone.arithmetic import lowest_level
 from skswarm.rules.mining.archive_colony.archives import REAL, SIDE, VALUE, Archives, admit
 from skswarm.rules.mining.archive_colony.walking import END, TAG_UNIT, Graph, key_of, walk
@@ -94,7 +94,7 @@ def advance(
     return len(bests), n_evals, False
 
 
-@inline_kernel
+@inner_inline_kernel
 def _compare(one: np.ndarray, other: np.ndarray) -> int:
     """Above 0 if ``one`` is better: by quality, then by fewer rules, then by fewer terms."""
     if one["quality"] != other["quality"]:
@@ -104,7 +104,7 @@ def _compare(one: np.ndarray, other: np.ndarray) -> int:
     return other["n_rows"] - one["n_rows"]
 
 
-@inline_kernel
+@inner_inline_kernel
 def _keep(colony: Colony, source: int, target: int) -> None:
     colony.results[target] = colony.results[source]
     copy_terms(colony.tours[source], colony.results[source].n_rows, colony.tours[target])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import popcount, signed, span
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.compiling import inline_kernel, inner_inline_kernel, inner_kernel
 from skswarm.core.streams import below, uniform
 from skswarm.rules.mining.archive_colony.archives import REAL, SIDE, VALUE, Archives, draw
 from skswarm.rules.mining.binned import BinnedTable
@@ -99,7 +99,7 @@ def next_column(
             return graph.columns[vertex]
 
 
-@inline_kernel
+@inner_inline_kernel
 def _draw_term(
     problem: Problem,
     graph: Graph,
@@ -124,7 +124,7 @@ def _draw_term(
     set_term(term, column, start, stop, signed(value / TAG_UNIT))
 
 
-@inline_kernel
+@inner_inline_kernel
 def _narrow(problem: Problem, term: np.ndarray, source: np.ndarray, target: np.ndarray) -> float:
     """Put the rows of ``source`` that pass in ``target`` and count them, in one pass."""
     rows, size = problem.rows, 0.0
@@ -139,7 +139,7 @@ def _narrow(problem: Problem, term: np.ndarray, source: np.ndarray, target: np.n
     return size
 
 
-@kernel
+@inner_kernel
 def walk(
     problem: Problem,
     goal: ListGoal,
@@ -160,10 +160,10 @@ def walk(
     remaining, totals, rows = problem.remaining, problem.totals, problem.rows
     # The best beginning is known once the walk ends, so that pruner needs no pass of its own.
     on_the_way = problem.pruner == BEST_PREFIX
-    n_rules = n_used = 0
+    n_rules = n_used = signed(0)
     errors, quality = 0.0, -math.inf
     while n_rules < goal.max_rules:
-        terms, column, n_taken, length = tour[n_used:], signed(END), 0, signed(0)
+        terms, column, n_taken, length = tour[n_used:], signed(END), signed(0), signed(0)
         kept, label, quality, last, best = signed(0), signed(0), -math.inf, 0, 0
         graph.n_walks[0] += 1
         while length < problem.max_length:

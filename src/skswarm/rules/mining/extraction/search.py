@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
+from skswarm.core.bits import signed
 from skswarm.core.compiling import kernel
 from skswarm.core.parameters import SEARCH_PARAMETERS, SHARE, check_parameters, whole
 from skswarm.optimize import TouringACO
@@ -135,7 +136,7 @@ def judge_strings(
     width = boxes.shape[1]
     for i in range(len(boxes)):
         copy_rows(problem.remaining, problem.work[0])
-        length = 0
+        length = signed(0)
         for step in range(width):
             box = boxes[i, (turns[i] + step) % width]
             if box[STOP] > box[START] and length < problem.max_length:

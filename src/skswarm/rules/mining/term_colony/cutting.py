@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import ONE, WORD, lowest_bit, signed, span
-from skswarm.core.compiling import kernel
+from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.rules.mining.coverage import Index
 from skswarm.rules.mining.splitting import TIE, describe, split, x_log_x_table
-from skswarm.rules.mining.term_colony.inner import inner_kernel
 from skswarm.rules.mining.term_colony.sparse import Cover
 
 # As in C4.5, an interval needs a tenth of the mean class, but never more than this for that reason.
@@ -67,7 +66,7 @@ def cut_column(
     return cutter.edges[start], cutter.edges[stop]
 
 
-@inner_kernel
+@inner_inline_kernel
 def _tally(rows: Index, cover: Cover, column: int, cutter: Cutter) -> int:
     """Fill ``running`` and ``edges``, and give the number of places."""
     histogram, seen, running, edges = cutter.histogram, cutter.seen, cutter.running, cutter.edges
@@ -106,7 +105,7 @@ def _tally(rows: Index, cover: Cover, column: int, cutter: Cutter) -> int:
     return n_places
 
 
-@inner_kernel
+@inner_inline_kernel
 def _purest(cutter: Cutter, n_places: int, least: float) -> tuple[int, int]:
     running, stops, table = cutter.running, cutter.stops, cutter.table
     n_intervals = split(running, n_places, least, least > 0, cutter.recursive, table, stops)
@@ -120,7 +119,7 @@ def _purest(cutter: Cutter, n_places: int, least: float) -> tuple[int, int]:
     return chosen
 
 
-@inner_kernel
+@inner_inline_kernel
 def _surest(
     running: np.ndarray, n_places: int, least: float, total: float, label: int
 ) -> tuple[int, int]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import popcount, span
+from skswarm.core.compiling import inner_inline_kernel
 from skswarm.rules.mining.coverage import Index, term_bounds
-from skswarm.rules.mining.term_colony.inner import inner_kernel
 
 
 class Cover(NamedTuple):
@@ -20,7 +20,7 @@ class Cover(NamedTuple):
         return Cover(words, bits, np.zeros_like(rows.class_words))
 
 
-@inner_kernel
+@inner_inline_kernel
 def gather(rows: Index, bitset: np.ndarray, cover: Cover) -> None:
     n = np.uint64(0)
     for k in range(len(rows.stake)):
@@ -30,7 +30,7 @@ def gather(rows: Index, bitset: np.ndarray, cover: Cover) -> None:
         cover.ends[k + 1] = n
 
 
-@inner_kernel
+@inner_inline_kernel
 def restrict(rows: Index, term: np.ndarray, cover: Cover) -> None:
     low, high = term_bounds(rows, term)
     n, start = np.uint64(0), 0
@@ -44,7 +44,7 @@ def restrict(rows: Index, term: np.ndarray, cover: Cover) -> None:
         cover.ends[k + 1], start = n, stop
 
 
-@inner_kernel
+@inner_inline_kernel
 def try_term(rows: Index, term: np.ndarray, cover: Cover, label: int) -> tuple[float, int]:
     """The size of the rows that would pass, and their number of classes.
 

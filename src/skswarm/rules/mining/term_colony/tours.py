@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import signed, span
-from skswarm.core.compiling import kernel
+from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.rules.mining.coverage import TAG, copy_rows, copy_terms, count_classes, cover_rule
 from skswarm.rules.mining.judging import ANY_CLASS, Problem, majority, rule_errors
-from skswarm.rules.mining.term_colony.inner import inner_kernel
 from skswarm.rules.mining.term_colony.memo import term_key
 from skswarm.rules.mining.term_colony.trails import (
     MEASURE_SOURCE,
@@ -39,17 +38,17 @@ class Tours(NamedTuple):
         )
 
 
-@inner_kernel
+@inner_inline_kernel
 def n_terms(tours: Tours, tour: int) -> int:
     return tours.rules[tour, tours.n_rules[tour], FIRST_TERM]
 
 
-@inner_kernel
+@inner_inline_kernel
 def terms_of(tours: Tours, tour: int, rule: int) -> slice:
     return slice(tours.rules[tour, rule, FIRST_TERM], tours.rules[tour, rule + 1, FIRST_TERM])
 
 
-@inner_kernel
+@inner_inline_kernel
 def promote(tours: Tours, tour: int) -> int:
     """Let a tour replace the next one if it is better: in quality, then with fewer rules, then
     with fewer terms. Gives 1 if it is, 0 if they tie, and -1 otherwise."""
@@ -66,7 +65,7 @@ def promote(tours: Tours, tour: int) -> int:
     return 1
 
 
-@inner_kernel
+@inner_inline_kernel
 def tour_key(tours: Tours, tour: int) -> int:
     """A hash that does not depend on the order of a rule's terms."""
     key = np.uint64(0)
@@ -94,7 +93,7 @@ def list_components(tours: Tours, tour: int, trails: Trails, components: np.ndar
     return n
 
 
-@inner_kernel
+@inner_inline_kernel
 def set_errors(
     problem: Problem, tours: Tours, everyone: np.ndarray, pessimistic: bool, confidence: np.ndarray
 ) -> float:
@@ -123,7 +122,7 @@ def set_errors(
     return errors + rule_errors(counts, default, pessimistic)
 
 
-@inner_kernel
+@inner_inline_kernel
 def _confidence(counts: np.ndarray, label: int, stake: np.ndarray) -> float:
     """Laplace's estimate, with a class pooled with those that lead it, as by ``favouring``."""
     total, own = 0.0, counts[label]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.bits import signed
+from skswarm.core.compiling import inner_inline_kernel
 from skswarm.core.streams import uniform
 from skswarm.optimize.choice import choose, power
 from skswarm.rules.mining.coverage import COLUMN, START, STOP, count_bins, set_term
 from skswarm.rules.mining.judging import Problem, appeal
 from skswarm.rules.mining.term_colony.cutting import Cutter, cut_column
-from skswarm.rules.mining.term_colony.inner import inner_kernel
 from skswarm.rules.mining.term_colony.memo import (
     BARRED,
     LEAF,
@@ -50,7 +50,7 @@ class Walker(NamedTuple):
     whole: Cover  # of the remaining rows
 
 
-@inner_kernel
+@inner_inline_kernel
 def build_rule(
     problem: Problem,
     walker: Walker,
@@ -129,7 +129,7 @@ def build_rule(
     return length
 
 
-@inner_kernel
+@inner_inline_kernel
 def _weigh(
     walker: Walker, levels: np.ndarray, initial: float, appeals: np.ndarray, steps: np.ndarray
 ) -> None:
@@ -144,7 +144,7 @@ def _weigh(
         weights[v] = weight if steps[v] >= UNKNOWN else 0.0
 
 
-@inner_kernel
+@inner_inline_kernel
 def _descend(memo: Memo, vertices: np.ndarray, node: int, term: np.ndarray) -> int:
     child, new = find_node(memo, memo.keys[node] + term_key(term))
     if new:
@@ -154,7 +154,7 @@ def _descend(memo: Memo, vertices: np.ndarray, node: int, term: np.ndarray) -> i
     return child
 
 
-@inner_kernel
+@inner_inline_kernel
 def _cut_appeal(
     problem: Problem, walker: Walker, cutter: Cutter, column: int, label: int, cut: np.ndarray
 ) -> float:
@@ -165,7 +165,7 @@ def _cut_appeal(
     return appeal(problem.heuristic, problem.counts, label) if cut[0] < cut[1] else 0.0
 
 
-@inner_kernel
+@inner_inline_kernel
 def _survey(
     problem: Problem,
     walker: Walker,
