@@ -60,7 +60,8 @@ class Case:
         self.objective = table_objective(knowledge, numeric, self.scales, 1.0, 3)._replace(
             noise=0.1
         )
-        self.graph = self.vocabulary.graph(self.blocks.blocks[0], knowledge.monotone)
+        bin_counts = self.vocabulary.bin_counts(self.blocks.blocks[0])
+        self.graph = self.vocabulary.graph(bin_counts, knowledge.monotone)
         self.limits = list_limits(learner, knowledge, 500)
 
     def grams(self, antecedents):

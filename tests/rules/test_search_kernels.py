@@ -51,7 +51,7 @@ class Case:
         knowledge = Knowledge.of(SwarmRuleClassifier(), self.table.columns, np.arange(n_classes))
         self.vocabulary, self.blocks = bin_table(data, knowledge, map)
         sample = sample_for(self.vocabulary, self.blocks, np.random.SeedSequence(0))
-        self.graph = self.vocabulary.graph(sample.block, {})
+        self.graph = self.vocabulary.graph(self.vocabulary.bin_counts(sample.block), {})
         objective = table_objective(data, knowledge)
         self.problem = sample_problem(sample, self.graph, objective, Limits(30, 99, 5, 1.0, 0))
 

@@ -175,6 +175,7 @@ class SwarmRuleRegressor(BaseRuleRegressor):
 
     def _fit_partitions(self, table: PartitionedTable, monitor: Monitor) -> ValueList:
         rules = self._search(table, table.medians(), table.total_weight, table.target_name, monitor)
+        # A round of its own: the search's moments cannot give the errors of a bounded formula.
         return rules.with_sums(table.pieces.total(partial(_error_sums, rules), GROUP_SUMS))
 
     def _search(

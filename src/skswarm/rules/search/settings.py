@@ -35,7 +35,7 @@ class Settings(Generic[Known]):
     def graph(self, vocabulary: Vocabulary, bin_counts: np.ndarray) -> Graph:
         """The terms that divide these rows, and that the knowledge allows."""
         knowledge, untestable = self.knowledge, set(self.knowledge.untestable)
-        graph = vocabulary.graph_of(bin_counts, knowledge.monotone)
+        graph = vocabulary.graph(bin_counts, knowledge.monotone)
 
         def forbids(condition: Condition) -> bool:
             moves = condition.column.name in untestable and not condition.tests_missing

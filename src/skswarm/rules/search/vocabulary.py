@@ -108,16 +108,13 @@ class Vocabulary:
             return Condition(column, "<" if lower else ">=", plain_number(next_up))
         return Condition(column, "<=" if lower else ">", plain_number(edge))
 
-    def graph(self, block: Block, monotone: Mapping[str, int]) -> Graph:
-        """Every term that divides the block's rows, priced by the choices that it stands for."""
-        return self.graph_of(self.bin_counts(block), monotone)
-
     def bin_counts(self, block: Block) -> np.ndarray:
         """The rows in each bin and the missing one, column after column."""
         pairs = zip(block.codes, self.bins, strict=True)
         return np.hstack([np.bincount(c[c != PADDING], minlength=b.n_bins + 1) for c, b in pairs])
 
-    def graph_of(self, counts: np.ndarray, monotone: Mapping[str, int]) -> Graph:
+    def graph(self, counts: np.ndarray, monotone: Mapping[str, int]) -> Graph:
+        """Every term that divides the counted rows, priced by the choices that it stands for."""
         n_bins = np.array([bins.n_bins for bins in self.bins])
         ordered = np.array([bins.column.kind != "nominal" for bins in self.bins])
         allowed = list(map(_dividing_terms, np.split(counts, np.cumsum(n_bins + 1)[:-1]), ordered))
