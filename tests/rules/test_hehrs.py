@@ -131,7 +131,7 @@ def test_rare_weightless_and_costly_classes():
         ({"estimator": HEHRS()}, "rule learners for flat classes"),
         ({"optimizer": "binary"}, "optimiser of real numbers"),
         ({"hierarchy": ["a"]}, "must be a separator"),
-        ({"validation_fraction": 1}, "between 0 and 1"),
+        ({"validation_fraction": 1}, "above 0 and below 1"),
     ],
 )
 def test_bad_settings(settings, message):
