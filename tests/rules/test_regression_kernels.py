@@ -14,14 +14,14 @@ from skswarm.core.streams import spawn_streams
 from skswarm.core.validation import training_table
 from skswarm.optimize import MaxMin
 from skswarm.rules import SwarmRuleRegressor
-from skswarm.rules.base import Measured
 from skswarm.rules.limits import list_limits
 from skswarm.rules.regression import ant as ants
+from skswarm.rules.regression.binning import bin_table
 from skswarm.rules.regression.finishing import finish
 from skswarm.rules.regression.knowledge import ValueKnowledge
-from skswarm.rules.regression.learn import bin_table, table_objective
 from skswarm.rules.regression.moments import rule_moments
 from skswarm.rules.regression.objective import Formula, fit, fit_coefficients, gram_matrix
+from skswarm.rules.regression.problem import table_objective
 from skswarm.rules.regression.rounding import shortest
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.search import Found
@@ -32,6 +32,7 @@ from skswarm.rules.search.problem import indexed_problem
 from skswarm.rules.search.terms import ABOVE, AT_MOST
 from skswarm.rules.search.tour import pack_list
 from skswarm.rules.search.trail import Trail
+from skswarm.rules.training import Measured
 
 cases = pytest.mark.parametrize("seed", range(4))
 
@@ -59,7 +60,8 @@ class Case:
         self.objective = table_objective(knowledge, numeric, self.scales, 1.0, 3)._replace(
             noise=0.1
         )
-        self.graph = self.vocabulary.graph(self.blocks.blocks[0], knowledge.monotone)
+        bin_counts = self.vocabulary.bin_counts(self.blocks.blocks[0])
+        self.graph = self.vocabulary.graph(bin_counts, knowledge.monotone)
         self.limits = list_limits(learner, knowledge, 500)
 
     def grams(self, antecedents):

@@ -17,7 +17,7 @@ from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.mining.protocol import Parts
 from skswarm.rules.mining.run import Run
 from skswarm.rules.rule_list import RuleList
-from skswarm.rules.search.problem import Labelled
+from skswarm.rules.training import Labelled
 
 MAX_TERMS = 128
 _LEAST_CELLS_FOR_THREADS = 100_000
@@ -169,7 +169,8 @@ class RuleMiner(BaseRuleClassifier):
             mined = parts.strategy.mine(run)
         model, pheromone = rule_model(run, mined, target)
         vars(owner).pop("pheromone_", None)
-        if parts.pheromone or parts.graph or any(r.pheromone is not None for r in mined.rules):
+        is_colony = parts.pheromone or parts.graph or parts.search.has_pheromone
+        if is_colony or any(r.pheromone is not None for r in mined.rules):
             owner.pheromone_ = pheromone
         vars(owner).update(run.attributes)
         return model

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,8 @@ from skswarm.core.appending import recoded
 from skswarm.core.partitions.base import Dispersed, Partitions
 from skswarm.core.partitions.pieces import Task, read_pieces, taken
 from skswarm.core.partitions.survey import SURVEY, Piece, Summary, Survey
-from skswarm.core.table import MISSING_CODE, Column, Table
+from skswarm.core.table import Column, Table, blank_cells
 from skswarm.core.validation import target_name
-from skswarm.core.weights import weights_are_counts
 
 
 def is_partitioned(X: Any) -> bool:
@@ -67,7 +66,7 @@ class PartitionedTable:
             raise ValueError("The table is empty: no partition has a row with weight.")
         columns = tuple(summary.whole_column for summary in survey.columns.values())
         target = survey.target.whole_column if survey.target else Column("", "numeric")
-        unit, reliability = _units(survey, getattr(estimator, "weights_are_counts", "auto"))
+        unit, reliability = survey.weights.units(getattr(estimator, "weights_are_counts", "auto"))
         pieces = pieces.map(partial(_agreed, columns, target if task else None, unit))
 
         estimator.columns_, estimator.n_features_in_ = columns, len(columns)
@@ -84,8 +83,12 @@ class PartitionedTable:
     def total_weight(self) -> float:
         return self.survey.weights.total * self.unit
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.survey.columns)}
+
     def position(self, name: str) -> int:
-        return list(self.survey.columns).index(name)
+        return self._positions[name]
 
     @property
     def classes(self) -> np.ndarray:
@@ -113,7 +116,7 @@ class PartitionedTable:
         def median(column: Column) -> np.ndarray:
             values = self.summary(column).values
             if column.is_categorical or values is None or not len(values.weight):
-                return np.full(1, np.int32(MISSING_CODE) if column.is_categorical else np.nan)
+                return blank_cells(column, 1)
             below = np.cumsum(values.weight)
             return values.low[np.searchsorted(below, below[-1:] / 2)]
 
@@ -131,21 +134,10 @@ def piece_rng(name: str, seed: np.ndarray) -> np.random.Generator:
     return np.random.default_rng([*seed.tolist(), *name.encode()])
 
 
-def _units(survey: Survey, are_counts: bool | str) -> tuple[float, float]:
-    """As ``row_weights``, from sums."""
-    sums = survey.weights
-    if weights_are_counts(
-        np.array([sums.least, sums.least + 0.5 * (not sums.are_whole)]), are_counts
-    ):
-        return 1.0, 1.0
-    return sums.n_rows / sums.total, sums.total / sums.squares * sums.total / sums.n_rows
-
-
 def _agreed(columns: tuple[Column, ...], target: Column | None, unit: float, piece: Piece) -> Piece:
     def cells(column: Column, found: tuple[Column, np.ndarray] | None) -> tuple[Column, np.ndarray]:
         if found is None or found[0].is_categorical != column.is_categorical:  # it is empty here
-            blank = np.int32(MISSING_CODE) if column.is_categorical else np.nan
-            return column, np.full(len(piece.table), blank)
+            return column, blank_cells(column, len(piece.table))
         return column, recoded(*found, column)
 
     table = piece.table

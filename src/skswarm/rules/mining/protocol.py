@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from skswarm.optimize.pheromone import PheromonePolicy
     from skswarm.rules.mining.judging import Measure, Problem
     from skswarm.rules.mining.run import Run
-    from skswarm.rules.search.problem import Labelled
+    from skswarm.rules.training import Labelled
 
 
 class Found(NamedTuple):
@@ -101,6 +101,8 @@ class RuleSearch(Part, ABC):
 
     # Of "graph", "heuristic" and "pheromone". A user who gives one of these is refused.
     unused: ClassVar[tuple[str, ...]] = ()
+    # With pheromone of its own, it leaves `pheromone_` even where it finds no rule.
+    has_pheromone: ClassVar[bool] = False
 
     @abstractmethod
     def start(self, run: Run) -> Finder:

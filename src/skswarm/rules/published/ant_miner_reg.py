@@ -5,16 +5,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skswarm.core.parameters import SEARCH_PARAMETERS, optional, whole
+from skswarm.core.parameters import SHARE, optional, whole
 from skswarm.core.progress import Callback
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
-from skswarm.rules.base import BaseRuleRegressor, Measured, as_rows
+from skswarm.rules.base import BaseRuleRegressor, as_rows
 from skswarm.rules.consequents import ValueConsequent
 from skswarm.rules.mining.monitor import MiningMonitor
 from skswarm.rules.mining.stopping import ROWS_OR_SHARE
 from skswarm.rules.mining.value_colony.covering import Settings, cover
 from skswarm.rules.ordered import Rule
+from skswarm.rules.training import Measured
 from skswarm.rules.value_list import ValueList
 
 # Below so many rows an ant is done before another thread has started.
@@ -58,6 +59,8 @@ class AntMinerReg(BaseRuleRegressor):
     rules_ : ValueList
     history_ : ndarray
         The best quality after each iteration, through all the rules' searches.
+    pheromone_ : ndarray of shape (len(rules_) - 1, n_features_in_)
+        The share of the pheromone on each column, as each rule's search ended.
     n_iter_, n_evals_, stop_reason_, columns_
 
     Examples
@@ -69,7 +72,7 @@ class AntMinerReg(BaseRuleRegressor):
     """
 
     _PARAMETERS: ClassVar = {
-        "error_weight": SEARCH_PARAMETERS["evaporation"],
+        "error_weight": SHARE,
         "patience": optional(whole(0)),
         "max_uncovered": ROWS_OR_SHARE,
     }
@@ -115,8 +118,9 @@ class AntMinerReg(BaseRuleRegressor):
         settings = Settings(
             self.n_ants, self.max_iter, self.patience, float(self.error_weight), *limits
         )
+        seed = root_seed(self.random_state)
         with thread_map(self.n_jobs if n_rows >= _THREADED_ROWS else 1) as map_:
-            rules = cover(data, settings, monitor, root_seed(self.random_state), map_)
+            rules, self.pheromone_ = cover(data, settings, monitor, seed, map_)
         spread = math.sqrt(np.cov(data.values, aweights=data.weights, ddof=0))
         places = 3 - round(math.log10(spread)) if np.ptp(data.values) and spread else 300
         return ValueList([Rule(c, ValueConsequent(round(m, places))) for c, m in rules], target)

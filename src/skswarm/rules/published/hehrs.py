@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from itertools import islice
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 
-from skswarm.core.parameters import Allowed, one_of, optional, whole
+from skswarm.core.parameters import PROPER_SHARE, Allowed, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.metrics.hierarchies import Hierarchy, class_paths
@@ -19,8 +18,8 @@ from skswarm.rules.hierarchy.rule_model import UNIT, HierarchicalRules, Voter
 from skswarm.rules.hierarchy.taxonomy import Branch, Taxonomy
 from skswarm.rules.hierarchy.weighing import QUALITIES, fitness, polls
 from skswarm.rules.rule_list import Rule, RuleList
-from skswarm.rules.search.problem import Labelled
 from skswarm.rules.swarm_classifier import SwarmRuleClassifier
+from skswarm.rules.training import Labelled
 
 
 class HEHRS(BaseRuleClassifier):
@@ -100,9 +99,7 @@ class HEHRS(BaseRuleClassifier):
         "weighting": one_of("swarm", "confidence", "equal"),
         "negative_weights": one_of(True, False),
         "quality": one_of(*QUALITIES),
-        "validation_fraction": Allowed(
-            "between 0 and 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1
-        ),
+        "validation_fraction": PROPER_SHARE,
         "optimizer": CONTINUOUS_OPTIMIZER,
         "n_particles": TRAINING_PARAMETERS["n_particles"],
     }

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
+from skswarm.core.bits import signed
 from skswarm.core.compiling import kernel
-from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, whole
+from skswarm.core.parameters import SEARCH_PARAMETERS, SHARE, check_parameters, whole
 from skswarm.optimize import TouringACO
-from skswarm.optimize.continuous.search import SHARE
 from skswarm.rules.mining.admission import admit, batches
 from skswarm.rules.mining.coverage import COLUMN, START, STOP, TAG, copy_rows, set_term
 from skswarm.rules.mining.extraction.bit_strings import StringCode
@@ -52,6 +52,7 @@ class NetworkTour(RuleSearch):
     n_strings: int = 500
 
     unused: ClassVar = ("graph", "heuristic", "pheromone")
+    has_pheromone: ClassVar = True
 
     def __post_init__(self) -> None:
         shared = {name: SEARCH_PARAMETERS[name] for name in ("n_ants", "max_iter", "evaporation")}
@@ -135,7 +136,7 @@ def judge_strings(
     width = boxes.shape[1]
     for i in range(len(boxes)):
         copy_rows(problem.remaining, problem.work[0])
-        length = 0
+        length = signed(0)
         for step in range(width):
             box = boxes[i, (turns[i] + step) % width]
             if box[STOP] > box[START] and length < problem.max_length:
