@@ -14,6 +14,7 @@ from skswarm import bayes, cluster, maps, metrics, models, optimize, rules
 from skswarm.core import vectors
 from skswarm.io import read_lrn
 from skswarm.io.files import read_text
+from skswarm.rules.rule_tree import RuleTree
 
 SAVED = Path(__file__).parent / "io" / "saved_models"
 SPARE_BYTES = 400 * 2**20
@@ -61,6 +62,10 @@ def compared_with_many_levels(n_rules):
     return "IF a > v0 THEN x\n" * n_rules + f"ELSE y\nORDER a: {order}"
 
 
+def chain_of_thresholds(depth):
+    return "".join(f"IF a > {-k} THEN x\n" for k in range(depth)) + "ELSE y"
+
+
 PAST = {
     "rule columns": ("50,000", lambda: labelled(rules.SwarmRuleClassifier(), 2, 50_001, 2)),
     "rule classes": ("2,000", lambda: labelled(rules.SwarmRuleClassifier(), 5000, 1, 2001)),
@@ -95,6 +100,11 @@ PAST = {
     "Dunn index": (
         "10,000,000,000",
         lambda: metrics.dunn_index(numbers(150_000, 1), np.arange(150_000) % 2),
+    ),
+    "tree depth": ("1,000", lambda: RuleTree.parse(chain_of_thresholds(1001))),
+    "tree paths": (
+        "1,000,000",
+        lambda: RuleTree.parse(f"IF a = {'x' * 400_000}\n" + "| IF b > 1 THEN c\n" * 30_000),
     ),
     "levels": ("5,000,000", lambda: rules.RuleList.parse(compared_with_many_levels(501))),
 }

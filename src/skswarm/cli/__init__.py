@@ -5,6 +5,7 @@ A command's module imports NumPy and the learners inside its function, so that -
 
 import atexit
 import gc
+import signal
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -56,4 +57,6 @@ def main(args: Sequence[str] | None = None) -> None:
         # imported and again at exit, is a large share of a small job.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # As for Ctrl-C, so that drafts and temporary files are removed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     _app(args, prog_name="skswarm")

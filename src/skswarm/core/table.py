@@ -26,6 +26,9 @@ class Column:
     kind: Kind
     categories: tuple[Category, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.kind))  # the categories may be many
+
     @property
     def is_categorical(self) -> bool:
         return self.kind in ("nominal", "ordinal")

@@ -18,6 +18,7 @@ from skswarm.core.table import Table
 from skswarm.core.validation import (
     encode_labels,
     prediction_table,
+    refuse_above,
     target_name,
     target_values,
     training_table,
@@ -55,11 +56,11 @@ class BaseRuleLearner(BaseEstimator):
         if self._TAKES_PARTITIONS and is_partitioned(X):
             task: Task = "classes" if is_classifier(self) else "values"
             spread = PartitionedTable.read(self, X, y, sample_weight, task)
-            check_limit(len(spread.columns), MAX_COLUMNS, "columns")
+            refuse_above(len(spread.columns), MAX_COLUMNS, "columns")
             self.rules_ = self._fit_partitions(spread, monitor)
         else:
             table = training_table(self, X, self.categorical_features)
-            check_limit(len(table.columns), MAX_COLUMNS, "columns")
+            refuse_above(len(table.columns), MAX_COLUMNS, "columns")
             self.rules_ = self._fit_rules(table, y, sample_weight, monitor)
         self._note_search(monitor)
         return self
@@ -131,7 +132,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
 
     def _fit_rules(self, table: Table, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         classes, labels = encode_labels(y, len(table))
-        check_limit(len(classes), MAX_CLASSES, "classes")
+        refuse_above(len(classes), MAX_CLASSES, "classes")
         data = self._weighted(table, classes, labels, sample_weight)
         rules = self._learn(data, classes, target_name(y), monitor)
         self.classes_ = classes
@@ -141,7 +142,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         classes, totals = table.classes, table.class_totals
         if not len(classes):
             raise ValueError("No site has a class with as many rows as the minimum group size.")
-        check_limit(len(classes), MAX_CLASSES, "classes")
+        refuse_above(len(classes), MAX_CLASSES, "classes")
         if (n_unknown := round(table.total_weight - totals.sum())) and table.pieces.min_group_size:
             warnings.warn(
                 f"Sites withheld the class of {n_unknown:,} rows, as too rare there. Those of a "
@@ -188,11 +189,6 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
             table, values, weights = table.take(counted), values[counted], weights[counted]
         data = Measured(table, values, None if np.all(weights == 1) else weights, reliability)
         return self._learn(data, target_name(y), monitor).measured_on(table, values, data.weights)
-
-
-def check_limit(count: int, most: int, what: str) -> None:
-    if count > most:
-        raise ValueError(f"There are {count:,} {what}, and the limit is {most:,}.")
 
 
 def as_rows(amount: float, total_weight: float) -> float:

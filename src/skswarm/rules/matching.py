@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,13 @@ def matched_table(X: Any, columns: Sequence[Column]) -> Table:
 def matching_values(condition: Condition) -> tuple[tuple[Category, ...], bool]:
     """As ``Condition.listed``, with the other spellings that ``matched_table`` accepts."""
     members, outside = condition.listed()
-    twins, listed = float32_twins(condition.column.categories), set(members)
+    twins, listed = _twins(condition.column), set(members)
     return (*members, *(twin for twin, code in twins.items() if code in listed)), outside
+
+
+@lru_cache(maxsize=64)  # an export asks once for each condition
+def _twins(column: Column) -> dict[Category, Category]:
+    return float32_twins(column.categories)
 
 
 def _as_learned(learned: Column, table: Table) -> Cells:

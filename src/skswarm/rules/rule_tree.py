@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from skswarm.core.table import Table
+from skswarm.core.validation import refuse_above
 from skswarm.rules.conditions import Condition
 from skswarm.rules.rule_list import Rule, RuleList
+from skswarm.rules.syntax import MAX_CHARACTERS
 from skswarm.rules.text import (
     _COMMENT_COLUMN,
     _statistics,
@@ -17,8 +19,9 @@ from skswarm.rules.text import (
     format_value,
 )
 
+MAX_DEPTH = 1_000
 _INDENT = "|   "
-_BRANCH_LINE = re.compile(r"\s*\d*\s*((?:\|\s*)*)(ELSE\s+IF|IF|ELSE)\b(.*)", re.IGNORECASE)
+_BRANCH_LINE = re.compile(r"\s*+\d*+\s*+((?:\|\s*+)*+)(ELSE\s+IF|IF|ELSE)\b(.*)", re.IGNORECASE)
 
 
 class _Branch(NamedTuple):
@@ -139,8 +142,11 @@ def _outline(paths: Sequence[Sequence[Condition]]) -> Iterator[_Branch]:
         above = stack.pop()
         if above.depth >= 0:
             yield above
-        *others, last = above.rules
-        if len(paths[last]) != above.shared or any(len(paths[i]) == above.shared for i in others):
+        if above.depth == MAX_DEPTH:
+            raise ValueError(f"The tree is more than {MAX_DEPTH:,} deep, which is the limit.")
+        others, last = above.rules[:-1], above.rules[-1]
+        unchecked = () if above.keyword == "ELSE" else others  # ELSE adds no condition
+        if len(paths[last]) != above.shared or above.shared in (len(paths[i]) for i in unchecked):
             raise ValueError(
                 f"The rules are no tree: rules {above.rules.start} to {last} begin alike, so the "
                 "last of them, and no other, must take the rest of their rows."
@@ -174,7 +180,8 @@ def _none_of(conditions: Sequence[Condition]) -> str:
 
 def _as_list(text: str) -> str:
     """A printed tree as the text of its rules, each on its leaf's line."""
-    lines = text.split("\n")
+    refuse_above(len(text), MAX_CHARACTERS, "characters of rule text")
+    lines, n_repeated = text.split("\n"), 0
     found = [(i, match) for i, line in enumerate(lines) if (match := _BRANCH_LINE.match(line))]
     depths = [match[1].count("|") for _, match in found]
     path: list[str] = []
@@ -182,11 +189,13 @@ def _as_list(text: str) -> str:
         if depth > len(path):
             raise ValueError(f"Line {i + 1} is indented below no branch: {lines[i].strip()}")
         rest, is_else = match[3].strip(), match[2].upper() == "ELSE"
-        tests = " AND ".join(filter(None, path[:depth]))
         if next_depth > depth:
             path[depth:], lines[i] = ["" if is_else else rest], ""
             continue
         del path[depth:]
+        tests = " AND ".join(filter(None, path))
+        n_repeated += len(tests)
+        refuse_above(n_repeated, MAX_CHARACTERS, "characters or more in the paths to the leaves")
         if is_else:
             lines[i] = f"IF {tests} THEN {rest}" if tests else f"ELSE {rest}"
         else:

@@ -10,8 +10,8 @@ from skswarm.core.parameters import of_type, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
-from skswarm.core.validation import prediction_table, target_name, training_table
-from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier, check_limit
+from skswarm.core.validation import prediction_table, refuse_above, target_name, training_table
+from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier
 from skswarm.rules.consequents import class_consequents, class_probabilities
 from skswarm.rules.knowledge import Knowledge
 from skswarm.rules.limits import LIST_PARAMETERS
@@ -192,8 +192,8 @@ class SwarmRuleClassifier(BaseRuleClassifier):
             stream = self._present_stream()
         stream = stream.after(batch, rules, self.memory_size)
         memory = stream.memory
-        check_limit(len(memory.classes), MAX_CLASSES, "classes")
-        check_limit(len(table.columns), MAX_COLUMNS, "columns")
+        refuse_above(len(memory.classes), MAX_CLASSES, "classes")
+        refuse_above(len(table.columns), MAX_COLUMNS, "columns")
 
         if rules is None or stream.is_due:
             data = self._weighted(memory.table, memory.classes, memory.labels, memory.weights)

@@ -50,7 +50,12 @@ class Journal:
             try:
                 return pickle.loads(path.read_bytes())
             except (pickle.UnpicklingError, EOFError):
-                pass  # cut short by a crash or a full disk, so the round is asked again
+                pass  # cut short by a crash, so the round is asked again
         answer = ask()
-        path.write_bytes(pickle.dumps(answer))
+        draft = path.with_suffix(f".{os.getpid()}.tmp")
+        try:
+            draft.write_bytes(pickle.dumps(answer))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
         return answer
