@@ -101,3 +101,16 @@ def test_rows_without_a_target_are_counted_and_placed(run, frame):
     frame.assign(label=frame.label.mask(frame.index.isin([4, 9]))).to_csv("gaps.csv", index=False)
     err = run("rules gaps.csv --target label --score rules.txt").err
     assert "Left out 2 rows of gaps.csv without a target. The first is data row 5." in err
+
+
+def test_predictions_line_up_with_the_input_or_say_so(run):
+    Path("pay.txt").write_text("IF pay > 9 THEN None\nELSE NA\n")
+    run("rules clean.csv --target label --score pay.txt -o model.json")
+    Path("new.csv").write_text("pay,id\n12,a\n,\n3,b\n")
+    for data in ("new.csv", "new*.csv"):
+        short = run(f"predict model.json {data}")
+        assert len(short.rows) == 2
+        assert "no longer lines up with the input. Use --keep" in short.err
+        whole = run(f"predict model.json {data} --all-rows")
+        assert [row["prediction"] for row in whole.rows] == ["None", "NA", "NA"]
+        assert "lines up" not in whole.err

@@ -119,7 +119,7 @@ def test_a_long_file_loses_only_its_footer(read):
 
 
 def test_rows_are_kept_or_left_out_as_asked(read):
-    assert read(SAVED["totals"], skip_rows="0")["name"][-1] == "Total"
+    assert read(SAVED["totals"], all_rows=True)["name"][-1] == "Total"
     text = "a,b\n1,x\noops,y\n3,z\n\nanother,table,here\n4,5,6\n"
     notes = []
     assert read(text, skip_rows="3,6-", note=notes.append) == {"a": [1, 3], "b": ["x", "z"]}
@@ -306,7 +306,14 @@ def test_reads_what_the_csv_module_writes(tmp_path_factory, cells_of, texts, del
 
 
 @pytest.mark.parametrize(
-    "option", [{"delimiter": ";;"}, {"decimal": "x"}, {"date_order": "ymd"}, {"skip_rows": "5-2"}]
+    "option",
+    [
+        {"delimiter": ";;"},
+        {"decimal": "x"},
+        {"date_order": "ymd"},
+        {"skip_rows": "5-2"},
+        {"skip_rows": "0,2"},
+    ],
 )
 def test_impossible_options(option):
     with pytest.raises(ValueError, match="takes"):

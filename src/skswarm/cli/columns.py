@@ -11,11 +11,16 @@ from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
 from skswarm.io import header
 from skswarm.io.categories import match_trained
+from skswarm.io.source import Note
 from skswarm.io.tables import ReadOptions, read_table
 
 
 def read_ordered(
-    path: Path, options: ReadOptions, orders: Sequence[Column], as_text: Collection[str] = ()
+    path: Path,
+    options: ReadOptions,
+    orders: Sequence[Column],
+    as_text: Collection[str] = (),
+    note: Note = note,
 ) -> Table:
     """Read a table, some of whose columns have the given orders of categories."""
     coded = (*options.categorical, *(order.name for order in orders))

@@ -12,7 +12,7 @@ from skswarm.io.options import ReadOptions
 
 _NAMES = (
     *("missing", "sheet", "encoding", "delimiter", "decimal", "date-order", "header-row"),
-    *("skip-rows", "ragged", "duplicates"),
+    *("skip-rows", "all-rows", "ragged", "duplicates"),
 )
 
 
@@ -37,6 +37,10 @@ class HeldOutFile:
                 given[name] = (*given.get(name, ()), *filter(None, [value]))
             elif name == "header-row" and value:
                 given["header_row"] = int(value) if value.isdecimal() else -1
+            elif name == "all-rows":
+                if value not in ("yes", "no", ""):
+                    raise ValueError(f"--test-option all-rows takes yes or no, not {value!r}.")
+                given["all_rows"] = value == "yes"
             else:
                 given[name.replace("-", "_")] = value or None
         return HeldOutFile(path, replace(training.for_another_file(), **given), list(items))

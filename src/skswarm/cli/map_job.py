@@ -25,6 +25,7 @@ from skswarm.cli.row_output import (
     placement,
     refuse_clashes,
     row_keys,
+    row_note,
 )
 from skswarm.cli.settings import (
     described,
@@ -139,7 +140,7 @@ class MapJob(Job):
         return model, settings
 
     def _table(self, options: ReadOptions, orders: Sequence[Column]) -> Table:
-        return read_ordered(self.data, options, orders)
+        return read_ordered(self.data, options, orders, note=row_note(self.keep))
 
     def _screened(self, table: Table) -> dict[str, str]:
         return screen(table, self._used(table))

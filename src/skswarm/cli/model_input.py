@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from skswarm.cli.console import note
+from skswarm.cli.row_output import row_note
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
 from skswarm.io import header
@@ -28,7 +29,7 @@ def read_for_model(
     shared = header.match(keep, used).values()
     extra = [name for name in keep if name not in shared]
     table = typed = read_table(
-        path, options, like=columns, only=[*used, *extra], as_text=extra, note=note
+        path, options, like=columns, only=[*used, *extra], as_text=extra, note=row_note(keep)
     )
     if unseen is not None:
         note_unseen_categories(columns, table, unseen)

@@ -82,7 +82,10 @@ HeaderRow = Annotated[
     typer.Option("--header-row", metavar="N", help="The row of column names; 0 for none."),
 ]
 SkipRows = Annotated[
-    str | None, option("--skip-rows", "ROWS", "Leave out rows, such as 2,40-45,90-; 0 keeps all.")
+    str | None, option("--skip-rows", "ROWS", "Leave out rows, such as 2,40-45,90-.")
+]
+AllRows = Annotated[
+    bool, typer.Option("--all-rows", help="Keep empty rows, units, totals and remarks.")
 ]
 Ragged = Annotated[
     Literal["pad", "skip"] | None,
@@ -112,6 +115,7 @@ _READING = {
     "date_order": (DateOrder, None),
     "header_row": (HeaderRow, None),
     "skip_rows": (SkipRows, None),
+    "all_rows": (AllRows, False),
     "ragged": (Ragged, None),
     "duplicates": (Duplicates, None),
 }

@@ -10,6 +10,7 @@ from skswarm.cli.console import note
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table, categorical
 from skswarm.io.csv_output import csv_chunks
+from skswarm.io.source import Note, RowsLeftOut
 from skswarm.io.tables import ending
 from skswarm.report.map_knowledge import cluster_classes
 from skswarm.report.wording import count
@@ -28,6 +29,20 @@ def check_row_output(path: Path | None, keep: Sequence[str], of_map: bool) -> No
 def refuse_clashes(keep: Sequence[str], own: Iterable[str]) -> None:
     if clashes := [name for name in own if name in keep]:
         raise ValueError(f"--keep: the output has its own {listing(clashes)}. Rename yours.")
+
+
+def row_note(keep: Sequence[str]) -> Note:
+    """Passes on the reader's notes, and warns if the output cannot be laid beside the input."""
+
+    def tell(line: str) -> None:
+        note(line)
+        if isinstance(line, RowsLeftOut) and not keep:
+            note(
+                "As rows were left out, the output no longer lines up with the input. "
+                "Use --keep COLUMN to copy a column that tells the rows apart."
+            )
+
+    return tell
 
 
 def note_blank_rows(mapped: Table) -> None:

@@ -12,6 +12,7 @@ from skswarm.cli.streams import contradiction
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
 from skswarm.io import header
+from skswarm.io.source import Note
 from skswarm.io.tables import ReadOptions, read_table
 from skswarm.study.screening import IDENTIFIERS, unusable_columns
 
@@ -71,6 +72,7 @@ def read_next_batch(
     orders: Sequence[Column],
     remembered: Table,
     also: Sequence[Column] = (),
+    note: Note = note,
 ) -> Table:
     """The stream's columns as it holds them, and then the file's others, such as ``also``."""
     columns = {column.name: column for column in remembered.columns}

@@ -29,16 +29,19 @@ from skswarm.io.dialect import (
     unskipped,
 )
 from skswarm.io.files import open_text
-from skswarm.io.layout import SAMPLE_ROWS, filled, find_header, note_gap, note_skipped, repeats
-from skswarm.io.margins import (
-    FOOTER_ROWS,
-    count_footer,
-    count_subheaders,
-    may_repeat,
-    note_repeated_header,
+from skswarm.io.footers import FOOTER_ROWS, count_footer
+from skswarm.io.layout import (
+    SAMPLE_ROWS,
+    filled,
+    find_header,
+    last_line,
+    note_gap,
+    note_skipped,
+    repeats,
 )
+from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, EmptyTableError, Note, Source, Span
+from skswarm.io.source import Cells, EmptyTableError, Note, RowsLeftOut, Source, Span
 from skswarm.io.spellings import MISSING, means_missing, parse_number, unwrapped
 
 
@@ -55,7 +58,8 @@ class Delimited(Source):
         self, path: Path, options: ReadOptions, note: Note, database: Database, span: Span | None
     ) -> None:
         self._database, self._span, self._is_loaded = database, span, False
-        self._options, self._note = options, note
+        self._path, self._options, self._note = path, options, note
+        self._is_last = span is None or span.is_last
         self._body = self._readable = database.folder / "body.csv"
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
         start, size = (span.start, span.stop - span.start) if span else (0, -1)
@@ -70,10 +74,15 @@ class Delimited(Source):
                 text.seek(0)
                 last = self._copy_body(islice(text, self._lines_above, None))
         end = self._cut_footer(first, last)
-        if 0 < self._first_gap < max((line for line, _ in last if line < end), default=0):
+        last_row = max((line for line, _ in last if line < end), default=0)
+        # Blank lines at the end are no rows, unlike lines of bare delimiters.
+        self._last_row = max(last_row, self._last_bare if end == inf else 0)
+        has_gap = self._first_gap > 0 and (self._first_gap <= self._last_row or not self._is_last)
+        self._keeps_empty = has_gap and options.all_rows
+        if has_gap and not options.all_rows:
             note_gap(self._first_gap, note)
         self.sample = [cells for _, cells in self._fitted(row for row in first if row[0] < end)]
-        if self._needs_rewrite:
+        if self._needs_rewrite or self._keeps_empty:
             self._rewrite()
         self.kinds = [None] * len(self.names)
         self.decimal = "." if self._delimiter in ", " else None
@@ -85,7 +94,7 @@ class Delimited(Source):
         n_rows = SAMPLE_ROWS + (options.header_row or 0)
         lines = list(islice(unskipped(text, options), n_rows))
         self._delimiter, declared = find_delimiter(
-            lines, options, partial(sniff_delimiter, database=self._database)
+            lines, options, partial(sniff_delimiter, database=self._database, note=self._note)
         )
         text.seek(0)
         rows = text_rows(unskipped(text, options), self._delimiter, 0)
@@ -93,17 +102,20 @@ class Delimited(Source):
         self._is_small = len(first) < SAMPLE_ROWS - 1
         self.names, start = find_header(first, options.header_row, self._note)
         self._header_lines: set[str] = set()
-        if start and not options.keeps_every_row:
+        self._lines_above = int(declared) if options.all_rows else first[0][0] - 1
+        if start and not options.all_rows:
             number, header = first[start - 1]
             line = "".join(lines[number - 1 : number])
-            start += count_subheaders(first[start:], self._note)
+            start += count_subheaders(first[start:], len(self.names), options, self._note)
             if may_repeat(header, first[start:]) and line.count('"') % 2 == 0:
                 self._header_lines = {line, "\ufeff" + line}
+        if start:
+            self._lines_above = last_line(first[start - 1])
         if not (first := first[start:]):
             raise EmptyTableError("The table is empty: it has a header but no rows.")
         if start and self._lacks_row_names(first):
             self.names.insert(0, "")
-        self._lines_above = first[0][0] - 1
+        self._n_head_lines = self._lines_above
         # DuckDB allows only one space before an opening quote, and knows no runs of spaces.
         is_padded = self._delimiter == " " or any('  "' in line for line in lines)
         self._needs_rewrite = is_padded or options.ragged is not None
@@ -122,11 +134,11 @@ class Delimited(Source):
 
     def _copy_body(self, lines: Iterable[str]) -> Sequence[tuple[int, int]]:
         """Copy the lines below the header. Gives the line and offset at which last rows start."""
-        padding = ' \t\n"' + self._delimiter
+        padding = ' \t\n\xa0"' + self._delimiter
         skips, headers = self._options.skip_rows and self._options.skips, self._header_lines
         last: deque[tuple[int, int]] = deque(maxlen=FOOTER_ROWS)
         quoted, repeated = False, []
-        row_start = size = self._first_gap = 0
+        row_start = size = self._first_gap = self._last_bare = 0
         with self._body.open("wb") as body:
             for number, line in enumerate(lines, self._lines_above + 1):
                 if not quoted:
@@ -140,8 +152,9 @@ class Delimited(Source):
                     repeated.append(number)
                 elif line.strip(padding):
                     last.append((number, size))
-                elif not self._first_gap:
-                    self._first_gap = number
+                else:
+                    self._first_gap = self._first_gap or number
+                    self._last_bare = number if line.strip(" \n") else self._last_bare
                 size += body.write(line.encode())
                 quoted ^= '"' in line and line.count('"') % 2 == 1
                 # DuckDB silently drops a last row that outgrows its buffer.
@@ -151,20 +164,40 @@ class Delimited(Source):
 
     def _cut_footer(self, first: list[TextRow], last: Sequence[tuple[int, int]]) -> float:
         """Take any footer off the copy, and give its first line."""
-        if not last or self._options.keeps_every_row or (self._span and not self._span.is_last):
+        if not last or self._options.all_rows or not self._is_last:
             return inf
         start, offset = last[0]
         try:
             rows = list(deque(self._body_rows(start - 1, offset), FOOTER_ROWS))
         except ValueError:  # Reading from the top will name the line.
             return inf
-        if not (n_rows := count_footer(rows, first, len(self.names), self._note)):
+        if not (n_rows := count_footer(rows, first, self._file_rows, self._options, self._note)):
             return inf
         line = rows[-n_rows][0]
         with self._body.open("r+b") as body:
             body.seek(offset)
             body.truncate(offset + sum(map(len, islice(body, line - start))))
         return line
+
+    def _file_rows(self) -> Iterator[TextRow]:
+        """The rows of all parts, as a total in the last one covers them."""
+        with open_text(self._path, self._options.encoding) as text:
+            lines = unskipped(text, self._options) if self._options.skip_rows else text
+            above = self._n_head_lines
+            yield from text_rows(islice(lines, above, None), self._delimiter, above)
+
+    def _table_rows(self) -> Iterator[TextRow]:
+        if not self._keeps_empty:
+            yield from self._body_rows()
+            return
+        with self._body.open(encoding="utf-8") as body:
+            for line, cells in text_rows(body, self._delimiter, self._lines_above, True):
+                if filled(cells):
+                    yield line, cells
+                elif not self._options.skips(line) and (
+                    line <= self._last_row or not self._is_last
+                ):
+                    yield line, [""] * len(self.names)
 
     def _body_rows(self, lines_above: int | None = None, offset: int = 0) -> Iterator[TextRow]:
         with self._body.open(encoding="utf-8") as body:
@@ -204,7 +237,7 @@ class Delimited(Source):
         )
 
     def line(self, row: int) -> int:
-        return next(islice(self._fitted(self._body_rows()), row, None))[0]
+        return next(islice(self._fitted(self._table_rows()), row, None))[0]
 
     def place(self, row: int) -> str:
         line, is_later = self.line(row), self._span and self._span.start
@@ -263,7 +296,7 @@ class Delimited(Source):
                     max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
                     hive_partitioning = false,
                     columns = {{{", ".join(f"{field}: 'VARCHAR'" for field in fields)}}})
-                WHERE CASE WHEN c0 BETWEEN '!' AND '~' THEN true
+                WHERE {self._keeps_empty} OR CASE WHEN c0 BETWEEN '!' AND '~' THEN true
                     ELSE trim(concat({", ".join(fields)}), {spaces}) <> '' END"""
             )
             self._is_loaded = True
@@ -279,10 +312,13 @@ class Delimited(Source):
         ragged: list[int] = []
         with self._readable.open("w", encoding="utf-8", newline="") as copy:
             writer = csv.writer(copy, delimiter=self._delimiter, lineterminator="\n")
-            writer.writerows(cells for _, cells in self._fitted(self._body_rows(), ragged))
+            writer.writerows(cells for _, cells in self._fitted(self._table_rows(), ragged))
         if ragged:
-            done = "Left out" if self._options.ragged == "skip" else "Added missing cells to"
-            self._note(f"{done} the ragged rows, at these lines: {listing(ragged)}.")
+            rows = f"the ragged rows, at these lines: {listing(ragged)}."
+            is_padded = self._options.ragged == "pad"
+            self._note(
+                f"Added missing cells to {rows}" if is_padded else RowsLeftOut(f"Left out {rows}")
+            )
 
 
 def _plain_number(field: str, decimal: str | None, missing: Sequence[str]) -> str:

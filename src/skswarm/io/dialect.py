@@ -13,6 +13,7 @@ from skswarm.io.files import open_text
 from skswarm.io.layout import SAMPLE_ROWS
 from skswarm.io.listing import FORMATS_READ
 from skswarm.io.options import ReadOptions
+from skswarm.io.source import Note
 from skswarm.io.spellings import is_value
 
 TextRow = tuple[int, list[str]]
@@ -36,8 +37,10 @@ def ragged_rows(path: Path, options: ReadOptions) -> Iterator[TextRow]:
         yield from islice(text_rows(unskipped(text, options), delimiter, 0), declared, None)
 
 
-def text_rows(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterator[TextRow]:
-    """Each row that is not empty, with the number of its first line."""
+def text_rows(
+    lines: Iterable[str], delimiter: str, lines_above: int, with_empty: bool = False
+) -> Iterator[TextRow]:
+    """Each row with the number of its first line."""
     ended = False
 
     def watched() -> Iterator[str]:
@@ -51,7 +54,7 @@ def text_rows(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterato
         for cells in reader:
             if ended:  # The module's strict mode would also refuse a space after a quote.
                 raise csv.Error
-            if any(map(str.strip, cells)):
+            if with_empty or any(map(str.strip, cells)):
                 yield line, cells
             line = lines_above + reader.line_num + 1
     except csv.Error:
@@ -83,14 +86,14 @@ def _ragged_delimiter(lines: list[str]) -> str:
     return next((d for d in "\t;|" if sum(d in line for line in bare) > len(bare) / 5), ",")
 
 
-def sniff_delimiter(lines: list[str], database: Database) -> str:
+def sniff_delimiter(lines: list[str], database: Database, note: Note) -> str:
     sample = database.folder / "sample.csv"
     unquoted = re.sub(r'"[^"]*"', _QUOTED, "".join(lines))
     lines = [line[:10_000] for line in unquoted.replace('"', "").split("\n") if line.strip()]
     if not lines:
         return ","
     if not any(mark in lines[-1] + lines[0] for mark in "\t;,|") and _is_spaced(lines):
-        return " "
+        return _space_or_none(lines, note)
     sample.write_text("\n".join(lines), encoding="utf-8", newline="")
     try:
         [(found,)] = database.connection.execute(
@@ -108,7 +111,7 @@ def sniff_delimiter(lines: list[str], database: Database) -> str:
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    """Whether spaces part the fields, as in R's write.table, and not the words of one column."""
+    """Whether spaces may part the fields, as in R's write.table."""
     rows = [line.split() for line in lines if not line.startswith("#")]
     widths = {len(row) for row in rows[1:]}
     return (
@@ -118,3 +121,15 @@ def _is_spaced(lines: list[str]) -> bool:
         and not is_value(" ".join(rows[1]))
         and any(is_value(cell) or cell == _QUOTED for cell in rows[1])
     )
+
+
+def _space_or_none(lines: list[str], note: Note) -> str:
+    """Text such as District 9 or 12 Main Street is more likely one cell than several."""
+    names, cells, *_ = (line.split() for line in lines if not line.startswith("#"))
+    if _QUOTED in names + cells or all(map(is_value, cells)):
+        return " "
+    if sum(map(is_value, cells)) > 1 or len(names) == len(cells) > 2:
+        note("Spaces are read as the delimiter. If each line is one cell, use --delimiter tab.")
+        return " "
+    note("Each line is read as one cell. If spaces part the cells, use --delimiter space.")
+    return ","

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -19,14 +18,9 @@ from python_calamine import (
 
 from skswarm.core.messages import listing, suggestion
 from skswarm.io import header
+from skswarm.io.footers import FOOTER_ROWS, count_footer
 from skswarm.io.layout import SAMPLE_ROWS, Row, filled, find_header, note_gap, note_skipped
-from skswarm.io.margins import (
-    FOOTER_ROWS,
-    count_footer,
-    count_subheaders,
-    may_repeat,
-    note_repeated_header,
-)
+from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source
 from skswarm.io.spellings import tidy
@@ -99,18 +93,26 @@ class Sheet(Source):
         head = rows[: SAMPLE_ROWS + (options.header_row or 0)]
         self.names, start = find_header(head, options.header_row, note)
         self.kinds = [None] * len(self.names)
-        rows = rows[start:]
-        if not options.keeps_every_row:
+        top, rows = head[start - 1 if start else 0][0], rows[start:]
+        if rows and not options.all_rows:
             if start and may_repeat(names := head[start - 1][1], head[start:]):
                 note_repeated_header([number for number, row in rows if row == names], note)
                 rows = [row for row in rows if row[1] != names]
-            del rows[: count_subheaders(rows[:SAMPLE_ROWS], note) if start else 0]
-            n_footer = count_footer(rows[-FOOTER_ROWS:], rows[:SAMPLE_ROWS], len(self.names), note)
+            if start:
+                del rows[: count_subheaders(rows[:SAMPLE_ROWS], len(self.names), options, note)]
+            n_footer = count_footer(
+                rows[-FOOTER_ROWS:], rows[:SAMPLE_ROWS], lambda: rows, options, note
+            )
             del rows[len(rows) - n_footer :]
         self._rows, self.sample = rows, [row for _, row in rows[:SAMPLE_ROWS]]
-        gaps = (above + 1 for (above, _), (below, _) in pairwise(rows) if below > above + 1)
-        if gap := next((number for number in gaps if not filled(cells[number - 1])), 0):
-            note_gap(gap, note)
+        if rows and options.all_rows:
+            above = top if start else 0
+            numbered = enumerate(cells[above:], above + 1)
+            self._rows = [row for row in numbered if not options.skips(row[0])]
+        elif rows:
+            empty = (n for n in range(top + 1, rows[-1][0]) if not filled(cells[n - 1]))
+            if gap := next((number for number in empty if not options.skips(number)), 0):
+                note_gap(gap, note)
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         for position in positions:

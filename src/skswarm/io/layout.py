@@ -7,7 +7,7 @@ from typing import Any
 
 from skswarm.io.categories import as_typed
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import EmptyTableError, Note, check_width
+from skswarm.io.source import EmptyTableError, Note, RowsLeftOut, check_width
 from skswarm.io.spellings import is_value, means_missing, tidy, value_of
 
 Row = tuple[int, Sequence[Any]]
@@ -21,6 +21,21 @@ def filled(cells: Sequence[Any]) -> list[int]:
     return [position for position, cell in enumerate(cells) if str(cell).strip()]
 
 
+def last_line(row: Row) -> int:
+    """Quoted cells may hold line breaks."""
+    return row[0] + sum(cell.count("\n") for cell in row[1] if isinstance(cell, str))
+
+
+def shown(cells: Sequence[Any]) -> str:
+    return repr(", ".join(as_typed(cells[p]).strip() for p in filled(cells))[:40])
+
+
+def holds_values(column: Sequence[Any]) -> bool:
+    """Whether a column's first cells are mostly numbers or dates."""
+    present = [cell for cell in column[:20] if not means_missing(tidy(cell))]
+    return sum(map(is_value, present)) >= max(2, 0.6 * len(present))
+
+
 def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tuple[list[str], int]:
     """The column names, and how many of ``rows``, the first that are not empty, hold no data."""
     if not rows:
@@ -30,7 +45,7 @@ def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tupl
         return [""] * len(rows[0][1]), 0
     numbers = [number for number, _ in rows]
     if header_row is None:
-        index = _count_titles(rows)
+        index = _count_titles(rows, note)
         _refuse_data_as_header(rows[index], rows[index + 1 :], note)
         if names_recur(rows[index][1], rows[index + 1 :]):
             note(
@@ -61,34 +76,50 @@ def names_recur(header: Sequence[Any], below: Sequence[Row]) -> bool:
 
 
 def note_skipped(options: ReadOptions, note: Note) -> None:
-    if options.skip_rows and not options.keeps_every_row:
-        note(f"Left out the rows that --skip-rows names: {options.skip_rows}.")
+    if options.skip_rows:
+        note(RowsLeftOut(f"Left out the rows that --skip-rows names: {options.skip_rows}."))
 
 
 def note_gap(first_empty_row: int, note: Note) -> None:
-    note(f"Skipped the empty rows among the data; the first is row {first_empty_row}.")
+    said = f"Skipped the empty rows, of which the first is row {first_empty_row}"
+    note(RowsLeftOut(f"{said}; --all-rows keeps them."))
 
 
-def _count_titles(rows: Sequence[Row]) -> int:
-    """Titles fill at most half the columns, or fewer than the row that follows a gap below them."""
+def _count_titles(rows: Sequence[Row], note: Note) -> int:
+    """Titles fill at most half the columns, or stand above a gap and a wider row of names."""
     used = [filled(cells) for _, cells in rows]
     # A few long rows do not widen the table.
     length = median_high(len(cells) for _, cells in rows)
     later = range(len(rows) // 2, len(rows))
     width = len({position for i in later for position in used[i] if position < length})
+
+    def may_be_header(index: int) -> bool:
+        cells = rows[index][1]
+        unnamed_index = used[index] == list(range(1, width)) and len(cells) == width
+        comment = str(cells[0]).startswith(("# ", "##")) and len(used[index]) != width
+        return (len(used[index]) > width / 2 or unnamed_index) and not comment
+
     start = 0
     for index, ((above, _), (below, cells)) in enumerate(pairwise(rows[:30]), 1):
         wider = len(used[index]) > max(map(len, used[:index]))
         if below > above + 1 and wider and not any(map(is_value, cells)):
-            start = index
+            # A header that lacks a name may stand above a gap too.
+            rival = len(rows[index - 1][1]) >= length and may_be_header(index - 1)
+            if not rival or _names_values(cells, rows[index + 1 :]):
+                start = index
+            else:
+                start = index - 1
+                note(
+                    f"Row {above} is read as the header; if it is a title, use --header-row {below}."
+                )
             break
-    for index in range(start, len(rows)):
-        cells = rows[index][1]
-        unnamed_index = used[index] == list(range(1, width)) and len(cells) == width
-        comment = str(cells[0]).startswith(("# ", "##")) and len(used[index]) != width
-        if (len(used[index]) > width / 2 or unnamed_index) and not comment:
-            return index
-    return 0
+    return next(filter(may_be_header, range(start, len(rows))), 0)
+
+
+def _names_values(cells: Sequence[Any], below: Sequence[Row]) -> bool:
+    """Whether a row has a word above a column of values."""
+    columns = zip(cells, *(row for _, row in below[:20] if len(row) >= len(cells)), strict=False)
+    return any(not means_missing(tidy(name)) and holds_values(rest) for name, *rest in columns)
 
 
 def _refuse_data_as_header(header: Row, below: Sequence[Row], note: Note) -> None:

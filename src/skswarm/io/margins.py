@@ -1,46 +1,52 @@
-"""Rows that stand round the data: units below the header, totals and remarks at the end."""
+"""Rows that belong to the header: borders, units and a survey's questions, and its repeats.
+
+A row that could be data stays. If it has words among numbers, the reader of cells names it.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from skswarm.core.messages import listing
-from skswarm.io.categories import as_typed
-from skswarm.io.layout import Row, filled, names_recur
-from skswarm.io.source import Note
-from skswarm.io.spellings import is_value, means_missing, tidy
+from skswarm.io.layout import Row, filled, holds_values, names_recur, shown
+from skswarm.io.options import ReadOptions
+from skswarm.io.source import Note, RowsLeftOut
+from skswarm.io.spellings import UNIT, is_value, tidy
 
-FOOTER_ROWS = 40
-KEEP_THEM = "--skip-rows 0 keeps every row"
+KEEP_THEM = "--all-rows keeps every row"
 
 _MOST_SUBHEADERS = 3
 # A table's border as Markdown and database shells draw it, a code fence, or DOS's end of file.
 _BORDER = re.compile(r"[-=+|: ]*(---|===)[-=+|: ]*|```\w*|\x1a")
-_TOTAL = re.compile(
-    r"((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|total g[eé]n[eé]ral|somme"
-    r"|suma|totale|totaal):?",
-    re.I,
+# No single letters, nor nm, ns or dl: they also stand for absent, not measured and the like.
+_UNITS = (
+    rf"{UNIT.pattern}|[°º] ?[CFK]?|‰|deg(rees?| ?[CF])?|[kcmµμ]?m\^?[23²³]|[kcmµμ]m"
+    r"|[kmµμu]g|[cmµμ]l|pp[mb]|[br]pm|k?cal"
+    r"|[kMG](Wh?|B|J)|[mk][AVN]|[hkM]?Pa|m?bar|psi|mmHg|[kMG]?Hz|dB|[mµμ]?mol"
+    r"|lbs?|oz|ft|inch(es)?|miles|mp[gh]|ha|ms|secs?|seconds|mins?|minutes|hrs?|hours|days|weeks"
+    r"|months|yrs?|years|pcs|percent|[ymd]{2,4}([-/.][ymd]{2,4}){2}"
 )
-# These are categories too, so they count only beside a total or below an empty row.
-_STATISTIC = re.compile(r"(average|mean|median|min|max|count|mittelwert|moyenne|media):?", re.I)
-_REMARK = re.compile(
-    r"\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected)|(#+|\*+|©) +\w"
-    r"|(sources?|notes?|quellen?|fuente|fonte|bron) ?:",
-    re.I,
-)
+_UNIT = re.compile(rf"[(\[]?(in )?(({_UNITS})(/\S+)?|[gm]/\S+)[)\]]?|[(\[][gmstKVW][)\]]", re.I)
+_QUESTION = re.compile(r"(\S+ +){2,}\S*\?")
+_FIELD_ID = re.compile(r'\{".*\}')  # Qualtrics puts a row of these below its row of questions.
 
 
-def count_subheaders(rows: Sequence[Row], note: Note) -> int:
+def count_subheaders(rows: Sequence[Row], width: int, options: ReadOptions, note: Note) -> int:
     """How many of the rows below the header are borders, units or a survey's questions."""
     count = 0
-    while count < min(_MOST_SUBHEADERS, len(rows) - 1):
-        number, cells = rows[count]
-        below = [row for _, row in rows[count + 1 :]]
-        if not (is_border(cells) or _describes(cells, below)):
+    for index, (_, cells) in enumerate(rows[:-1][:_MOST_SUBHEADERS]):
+        if is_table_border(cells, width):
+            count += index == count
+        elif any(map(is_value, cells)):
             break
-        kind = "a border" if is_border(cells) else "units or further names"
-        note(f"Left out row {number} as {kind}: {_shown(cells)}. If it is data, {KEEP_THEM}.")
-        count += 1
+        elif len(cells) > 1 and all(_FIELD_ID.fullmatch(str(cell)) for cell in cells):
+            count = index + 1
+        elif _describes(cells, [row for _, row in rows[index + 1 :]], options.missing):
+            count += index == count
+    for number, cells in rows[:count]:
+        kind = "a border" if is_border(cells) else "units or questions"
+        said = f"Left out row {number} as {kind}: {shown(cells)}. If it is data, {KEEP_THEM}."
+        note(RowsLeftOut(said))
     return count
 
 
@@ -52,90 +58,33 @@ def may_repeat(header: Sequence[Any], below: Sequence[Row]) -> bool:
 
 def note_repeated_header(rows: Sequence[int], note: Note) -> None:
     if rows:
-        note(f"Left out the rows that repeat the header: {listing(rows)}; {KEEP_THEM}.")
-
-
-def count_footer(last: Sequence[Row], first: Sequence[Row], width: int, note: Note) -> int:
-    """How many of a table's last rows are totals or remarks. Both lists are of its data rows."""
-    for index in range(1, len(last)):
-        number, cells = last[index]
-        footer = [row for _, row in last[index:]]
-        above = [row for line, row in first if line < number]
-        is_apart = number > last[index - 1][0] + 1 + _n_line_breaks(last[index - 1][1])
-        if _is_footer(footer, above, width, is_apart):
-            rows = "the last row" if len(footer) == 1 else f"the last {len(footer)} rows"
-            note(
-                f"Left out {rows} as totals or remarks, from row {number} on: {_shown(cells)}. "
-                f"If that is data, {KEEP_THEM}."
-            )
-            return len(footer)
-    return 0
-
-
-def _describes(cells: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
-    """Whether a row has words above every column of values, and nothing that a later row has."""
-    if len(cells) < 2 or any(map(is_value, cells)):
-        return False
-    words = []
-    for position in filled(cells):
-        cell = tidy(cells[position])
-        column = [tidy(row[position]) for row in below if position < len(row)]
-        if means_missing(cell) and cell.strip("-"):  # NA is how data is missing.
-            return False
-        if cell in column and not means_missing(cell):
-            return False
-        present = [other for other in column[:20] if not means_missing(other)]
-        if sum(map(is_value, present)) >= max(2, 0.75 * len(present)):
-            words.append(cell)
-    # One word in a row of other text is a slip in the data.
-    said = [position for position in filled(cells) if str(cells[position]).strip("- ")]
-    return len(words) > 1 or (len(words) == 1 and len(said) <= 1)
-
-
-def _is_footer(
-    rows: Sequence[Sequence[Any]], above: Sequence[Sequence[Any]], width: int, is_apart: bool
-) -> bool:
-    def sums_up(row: Sequence[Any], word: re.Pattern[str]) -> bool:
-        first, *rest = filled(row)
-        return (
-            bool(rest and word.fullmatch(label := str(tidy(row[first]))))
-            and all(is_value(row[p]) or means_missing(tidy(row[p])) for p in rest)
-            and not any(label in map(tidy, cells[first : first + 1]) for cells in above)
-        )
-
-    def is_marked(row: Sequence[Any]) -> bool:
-        is_slight = len(row) != width or len(filled(row)) <= width / 2
-        return is_border(row) or (is_slight and bool(_REMARK.match(_first(row))))
-
-    def is_remark(row: Sequence[Any]) -> bool:
-        fewest = min((len(filled(cells)) for cells in above), default=width)
-        is_slight = len(row) != width or len(filled(row)) < min(fewest, (width + 2) // 2)
-        return is_slight and not is_value(_first(row))
-
-    head = rows[0]
-    is_prose = " " in _first(head) or _first(head).endswith(":")
-    starts = (
-        is_marked(head)
-        or sums_up(head, _TOTAL)
-        or (is_apart and (sums_up(head, _STATISTIC) or (is_prose and is_remark(head))))
-    )
-    return starts and all(
-        sums_up(row, _TOTAL) or sums_up(row, _STATISTIC) or is_marked(row) or is_remark(row)
-        for row in rows[1:]
-    )
+        said = f"Left out the rows that repeat the header: {listing(rows)}; {KEEP_THEM}."
+        note(RowsLeftOut(said))
 
 
 def is_border(cells: Sequence[Any]) -> bool:
     return _BORDER.fullmatch("|".join(str(cells[p]).strip() for p in filled(cells))) is not None
 
 
-def _first(cells: Sequence[Any]) -> str:
-    return as_typed(cells[filled(cells)[0]]).strip()
+def is_table_border(cells: Sequence[Any], width: int) -> bool:
+    """Dashes in one cell of a whole row may be that cell's text."""
+    return is_border(cells) and not (len(cells) == width > 1 and len(filled(cells)) == 1)
 
 
-def _n_line_breaks(cells: Sequence[Any]) -> int:
-    return sum(cell.count("\n") for cell in cells if isinstance(cell, str))
-
-
-def _shown(cells: Sequence[Any]) -> str:
-    return repr(", ".join(as_typed(cells[p]).strip() for p in filled(cells))[:40])
+def _describes(
+    cells: Sequence[Any], below: Sequence[Sequence[Any]], missing: Sequence[str]
+) -> bool:
+    """Whether a row without values has a unit or a question above a column of values."""
+    has_sign, lacks_text = False, False
+    for position, cell in enumerate(map(tidy, cells)):
+        column = [tidy(row[position]) for row in below if position < len(row)]
+        if not holds_values(column):
+            lacks_text |= cell == "" and all(other != "" for other in column)
+        elif cell in column or cell in missing:
+            continue
+        elif _UNIT.fullmatch(cell) or (len(filled(cells)) > 1 and _QUESTION.fullmatch(cell)):
+            return True
+        else:
+            has_sign |= cell != ""
+    # Bare letters and dashes are units in a row that lacks the text which every other row has.
+    return has_sign and lacks_text and all(len(tidy(cell)) < 2 for cell in cells)

@@ -17,7 +17,8 @@ class ReadOptions:
     """How to read a table. Each field has a command-line option of the same name.
 
     ``header_row`` counts from 1, as an editor or a spreadsheet does; 0 means that there is none.
-    ``skip_rows`` counts in the same way, as in ``"2,40-45,90-"``; ``"0"`` keeps every row.
+    ``skip_rows`` counts in the same way, as in ``"2,40-45,90-"``. ``all_rows`` keeps every other
+    row below the header: empty ones, units, totals and remarks.
     """
 
     categorical: tuple[str, ...] = ()
@@ -33,6 +34,7 @@ class ReadOptions:
     ragged: Literal["pad", "skip"] | None = None
     duplicates: Literal["number", "first"] | None = None
     date: tuple[str, ...] = ()
+    all_rows: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "delimiter", _HARD_TO_TYPE.get(self.delimiter, self.delimiter))
@@ -53,18 +55,13 @@ class ReadOptions:
         if self.skip_rows is not None:
             _ranges(self.skip_rows)
 
-    @property
-    def keeps_every_row(self) -> bool:
-        return self.skip_rows == "0"
-
     def skips(self, row: int) -> bool:
         """Whether ``skip_rows`` names a line of text or a row of a sheet."""
         return bool(self.skip_rows) and any(a <= row <= b for a, b in _ranges(self.skip_rows))
 
     def for_another_file(self) -> "ReadOptions":
         """Without what names this file's rows, or its columns, whose kinds are known by now."""
-        kept = self.skip_rows if self.keeps_every_row else None
-        return replace(self, categorical=(), ignore=(), date=(), skip_rows=kept)
+        return replace(self, categorical=(), ignore=(), date=(), skip_rows=None)
 
 
 @cache
@@ -73,5 +70,7 @@ def _ranges(text: str) -> list[tuple[int, float]]:
     for match in map(_RANGE.fullmatch, str(text).split(",")):
         if match is None or int(match[1]) > int(match[3] or match[1]):
             raise ValueError(f"--skip-rows takes rows such as 2 or 2,40-45,90- but got {text!r}.")
+        if int(match[1]) == 0:
+            raise ValueError("--skip-rows takes rows from 1 on. To keep every row, use --all-rows.")
         ranges.append((int(match[1]), int(match[3] or match[1]) if match[2] != "-" else math.inf))
     return ranges

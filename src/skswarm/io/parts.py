@@ -115,6 +115,9 @@ def _byte_spans(path: Path, options: ReadOptions) -> list[Span]:
             if isinstance(file, gzip.GzipFile) and len(spans) > _MOST_PACKED_PARTS:
                 raise LayoutError("It is too large to split while it is packed. Unpack it.")
             chunk = rows(PART_BYTES)
+    # A footer must lie in the last part, whole.
+    if len(spans) > 1 and spans[-1].stop - spans[-1].start < min(_HEAD_BYTES, PART_BYTES // 3):
+        spans[-2:] = [spans[-2]._replace(stop=spans[-1].stop)]
     return [*spans[:-1], spans[-1]._replace(is_last=True)]
 
 

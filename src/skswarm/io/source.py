@@ -15,6 +15,10 @@ Note = Callable[[str], None]
 MAX_COLUMNS = 20_000
 
 
+class RowsLeftOut(str):
+    """A note after which the table no longer has a row for each of the file's."""
+
+
 class EmptyTableError(ValueError):
     """Among several files, one without rows does no harm."""
 
