@@ -128,7 +128,7 @@ def test_blank_lines_at_the_end_are_no_rows(read):
     ids=["sum", "no sum", "empty rows"],
 )
 def test_parts_have_the_whole_file_s_rows(tmp_path, monkeypatch, cells_of, ending, all_rows, kept):
-    monkeypatch.setattr(parts, "PART_BYTES", 220)  # The last cut falls inside the footer.
+    monkeypatch.setattr(parts, "PART_BYTES", 208)  # The last cut falls inside the footer.
     names, options = [f"p{i:02}" for i in range(60)], ReadOptions(all_rows=all_rows)
     rows = "".join(f"{name},{i}\n" for i, name in enumerate(names))
     (path := tmp_path / "t.csv").write_text(f"name,number\n{rows}{ending}\n")

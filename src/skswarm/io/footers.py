@@ -209,8 +209,8 @@ class _Ending:
                     data.append(cells)
                     continue
                 tally.labels[label] += 1
-                for p, number in self._numbers(cells).items():
-                    tally.labelled[p] += number
+                for p, value in self._numbers(cells).items():
+                    tally.labelled[p] += value
                 if _TOTAL.search(label) and len(tally.totals) <= _MOST_NAMED:
                     tally.totals.append((line, cells))
             for p in positions:

@@ -109,9 +109,7 @@ def _count_titles(rows: Sequence[Row], note: Note) -> int:
                 start = index
             else:
                 start = index - 1
-                note(
-                    f"Row {above} is read as the header; if it is a title, use --header-row {below}."
-                )
+                note(f"Row {above} is read as the header; if it is not, use --header-row {below}.")
             break
     return next(filter(may_be_header, range(start, len(rows))), 0)
 
