@@ -13,7 +13,7 @@ import skswarm
 from skswarm import bayes, cluster, maps, metrics, models, optimize, rules
 from skswarm.core import vectors
 from skswarm.io import read_lrn
-from skswarm.io.files import read_text
+from skswarm.io.text import read_text
 from skswarm.rules.rule_tree import RuleTree
 
 SAVED = Path(__file__).parent / "io" / "saved_models"

@@ -175,7 +175,7 @@ def test_a_small_folder_needs_no_dask(run, table, monkeypatch):
     table.to_csv("one.csv", index=False)
     options = f"--target risk {QUICK} --test one.csv"
     assert run(f"rules loans {options}")[0] == run(f"rules one.csv {options}")[0]
-    assert "scikit-swarm[distributed]" in run(f"rules loans {options} --workers 2", fails=True)[1]
+    assert ".[distributed]" in run(f"rules loans {options} --workers 2", fails=True)[1]
 
 
 def test_a_local_cluster_listens_on_loopback_and_stops_on_ctrl_c(run, table, monkeypatch):

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from skswarm.io.files import atomic_write, read_text, write_files
+from skswarm.io.files import atomic_write, write_files
+from skswarm.io.text import read_text
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 

@@ -11,8 +11,8 @@ from skswarm.cli.console import note
 from skswarm.core.messages import listing
 from skswarm.core.table import Table
 from skswarm.io import header
-from skswarm.io.files import open_text
 from skswarm.io.tables import ReadOptions, is_delimited
+from skswarm.io.text import open_text
 
 _ZERO = re.compile(r"-?0([.,]0*)?(e[+-]?0+)?", re.I)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from skswarm.io import header
-from skswarm.io.files import read_text
+from skswarm.io.text import read_text
 from skswarm.rules.formula_syntax import read_value_rules
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.rule_tree import RuleTree

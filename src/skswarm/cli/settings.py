@@ -133,10 +133,10 @@ def trying_settings(items: Collection[str]) -> Iterator[None]:
 def described(given: dict[str, Any]) -> list[tuple[str, str]]:
     """Options as they are typed, each value with its flag."""
     return [
-        (f"--{flag.replace('_', '-')}", str(value))
+        (f"--{flag.replace('_', '-')}", "" if value is True else str(value))
         for flag, values in given.items()
         for value in (values if isinstance(values, list | tuple) else [values])
-        if value is not None
+        if value is not None and value is not False
     ]
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from skswarm.core.table import Kind
 from skswarm.io.categories import integer_codes
-from skswarm.io.files import open_text
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source, check_width
+from skswarm.io.text import open_text
 
 _KEYWORD = re.compile(r"^\s*(@\w+)\s*")
 _ATTRIBUTE = re.compile(r"""@attribute ('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I)

@@ -58,6 +58,8 @@ def open_database(for_part: bool = False) -> Iterator[Database]:
             connection.execute("SET disabled_optimizers = 'common_subexpressions'")
             try:
                 yield Database(connection, Path(folder))
+            except duckdb.OutOfMemoryException:
+                raise MemoryError from None
             except RuntimeError as error:
                 if str(error) == "Query interrupted":  # How DuckDB reports Ctrl-C.
                     raise KeyboardInterrupt from None

@@ -14,11 +14,12 @@ import numpy as np
 from skswarm.core.frames import as_table
 from skswarm.core.messages import listing
 from skswarm.core.table import Table, plain_number
-from skswarm.io.files import StrPath, open_text, write_files
+from skswarm.io.files import StrPath, write_files
 from skswarm.io.layout import SAMPLE_ROWS
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source, check_width
 from skswarm.io.tables import read_source
+from skswarm.io.text import open_text
 
 _KEY, _DATA, _UNUSED = "9", "1", "0"
 _WHOLE = re.compile(r"([+-]?\d{1,18})(\.0*)?", re.A)

@@ -28,7 +28,6 @@ from skswarm.io.dialect import (
     text_rows,
     unskipped,
 )
-from skswarm.io.files import open_text
 from skswarm.io.footers import FOOTER_ROWS, count_footer
 from skswarm.io.layout import (
     SAMPLE_ROWS,
@@ -43,6 +42,7 @@ from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_heade
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, EmptyTableError, Note, RowsLeftOut, Source, Span
 from skswarm.io.spellings import MISSING, means_missing, parse_number, unwrapped
+from skswarm.io.text import open_text
 
 
 @contextmanager

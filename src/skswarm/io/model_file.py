@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from skswarm import __version__
 from skswarm.io.fields import Field, NewerFileError
-from skswarm.io.files import StrPath, read_at_most, write_files
+from skswarm.io.files import StrPath, write_files
+from skswarm.io.text import read_at_most
 
 FORMAT = "scikit-swarm model"
 FORMAT_VERSION = 1

@@ -32,6 +32,9 @@ def read_table(
 
     A folder or a glob gives the rows of all its files.
 
+    A name that differs from the file's only in letter case, spaces or underscores finds its
+    column, which is returned under the name given in ``like``, ``only`` or ``as_text``.
+
     Parameters
     ----------
     like
@@ -43,9 +46,6 @@ def read_table(
         Columns to return as nominal text, exactly as typed, whatever ``like`` says.
     note
         Receives one line for each choice that the user should know of.
-
-    A name that differs from the file's only in letter case, spaces or underscores finds its
-    column, which is returned under the name given in ``like``, ``only`` or ``as_text``.
     """
     if not isinstance(path, Part) and is_several(Path(path)):
         from skswarm.io.agreement import read_together

@@ -166,6 +166,7 @@ def test_regressors_and_clusterers():
         ([TREE], SETS, {"cv": 151}, "iris: The number of folds"),
         ([TREE], SETS, {"scoring": "acuracy"}, "Did you mean 'accuracy'"),
         ([TREE], SETS, {"scoring": "f1"}, "iris: f1 cannot score.*'f1_macro'"),
+        ([TREE], {"long": (np.ones((10**5, 1)), [0] * 10**5)}, {"cv": 10**5}, "the limit is"),
         ([TREE], SETS, {"cv": []}, "no folds"),
         ([TREE], SETS, {"max_evals": 0}, "max_evals must be"),
     ],

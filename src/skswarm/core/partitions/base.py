@@ -78,6 +78,6 @@ def import_dask(module: str) -> ModuleType:
         return import_module(module)
     except ImportError:
         raise ImportError(
-            "Working across partitions needs Dask. Install it with: "
-            'pip install "scikit-swarm[distributed]", or in a clone: pip install ".[distributed]"'
+            "Working across partitions needs Dask. In a clone of scikit-swarm, run: "
+            'pip install ".[distributed]"'
         ) from None

@@ -24,7 +24,7 @@ from skswarm.core.table import Table
 from skswarm.core.validation import encode_labels, target_values
 from skswarm.study.comparing.adapting import last_step, limited, on_equal_terms
 from skswarm.study.comparing.comparison import Comparison, Task
-from skswarm.study.comparing.folds import Split, checked_cv, splits
+from skswarm.study.comparing.folds import Split, check_size, checked_cv, splits
 from skswarm.study.comparing.inputs import inputs
 from skswarm.study.comparing.trials import Folder, Job, Stopwatch, Trial, run_jobs
 from skswarm.study.comparing.variants import by_name
@@ -117,6 +117,7 @@ def compare(
             y = _target(y, X.shape[0] if issparse(X) else len(X), task, scoring)
             folds: list[Split | None] = [None] * len(repeats)
             if task != "clustering":
+                check_size(len(y), cv, len(repeats))
                 seeds = ((random_state + repeat) % 2**32 for repeat in repeats)
                 stratified = task == "classification"
                 folds = [part for seed in seeds for part in splits(y, groups, stratified, cv, seed)]

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
+from skswarm.core.validation import refuse_above
 from skswarm.study.estimates import stratified_folds
 
+MAX_CELLS = 500_000_000  # two bytes each
 Split = tuple[np.ndarray, np.ndarray]
 
 
@@ -31,6 +33,12 @@ def splits(y: np.ndarray, groups: Any, stratified: bool, cv: Any, seed: int) -> 
     if not found:
         raise ValueError("cv gives no folds.")
     return [(np.asarray(training), np.asarray(test)) for training, test in found]
+
+
+def check_size(n_rows: int, cv: Any, n_repeats: int) -> None:
+    if isinstance(cv, Integral):
+        n_cells = n_rows * min(int(cv), n_rows) * n_repeats
+        refuse_above(n_cells, MAX_CELLS, "rows × folds × repeats", "Use fewer folds.")
 
 
 def checked_cv(cv: Any) -> Any:
