@@ -18,7 +18,7 @@ from tables import indexed, small_names
 from skswarm.cluster import ACODF, FuzzyAnts
 from skswarm.maps import A4C, ATTA, EmergentACC, LumerFaieta, PreyModel, SwarmMap
 from skswarm.models import PSOCentroidClassifier, SwarmMLPClassifier
-from skswarm.optimize import Choice
+from skswarm.optimize import Choice, optimizer
 from skswarm.report import plot_accuracy_size, plot_critical_difference
 from skswarm.rules import RuleMiner, parts
 from skswarm.study import Comparison, compare, compare_optimizers, vary
@@ -102,16 +102,21 @@ def learning(options):
             discretizer=parts.FineBins(),
         ),
         "Centroids": partial(trained, PSOCentroidClassifier),
-        "Neural network": partial(trained, SwarmMLPClassifier, local_search=None, alpha=1.0),
     }
     small = {name: data for name, data in tables(options).items() if len(data[1]) <= 1000}
     for title, learner in learners.items():
         methods = {name: learner(name) for name in ("acor", "cpso", "clpso")}
         show(title, run(options, compare, methods, small, cv=5), "acor")
+    # The network slows a named swarm down, and has settings of its own for the colony.
+    optimizers = {"acor": "acor", "cpso": optimizer("cpso")}
+    optimizers |= {"acor, suited": None, "cpso, suited": "cpso"}
+    network = partial(trained, SwarmMLPClassifier, local_search=None, alpha=1.0)
+    methods = {name: network(method) for name, method in optimizers.items()}
+    show("Neural network", run(options, compare, methods, small, cv=5), "acor, suited")
 
 
-def trained(cls, optimizer, **settings):
-    return cls(optimizer=optimizer, n_particles=25, max_iter=200, **settings)
+def trained(cls, method, **settings):
+    return cls(optimizer=method, n_particles=25, max_iter=200, **settings)
 
 
 def told_k(cls, X, y, **settings):
@@ -148,8 +153,12 @@ def clusterers(options):
         show(title, Comparison(trials, found.task, found.scoring), "PreyModel")
 
 
-STUDIES = {"parts": rule_parts, "functions": functions, "learning": learning}
-STUDIES["clusterers"] = clusterers
+STUDIES = {
+    "parts": rule_parts,
+    "functions": functions,
+    "learning": learning,
+    "clusterers": clusterers,
+}
 
 
 def main():

@@ -13,7 +13,7 @@ import numpy as np
 from skswarm.core.appending import joint_column, recoded
 from skswarm.core.messages import listing
 from skswarm.core.partitions.base import LayoutError
-from skswarm.core.table import MISSING_CODE, Column, Table
+from skswarm.core.table import Column, Table, blank_cells
 from skswarm.io import header
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, whole_files
@@ -101,8 +101,7 @@ class Agreement:
                 column, cells = table.column(own[name])
             else:  # A blank column has no kind of its own.
                 column = Column(name, "nominal") if self.columns[name].is_text else agreed
-                blank = np.int32(MISSING_CODE) if column.is_categorical else np.nan
-                cells = np.full(len(table), blank)
+                cells = blank_cells(column, len(table))
             pairs.append((replace(column, name=name), cells))
         return Table.of(pairs, len(table))
 
