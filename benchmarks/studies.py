@@ -20,7 +20,7 @@ from skswarm.maps import A4C, ATTA, EmergentACC, LumerFaieta, PreyModel, SwarmMa
 from skswarm.models import PSOCentroidClassifier, SwarmMLPClassifier
 from skswarm.optimize import Choice, optimizer
 from skswarm.report import plot_accuracy_size, plot_critical_difference
-from skswarm.rules import RuleMiner, parts
+from skswarm.rules import RuleMiner, SwarmRuleClassifier, parts
 from skswarm.study import Comparison, compare, compare_optimizers, vary
 
 # Every search builds 1,000 rules for each that it keeps.
@@ -77,6 +77,14 @@ def rule_parts(options):
     other = RuleMiner(search=ANTS, quality=parts.MEstimate())
     second = run(options, compare, vary(other, **CHANGES), tables(options))
     show("From the m-estimate", second, "base")
+    together = RuleMiner(
+        search=ANTS,
+        quality=parts.FMeasure(),
+        discretizer=parts.EntropyCuts(),
+        local_search=parts.HillClimbing(),
+    )
+    methods = {**vary(BASE), "together": together, "SwarmRuleClassifier": SwarmRuleClassifier()}
+    show("The best parts together", run(options, compare, methods, tables(options)), "together")
 
 
 def functions(options):

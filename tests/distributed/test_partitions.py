@@ -121,7 +121,7 @@ def test_wrong_calls_are_explained(loans, monkeypatch):
     with pytest.raises(ValueError, match=r"X\.compute"):
         AntMiner().fit(frame, frame.risk)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r"pip install .scikit-swarm\[distributed\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[distributed\]"):
         new().fit(Sites({"north": "loans.csv"}), "risk")
 
 

@@ -330,7 +330,7 @@ def test_sql_refuses_what_it_cannot_say(text, options, message):
 
 
 @pytest.mark.parametrize(
-    "gap", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT"), ""], ids=repr
+    "gap", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "s"), ""], ids=repr
 )
 def test_python_knows_every_missing_value(gap):
     tests = ["n < 1", "n != 1", "c = a", "c != a", "d < 2024-01-01", "d >= 2024-01-01"]

@@ -32,7 +32,7 @@ def date_cuts(windows: Windows) -> np.ndarray:
     cuts = np.full(len(low), np.nan)
     for unit in _DATE_UNITS:
         floor = middle.astype(f"datetime64[{unit}]")
-        for candidate in (floor, floor + 1):
+        for candidate in (floor, floor + np.array(1, f"timedelta64[{unit}]")):
             seconds = candidate.astype("datetime64[s]").astype(np.int64)
             fits = np.isnan(cuts) & (low < seconds) & (seconds <= high)
             cuts[fits] = seconds[fits]
