@@ -52,7 +52,9 @@ def test_numbers_and_clusters(run, loans):
     group = np.arange(300) % 3
     loans[["debt"]].assign(debt=loans.debt + 1000 * group, group=group).to_csv("g.csv", index=False)
     line = "compare g.csv --target group --task clustering --jobs 1 --repeats 2 --method ward"
-    assert run(line).out.splitlines()[1].split()[:4] == ["ward", "1.000", "1.00", "3.0"]
+    told = run(line)
+    assert told.out.splitlines()[1].split()[:4] == ["ward", "1.000", "1.00", "3.0"]
+    assert "classes is given to ward" in told.err
     varied = run(f"{line} --vary linkage=single --vary n_clusters=5").out
     assert [line.split()[3] for line in varied.splitlines()[1:4]] == ["3.0", "3.0", "5.0"]
 

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
 
+from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.map import METHODS as MAPS
 from skswarm.cli.methods import find_method
@@ -86,6 +87,8 @@ def choose_methods(
         if hasattr(model, "_check_parameters"):
             model._check_parameters()
     told = set() if "n_clusters" in given else _TOLD_THE_COUNT & methods.keys()
+    if told:
+        note(f"The number of classes is given to {' and '.join(sorted(told))}.")
     if changes:
         methods = _varied(next(iter(methods.values())), changes)
         told = {name for name in methods if told and not name.startswith("n_clusters=")}
