@@ -34,12 +34,17 @@ def training_table(estimator: BaseEstimator, X: Any, categorical_features: Any) 
     """Read training data, and record its columns on the estimator."""
     table = as_table(X, categorical_features)
     if isinstance(X, Table):
-        estimator.feature_names_in_ = np.array(table.names, dtype=object)
-        estimator.n_features_in_ = len(table.columns)
+        record_columns(estimator, table.columns)
     else:
         validate_data(estimator, X, reset=True, skip_check_array=True)
-    estimator.columns_ = table.columns
+        estimator.columns_ = table.columns
     return table
+
+
+def record_columns(estimator: BaseEstimator, columns: tuple[Column, ...]) -> None:
+    """For training data that scikit-learn cannot read the names of."""
+    estimator.columns_, estimator.n_features_in_ = columns, len(columns)
+    estimator.feature_names_in_ = np.array([column.name for column in columns], dtype=object)
 
 
 def prediction_table(estimator: BaseEstimator, X: Any) -> Table:

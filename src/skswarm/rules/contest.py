@@ -11,7 +11,7 @@ from skswarm.core.table import Column
 from skswarm.rules import python
 from skswarm.rules.conditions import Condition
 from skswarm.rules.rule_list import Rule, RuleList
-from skswarm.rules.sql import _check_names
+from skswarm.rules.sql import check_names
 
 
 class ContestedRules(RuleList):
@@ -26,7 +26,7 @@ class ContestedRules(RuleList):
 
         It gives each row's prediction, the number of its rule, or the probability of ``label``.
         """
-        _check_names({column.name for column in self.columns})
+        check_names({column.name for column in self.columns})
         labels = self.classes.tolist()
         if output == "probability":
             if label not in labels:

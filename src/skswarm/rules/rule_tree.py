@@ -13,9 +13,9 @@ from skswarm.rules.rule_list import Rule, RuleList
 from skswarm.rules.syntax import MAX_CHARACTERS
 from skswarm.rules.text import (
     _COMMENT_COLUMN,
-    _statistics,
     format_condition,
     format_rule_list,
+    format_statistics,
     format_value,
 )
 
@@ -120,7 +120,7 @@ class RuleTree(RuleList):
             if len(rules) == 1:
                 number = str(rules.start)
                 outcome = f"{test and ' THEN'} {format_value(labels[rules.start])}"
-                comment = _statistics(self[rules.start].consequent, total) if total else ""
+                comment = format_statistics(self[rules.start].consequent, total) if total else ""
             lines.append(
                 (f"{number:>{digits}}  {_INDENT * depth}{keyword}{test}{outcome}", comment)
             )

@@ -21,7 +21,7 @@ def case_expression(antecedents: Sequence[Sequence[Condition]], results: Sequenc
     """The result of the first rule whose conditions hold. The last rule is the default."""
     columns = {c.column.name: c.column for conditions in antecedents for c in conditions}
     terms = [term for then in results if isinstance(then, ValueConsequent) for term in then.terms]
-    _check_names({*columns, *(term.column.name for term in terms)})
+    check_names({*columns, *(term.column.name for term in terms)})
     types = {name: _types(column.categories) for name, column in columns.items()}
     tests = [" AND ".join(_test(c, types[c.column.name]) for c in each) for each in antecedents]
     branches = [
@@ -52,7 +52,7 @@ def _result(result: Any) -> str:
     )
 
 
-def _check_names(names: set[str]) -> None:
+def check_names(names: set[str]) -> None:
     seen: dict[bytes, str] = {}
     for name in sorted(names):
         if not name:

@@ -21,14 +21,14 @@ _BARE = re.compile(r"[^\W\d]\w*(?:[-.]\w+)*")
 
 def format_rule_list(rules: "RuleList") -> str:
     total = sum(rule.consequent.coverage for rule in rules)
-    comments = [_statistics(rule.consequent, total) if total else "" for rule in rules]
+    comments = [format_statistics(rule.consequent, total) if total else "" for rule in rules]
     return _format_rules(rules, "ELSE IF", comments)
 
 
 def format_rule_set(rules: "RuleList") -> str:
     *others, default = (rule.consequent for rule in rules)
-    comments = [f"confidence {then.confidence:.3f}; {_statistics(then)}" for then in others]
-    comments.append(_statistics(default))
+    comments = [f"confidence {then.confidence:.3f}; {format_statistics(then)}" for then in others]
+    comments.append(format_statistics(default))
     if not any(rule.consequent.coverage for rule in rules):
         comments = [""] * len(rules)
     heading = "# Unordered rules: of those that match a row, the most confident decides."
@@ -117,7 +117,7 @@ def _wrapped(start: str, parts: Sequence[str]) -> list[str]:
     return lines
 
 
-def _statistics(consequent: ClassConsequent, total: float | None = None) -> str:
+def format_statistics(consequent: ClassConsequent, total: float | None = None) -> str:
     if not consequent.coverage:
         return "0 rows"
     return f"{format_rows(consequent.coverage, total)}, {consequent.precision:.1%} correct"

@@ -13,7 +13,7 @@ from skswarm.core.partitions.base import Dispersed, Partitions
 from skswarm.core.partitions.pieces import Task, read_pieces, taken
 from skswarm.core.partitions.survey import SURVEY, Piece, Summary, Survey
 from skswarm.core.table import Column, Table, blank_cells
-from skswarm.core.validation import target_name
+from skswarm.core.validation import record_columns, target_name
 
 
 def is_partitioned(X: Any) -> bool:
@@ -69,8 +69,7 @@ class PartitionedTable:
         unit, reliability = survey.weights.units(getattr(estimator, "weights_are_counts", "auto"))
         pieces = pieces.map(partial(_agreed, columns, target if task else None, unit))
 
-        estimator.columns_, estimator.n_features_in_ = columns, len(columns)
-        estimator.feature_names_in_ = np.array(list(survey.columns), dtype=object)
+        record_columns(estimator, columns)
         if not isinstance(X, Dispersed) and not any(isinstance(c, str) for c in X.columns):
             del estimator.feature_names_in_  # scikit-learn takes only text for names
         name = y if isinstance(y, str) else target_name(y)

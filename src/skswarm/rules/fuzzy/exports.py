@@ -38,7 +38,7 @@ def text(rules: "FuzzyRuleSet") -> str:
     lines = [f"# Fuzzy rules: {POLICY}"]
     for number, rule in enumerate(rules):
         then = format_value(labels[rule.consequent.prediction])
-        comment = f"  # {crisp_text._statistics(rule.consequent, total)}" if total else ""
+        comment = f"  # {crisp_text.format_statistics(rule.consequent, total)}" if total else ""
         lines.append(format_rule(f"{number:>{digits}}", "IF", rule.conditions, then) + comment)
     return "\n".join([*lines, *legend(rules)])
 

@@ -9,7 +9,7 @@ from skswarm.rules.contest import python_module, sql_aliases, sql_table
 from skswarm.rules.fuzzy import exports as fuzzy
 from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
 from skswarm.rules.rule_list import RuleList
-from skswarm.rules.text import _statistics, format_value
+from skswarm.rules.text import format_statistics, format_value
 
 if TYPE_CHECKING:
     from skswarm.rules.hierarchy.rule_model import HierarchicalRules
@@ -45,7 +45,7 @@ def text(model: "HierarchicalRules") -> str:
                     then += f", VOTE {thousandths / 1000:g}" + f" FOR {child}" * (child != then)
                 keyword = "IF" if is_fuzzy or number == first else "ELSE IF"
                 line = fuzzy.format_rule(f"{number:>{digits}}", keyword, rule.conditions, then)
-                lines.append(f"{line}  # {_statistics(rule.consequent)}")
+                lines.append(f"{line}  # {format_statistics(rule.consequent)}")
             lines += [f"  {line}" for line in fuzzy.legend(rules)]
     return "\n".join(lines)
 

@@ -10,7 +10,7 @@ from skswarm.rules.mining.judging import ANY_CLASS, rule_errors
 from skswarm.rules.mining.protocol import Finder, Found, Mined, Strategy
 from skswarm.rules.mining.qualities import Formula, R
 from skswarm.rules.mining.run import Run
-from skswarm.rules.mining.strategies import _next_rule
+from skswarm.rules.mining.strategies import next_rule
 
 
 @kernel
@@ -54,7 +54,7 @@ def _cover(run: Run, find: Finder, default: int) -> Mined:
     wanted = remaining ^ table.of_class(default, remaining)
     most = stopping.max_uncovered(run, table.size(remaining))
     while len(rules) < run.max_rules and table.size(remaining & wanted) > most:
-        if not (found := _next_rule(run, find, remaining, ANY_CLASS, default)):
+        if not (found := next_rule(run, find, remaining, ANY_CLASS, default)):
             break
         rules.append(found[0])
         remaining = remaining ^ found[1]

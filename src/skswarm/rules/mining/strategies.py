@@ -59,7 +59,7 @@ class SequentialCovering(Strategy):
         while len(rules) < run.max_rules and table.size(remaining & wanted) > most:
             largest = int(table.counts(remaining).argmax())
             label = largest if self.rule_class == "largest" else ANY_CLASS
-            if not (found := _next_rule(run, find, remaining, label, barred)):
+            if not (found := next_rule(run, find, remaining, label, barred)):
                 break
             rules.append(found[0])
             remaining = remaining ^ found[1]
@@ -102,7 +102,7 @@ class PerClass(Strategy):
         while uncovered:
             for label, own in list(uncovered.items()):
                 wanted = len(rules) < run.max_rules and table.size(own) > most[label]
-                found = wanted and _next_rule(run, find, others[label] | own, label, ANY_CLASS)
+                found = wanted and next_rule(run, find, others[label] | own, label, ANY_CLASS)
                 if found and (own & found[1]).any():
                     rules.append(found[0])
                     uncovered[label] = own & ~found[1]
@@ -161,7 +161,7 @@ def tidied(run: Run, mined: Mined) -> Mined:
     return mined._replace(rules=rules)
 
 
-def _next_rule(
+def next_rule(
     run: Run, find: Finder, remaining: np.ndarray, label: int, barred: int
 ) -> tuple[Found, np.ndarray] | None:
     """A usable rule and its cover. Rows of one class need none: the default rule takes them."""
