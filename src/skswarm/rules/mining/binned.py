@@ -17,6 +17,15 @@ from skswarm.rules.search.vocabulary import Vocabulary
 from skswarm.rules.training import Labelled
 
 
+def merged_runs(terms: np.ndarray) -> dict[int, tuple[int, int]]:
+    """For each column of a rule, the run of bins that passes all its terms."""
+    runs: dict[int, tuple[int, int]] = {}
+    for column, start, stop, _ in terms.tolist():
+        low, high = runs.get(column, (start, stop))
+        runs[column] = max(low, start), min(high, stop)
+    return runs
+
+
 class BinnedTable:
     """The rows as unweighted bitsets, in an order that does not depend on the table's.
 
@@ -84,10 +93,7 @@ class BinnedTable:
 
     def conditions(self, terms: np.ndarray) -> tuple[Condition, ...]:
         """A rule in the table's units. Terms on one column merge."""
-        runs: dict[int, tuple[int, int]] = {}
-        for column, start, stop, _ in terms.tolist():
-            low, high = runs.get(column, (start, stop))
-            runs[column] = max(low, start), min(high, stop)
+        runs = merged_runs(terms)
         return tuple(c for column, run in runs.items() for c in self._run(column, *run))
 
     def among(self, column: int, members: Collection[int]) -> Condition:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skswarm.core.compiling import kernel
+from skswarm.rules.mining.binned import merged_runs
 from skswarm.rules.mining.coverage import COLUMN, START, STOP, as_terms, set_term
 from skswarm.rules.mining.judging import Problem, assess
 from skswarm.rules.mining.protocol import Found, LocalSearch, Parts
@@ -29,10 +30,7 @@ class HillClimbing(LocalSearch):
             raise self.misfit(parts.graph, "its changes would break monotonic_cst")
 
     def improve(self, run: Run, problem: Problem, rule: Found) -> Found:
-        table, runs = run.table, dict[int, tuple[int, int]]()
-        for column, start, stop, _ in rule.terms.tolist():
-            low, high = runs.get(column, (start, stop))
-            runs[column] = max(low, start), min(high, stop)
+        table, runs = run.table, merged_runs(rule.terms)
 
         def terms(without: int = -1) -> np.ndarray:
             return as_terms((column, *ends) for column, ends in runs.items() if column != without)
