@@ -23,6 +23,8 @@ FITS = {
     "predict map": "predict map.json data.csv -o out.csv",
     "network": "network data.csv --report page.html --jobs 1",
     "associate": "associate data.csv --report page.html --jobs 1",
+    "compare": "compare data.csv --target y --method swarm --method tree --folds 3 "
+    "--report page.html --jobs 1",
 }
 CAP_BYTES, CAP_SECONDS = 2 * 2**30, 20
 
