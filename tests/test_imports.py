@@ -71,8 +71,8 @@ def test_the_top_level_imports_no_package_until_it_is_used():
 @pytest.mark.parametrize(
     ("source", "parts"),
     [
-        ("import skswarm.io.files as files", {"io"}),
-        ("from skswarm.io.files import atomic_write", {"io"}),
+        ("import skswarm.io.tables as tables", {"io"}),
+        ("from skswarm.io.tables import read_table", {"io"}),
         ("from skswarm import maps, __version__", {"maps", "__version__"}),
         ("from skswarm import load", {"__init__"}),
         ("import skswarm", {"__init__"}),

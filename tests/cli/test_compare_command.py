@@ -30,6 +30,8 @@ def test_tables_may_differ_in_spelling_and_in_columns(run, loans):
     scores = [row["score"] for row in results()]
     assert scores[0::2] == scores[1::2]
     assert "Did you mean 'secret'" in run(f"{line} --ignore secrit", fails=True).err
+    both = run(f"{line} --ignore secret --ordinal secret=a,b", fails=True)
+    assert "given to both --ordinal and --ignore" in both.err
     assert "is read as one table" in run("compare . --target risk", fails=True).err
 
 

@@ -16,6 +16,8 @@ from skswarm.io.model_file import KINDS, dumps
 from skswarm.maps import SwarmMap, items
 from skswarm.maps.base import BaseMap
 
+from .documents import places
+
 SAVED = Path(__file__).parent / "saved_models"
 RNG = np.random.default_rng(0)
 GROUP = np.arange(48) % 2
@@ -122,13 +124,6 @@ def test_arrays_have_a_limit_of_their_own(monkeypatch):
     monkeypatch.setattr(model_file, "MAX_BYTES_WITH_ARRAYS", size - 1)
     with pytest.raises(ValueError, match="limit for a model file with its arrays"):
         dumps(model)
-
-
-def places(node):
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from places(node[key])
 
 
 def assert_in_bounds(model, X):

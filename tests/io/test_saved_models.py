@@ -19,6 +19,8 @@ import skswarm
 from skswarm.cli.show import _writers
 from skswarm.io.model_file import KINDS, STREAMS, dumps
 
+from .documents import places
+
 HERE = Path(__file__).parent
 FILES = sorted(path.relative_to(HERE).as_posix() for path in HERE.glob("saved_*/*.json"))
 RECORDS = json.loads((HERE / "saved_answers.json").read_text())
@@ -74,13 +76,6 @@ def test_a_saved_model_answers_as_it_did(name):
             np.testing.assert_allclose(found[method], expected, rtol=1e-5, atol=1e-9)
         else:
             assert found[method] == expected
-
-
-def places(node):
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from places(node[key])
 
 
 def damage_value(document, rng):

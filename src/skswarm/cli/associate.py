@@ -61,7 +61,7 @@ def associate(
     """Find association rules: what goes with what, in a table or in baskets."""
     check_outputs([output, report, csv], [data])
     from skswarm.cli.association_job import FLAGS, AssociationJob
-    from skswarm.io.files import write_files
+    from skswarm.core.files import write_files
     from skswarm.io.model_file import dumps
     from skswarm.report.association_page import association_csv, association_page
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ _FEW_ROWS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssociationJob(Job):
+class AssociationJob(Job[Path]):
     flags: Mapping[str, Any]
     transaction: str | None
     item: str | None

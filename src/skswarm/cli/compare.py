@@ -77,7 +77,7 @@ def compare(
     """
     check_outputs([output, report], data)
     from skswarm.cli.compare_job import CompareJob
-    from skswarm.io.files import write_files
+    from skswarm.core.files import write_files
 
     job = CompareJob(
         data=data,

@@ -10,13 +10,14 @@ from skswarm.cli.compare_methods import choose_methods
 from skswarm.cli.console import note, progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import noting_compilation, screen
+from skswarm.cli.job import Job
 from skswarm.cli.labelled import LabelledFile
-from skswarm.cli.settings import described, parse_order
+from skswarm.cli.settings import described
 from skswarm.cli.tasks import choose_task
 from skswarm.core.messages import suggestion
 from skswarm.io import header
 from skswarm.io.listing import is_several
-from skswarm.io.tables import ReadOptions, read_names
+from skswarm.io.tables import read_names
 from skswarm.study.comparing.comparison import Comparison, Task
 from skswarm.study.comparing.estimators import compare
 from skswarm.study.comparing.variants import BASE
@@ -25,9 +26,7 @@ _FOLDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareJob:
-    data: Sequence[Path]
-    options: ReadOptions
+class CompareJob(Job[Sequence[Path]]):
     targets: Sequence[str]
     methods: Sequence[str]
     vary: Sequence[str]
@@ -37,11 +36,6 @@ class CompareJob:
     scoring: str | None
     max_evals: int | None
     checkpoint: Path | None
-    settings: Sequence[str]
-    seed: int
-    jobs: int
-    use: Sequence[str]
-    ordinal: Sequence[str]
 
     @property
     def control(self) -> str | None:
@@ -93,8 +87,7 @@ class CompareJob:
     def _sources(self) -> list[LabelledFile]:
         """An option that names a column applies to the tables that have it."""
         refuse_ignored("--target", self.targets, self.options)
-        refuse_ignored("--use", self.use, self.options)
-        orders = [parse_order(item) for item in self.ordinal]
+        orders = self._checked_orders()
         headers = [read_names(path, self.options) for path in self.data]
         for flag, names in (
             ("--ignore", self.options.ignore),

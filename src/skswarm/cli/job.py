@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from skswarm.cli.columns import find_column, refuse_ignored
 from skswarm.cli.settings import parse_order
 from skswarm.core.table import Column, Table
 from skswarm.io.options import ReadOptions
 
+Data = TypeVar("Data", Path, Sequence[Path])
+
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
-    data: Path
+class Job(Generic[Data]):
+    data: Data
     options: ReadOptions
     settings: Sequence[str]
     seed: int

@@ -101,7 +101,7 @@ def map_(
     from skswarm.cli.map_knowledge import Guidance
     from skswarm.cli.map_outputs import animation_gif, report_page
     from skswarm.cli.row_output import check_row_output, row_text
-    from skswarm.io.files import write_files
+    from skswarm.core.files import write_files
     from skswarm.io.model_file import dumps
 
     check_row_output(rows, keep or [], of_map=True)

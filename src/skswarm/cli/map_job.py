@@ -46,7 +46,7 @@ _N_SNAPSHOTS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class MapJob(Job):
+class MapJob(Job[Path]):
     label: str | None
     label_file: Path | None
     keep: Sequence[str]

@@ -2,7 +2,7 @@
 
 from skswarm.cli.console import progress_bar
 from skswarm.cli.fitting import noting_compilation
-from skswarm.io.files import drafted
+from skswarm.core.files import drafted
 from skswarm.study.map_study import MapStudy
 
 

@@ -65,7 +65,7 @@ def network(
     if plot is not None and plot.suffix.lower() not in _PICTURES:
         raise ValueError(f"--plot needs a name that ends in one of {', '.join(_PICTURES)}.")
     from skswarm.cli.network_job import NetworkJob, picture
-    from skswarm.io.files import write_files
+    from skswarm.core.files import write_files
     from skswarm.io.model_file import dumps
     from skswarm.report.network_text import network_text
 

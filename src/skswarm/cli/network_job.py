@@ -21,10 +21,10 @@ from skswarm.cli.settings import (
     trying_settings,
     without_ignored,
 )
+from skswarm.core.files import drafted
 from skswarm.core.messages import listing
 from skswarm.core.table import Table
 from skswarm.io import header
-from skswarm.io.files import drafted
 from skswarm.report.wording import count
 
 Edge = tuple[str | None, str | None]
@@ -37,7 +37,7 @@ _ANY = "*"
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkJob(Job):
+class NetworkJob(Job[Path]):
     """``flags`` gives each flag's parameter and value, and ``edges`` each flag's edges as typed."""
 
     method: str

@@ -37,7 +37,7 @@ def predict(
     from skswarm.cli.predictions import predictions
     from skswarm.cli.row_output import check_row_output, row_text
     from skswarm.cli.vector_predictions import vector_predictions
-    from skswarm.io.files import write_files
+    from skswarm.core.files import write_files
     from skswarm.io.listing import is_several
 
     loaded = load_model(model)

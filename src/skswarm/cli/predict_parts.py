@@ -10,9 +10,9 @@ from tempfile import TemporaryFile
 from skswarm.cli.cluster import Cluster, handling
 from skswarm.cli.console import print_result, progress_bar
 from skswarm.cli.parts import each_part, parts_of
+from skswarm.core.files import write_files
 from skswarm.core.table import Table
 from skswarm.io.csv_output import csv_chunks
-from skswarm.io.files import write_files
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part
 

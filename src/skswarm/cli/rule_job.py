@@ -38,7 +38,7 @@ _FOR_NUMBERS = {"swarm": "swarm-regressor"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuleJob(Job):
+class RuleJob(Job[Path]):
     target: str
     method: str
     task: Task | None

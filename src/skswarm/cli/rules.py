@@ -135,7 +135,7 @@ def rules(
     from skswarm.cli.held_out import HeldOutFile
     from skswarm.cli.rule_batch import batch_job
     from skswarm.cli.rule_places import choose_job, refuse_with_stream
-    from skswarm.io.files import write_files
+    from skswarm.core.files import write_files
     from skswarm.io.model_file import dumps
     from skswarm.report.rule_text import rule_text
 

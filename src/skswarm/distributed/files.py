@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from skswarm.core.files import StrPath
 from skswarm.core.partitions.base import Dispersed, Partitions, import_dask
 from skswarm.core.partitions.pooled import Pooled
 from skswarm.core.table import Table
 from skswarm.io.agreement import Agreement
-from skswarm.io.files import StrPath
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, split, whole_files
 from skswarm.io.source import Note

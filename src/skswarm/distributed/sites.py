@@ -8,13 +8,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from skswarm.core.files import StrPath
 from skswarm.core.parameters import check_parameters, whole
 from skswarm.core.partitions.base import Dispersed, LayoutError, Partitions, import_dask, summed
 from skswarm.core.partitions.sites import AtSites
 from skswarm.core.partitions.waiting import current_client
 from skswarm.core.table import Table
 from skswarm.io.agreement import Agreement
-from skswarm.io.files import StrPath
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, split, whole_files
 

@@ -9,8 +9,8 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from skswarm import __version__
+from skswarm.core.files import StrPath, write_files
 from skswarm.io.fields import Field, NewerFileError
-from skswarm.io.files import StrPath, write_files
 from skswarm.io.text import read_at_most
 
 FORMAT = "scikit-swarm model"

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from skswarm.core.files import StrPath
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
 from skswarm.io import header
 from skswarm.io.cells import CellReader, Typed
 from skswarm.io.doubts import doubts
-from skswarm.io.files import StrPath
 from skswarm.io.listing import ending, format_of, is_several, refuse_foreign
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, whole_files

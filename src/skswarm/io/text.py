@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import TextIO
 
-from skswarm.io.files import StrPath
+from skswarm.core.files import StrPath
 from skswarm.io.unpacking import read_unpacked
 
 MAX_TYPED_BYTES = 4 * 2**20

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy import sparse
 
+from skswarm.core.files import StrPath, drafted, write_files
 from skswarm.core.frames import Source, column_position
-from skswarm.io.files import StrPath, drafted, write_files
 from skswarm.report import colours
 from skswarm.report.colours import Colouring
 from skswarm.report.terrain import Terrain

@@ -1,6 +1,5 @@
 """Checkpoints. One seed gives one sequence of rounds, so a fit resumes by replaying the answers."""
 
-import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 import joblib
 
 from skswarm import __version__
+from skswarm.core.files import StrPath, write_files
 
 Answer = TypeVar("Answer")
 
@@ -18,7 +18,7 @@ _FOLDER: ContextVar[Path | None] = ContextVar("checkpoint", default=None)
 
 
 @contextmanager
-def checkpoint(folder: str | os.PathLike[str]) -> Iterator[None]:
+def checkpoint(folder: StrPath) -> Iterator[None]:
     """Keep the answer to each round of the fits inside, and reuse those that are already there.
 
     A fit resumes if its data, its settings and its ``random_state`` are the same. The files are
@@ -52,10 +52,5 @@ class Journal:
             except (pickle.UnpicklingError, EOFError):
                 pass  # cut short by a crash, so the round is asked again
         answer = ask()
-        draft = path.with_suffix(f".{os.getpid()}.tmp")
-        try:
-            draft.write_bytes(pickle.dumps(answer))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_files({path: pickle.dumps(answer)})
         return answer

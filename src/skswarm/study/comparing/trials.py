@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import pickle
 import time
 import warnings
@@ -18,10 +17,10 @@ from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from skswarm import __version__
-from skswarm.io.files import atomic_write
+from skswarm.core.files import StrPath, atomic_write
 from skswarm.study.estimates import Progress
 
-Folder = str | os.PathLike[str] | None
+Folder = StrPath | None
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,26 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
-from skswarm.io.files import atomic_write, write_files
-from skswarm.io.text import read_text
+from skswarm.core.files import atomic_write, write_files
+from skswarm.core.partitions.journal import Journal, checkpoint
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_read_text(tmp_path, encoding):
-    (tmp_path / "t").write_bytes("IF é <= 5 €\r\n>>> {}\r".encode(encoding))
-    assert read_text(tmp_path / "t") == "IF é <= 5 €\n>>> {}\n"
+@contextmanager
+def room_for(n_bytes):
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
@@ -33,17 +40,23 @@ def test_failure_leaves_every_file_as_it_was(tmp_path, failure):
     "content", ["x" * 200, b"x" * 10**5, ["x" * 5000] * 9], ids=["short", "bytes", "chunks"]
 )
 def test_a_full_disk_leaves_every_file_as_it_was_and_names_the_one_that_failed(tmp_path, content):
-    import resource
-
     (tmp_path / "old").write_text("old")
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
-    try:
-        with pytest.raises(OSError, match=r"too large: '.*long'"):
-            write_files({tmp_path / "old": "new", tmp_path / "long": content, tmp_path / "z": ""})
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    with room_for(100), pytest.raises(OSError, match=r"too large: '.*long'"):
+        write_files({tmp_path / "old": "new", tmp_path / "long": content, tmp_path / "z": ""})
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "old"}
+
+
+@posix
+def test_a_full_disk_leaves_a_checkpoint_its_whole_rounds(tmp_path):
+    def rounds(*answers):
+        journal = Journal()
+        return [journal.answer(i, lambda a=answer: a) for i, answer in enumerate(answers)]
+
+    with checkpoint(tmp_path):
+        with room_for(100), pytest.raises(OSError, match=r"too large: '.*\.round'"):
+            rounds("survey", "kept", "x" * 200)
+        assert len(list(tmp_path.iterdir())) == 1
+        assert rounds("survey", "not asked", "asked") == ["survey", "kept", "asked"]
 
 
 def test_files_hold_exactly_the_text(tmp_path):
@@ -72,7 +85,7 @@ def test_links_and_permissions_survive(tmp_path):
 
 @posix
 def test_devices_are_written_in_place(tmp_path):
-    code = "from skswarm.io.files import *; write_files({'/dev/stdout': 'b', '/dev/null': 'c'})"
+    code = "from skswarm.core.files import *; write_files({'/dev/stdout': 'b', '/dev/null': 'c'})"
     (tmp_path / "log").write_text("a")
     with (tmp_path / "log").open("a") as log:
         subprocess.run([sys.executable, "-c", code], stdout=log, check=True)
