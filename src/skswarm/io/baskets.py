@@ -49,10 +49,8 @@ def read_transactions(
     names = [transaction, item]
     table = read_table(path, options, only=names, as_text=names, note=note)
     (ids, rows), (items, codes) = map(table.column, names)
-    lost = np.array([*(means_missing(i) or i in options.missing for i in ids.categories), True])[
-        rows
-    ]
-    if lost.any():
+    is_missing = [means_missing(i) or i in options.missing for i in ids.categories]
+    if (lost := np.array([*is_missing, True])[rows]).any():
         raise ValueError(
             f"{path}: data row {lost.argmax() + 1} has no {transaction!r}. "
             "Every row needs its transaction: fill it in, or delete the row."

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from skswarm.report.colours import PALETTE
+from skswarm.report.style import AS_TYPED, FAINT_INK, GUIDE, INK
+from skswarm.report.wording import one_line
 from skswarm.study.comparing.comparison import Comparison
 from skswarm.study.comparing.summary import is_share, score_name
 
-_INK, _GUIDE, _BAR = "#1c2733", "#8793a0", "#0072b2"
-_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _BESIDE: dict[str, Any] = {"textcoords": "offset points", "va": "center", "fontsize": "small"}
 _MARKERS = "os^DvPX"
 _LONGEST_NAME = 60
@@ -43,23 +43,23 @@ def plot_critical_difference(
     ends = _levels(len(ranks), len(cliques))
     # Each method's line runs from its name to its rank, and down through the bars that join it.
     for name, rank in ranks.items():
-        ax.plot([0.8, rank], [rows[name]] * 2, ":", color=_GUIDE, linewidth=0.8)
+        ax.plot([0.8, rank], [rows[name]] * 2, ":", color=GUIDE, linewidth=0.8)
         last = max((y for y, held in zip(ends, cliques, strict=True) if name in held), default=None)
-        ax.plot([rank] * 2, [rows[name], last or rows[name]], color=_GUIDE, linewidth=0.8)
-        ax.plot(rank, rows[name], "o", color=_INK, markersize=5)
+        ax.plot([rank] * 2, [rows[name], last or rows[name]], color=GUIDE, linewidth=0.8)
+        ax.plot(rank, rows[name], "o", color=INK, markersize=5)
         ax.annotate(f"{rank:.2f}", (rank, rows[name]), (5, 0), **_BESIDE)
     for y, held in zip(ends, cliques, strict=True):
         span = [ranks[held[0]], ranks[held[-1]]]
-        ax.plot(span, [y, y], color=_BAR, linewidth=4, solid_capstyle="round")
+        ax.plot(span, [y, y], color=PALETTE[0], linewidth=4, solid_capstyle="round")
     bottom = max(ends, default=len(ranks) - 1) + 1
-    ax.plot([1, 1 + gap], [bottom] * 2, "|-", color=_INK, linewidth=1)
+    ax.plot([1, 1 + gap], [bottom] * 2, "|-", color=INK, linewidth=1)
     ax.set_yticks(
         [*rows.values(), *ends[:1], bottom],
         [*map(_short, ranks), *["Not told apart"] * bool(ends), f"Critical difference, {gap:.2f}"],
-        **_AS_TEXT,
+        **AS_TYPED,
     )
     for label in ax.get_yticklabels()[len(ranks) :]:
-        label.set(color="#55626f", style="italic")
+        label.set(color=FAINT_INK, style="italic")
     right = max(*ranks.values(), 1 + gap)
     ax.set(xlim=(0.8, right + 0.1 * right), ylim=(bottom + 0.7, -0.7), xlabel="Mean rank")
     ax.xaxis.set(ticks_position="top", label_position="top")
@@ -98,7 +98,7 @@ def plot_accuracy_size(comparison: Comparison, ax: Axes | None = None) -> Axes:
         names.append(_short(comparison.methods[i]))
     clusters = comparison.task == "clustering"
     if not clusters:  # Fewer clusters are no better.
-        ax.plot(*_front(sizes, scores), color=_GUIDE, linewidth=1, drawstyle="steps-post")
+        ax.plot(*_front(sizes, scores), color=GUIDE, linewidth=1, drawstyle="steps-post")
     known = sizes[np.isfinite(sizes)]
     if len(known) and known.max() > 20 * max(known.min(), 1):
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
@@ -107,12 +107,12 @@ def plot_accuracy_size(comparison: Comparison, ax: Axes | None = None) -> Axes:
     if is_share(comparison):
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlabel("Clusters" if clusters else "Size: conditions and coefficients")
-    ax.set_ylabel(score_name(comparison), **_AS_TEXT)
+    ax.set_ylabel(score_name(comparison), **AS_TYPED)
     legend = ax.legend(
         marks, names, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize="small"
     )
     for text in legend.get_texts():
-        text.set(**_AS_TEXT)
+        text.set(**AS_TYPED)
     return ax
 
 
@@ -140,8 +140,8 @@ def _front(sizes: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _short(name: str) -> str:
-    """On one line, and without the characters that XML cannot hold."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in name).split())
+    """It loses its middle, since methods often differ only in their last setting."""
+    line = one_line(name)
     return line if len(line) <= _LONGEST_NAME else f"{line[: _LONGEST_NAME - 21]}…{line[-20:]}"
 
 

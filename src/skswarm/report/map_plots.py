@@ -18,14 +18,13 @@ from skswarm.core.files import StrPath, drafted, write_files
 from skswarm.core.frames import Source, column_position
 from skswarm.report import colours
 from skswarm.report.colours import Colouring
+from skswarm.report.style import AS_TYPED, INK
 from skswarm.report.terrain import Terrain
 from skswarm.report.wording import one_line, shortened
 
 MOST_NUMBERED = 60
 MOST_PANELS = 100
-_INK = "#1c2733"
 _LONGEST_NAME = 32
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _FADE_FRAMES, _HELD_FRAMES = 4, 8
 
 
@@ -62,9 +61,9 @@ def plot_landscape(
     terrain.draw(ax)
     _scatter(ax, terrain, colouring, size)
     if color is None if numbers is None else numbers:
-        box = {"boxstyle": "round,pad=0.25,rounding_size=0.6", "fc": "white", "ec": _INK, "lw": 0.6}
+        box = {"boxstyle": "round,pad=0.25,rounding_size=0.6", "fc": "white", "ec": INK, "lw": 0.6}
         for cluster, (y, x) in terrain.cluster_places(MOST_NUMBERED).items():
-            style: dict[str, Any] = {"size": 8, "weight": "bold", "color": _INK, "bbox": box}
+            style: dict[str, Any] = {"size": 8, "weight": "bold", "color": INK, "bbox": box}
             ax.text(x, y, str(cluster), ha="center", va="center", clip_on=True, **style)
     if legend:
         _explain(ax, colouring, colouring.column.name)
@@ -112,14 +111,14 @@ def plot_columns(
     for position, pair in enumerate(zip(table.columns, table.arrays, strict=True)):
         ax = figure.add_subplot(n_down, n_across, position + 1)
         colouring = colours.by_column(*pair, shows_missing=False)
-        ax.set_title(_short(colouring.column.name), size=10, color=_INK, **_AS_TYPED)
+        ax.set_title(_short(colouring.column.name), size=10, color=INK, **AS_TYPED)
         if (present := ~table.missing(colouring.column.name)).any():
             terrain.paint(ax, colouring.rgba(_cell_values(terrain, colouring, present)))
             terrain.outline(ax, regions)
             _explain(ax, colouring, "")
         else:
             terrain.frame(ax)
-            ax.text(0.5, 0.5, "no values", ha="center", color=_INK, transform=ax.transAxes)
+            ax.text(0.5, 0.5, "no values", ha="center", color=INK, transform=ax.transAxes)
     return figure
 
 
@@ -220,7 +219,7 @@ def _explain(ax: Axes, colouring: Colouring, title: str) -> None:
         bar = ax.figure.colorbar(scale, ax.inset_axes((1.02, 0.2, 0.03, 0.6)))
         ticks = np.linspace(*colouring.limits, 3).tolist()
         bar.set_ticks(ticks, labels=list(map(colouring.spell, ticks)), size=8)
-        bar.set_label(_short(title), **_AS_TYPED)
+        bar.set_label(_short(title), **AS_TYPED)
         bar.ax.spines[:].set_visible(False)
         return
     dots = [
@@ -231,9 +230,9 @@ def _explain(ax: Axes, colouring: Colouring, title: str) -> None:
     key = ax.legend(dots, ["-"] * len(dots), frameon=False, fontsize=8, handletextpad=0.1, **place)
     # Set afterwards, because Matplotlib hides an entry whose name starts with an underscore.
     for text, (name, _) in zip(key.get_texts(), colouring.legend, strict=True):
-        text.set(text=_short(name), **_AS_TYPED)
+        text.set(text=_short(name), **AS_TYPED)
     key.set_title(_short(title))
-    key.get_title().set(size=9, weight="bold", **_AS_TYPED)
+    key.get_title().set(size=9, weight="bold", **AS_TYPED)
 
 
 def _short(name: str) -> str:

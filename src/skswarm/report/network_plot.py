@@ -12,8 +12,9 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 
 from skswarm.report.network_drawing import FONT_SIZE, Arrow, Box, draw
+from skswarm.report.style import AS_TYPED, FAINT_INK, INK
 
-_INK, _DECIDED, _UNDECIDED = "#1c2733", "#55626f", "#d55e00"
+_DECIDED, _UNDECIDED = FAINT_INK, "#d55e00"
 _UNITS_PER_INCH, _MOST_INCHES = 90, 40
 _LEAST_VIEW = 240
 
@@ -40,8 +41,8 @@ def plot_network(model: Any, ax: Axes | None = None) -> Axes:
     ax.set_axis_off()
     strokes = [_add_arrows(ax, drawing.arrows)] if drawing.arrows else []
     strokes.append(_add_boxes(ax, drawing.boxes))
-    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": _INK}
-    style |= {"parse_math": False, "usetex": False, "clip_on": True, "in_layout": False}
+    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": INK}
+    style |= {**AS_TYPED, "clip_on": True, "in_layout": False}
     names = [
         ax.text(box.left + box.width / 2, y, line, **style)
         for box in drawing.boxes

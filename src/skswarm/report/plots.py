@@ -17,16 +17,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from skswarm.report.style import FAINT_INK, GUIDE, INK
 from skswarm.study.measures import Rate, Roc
 
 # Okabe and Ito's colours, which colour-blind readers tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _MARKERS = "os^Dv"
-_INK, _GUIDE = "#1c2733", "#8793a0"
 _STYLE = {
-    "axes.edgecolor": _GUIDE,
+    "axes.edgecolor": GUIDE,
     "axes.grid": True,
-    "axes.labelcolor": _INK,
+    "axes.labelcolor": INK,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
@@ -34,8 +34,8 @@ _STYLE = {
     "grid.color": "#e9edf1",
     "svg.fonttype": "none",
     "svg.hashsalt": "skswarm",  # The same run gives the same page.
-    "xtick.color": "#55626f",
-    "ytick.color": "#55626f",
+    "xtick.color": FAINT_INK,
+    "ytick.color": FAINT_INK,
 }
 
 
@@ -87,7 +87,7 @@ def ks_plot(axes: Axes, roc: Roc) -> None:
     widest = roc.gaps.argmax()
     # The gap holds all the way down to the next score.
     middle = cuts[widest : widest + 2].mean()
-    axes.plot([middle] * 2, [rate[widest] for rate in rates], "o:", color=_INK, markersize=4)
+    axes.plot([middle] * 2, [rate[widest] for rate in rates], "o:", color=INK, markersize=4)
 
 
 @_plot("Predicted probability", "Observed rate")
@@ -112,13 +112,13 @@ r2_size_plot = _plot("Conditions and terms in the list", "R²", shares=False)(_s
 @_plot("Predicted", "Actual", shares=False)
 def prediction_plot(axes: Axes, predicted: np.ndarray, actual: np.ndarray) -> None:
     ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
-    axes.plot(ends, ends, "--", color=_GUIDE, linewidth=1)
+    axes.plot(ends, ends, "--", color=GUIDE, linewidth=1)
     _dots(axes, predicted, actual)
 
 
 @_plot("Predicted", "Actual less predicted", shares=False)
 def residual_plot(axes: Axes, predicted: np.ndarray, errors: np.ndarray) -> None:
-    axes.axhline(0, linestyle="--", color=_GUIDE, linewidth=1)
+    axes.axhline(0, linestyle="--", color=GUIDE, linewidth=1)
     _dots(axes, predicted, errors)
 
 
@@ -132,7 +132,7 @@ def _unit_square(axes: Axes, diagonal: bool) -> None:
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if diagonal:
-        axes.plot([0, 1], [0, 1], "--", color=_GUIDE, linewidth=1)
+        axes.plot([0, 1], [0, 1], "--", color=GUIDE, linewidth=1)
 
 
 def _points(axes: Axes, x: Sequence[float], rates: Sequence[Rate], **style: Any) -> None:

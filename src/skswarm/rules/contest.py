@@ -79,5 +79,4 @@ def python_module(body: Sequence[str], *definitions: str) -> str:
     """A module with this body for ``predict(row)``, and the functions that read cells."""
     imports = "from datetime import datetime, timedelta, timezone\nfrom decimal import Decimal\n"
     head = ["def predict(row):", '    """The class of a row: a mapping from column to value."""']
-    readers = python._MISSING, python._NUMBER, python._CATEGORY, python._PLAIN, python._TIME
-    return "\n\n".join([imports, "\n".join([*head, *body, ""]), *definitions, *readers])
+    return "\n\n".join([imports, "\n".join([*head, *body, ""]), *definitions, *python.CELL_READERS])

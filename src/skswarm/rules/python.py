@@ -54,6 +54,7 @@ def _time(value):
     moment = datetime.fromisoformat(str(value).replace("Z", "+00:00"))
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 '''
+CELL_READERS = _MISSING, _NUMBER, _CATEGORY, _PLAIN, _TIME  # all that a test may call
 
 
 def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[Any]) -> str:
@@ -62,7 +63,7 @@ def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[
     what = "prediction for" if formulas else "class of"
     lines = ["def predict(row):", f'    """The {what} a row: a mapping from column to value."""']
     for number, (conditions, result) in enumerate(zip(antecedents, results, strict=True)):
-        tests = [_test(condition) for condition in conditions]
+        tests = [condition_test(condition) for condition in conditions]
         if len(test := " and ".join(tests)) > 90:
             test = "(\n        " + "\n        and ".join(tests) + "\n    )"
         lines += [f"    if {test}:"] if tests else []
@@ -94,19 +95,19 @@ def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[
 
 def _statements(result: Any) -> list[str]:
     if not isinstance(result, ValueConsequent):
-        return [f"return {_literal(result)}"]
+        return [f"return {literal(result)}"]
     if not result.terms and result.bounds is None:
         return [f"return {result.intercept}"]
     sums = []
     for term in result.terms:
-        cell = f"_filled(row[{_literal(term.column.name)}], {term.if_missing})"
+        cell = f"_filled(row[{literal(term.column.name)}], {term.if_missing})"
         sums.append(f"value += {term.coefficient} * {cell}")
     held = "value" if result.bounds is None else "min(max(value, {}), {})".format(*result.bounds)
     return [f"value = {result.intercept}", *sums, f"return {held}"]
 
 
-def _test(condition: Condition) -> str:
-    cell, operator = f"row[{_literal(condition.column.name)}]", condition.operator
+def condition_test(condition: Condition) -> str:
+    cell, operator = f"row[{literal(condition.column.name)}]", condition.operator
     present = f"not _missing({cell})"
     if condition.tests_missing:
         return f"_missing({cell})" if operator == "is missing" else present
@@ -116,10 +117,10 @@ def _test(condition: Condition) -> str:
         test = f"_number({cell}) {operator} {plain_number(float(condition.value))}"
         return f"{present} and {test}" if operator == "!=" else test
     members, outside = matching_values(condition)
-    listed = f"{{{', '.join(map(_literal, members))}}}" if members else "()"
+    listed = f"{{{', '.join(map(literal, members))}}}" if members else "()"
     value = f"_category({cell})"
     return f"{present} and {value} not in {listed}" if outside else f"{value} in {listed}"
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     return str(value) if isinstance(value, int | float) else repr(str(value))

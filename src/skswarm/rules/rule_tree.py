@@ -12,7 +12,7 @@ from skswarm.rules.conditions import Condition
 from skswarm.rules.rule_list import Rule, RuleList
 from skswarm.rules.syntax import MAX_CHARACTERS
 from skswarm.rules.text import (
-    _COMMENT_COLUMN,
+    COMMENT_COLUMN,
     format_condition,
     format_rule_list,
     format_statistics,
@@ -124,7 +124,7 @@ class RuleTree(RuleList):
             lines.append(
                 (f"{number:>{digits}}  {_INDENT * depth}{keyword}{test}{outcome}", comment)
             )
-        width = max((len(line) for line, _ in lines if len(line) <= _COMMENT_COLUMN), default=0)
+        width = max((len(line) for line, _ in lines if len(line) <= COMMENT_COLUMN), default=0)
         text = [f"{line:<{width}}  # {comment}" if comment else line for line, comment in lines]
         ranked = {
             b.condition.column for b in self._branches if b.condition and b.condition.uses_order

@@ -22,8 +22,10 @@ def case_expression(antecedents: Sequence[Sequence[Condition]], results: Sequenc
     columns = {c.column.name: c.column for conditions in antecedents for c in conditions}
     terms = [term for then in results if isinstance(then, ValueConsequent) for term in then.terms]
     check_names({*columns, *(term.column.name for term in terms)})
-    types = {name: _types(column.categories) for name, column in columns.items()}
-    tests = [" AND ".join(_test(c, types[c.column.name]) for c in each) for each in antecedents]
+    types = {name: category_types(column.categories) for name, column in columns.items()}
+    tests = [
+        " AND ".join(condition_test(c, types[c.column.name]) for c in each) for each in antecedents
+    ]
     branches = [
         f"  WHEN {test} THEN {_result(result)}"
         for test, result in zip(tests[:-1], results, strict=False)
@@ -35,16 +37,16 @@ def case_expression(antecedents: Sequence[Sequence[Condition]], results: Sequenc
 
 def _result(result: Any) -> str:
     if not isinstance(result, ValueConsequent):
-        return _literal(result)
+        return literal(result)
     # Every number is a float, so nothing is worked out in integers or decimals.
-    formula = _literal(result.intercept)
+    formula = literal(result.intercept)
     for term in result.terms:
-        cell = _as_number(_quote(term.column.name, '"'))
-        sign, size = "-" if term.coefficient < 0 else "+", _literal(abs(term.coefficient))
-        formula += f"\n      {sign} {size} * COALESCE({cell}, {_literal(term.if_missing)})"
+        cell = as_number(quote(term.column.name, '"'))
+        sign, size = "-" if term.coefficient < 0 else "+", literal(abs(term.coefficient))
+        formula += f"\n      {sign} {size} * COALESCE({cell}, {literal(term.if_missing)})"
     if result.bounds is None:
         return formula
-    low, high = map(_literal, result.bounds)
+    low, high = map(literal, result.bounds)
     # SQLite has no LEAST, and DuckDB no MIN of two values.
     return (
         f"CASE\n    WHEN {formula} < {low} THEN {low}\n    WHEN {formula} > {high} THEN {high}"
@@ -57,23 +59,23 @@ def check_names(names: set[str]) -> None:
     for name in sorted(names):
         if not name:
             raise ValueError("SQL cannot name a column whose name is empty: rename it.")
-        if (other := seen.setdefault(_quote(name, '"').encode().lower(), name)) != name:
+        if (other := seen.setdefault(quote(name, '"').encode().lower(), name)) != name:
             raise ValueError(f"SQL cannot tell the columns {other!r} and {name!r} apart.")
 
 
-def _test(condition: Condition, types: set[type]) -> str:
+def condition_test(condition: Condition, types: set[type]) -> str:
     column, value = condition.column, condition.value
-    name = _quote(column.name, '"')
+    name = quote(column.name, '"')
     operator = _OPERATORS.get(condition.operator, condition.operator)
     if condition.tests_missing:
         is_number = column.kind == "numeric" or types == {float}
-        return f"{_as_number(name) if is_number else _as_text(name)} {operator}"
+        return f"{as_number(name) if is_number else _as_text(name)} {operator}"
     if column.is_categorical:
         return _membership(name, condition, types)
     if column.kind == "numeric":
         # DuckDB ranks NaN above every number, so only these tests could pass it.
-        operand = _as_number(name) if operator in (">", ">=", "<>") else name
-        return f"{operand} {operator} {_literal(plain_number(float(value)), as_double=True)}"
+        operand = as_number(name) if operator in (">", ">=", "<>") else name
+        return f"{operand} {operator} {literal(plain_number(float(value)), as_double=True)}"
     moment = format_date(value)
     if value.time() == time():
         return f"{name if operator == '>=' else _as_text(name)} {operator} '{moment}'"
@@ -84,27 +86,27 @@ def _test(condition: Condition, types: set[type]) -> str:
 
 def _membership(name: str, condition: Condition, types: set[type]) -> str:
     members, outside = matching_values(condition)
-    types = types | ({str} & _types(members)) if types else _types(members)
+    types = types | ({str} & category_types(members)) if types else category_types(members)
     if str in types:
         if len(types) > 1:  # a typed column can hold such a mixture only as text
             name, members = f"CAST({name} AS TEXT)", tuple(map(str, members))
         members = (*members, "") if outside else members
     elif outside and float in types and all(abs(float(member)) < 2**53 for member in members):
-        name = _as_number(name)
+        name = as_number(name)
     if not members:
         return f"{name} IS NOT NULL" if outside else "1 = 0"
-    literals = [f"{m:d}" if isinstance(m, bool) else _literal(m) for m in members]
+    literals = [f"{m:d}" if isinstance(m, bool) else literal(m) for m in members]
     if len(literals) == 1:
         return f"{name} {'<>' if outside else '='} {literals[0]}"
     return f"{name} {'NOT IN' if outside else 'IN'} ({', '.join(literals)})"
 
 
-def _types(values: Sequence[Any]) -> set[type]:
+def category_types(values: Sequence[Any]) -> set[type]:
     """The types of a column's categories, with float for any number."""
     return {str if isinstance(v, str) else bool if isinstance(v, bool) else float for v in values}
 
 
-def _as_number(name: str) -> str:
+def as_number(name: str) -> str:
     return f"NULLIF(CAST({name} AS DOUBLE PRECISION), 'NaN')"
 
 
@@ -112,11 +114,11 @@ def _as_text(name: str) -> str:
     return f"NULLIF(CAST({name} AS TEXT), '')"
 
 
-def _literal(value: Any, as_double: bool = False) -> str:
+def literal(value: Any, as_double: bool = False) -> str:
     if isinstance(value, bool):
         return f"CAST({value:d} AS BOOLEAN)"  # SQLite reads TRUE as a column, if one has that name
     if not isinstance(value, int | float):
-        return _quote(str(value), "'")
+        return quote(str(value), "'")
     text = str(value)
     if isinstance(value, float) and abs(Decimal(text) - Decimal(value)) > 0.499 * math.ulp(value):
         text = f"{value:.17e}"  # SQLite can misread a number nearly midway between two doubles
@@ -127,7 +129,7 @@ def _literal(value: Any, as_double: bool = False) -> str:
     return text if is_exact else f"{text}e0"
 
 
-def _quote(text: str, mark: str) -> str:
+def quote(text: str, mark: str) -> str:
     if re.search(r"[\0\ud800-\udfff]", text):
         raise ValueError(f"SQL text cannot hold a NUL or a lone surrogate, as in {text!r}.")
     return mark + text.replace(mark, mark * 2) + mark

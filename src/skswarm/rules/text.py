@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from skswarm.rules.ordered import OrderedRules
     from skswarm.rules.rule_list import RuleList
 
-_WIDTH = 100  # a longer rule takes a line for each condition
-_COMMENT_COLUMN = 64  # a longer line does not push the other lines' comments to the right
+WIDTH = 100  # a longer rule takes a line for each condition
+COMMENT_COLUMN = 64  # a longer line does not push the other lines' comments to the right
 _BARE = re.compile(r"[^\W\d]\w*(?:[-.]\w+)*")
 
 
@@ -54,7 +54,7 @@ def format_rules(
         blocks.append(_layout(f"{number:>{digits}}  {keyword}", rule.conditions, answer))
 
     widths = [len(block[-1]) for block in blocks]
-    column = max((width for width in widths if width <= _COMMENT_COLUMN), default=0)
+    column = max((width for width in widths if width <= COMMENT_COLUMN), default=0)
     lines = []
     for comment, (*first, last) in zip(comments, blocks, strict=True):
         lines += [*first, f"{last:<{column}}  # {comment}" if comment else last]
@@ -103,7 +103,7 @@ def _layout(head: str, conditions: Sequence[Condition], answer: Sequence[str]) -
         return _wrapped(head, answer)
     first, *others = map(format_condition, conditions)
     parts = [f"{head} {first}", *(f"AND {test}" for test in others)]
-    if len(line := " ".join([*parts, "THEN", *answer])) <= _WIDTH:
+    if len(line := " ".join([*parts, "THEN", *answer])) <= WIDTH:
         return [line]
     return [parts[0], *(indent + part for part in parts[1:]), *_wrapped(f"{indent}THEN", answer)]
 
@@ -111,7 +111,7 @@ def _layout(head: str, conditions: Sequence[Condition], answer: Sequence[str]) -
 def _wrapped(start: str, parts: Sequence[str]) -> list[str]:
     lines = [f"{start} {parts[0]}"]
     for part in parts[1:]:
-        if len(lines[-1]) + len(part) >= _WIDTH:
+        if len(lines[-1]) + len(part) >= WIDTH:
             lines.append(" " * len(start))
         lines[-1] += f" {part}"
     return lines

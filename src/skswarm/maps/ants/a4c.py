@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.grid import Grid
-from skswarm.core.parameters import SEARCH_PARAMETERS, number, one_of
+from skswarm.core.parameters import SHARE, number, one_of
 from skswarm.core.progress import Callback
 from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap
 from skswarm.maps.ants.board import Board
@@ -61,7 +61,7 @@ class A4C(AntMap):
         **ANT_MAP_PARAMETERS,
         **dict.fromkeys(("alpha", "beta"), number(above=0)),
         "radius": RADIUS,
-        "greediness": SEARCH_PARAMETERS["evaporation"],
+        "greediness": SHARE,
         "adaptive": one_of(True, False),
     }
 

@@ -46,7 +46,7 @@ def text(rules: "FuzzyRuleSet") -> str:
 def format_rule(number: str, keyword: str, conditions: Sequence[Any], then: str) -> str:
     tests = [f"{'AND' if i else keyword} {_format(test)}" for i, test in enumerate(conditions)]
     parts = [*tests, f"{'THEN' if tests else 'ELSE'} {then}"]
-    if len(line := f"{number}  {' '.join(parts)}") <= crisp_text._WIDTH:
+    if len(line := f"{number}  {' '.join(parts)}") <= crisp_text.WIDTH:
         return line
     return f"{number}  " + ("\n" + " " * (len(number) + 6)).join(parts)
 
@@ -93,11 +93,11 @@ def sql(rules: "FuzzyRuleSet", results: Sequence[Any]) -> str:
     rows = [(len(rules) - 1, 0)]
     for n, rule in enumerate(rules):
         rows += [(n, tests.setdefault(each, len(tests) + 1)) for each in rule.conditions]
-    types = {column.name: crisp_sql._types(column.categories) for column in rules.columns}
+    types = {column.name: crisp_sql.category_types(column.categories) for column in rules.columns}
     return "\n".join(
         [
             f"(SELECT CASE {number}",
-            *(f"    WHEN {n} THEN {crisp_sql._literal(each)}" for n, each in enumerate(results)),
+            *(f"    WHEN {n} THEN {crisp_sql.literal(each)}" for n, each in enumerate(results)),
             "  END FROM (",
             f"    SELECT {number}, CASE {test}",
             "      WHEN 0 THEN 0.5e0",  # the default beats only a zero
@@ -110,10 +110,10 @@ def sql(rules: "FuzzyRuleSet", results: Sequence[Any]) -> str:
 
 def _sql_degree(test: Any, types: dict[str, set[type]]) -> str:
     if not isinstance(test, FuzzyCondition):
-        holds = crisp_sql._test(test, types[test.column.name])
+        holds = crisp_sql.condition_test(test, types[test.column.name])
         return f"CASE WHEN {holds} THEN {FULL} ELSE 0 END"
-    cell = crisp_sql._as_number(crisp_sql._quote(test.column.name, '"'))
-    peaks = [crisp_sql._literal(plain_number(p), as_double=True) for p in test.partition.peaks]
+    cell = crisp_sql.as_number(crisp_sql.quote(test.column.name, '"'))
+    peaks = [crisp_sql.literal(plain_number(p), as_double=True) for p in test.partition.peaks]
     listed = [term in test.terms for term in range(len(peaks))]
     pieces = [str(FULL * listed[0])]
     for (low, high), (falls, rises) in zip(pairwise(peaks), pairwise(listed), strict=True):
@@ -141,13 +141,13 @@ def python_body(rules: "FuzzyRuleSet", results: Sequence[Any]) -> list[str]:
         *lines,
         "        0.5,  # the default beats only a degree of zero",
         "    ]",
-        f"    results = [{', '.join(map(crisp_python._literal, results))}]",
+        f"    results = [{', '.join(map(crisp_python.literal, results))}]",
         "    return results[matches.index(max(matches))]",
     ]
 
 
 def _python_degree(test: Any) -> str:
     if not isinstance(test, FuzzyCondition):
-        return f"{FULL} if {crisp_python._test(test)} else 0"
-    cell, peaks = f"row[{crisp_python._literal(test.column.name)}]", list(test.partition.peaks)
+        return f"{FULL} if {crisp_python.condition_test(test)} else 0"
+    cell, peaks = f"row[{crisp_python.literal(test.column.name)}]", list(test.partition.peaks)
     return f"_degree({cell}, {peaks}, {list(test.terms)}{', negated=True' * test.negated})"

@@ -67,7 +67,7 @@ def sql(model: "HierarchicalRules", results: Sequence[Any]) -> str:
         rows = [(n, steps[n], model.ballots[n].thousandths, outcomes[n]) for n in own]
         fired = [_sql_of(rules, each) for (_, rules), each in zip(sets, numbers, strict=True)]
         branches = [
-            f"WHEN {n} THEN {expression(n) if n < 0 else crisp_sql._literal(results[n])}"
+            f"WHEN {n} THEN {expression(n) if n < 0 else crisp_sql.literal(results[n])}"
             for n in dict.fromkeys(outcomes[n] for n in own)
         ]
         # Nothing is indented, since a quoted name or category may hold a line break.
@@ -103,7 +103,7 @@ def python(model: "HierarchicalRules", results: Sequence[Any]) -> str:
         "# Each rule's vote (a node if negative, else a class), its weight, and its result.",
         "_RULES = [",
         *(
-            f"    ({step}, {ballot.thousandths}, {crisp_python._literal(result)}),"
+            f"    ({step}, {ballot.thousandths}, {crisp_python.literal(result)}),"
             for step, ballot, result in votes
         ),
         "]\n",
@@ -118,6 +118,6 @@ def _python_of(rules: RuleList, numbers: range) -> list[str]:
         return fuzzy.python_body(rules, numbers)
     lines = []
     for number, rule in zip(numbers, rules.rules[:-1], strict=False):
-        test = " and ".join(map(crisp_python._test, rule.conditions))
+        test = " and ".join(map(crisp_python.condition_test, rule.conditions))
         lines += [f"    if {test}:", f"        return {number}"]
     return [*lines, f"    return {numbers[-1]}"]
