@@ -35,9 +35,10 @@ def test_the_front_holds_the_methods_that_none_beats_in_both():
     assert np.allclose(front.get_xydata(), [[2, 0.6], [10, 0.9]])
 
 
-def test_names_stay_text_on_the_page_in_its_pictures_and_in_csv(browser):
-    page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
-    page.set_content(comparison_page(COMPARISON, None, {NAME: NAME}, [("--method", NAME)]))
+def test_names_stay_text_on_the_page_in_its_pictures_and_in_csv(visit, tmp_path):
+    html = comparison_page(COMPARISON, None, {NAME: NAME}, [("--method", NAME)])
+    (path := tmp_path / "page.html").write_text(html, "utf-8")
+    page = visit(path)
     assert page.locator("#methods tbody th").first.text_content() == NAME
     assert "apart from 3 of the 4 others" in page.inner_text(".lead")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -47,5 +48,4 @@ def test_names_stay_text_on_the_page_in_its_pictures_and_in_csv(browser):
         svg = ElementTree.fromstring(base64.b64decode(url.partition(",")[2]))
         assert NAME[:-1] in svg.itertext()
         assert width > 0
-    page.close()
     assert list(comparison_csv(COMPARISON))[1].startswith("'=<img")

@@ -1,6 +1,7 @@
 """What a fitted network can do, whichever colony found it."""
 
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from skswarm.bayes import exports
 from skswarm.bayes.network import Network
 from skswarm.core.frames import Source, column_position, new_frame, positional_names
 from skswarm.core.messages import listing
-from skswarm.core.parameters import whole
+from skswarm.core.parameters import check_parameters, whole
 from skswarm.core.partitions.predictions import by_partition, check_columns
 from skswarm.core.partitions.table import is_partitioned
 from skswarm.core.streams import root_seed
@@ -86,8 +87,7 @@ class NetworkModel(DensityMixin, BaseEstimator):
         A binned column's value is drawn evenly from its bin. The seed defaults to the model's.
         """
         network = self._fitted()
-        if not whole(1).accepts(n_samples):
-            raise ValueError(f"n_samples must be a whole number from 1 up, not {n_samples!r}.")
+        check_parameters(SimpleNamespace(n_samples=n_samples), {"n_samples": whole(1)})
         seed = root_seed(self.random_state if random_state is None else random_state)
         rng = np.random.default_rng(seed)
         columns = {

@@ -25,12 +25,15 @@ class Preparation:
     orders: Sequence[Column]
     texts: Collection[str]
 
+    @property
+    def wanted(self) -> list[str]:
+        return [*self.features, self.target, *filter(None, [self.weight])]
+
     def __call__(self, part: tuple[str, Table]) -> tuple[str, Table]:
         name, table = part
-        wanted = [*self.features, self.target, *filter(None, [self.weight])]
-        own = {ours: its for its, ours in header.require(wanted, table.names).items()}
+        own = {ours: its for its, ours in header.require(self.wanted, table.names).items()}
         pairs = []
-        for each in wanted:
+        for each in self.wanted:
             column, cells = table.column(own[each])
             if each == self.target and self.labels is None:
                 column, cells = Column(each, "numeric"), target_numbers(column, cells)

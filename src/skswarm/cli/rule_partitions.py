@@ -262,7 +262,7 @@ def parse_sites(items: Sequence[str]) -> dict[str, str]:
 
 def _check_test(file: HeldOutFile, parts: Sequence[Part], preparation: Preparation) -> None:
     """Before the search, so that a missing column costs none."""
-    only = [*preparation.features, preparation.target, *filter(None, [preparation.weight])]
+    only = preparation.wanted
     read = partial(read_table, options=file.options, only=only, as_text=only)
     with file.explaining():
         next(each_part(parts, read), None)

@@ -1,11 +1,12 @@
 """A generated table of loans, whose dependences are known."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from skswarm.core.parameters import whole
+from skswarm.core.parameters import check_parameters, whole
 from skswarm.core.streams import root_seed
 
 _TODAY = np.datetime64("2025-01-01")
@@ -40,8 +41,7 @@ def make_credit(n_samples: int = 4000, *, random_state: Any = None) -> list[dict
     >>> len(loans), loans[0]["id"], sorted({loan["outcome"] for loan in loans})
     (100, 'L00001', ['default', 'repaid'])
     """
-    if not whole(1).accepts(n_samples):
-        raise ValueError(f"n_samples must be a whole number from 1 up, not {n_samples!r}.")
+    check_parameters(SimpleNamespace(n_samples=n_samples), {"n_samples": whole(1)})
     rng, n = np.random.default_rng(root_seed(random_state)), n_samples
 
     age = np.rint(rng.triangular(20, 34, 70, n)).astype(int)

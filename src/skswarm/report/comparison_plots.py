@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from skswarm.report.colours import PALETTE
-from skswarm.report.style import AS_TYPED, FAINT_INK, GUIDE, INK
+from skswarm.report.style import AS_TYPED, FAINT_INK, GUIDE, INK, new_figure
 from skswarm.report.wording import one_line
 from skswarm.study.comparing.comparison import Comparison
 from skswarm.study.comparing.summary import is_share, score_name
@@ -36,7 +36,7 @@ def plot_critical_difference(
     ranks = comparison.ranks
     if len(ranks) < 2:
         raise ValueError("A critical-difference diagram needs at least two methods.")
-    ax = _new_axes(ranks_figure_size(comparison)) if ax is None else ax
+    ax = new_figure(*ranks_figure_size(comparison)).add_subplot() if ax is None else ax
     rows = {name: row for row, name in enumerate(ranks)}
     gap = comparison.critical_difference(significance)
     cliques = comparison.cliques(significance)
@@ -86,7 +86,7 @@ def plot_accuracy_size(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """
     if comparison.task == "optimization":
         raise ValueError("Optimisers have no size to plot.")
-    ax = _new_axes(sizes_figure_size(comparison)) if ax is None else ax
+    ax = new_figure(*sizes_figure_size(comparison)).add_subplot() if ax is None else ax
     scores, sizes = (comparison.table(measure).mean(axis=0) for measure in ("score", "size"))
     marks, names = [], []
     for i in np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]:
@@ -143,9 +143,3 @@ def _short(name: str) -> str:
     """It loses its middle, since methods often differ only in their last setting."""
     line = one_line(name)
     return line if len(line) <= _LONGEST_NAME else f"{line[: _LONGEST_NAME - 21]}…{line[-20:]}"
-
-
-def _new_axes(size: tuple[float, float]) -> Axes:
-    from matplotlib import pyplot
-
-    return pyplot.figure(figsize=size, layout="constrained").add_subplot()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from skswarm.core.files import StrPath, drafted, write_files
 from skswarm.core.frames import Source, column_position
 from skswarm.report import colours
 from skswarm.report.colours import Colouring
-from skswarm.report.style import AS_TYPED, INK
+from skswarm.report.style import AS_TYPED, INK, new_figure
 from skswarm.report.terrain import Terrain
 from skswarm.report.wording import one_line, shortened
 
@@ -26,6 +27,7 @@ MOST_NUMBERED = 60
 MOST_PANELS = 100
 _LONGEST_NAME = 32
 _FADE_FRAMES, _HELD_FRAMES = 4, 8
+_new_figure = partial(new_figure, layout="compressed")
 
 
 def plot_landscape(
@@ -180,12 +182,6 @@ def _colouring(model: Any, terrain: Terrain, color: Any) -> Colouring:
     if color is None:
         return colours.by_cluster(terrain.row_labels)
     return color if isinstance(color, Colouring) else colours.by_values(color, len(model.labels_))
-
-
-def _new_figure(width: float, height: float) -> Figure:
-    from matplotlib import pyplot  # It picks a backend, which only a figure to be shown needs.
-
-    return pyplot.figure(figsize=(width, height), layout="compressed")
 
 
 def _new_axes(terrain: Terrain) -> Axes:

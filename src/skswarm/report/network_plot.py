@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 
 from skswarm.report.network_drawing import FONT_SIZE, Arrow, Box, draw
-from skswarm.report.style import AS_TYPED, FAINT_INK, INK
+from skswarm.report.style import AS_TYPED, FAINT_INK, INK, new_figure
 
 _DECIDED, _UNDECIDED = FAINT_INK, "#d55e00"
 _UNITS_PER_INCH, _MOST_INCHES = 90, 40
@@ -73,12 +73,10 @@ class _Scaler(Artist):
 
 
 def _new_axes(size: np.ndarray) -> Axes:
-    from matplotlib import pyplot  # It picks a backend, which only a figure to be shown needs.
-
     inches = size / _UNITS_PER_INCH
     inches *= min(1, _MOST_INCHES / inches.max())
     width, height = np.maximum(inches, 1) + 0.1
-    return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+    return new_figure(width, height).add_subplot()
 
 
 def _add_arrows(ax: Axes, arrows: list[Arrow]) -> Collection:

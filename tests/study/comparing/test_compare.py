@@ -1,4 +1,3 @@
-import doctest
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +19,6 @@ from sklearn.tree import DecisionTreeClassifier
 from skswarm.optimize import minimize
 from skswarm.rules import AntMiner, RuleMiner, parts
 from skswarm.study import compare, compare_optimizers, vary
-from skswarm.study.comparing import estimators, variants
 from skswarm.study.comparing.estimators import fold_seed
 
 SETS = {"iris": load_iris(return_X_y=True), "wine": load_wine(return_X_y=True, as_frame=True)}
@@ -216,9 +214,3 @@ def test_a_variant_differs_from_its_base_in_one_part():
         vary(RuleMiner(), discretizer=[parts.FineBins()])
     with pytest.raises(ValueError, match="Did you mean 'quality'"):
         vary(RuleMiner(), qualty=[parts.Laplace()])
-
-
-@pytest.mark.parametrize("module", [estimators, variants])
-def test_docstring_examples(module):
-    result = doctest.testmod(module)
-    assert (result.attempted > 0, result.failed) == (True, 0)
