@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skswarm.io.delimited import Delimited
 from skswarm.io.tables import ReadOptions, read_table
 
 CLEAN = "name,amount,city\nJosé,1234.5,Zürich\nAnn,-20.75,\nBo,,Paris\n"
@@ -161,6 +162,17 @@ def test_a_doubtful_first_or_last_row_is_noted(read, text, remark):
     notes = []
     assert len(next(iter(read(text, note=notes.append).values()))) == text.count("\n") - 1
     assert remark in notes[0]
+
+
+def test_a_file_without_a_header_loses_only_empty_columns_and_reads_numbers_once(read, monkeypatch):
+    as_text, cells = set(), Delimited.cells
+    monkeypatch.setattr(Delimited, "cells", lambda self, at: as_text.update(at) or cells(self, at))
+    assert read("1,,,x\n" * 300 + "2,,5,y\n", header_row=0) == {
+        "column 1": [1] * 300 + [2],
+        "column 3": [None] * 300 + [5],
+        "column 4": ["x"] * 300 + ["y"],
+    }
+    assert as_text == {1, 2, 3}
 
 
 def test_an_index_is_read_when_it_is_asked_for(read):

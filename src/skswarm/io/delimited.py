@@ -6,13 +6,13 @@ The ``csv`` module reads the first rows, and finds the line behind a fault.
 
 import csv
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from math import inf
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import duckdb
 import numpy as np
@@ -44,6 +44,8 @@ from skswarm.io.source import Cells, EmptyTableError, Note, RowsLeftOut, Source,
 from skswarm.io.spellings import MISSING, means_missing, parse_number, unwrapped
 from skswarm.io.text import open_text
 
+Answer = TypeVar("Answer")
+
 
 @contextmanager
 def open_table(
@@ -57,7 +59,8 @@ class Delimited(Source):
     def __init__(
         self, path: Path, options: ReadOptions, note: Note, database: Database, span: Span | None
     ) -> None:
-        self._database, self._span, self._is_loaded = database, span, False
+        self._database, self._span = database, span
+        self._n_rows: int | None = None
         self._path, self._options, self._note = path, options, note
         self._is_last = span is None or span.is_last
         self._body = self._readable = database.folder / "body.csv"
@@ -244,9 +247,9 @@ class Delimited(Source):
         return f"line {line}" if is_later else f"data row {row + 1} (line {line})"
 
     def n_rows(self) -> int:
-        if not self._is_loaded:
-            self._load(["0"])
-        return self._database.n_rows("loaded")
+        if self._n_rows is None:
+            self._n_rows = self._scan(self._database.n_rows)
+        return self._n_rows
 
     def arrays(
         self, positions: Sequence[int], decimal: str | None, missing: Sequence[str]
@@ -265,8 +268,10 @@ class Delimited(Source):
         ]
         if not likely:
             return {}
-        self._load([_plain_number(f"c{p}", decimal, missing) for p in likely])
-        arrays = self._database.arrays([f"e{i}" for i in range(len(likely))], "loaded")
+        numbers = [_plain_number(f"c{p}", decimal, missing) for p in likely]
+        # Straight from the file: a table would cost DuckDB about 0.4 MB more for each column.
+        arrays = self._scan(partial(self._database.arrays, numbers))
+        self._n_rows = len(arrays[0])
         return {
             position: array
             for position, array in zip(likely, arrays, strict=True)
@@ -276,21 +281,20 @@ class Delimited(Source):
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         if positions:
-            self._load([f"c{position}" for position in positions])
-            fields = [f"e{i}" for i in range(len(positions))]
+            fields = [f"c{position}" for position in positions]
+            load = f"CREATE OR REPLACE TABLE loaded AS SELECT {', '.join(fields)} FROM "
+            self._scan(lambda rows: self._database.connection.execute(load + rows))
+            self._n_rows = self._database.n_rows("loaded")
             for values, codes in self._database.cells(fields, "loaded"):
                 yield Cells(list(map(unwrapped, values)), codes)
 
-    def _load(self, expressions: Sequence[str]) -> None:
-        """Scan the file into the table ``loaded``."""
+    def _scan(self, query: Callable[[str], Answer]) -> Answer:
+        """Run a query, which is given the SQL for the file's rows, to stand after its FROM."""
         fields = [f"c{position}" for position in range(len(self.names))]
         spaces = literal(" \t\xa0")
         try:
-            self._database.connection.execute("DROP TABLE IF EXISTS loaded")
-            self._database.connection.execute(
-                f"""CREATE TABLE loaded AS
-                SELECT {", ".join(f"{text} AS e{i}" for i, text in enumerate(expressions))}
-                FROM read_csv(
+            return query(
+                f"""read_csv(
                     {file_literal(self._readable)}, auto_detect = false, header = false,
                     delim = {literal(self._delimiter)}, {QUOTES}, new_line = '\\n',
                     max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
@@ -299,12 +303,11 @@ class Delimited(Source):
                 WHERE {self._keeps_empty} OR CASE WHEN c0 BETWEEN '!' AND '~' THEN true
                     ELSE trim(concat({", ".join(fields)}), {spaces}) <> '' END"""
             )
-            self._is_loaded = True
         except duckdb.Error as error:
             if self._readable != self._body:
                 raise ValueError(f"The rows cannot be read: {str(error).splitlines()[0]}") from None
             self._rewrite()
-            self._load(expressions)
+            return self._scan(query)
 
     def _rewrite(self) -> None:
         """Write the rows without the padding that DuckDB trips on, or name a ragged line."""

@@ -8,7 +8,7 @@ from skswarm.core.messages import listing, suggestion
 from skswarm.io.categories import as_typed
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Cells, Note, Source
-from skswarm.io.spellings import tidy
+from skswarm.io.spellings import is_value, tidy
 
 
 def column_names(
@@ -17,12 +17,13 @@ def column_names(
     """The name at each position but the empty ones, and the positions that hold an index."""
     names = {position: tidy(name) for position, name in enumerate(source.names)}
     unnamed, indices = [position for position, name in names.items() if not name], []
+    names |= {position: f"column {position + 1}" for position in unnamed}
+    if options.header_row == 0:  # None is an index, so a value at the top saves reading it twice.
+        unnamed = [p for p in unnamed if not any(is_value(row[p]) for row in source.sample)]
     for position, cells in zip(unnamed, source.cells(unnamed), strict=True):
         if not any(tidy(cell) != "" for cell in cells.values):
             del names[position]
-            continue
-        names[position] = f"column {position + 1}"
-        if options.header_row != 0 and _is_index(source, position, cells):
+        elif options.header_row != 0 and _is_index(source, position, cells):
             indices.append(position)
     if options.duplicates:
         _settle_duplicates(names, options.duplicates, note)
