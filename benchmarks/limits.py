@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist, squareform
 
 USUAL = {"rows": 2_000, "columns": 20, "categories": 10, "classes": 3}
 FITS = {
@@ -89,6 +90,15 @@ def grids() -> Iterator[tuple[str, str]]:
             yield f"{method} on {shape}", measure(line)
 
 
+def matrices() -> Iterator[tuple[str, str]]:
+    for n_rows in 500, 1_581, 5_000:  # ten times the cells, and ten times the rows
+        write_table(**USUAL | {"rows": n_rows})
+        distances = squareform(pdist(pd.read_csv("data.csv").select_dtypes("number")))
+        np.savetxt("matrix.csv", distances, "%.3f", ",")
+        line = "map matrix.csv --dissimilarities -o map.json --report page.html --jobs 1"
+        yield f"map, a matrix of {n_rows:,} rows", measure(line)
+
+
 def rule_files() -> Iterator[tuple[str, str]]:
     write_table(**USUAL)
     for n_rules in 500, 5_000:
@@ -128,7 +138,7 @@ def refusals() -> Iterator[tuple[str, str]]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tables, grids, rule_files, refusals)}
+    parts = {part.__name__: part for part in (tables, grids, matrices, rule_files, refusals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     chosen = parser.parse_args().parts
