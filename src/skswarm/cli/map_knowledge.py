@@ -14,10 +14,10 @@ from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.settings import set_by_flag
 from skswarm.core.messages import listing, suggestion
+from skswarm.core.spellings import tidy
 from skswarm.core.table import MISSING_CODE, Column, Table, categorical
 from skswarm.io import header
 from skswarm.io.pairs import read_pairs
-from skswarm.io.spellings import tidy
 from skswarm.io.tables import ReadOptions, read_table
 from skswarm.maps.guidance.conflicts import ConflictError, ConflictWarning
 from skswarm.maps.guidance.knowledge import is_unknown

@@ -9,11 +9,12 @@ from secrets import token_hex
 from typing import Any, TypeVar
 
 from skswarm.cli.console import note
+from skswarm.core.cells import AmbiguousError
 from skswarm.core.partitions.waiting import results
 from skswarm.io.agreement import tentatively
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, split, whole_files
-from skswarm.io.source import AmbiguousError, EmptyTableError, Styles
+from skswarm.io.source import EmptyTableError, Styles
 
 Result = TypeVar("Result")
 

@@ -11,13 +11,14 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from skswarm.core.appending import joint_column, recoded
+from skswarm.core.cells import AmbiguousError
 from skswarm.core.messages import listing
 from skswarm.core.partitions.base import LayoutError
 from skswarm.core.table import Column, Table, blank_cells
 from skswarm.io import header
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, whole_files
-from skswarm.io.source import AmbiguousError, EmptyTableError, Note, Styles
+from skswarm.io.source import EmptyTableError, Note, Styles
 from skswarm.io.tables import read_table
 
 Result = TypeVar("Result")

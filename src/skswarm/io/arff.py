@@ -10,10 +10,11 @@ from typing import Any
 import arff
 import numpy as np
 
+from skswarm.core.cells import Cells
 from skswarm.core.table import Kind
 from skswarm.io.categories import integer_codes
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, Note, Source, check_width
+from skswarm.io.source import Note, Source, check_width
 from skswarm.io.text import open_text
 
 _KEYWORD = re.compile(r"^\s*(@\w+)\s*")

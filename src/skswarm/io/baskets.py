@@ -10,16 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from skswarm.core.messages import listing
+from skswarm.core.spellings import as_typed, means_missing, tidy
 from skswarm.core.table import Table
 from skswarm.io import excel
-from skswarm.io.categories import as_typed
 from skswarm.io.dialect import TextRow, ragged_rows
 from skswarm.io.doubts import remarks_on_missing
 from skswarm.io.layout import SAMPLE_ROWS, note_skipped
 from skswarm.io.margins import is_border
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note
-from skswarm.io.spellings import means_missing, tidy
 from skswarm.io.tables import is_delimited, is_workbook, read_table
 from skswarm.rules.associations.baskets import Baskets
 

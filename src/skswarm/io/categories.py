@@ -2,32 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 
 import numpy as np
 
+from skswarm.core.spellings import CODE, as_typed, means_missing, parse_number, tidy
 from skswarm.core.table import (
     MISSING_CODE,
     Category,
     Column,
     float32_twins,
-    format_date,
-    from_seconds,
     plain_number,
-    to_seconds,
 )
 from skswarm.io.source import Note
-from skswarm.io.spellings import CODE, means_missing, parse_number, tidy
 
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,18})(?:[.,]00?)?", re.A)  # pandas saves 1 as 1.0.
 _TRUTH = {"true": 1, "false": 0}
-
-
-def as_typed(cell: Any) -> str:
-    if isinstance(cell, date):
-        return format_date(from_seconds(to_seconds(cell)))
-    return str(plain_number(cell) if isinstance(cell, float) else cell)
 
 
 def integer_codes(texts: Sequence[str]) -> Sequence[Category]:

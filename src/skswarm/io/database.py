@@ -10,7 +10,7 @@ from typing import NamedTuple
 import duckdb
 import numpy as np
 
-from skswarm.io.source import Cells
+from skswarm.core.cells import Cells
 
 _CELLS_PER_FETCH = 1_000_000
 

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skswarm.core.cells import Cells
 from skswarm.core.files import StrPath, write_files
 from skswarm.core.frames import as_table
 from skswarm.core.messages import listing
 from skswarm.core.table import Table, plain_number
 from skswarm.io.layout import SAMPLE_ROWS
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, Note, Source, check_width
+from skswarm.io.source import Note, Source, check_width
 from skswarm.io.tables import read_source
 from skswarm.io.text import open_text
 

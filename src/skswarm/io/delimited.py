@@ -17,7 +17,9 @@ from typing import TextIO, TypeVar
 import duckdb
 import numpy as np
 
+from skswarm.core.cells import Cells
 from skswarm.core.messages import listing
+from skswarm.core.spellings import MISSING, means_missing, parse_number, unwrapped
 from skswarm.io.database import Database, file_literal, literal, open_database
 from skswarm.io.dialect import (
     MAX_ROW_BYTES,
@@ -40,8 +42,7 @@ from skswarm.io.layout import (
 )
 from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, EmptyTableError, Note, RowsLeftOut, Source, Span
-from skswarm.io.spellings import MISSING, means_missing, parse_number, unwrapped
+from skswarm.io.source import EmptyTableError, Note, RowsLeftOut, Source, Span
 from skswarm.io.text import open_text
 
 Answer = TypeVar("Answer")

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import duckdb
 
+from skswarm.core.spellings import is_value
 from skswarm.io.database import Database, file_literal
 from skswarm.io.layout import SAMPLE_ROWS
 from skswarm.io.listing import FORMATS_READ
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note
-from skswarm.io.spellings import is_value
 from skswarm.io.text import open_text
 
 TextRow = tuple[int, list[str]]

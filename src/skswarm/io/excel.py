@@ -16,14 +16,15 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from skswarm.core.cells import Cells
 from skswarm.core.messages import listing, suggestion
+from skswarm.core.spellings import tidy
 from skswarm.io import header
 from skswarm.io.footers import FOOTER_ROWS, count_footer
 from skswarm.io.layout import SAMPLE_ROWS, Row, filled, find_header, note_gap, note_skipped
 from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, Note, Source
-from skswarm.io.spellings import tidy
+from skswarm.io.source import Note, Source
 from skswarm.io.unpacking import check_unpacked
 
 

@@ -12,12 +12,18 @@ from itertools import islice
 from math import isclose
 from typing import Any, NamedTuple
 
-from skswarm.io.categories import as_typed
+from skswarm.core.spellings import (
+    as_typed,
+    is_value,
+    means_missing,
+    parse_number,
+    shown_decimal,
+    tidy,
+)
 from skswarm.io.layout import Row, filled, holds_values, last_line, shown
 from skswarm.io.margins import KEEP_THEM, is_table_border
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, RowsLeftOut
-from skswarm.io.spellings import is_value, means_missing, parse_number, shown_decimal, tidy
 
 FOOTER_ROWS = 40
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 
+from skswarm.core.cells import Cells
 from skswarm.core.messages import listing, suggestion
-from skswarm.io.categories import as_typed
+from skswarm.core.spellings import as_typed, is_value, tidy
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, Note, Source
-from skswarm.io.spellings import is_value, tidy
+from skswarm.io.source import Note, Source
 
 
 def column_names(

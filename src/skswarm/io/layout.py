@@ -5,10 +5,9 @@ from itertools import pairwise
 from statistics import median_high
 from typing import Any
 
-from skswarm.io.categories import as_typed
+from skswarm.core.spellings import as_typed, is_value, means_missing, tidy, value_of
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import EmptyTableError, Note, RowsLeftOut, check_width
-from skswarm.io.spellings import is_value, means_missing, tidy, value_of
 
 Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from skswarm.core.messages import listing
+from skswarm.core.spellings import UNIT, is_value, tidy
 from skswarm.io.layout import Row, filled, holds_values, names_recur, shown
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, RowsLeftOut
-from skswarm.io.spellings import UNIT, is_value, tidy
 
 KEEP_THEM = "--all-rows keeps every row"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-DateOrder = Literal["dmy", "mdy"]
+from skswarm.core.dates import DateOrder
 
 _HARD_TO_TYPE: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
 _RANGE = re.compile(r" *(\d{1,18})(-(\d{1,18})?)? *", re.A)

@@ -9,11 +9,12 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
+from skswarm.core.cells import Cells
 from skswarm.core.table import Kind
 from skswarm.io.arrow_schema import read_schema
 from skswarm.io.database import Database, file_literal, open_database
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, Note, Source, Span, check_width
+from skswarm.io.source import Note, Source, Span, check_width
 
 _NUMBERS = ("int", "float", "double", "decimal", "interval")
 _LEAST_WIDTH = 8  # In a narrower table, a row costs more than its cells.

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from skswarm.core.cells import Cells
 from skswarm.core.partitions.base import LayoutError
 from skswarm.io import header
 from skswarm.io.listing import folder_keys, format_of, is_several, list_files
 from skswarm.io.options import ReadOptions
-from skswarm.io.source import Cells, Note, Source, Span, Styles
+from skswarm.io.source import Note, Source, Span, Styles
 from skswarm.io.text import open_bytes
 
 PART_CELLS = 6_000_000

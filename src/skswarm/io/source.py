@@ -1,14 +1,13 @@
 """What the reader of each format provides: names and cells, not yet typed."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skswarm.core.cells import Cells
 from skswarm.core.table import Kind
 
 Note = Callable[[str], None]
@@ -21,10 +20,6 @@ class RowsLeftOut(str):
 
 class EmptyTableError(ValueError):
     """Among several files, one without rows does no harm."""
-
-
-class AmbiguousError(ValueError):
-    """Cells can be read in two ways, which other files may settle."""
 
 
 class Span(NamedTuple):
@@ -50,19 +45,6 @@ class Styles:
         found = ([s for s in pair if s in shown] for pair in (".,", ("dmy", "mdy")))
         decimal, date_order = (each[0] if len(each) == 1 else None for each in found)
         return Styles(decimal, date_order)
-
-
-class Cells(NamedTuple):
-    """A column as its distinct values and each row's index into them."""
-
-    values: list[Any]
-    codes: np.ndarray
-
-    @staticmethod
-    def of(cells: Sequence[Any]) -> "Cells":
-        index: defaultdict[Any, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
-        return Cells(list(index), codes)
 
 
 class Source(ABC):

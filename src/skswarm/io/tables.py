@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from skswarm.core.cells import AmbiguousError
 from skswarm.core.files import StrPath
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
@@ -14,7 +15,7 @@ from skswarm.io.doubts import doubts
 from skswarm.io.listing import ending, format_of, is_several, refuse_foreign
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, whole_files
-from skswarm.io.source import AmbiguousError, EmptyTableError, Note, Source, Styles
+from skswarm.io.source import EmptyTableError, Note, Source, Styles
 
 __all__ = ["ReadOptions", "ending", "read_table"]
 

@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 from skswarm.core.table import SECONDS_PER_DAY, to_seconds
-from skswarm.io.options import DateOrder
+
+DateOrder = Literal["dmy", "mdy"]
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",

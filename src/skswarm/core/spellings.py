@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import date
 from itertools import chain
 from typing import Any
 
-from skswarm.io.dates import parse_date
+from skswarm.core.dates import parse_date
+from skswarm.core.table import format_date, from_seconds, plain_number, to_seconds
 
 MISSING = frozenset(
     {"", "?", ".", "..", "-", "--", "–", "—", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null"}
@@ -49,6 +51,12 @@ def tidy(cell: Any) -> Any:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip("\0\ufeff").strip())
     return "" if cell is None else cell
+
+
+def as_typed(cell: Any) -> str:
+    if isinstance(cell, date):
+        return format_date(from_seconds(to_seconds(cell)))
+    return str(plain_number(cell) if isinstance(cell, float) else cell)
 
 
 def unwrapped(text: str) -> str:
