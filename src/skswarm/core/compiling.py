@@ -1,19 +1,15 @@
 """Compiling kernels with Numba: lazily, without the GIL, and cached on disk."""
 
-import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
 
-F = TypeVar("F", bound=Callable[..., Any])
+from skswarm.core.kernel_cache import KernelCache
 
-_ROOT = Path(__file__).parent.parent
-_SHARED_PACKAGES = ("core", "optimize")
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
@@ -50,25 +46,9 @@ def pasted_kernel(function: F) -> F:
 
 
 def _compile(function: Any, **options: Any) -> Any:
-    # Numba names a cache file after the function and watches only that function's source file,
-    # so an edited callee would leave its callers stale.
-    function.__qualname__ += "_" + _sources_digest(function.__module__.split(".")[1])
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
-    with suppress(RuntimeError):  # no writable cache directory: run uncached
-        dispatcher.enable_caching()
+    dispatcher._cache = KernelCache(dispatcher)
     return dispatcher
-
-
-@cache
-def _sources_digest(package: str) -> str:
-    """A digest of every kernel module that a package's kernels can call into."""
-    digest = hashlib.sha256(Path(__file__).read_bytes())
-    for name in sorted({package, *_SHARED_PACKAGES}):
-        for path in sorted((_ROOT / name).rglob("*.py")):
-            source = path.read_bytes()
-            if b"kernel\ndef " in source.replace(b"\r", b""):
-                digest.update(source)
-    return digest.hexdigest()[:12]
 
 
 @contextmanager
