@@ -20,11 +20,17 @@ _EPOCH = datetime(1970, 1, 1)
 
 @dataclass(frozen=True)
 class Column:
-    """A column's name and kind. The categories of an ordinal column ascend."""
+    """A column's name and kind. The categories of an ordinal column ascend.
+
+    ``missing_codes`` are the values that stand for an empty cell, in training and ever after.
+    ``n_unlisted`` counts the training categories that a model file left out.
+    """
 
     name: str
     kind: Kind
     categories: tuple[Category, ...] = ()
+    missing_codes: tuple[Category, ...] = ()
+    n_unlisted: int = 0
 
     def __hash__(self) -> int:
         return hash((self.name, self.kind))  # the categories may be many
