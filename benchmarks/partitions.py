@@ -1,8 +1,7 @@
-"""Rules from partitioned data: memory, speed, traffic, accuracy and sites. Needs Dask."""
+"""Rules from partitioned data: memory, speed, traffic and accuracy. Needs Dask."""
 
 import argparse
 import pickle
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +11,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
-from sklearn.model_selection import train_test_split
 
 from skswarm.core.partitions import pooled
-from skswarm.distributed import Sites
 from skswarm.rules import SwarmRuleClassifier, SwarmRuleRegressor
 
 FILE_ROWS = 250_000
@@ -109,34 +106,6 @@ def scale(folder: Path, n_rows: int, workers: list[int], target: str, in_memory:
         print("in memory:", told(kind(random_state=0).fit(whole[names], whole[target])))
 
 
-def sites(folder: Path, names: list[str], n_seeds: int) -> None:
-    """Site k gets 80% of the rows of every third class, from the kth on."""
-    with cluster(3), tempfile.TemporaryDirectory() as scratch:
-        for name in names:
-            [path], results = folder.glob(f"{name}.csv*"), []
-            whole = pd.read_csv(path, keep_default_na=False, na_values=[""])
-            for seed in range(n_seeds):
-                train, test = train_test_split(whole, test_size=0.3, random_state=seed)
-                rng, home = np.random.default_rng(seed), train["class"].factorize(sort=True)[0] % 3
-                site = (home + rng.choice(3, len(train), p=[0.8, 0.1, 0.1])) % 3
-                parts = [train[site == k] for k in range(3)]
-                paths = {str(k): Path(scratch, f"{k}.parquet") for k in range(3)}
-                for part, file in zip(parts, paths.values(), strict=True):
-                    part.to_parquet(file, index=False)
-                fits = [(part.drop(columns="class"), part["class"]) for part in (*parts, train)]
-                fits += [(Sites(paths, size), "class") for size in (5, 1)]
-                models = [SwarmRuleClassifier(random_state=seed).fit(*data) for data in fits]
-                scores = [100 * m.score(test.drop(columns="class"), test["class"]) for m in models]
-                sizes = [model.rules_.n_conditions for model in models[3:5]]
-                results.append([max(scores[:3]), *scores[3:], *sizes])
-            best, pool, five, one, pool_size, size = np.mean(results, axis=0)
-            print(
-                f"{name:12} best site {best:.1f}, pooled {pool:.1f} ({pool_size:.0f} conditions), "
-                f"sites {five:.1f} ({size:.0f}), nothing withheld {one:.1f}",
-                flush=True,
-            )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(required=True)
@@ -147,16 +116,6 @@ def main() -> None:
     part.add_argument("--target", choices=["risk", "score"], default="risk")
     part.add_argument("--in-memory", action="store_true", help="also fit the whole table")
     part.set_defaults(run=scale)
-    part = parts.add_parser("sites", help="three sites with skewed classes")
-    part.add_argument("--data", dest="folder", type=Path, required=True, help="UCI sets as CSV")
-    part.add_argument(
-        "--sets",
-        dest="names",
-        nargs="+",
-        default=["adult", "magic", "nursery", "segment", "kr-vs-kp", "cmc"],
-    )
-    part.add_argument("--seeds", dest="n_seeds", type=int, default=3)
-    part.set_defaults(run=sites)
     options = vars(parser.parse_args())
     options.pop("run")(**options)
 

@@ -81,7 +81,7 @@ def test_the_top_level_imports_no_package_until_it_is_used():
         ("from .. import base", {"rules"}),
         ("def late():\n    from skswarm.report import page", {"report"}),
         ("import_module(f'skswarm.io.{name}')", {"io"}),
-        ("import numpy\ngetLogger('skswarm.site')", set()),
+        ("import numpy\ngetLogger('skswarm.log')", set()),
     ],
 )
 def test_every_way_to_import_is_seen(source, parts):

@@ -4,12 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, Nanny, Scheduler, SpecCluster
-from distributed.comm import tcp
 
 from skswarm.core.partitions.pooled import Pooled
 from skswarm.rules import SwarmRuleClassifier
-
-SITES = "north", "south", "west"
 
 
 def loans(n_rows, seed=0):
@@ -39,7 +36,7 @@ def client():
     table = loans(200)  # so that the workers find the kernels compiled
     SwarmRuleClassifier(max_iter=1).fit(table.drop(columns="risk"), table.risk)
     where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    workers = {s: {"cls": Nanny, "options": {"nthreads": 1, **where}} for s in SITES}
+    workers = {s: {"cls": Nanny, "options": {"nthreads": 1, **where}} for s in "abc"}
     scheduler = {"cls": Scheduler, "options": {"dashboard": False, **where}}
     with SpecCluster(workers, scheduler) as cluster, Client(cluster) as connected:
         yield connected
@@ -57,16 +54,3 @@ def rounds(monkeypatch):
 
     monkeypatch.setattr(Pooled, "_round", weighed)
     return sizes
-
-
-@pytest.fixture
-def received(monkeypatch):
-    """Every byte that reaches this process, which is both coordinator and scheduler."""
-    frames, from_frames = [], tcp.from_frames
-
-    def record(message, **options):
-        frames.extend(map(bytes, message))
-        return from_frames(message, **options)
-
-    monkeypatch.setattr(tcp, "from_frames", record)
-    return frames

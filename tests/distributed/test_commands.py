@@ -91,23 +91,6 @@ def test_a_regression_is_judged_on_the_test_rows(run, table, on, loans):
     assert figure("R2", out) == round(1 - np.mean(errors**2) / test.income.var(ddof=0), 3)
 
 
-def test_sites_send_no_cell(run, table, on, received, tmp_path):
-    for job, rows in table[600:].groupby("job"):
-        (folder := tmp_path / "west" / f"job={job}" / "team=SECRET").mkdir(parents=True)
-        rows.drop(columns="job").to_csv(folder / "0.csv", index=False)
-    for site, rows in ("north", table[:300]), ("south", table[300:600].rename(columns=str.upper)):
-        rows.assign(team="a").to_csv(f"{site}.csv", index=False)
-    paths = {"north": "north.csv", "south": "south.csv", "west": "west"}
-    sites = " ".join(f"--site {site}={tmp_path / path}" for site, path in paths.items())
-    out, err = run(f"rules {sites} --target risk --ignore team --min-group-size 6 {on} {QUICK}")
-    assert "Ignored 'ref'" in err
-    assert "some rows without a target" in err
-    assert figure("Accuracy", out) > 80
-    sent = b"".join(received)
-    assert b"SECRET" not in sent
-    assert not any(value.tobytes() in sent for value in table.debt.dropna().to_numpy())
-
-
 @pytest.mark.parametrize("where", ["here", "scheduler"])
 def test_predictions_keep_the_order_and_come_whole(run, table, on, where, tmp_path):
     on = on if where == "scheduler" else ""
@@ -144,8 +127,6 @@ def test_predictions_take_the_order_of_dates_from_other_files(run, tmp_path):
         ("loans --workers 1 --linear --report r.html", "--report of a regression"),
         ("loans --worker-memory lots", "--worker-memory takes a size"),
         ("loans --scheduler x://y", "--scheduler takes an address"),
-        ("loans --min-group-size 9", "is for sites"),
-        ("--site north=a", "--site needs --scheduler"),
         ("loans/1.csv loans/2.csv", "a glob in quotes"),
         ("loans -o loans/1.csv", "also an input"),
     ],

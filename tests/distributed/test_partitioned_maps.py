@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import adjusted_rand_score
 
 import skswarm
-from skswarm.distributed import Sites, checkpoint
+from skswarm.distributed import checkpoint
 from skswarm.maps import ESOM
 from skswarm.report import plot_landscape
 from skswarm.report.map_text import map_text
@@ -108,8 +108,6 @@ def test_a_checkpoint_resumes_a_map(tmp_path, rounds):
 
 
 def test_what_a_map_cannot_take_is_refused_early(loans, rounds):
-    with pytest.raises(ValueError, match="ESOM needs rows and exact counts, which sites"):
-        new().fit(Sites({"north": "loans.csv"}))
     with pytest.raises(ValueError, match="at most 500 units a side"):
         ESOM((501, 2)).fit(dd.from_pandas(loans(50), 2))
     assert not rounds

@@ -10,7 +10,7 @@ import pytest
 
 from skswarm.bayes import ACOB, ACOE, contingency
 from skswarm.bayes.search import cache
-from skswarm.distributed import Sites, checkpoint
+from skswarm.distributed import checkpoint
 from skswarm.io.model_file import dumps
 
 QUICK = {"max_iter": 5, "random_state": 0, "n_jobs": 1}
@@ -128,8 +128,3 @@ def test_answers_are_lazy(loans):
     unseen = model.score_samples(frame.assign(job="king"))
     with pytest.raises(ValueError, match="has the state 'king'"):
         unseen.compute()
-
-
-def test_sites_are_refused_before_they_are_asked():
-    with pytest.raises(ValueError, match="ACOE needs rows and exact counts, which sites"):
-        ACOE().fit(Sites({"north": "loans.csv"}))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from skswarm.core.partitions import pooled
-from skswarm.distributed import Sites, checkpoint
+from skswarm.distributed import Files, checkpoint
 from skswarm.rules import AntMiner, SwarmRuleClassifier, SwarmRuleRegressor
 
 new = partial(SwarmRuleClassifier, max_iter=4, random_state=0, n_jobs=1)
@@ -120,9 +120,9 @@ def test_wrong_calls_are_explained(loans, monkeypatch):
         new().fit(frame, frame.risk[frame.age > 30])
     with pytest.raises(ValueError, match=r"X\.compute"):
         AntMiner().fit(frame, frame.risk)
-    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.setitem(sys.modules, "dask", None)
     with pytest.raises(ImportError, match=r"pip install .\.\[distributed\]"):
-        new().fit(Sites({"north": "loans.csv"}), "risk")
+        new().fit(Files("loans.csv"), "risk")
 
 
 def test_a_checkpoint_resumes_a_fit_but_not_one_of_other_data(loans, tmp_path, monkeypatch):

@@ -2,59 +2,44 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from skswarm.cli.labelled import class_labels, target_numbers
 from skswarm.cli.preparation import usable_rows
-from skswarm.core.partitions.base import Disclosure, LayoutError, Partitions
+from skswarm.core.partitions.base import LayoutError, Partitions
 from skswarm.core.partitions.survey import Summary
 from skswarm.core.table import Category, Table
 from skswarm.io import header
-from skswarm.io.agreement import same_columns
-from skswarm.study import screening
 from skswarm.study.profiles import Profile
 
 
 @dataclass(frozen=True)
-class _Sums:
-    where: str
+class Census:
     profiles: dict[str, Profile]
-    texts: frozenset[str]
     target: Summary
     weighted: Summary
     sums: np.ndarray  # usable rows, their weight, the target's sum, and rows of weight 0
     weights: tuple[float, ...]  # the least, and a fraction if there is one
 
-    def __add__(self, other: "_Sums") -> "_Sums":
-        return _Sums(
-            self.where,
+    @staticmethod
+    def of(parts: Partitions[tuple[str, Table]], target: str, weight: str | None) -> "Census":
+        return parts.total(partial(_sums, target, weight))
+
+    def __add__(self, other: "Census") -> "Census":
+        return Census(
             {name: profile + other.profiles[name] for name, profile in self.profiles.items()},
-            self.texts | other.texts,
             self.target + other.target,
             self.weighted + other.weighted,
             self.sums + other.sums,
             _telling(np.array(self.weights + other.weights)),
         )
 
-
-@dataclass(frozen=True)
-class Census:
-    """Of a column, a site tells only whether it holds text and whether it is of use."""
-
-    where: str
-    reasons: dict[str, str | None]
-    texts: frozenset[str]
-    target: Summary
-    weighted: Summary
-    sums: np.ndarray
-    weights: tuple[float, ...]
-
-    @staticmethod
-    def of(parts: Partitions[tuple[str, Table]], target: str, weight: str | None) -> "Census":
-        told = parts.total(partial(_sums, target, weight), Disclosure(_told))
-        return told if isinstance(told, Census) else _told(told, 0)
+    @cached_property
+    def reasons(self) -> dict[str, str | None]:
+        """For each column, why it is of no use."""
+        return {name: profile.reason for name, profile in self.profiles.items()}
 
     @property
     def mean(self) -> float:
@@ -77,20 +62,8 @@ class Census:
             totals = sum((Counter({str(label): n}) for label, n in totals.items()), Counter())
         return {label: totals[label] for label in sorted(totals)}
 
-    def __add__(self, other: "Census") -> "Census":
-        theirs = same_columns(self.where, self.reasons, other.where, other.reasons)
-        return Census(
-            self.where,
-            {n: _shared(reason, other.reasons[theirs[n]]) for n, reason in self.reasons.items()},
-            self.texts | {name for name in theirs if theirs[name] in other.texts},
-            self.target + other.target,
-            self.weighted + other.weighted,
-            self.sums + other.sums,
-            (),
-        )
 
-
-def _sums(target: str, weight: str | None, part: tuple[str, Table]) -> _Sums:
+def _sums(target: str, weight: str | None, part: tuple[str, Table]) -> Census:
     name, table = part
     target = _found(target, table, "--target")
     weight = weight and _found(weight, table, "--weight")
@@ -103,10 +76,8 @@ def _sums(target: str, weight: str | None, part: tuple[str, Table]) -> _Sums:
     every = np.ones(len(cells)) if weights is None else weights
     summary = Summary.of(name, column, cells, None)
     n_weightless = (~table.missing(target)).sum() - len(cells)
-    return _Sums(
-        name,
+    return Census(
         {n: Profile.of(*table.column(n)) for n in table.names},
-        frozenset(c.name for c in table.columns if any(isinstance(v, str) for v in c.categories)),
         summary,
         summary if weights is None else Summary.of(name, column, cells, weights),
         np.array([len(cells), every.sum(), every @ numbers, n_weightless]),
@@ -125,27 +96,3 @@ def _found(typed: str, table: Table, flag: str) -> str:
     except ValueError as error:
         raise LayoutError(f"{flag}: {error}") from None
     return name
-
-
-def _told(own: _Sums, least: int) -> Census:
-    reasons = {name: profile.reason for name, profile in own.profiles.items()}
-    if not least:
-        return Census(
-            own.where, reasons, frozenset(), own.target, own.weighted, own.sums, own.weights
-        )
-    if own.sums[0] < least:
-        raise LayoutError(f"It has fewer than {least} rows with a target, the minimum group size.")
-    for name, profile in own.profiles.items():
-        if profile.n_present < least:
-            reasons[name] = screening.EMPTY
-        elif reasons[name] == screening.CONSTANT:  # Another site may have another value.
-            reasons[name] = None
-    target = own.target.withheld(least)
-    return Census(own.where, reasons, own.texts, target, target, own.sums, ())
-
-
-def _shared(one: str | None, other: str | None) -> str | None:
-    """A reason holds if every site that has values gives one."""
-    if screening.EMPTY in (one, other):
-        return other if one == screening.EMPTY else one
-    return other and one

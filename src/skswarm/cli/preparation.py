@@ -1,6 +1,6 @@
 """Turning each partition of a table into what a rule learner gets."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -9,7 +9,7 @@ import numpy as np
 from skswarm.cli.columns import with_order
 from skswarm.cli.labelled import class_labels, target_numbers
 from skswarm.core.partitions.base import Dispersed, LayoutError, Partitions
-from skswarm.core.table import Column, Table, categorical, numbers_as_categories
+from skswarm.core.table import Column, Table, categorical
 from skswarm.core.validation import check_weights
 from skswarm.io import header
 
@@ -23,7 +23,6 @@ class Preparation:
     weight: str | None
     labels: type | None
     orders: Sequence[Column]
-    texts: Collection[str]
 
     @property
     def wanted(self) -> list[str]:
@@ -41,8 +40,6 @@ class Preparation:
                 labels, codes = class_labels(column, cells)
                 spelled = [str(v) for v in labels] if self.labels is str else labels
                 column, cells = categorical(each, spelled, codes)
-            elif each in self.texts:  # Another site may have letters in the same codes.
-                column, cells = _as_text(column, cells)
             pairs.append((replace(column, name=each), cells))
         if not self.features:  # A learner refuses a table without columns.
             pairs.append((Column(f"not {self.target}", "numeric"), np.full(len(table), np.nan)))
@@ -69,11 +66,3 @@ def usable_rows(table: Table, target: str, weight: str | None) -> tuple[Table, n
             check_weights(weights, len(weights))
         kept = weights > 0
     return table if kept.all() else table.take(kept), None if weights is None else weights[kept]
-
-
-def _as_text(column: Column, cells: np.ndarray) -> tuple[Column, np.ndarray]:
-    if column.kind == "numeric" and not (np.floor(cells) < cells).any():
-        column, cells = numbers_as_categories(column.name, cells)
-    if column.kind != "nominal":
-        return column, cells
-    return categorical(column.name, list(map(str, column.categories)), cells)

@@ -1,7 +1,7 @@
-"""The work of ``skswarm rules`` on a cluster or at sites, where no process holds the table."""
+"""The work of ``skswarm rules`` on a cluster, where no process holds the table."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -30,12 +30,11 @@ from skswarm.cli.settings import (
     without_ignored,
 )
 from skswarm.cli.tasks import task_of_values
-from skswarm.core.partitions.base import Dispersed, summed
-from skswarm.core.partitions.disclosure import COUNTS, GROUP_SUMS
+from skswarm.core.partitions.base import summed
 from skswarm.core.table import Column, Table
 from skswarm.core.value_counts import ValueCounts
 from skswarm.core.weights import weights_are_counts
-from skswarm.distributed import Sites, checkpoint
+from skswarm.distributed import checkpoint
 from skswarm.distributed.files import agreed_parts
 from skswarm.io import header
 from skswarm.io.parts import Part
@@ -56,8 +55,6 @@ Statistic = Callable[[Table, np.ndarray, np.ndarray | None], np.ndarray]
 class PartitionedJob(RuleJob):
     cluster: Cluster
     checkpoint: Path | None
-    sites: Mapping[str, str]
-    min_group_size: int
 
     def obstacle(self) -> str | None:
         """An option that needs the rows in one place."""
@@ -69,9 +66,6 @@ class PartitionedJob(RuleJob):
         """``with_sizes`` means that a report is wanted, which here has no other sizes."""
         if obstacle := self.obstacle():
             raise ValueError(f"{obstacle} needs the table in memory, so it runs on no cluster.")
-        for flag, given in ("--weight", self.weight), ("--report", with_sizes):
-            if self.sites and given:
-                raise ValueError(f"{flag} does not go with --site: sites withhold small counts.")
         implied = self._implied_task(self._checked_method())
         if with_sizes and implied and implied[0] == "regression":
             _refuse_value_report()
@@ -90,11 +84,7 @@ class PartitionedJob(RuleJob):
 
         with self.cluster.connected(), keeping:
             with progress_bar("Reading"):
-                source: Dispersed = (
-                    Sites(self.sites, self.min_group_size, options)
-                    if self.sites
-                    else agreed_parts(self.data, options, note)
-                )
+                source = agreed_parts(self.data, options, note)
                 census = Census.of(source.partitions(), self.target, self.weight)
             choices = self._choices(census, implied)
             if with_sizes and choices is None:
@@ -111,14 +101,14 @@ class PartitionedJob(RuleJob):
             )
             scoring = partial(_scored, statistic, preparation, getattr(rules, "classes", None))
             with progress_bar("Counting"):
-                training: Any = data.partitions().total(scoring, COUNTS if choices else GROUP_SUMS)
+                training: Any = data.partitions().total(scoring)
 
         test = None
         if self.test is not None:
             test = self._test_sums(self.test, test_parts, model, preparation, scoring)
         shared: dict[str, Any] = {
             "rules": rules,
-            "data_name": f"the sites {', '.join(self.sites)}" if self.sites else self.data.name,
+            "data_name": self.data.name,
             "test_name": self._test_name,
             "written_in": getattr(self._rule_file, "name", None),
             "ignored": ignored,
@@ -133,8 +123,6 @@ class PartitionedJob(RuleJob):
             rows: Any = CountedRows(int(training[0]), weights)
             estimate: Any = Estimate(origin, Errors.of(scored))
             return model, ValueStudy(sample=rows, estimate=estimate, **shared)
-        if self.sites and test is None:
-            note("The figures take each count that a site withheld as half the minimum group size.")
         as_counts = weights is None or weights_are_counts(
             np.array(weights), model.weights_are_counts
         )
@@ -164,8 +152,7 @@ class PartitionedJob(RuleJob):
             return None
         if len(numbers.low) > _MOST_CLASSES:
             raise ValueError(f"The target {column.name!r} has too many values to be classes.")
-        if not (totals := census.class_totals()):
-            raise ValueError("No site has a class with as many rows as the minimum group size.")
+        totals = census.class_totals()
         classes, weights = np.array(list(totals), object), np.array(list(totals.values()))
         return ClassChoices(classes, weights, self.positive, self.costs)
 
@@ -208,8 +195,7 @@ class PartitionedJob(RuleJob):
         learner.set_params(**known, **without_ignored(settings, ignored, features))
         orders = [order for order in orders if header.match([order.name], features)]
         labels = type(choices.labels[0]) if choices else None
-        texts = sorted(census.texts)
-        return learner, Preparation(features, target, weight, labels, orders, texts), ignored
+        return learner, Preparation(features, target, weight, labels, orders), ignored
 
     def _written_text(self) -> str | None:
         if self._rule_file is None:
@@ -225,7 +211,7 @@ class PartitionedJob(RuleJob):
         preparation: Preparation,
         scoring: Any,
     ) -> np.ndarray:
-        """The test rows are read here, a part at a time: no site or worker need see them."""
+        """The test rows are read here, a part at a time: no worker need see them."""
         target, weight = preparation.target, preparation.weight
         like = [*model.rules_.columns, Column(target, "numeric")]
         if preparation.labels:
@@ -244,20 +230,8 @@ class PartitionedJob(RuleJob):
             raise ValueError(f"No row of {file.path} has a value for the target {target!r}.")
         if n_unlabelled:
             note(f"Left out {count(n_unlabelled, 'row')} of {file.path} without a target.")
-        if not self.sites:
-            file.note_if_training(self.data, self.options)
+        file.note_if_training(self.data, self.options)
         return sums
-
-
-def parse_sites(items: Sequence[str]) -> dict[str, str]:
-    sites: dict[str, str] = {}
-    for item in items:
-        name, _, path = item.partition("=")
-        if not (name and path):
-            raise ValueError(f"--site takes NAME=PATH, such as north=/data/loans, not {item!r}.")
-        if sites.setdefault(name, path) != path:
-            raise ValueError(f"--site names {name!r} twice. Give it one folder or glob.")
-    return sites
 
 
 def _check_test(file: HeldOutFile, parts: Sequence[Part], preparation: Preparation) -> None:

@@ -1,4 +1,4 @@
-"""Where ``skswarm rules`` works: in memory, on a cluster or at sites."""
+"""Where ``skswarm rules`` works: in memory or on a cluster."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,26 +9,20 @@ from skswarm.cli.console import note
 from skswarm.cli.memory import exceeds_memory
 from skswarm.cli.rule_job import RuleJob
 
-_OF_CLUSTERS = "site", "scheduler", "workers", "worker_memory", "checkpoint", "min_group_size"
+_OF_CLUSTERS = "scheduler", "workers", "worker_memory", "checkpoint"
 
 
-def choose_job(given: Mapping[str, Any], data: Path | None, **options: Any) -> RuleJob:
+def choose_job(given: Mapping[str, Any], data: Path, **options: Any) -> RuleJob:
     """``given`` holds all the command's options, and ``options`` those of any job."""
-    if given["site"] and given["scheduler"] is None:
-        raise ValueError("--site needs --scheduler: each site is a named worker of that scheduler.")
-    if given["min_group_size"] is not None and not given["site"]:
-        raise ValueError("--min-group-size is for sites. Name them with --site NAME=PATH.")
     is_asked = bool(_flags(given))
-    if data is not None and not is_asked and not exceeds_memory(data):
+    if not is_asked and not exceeds_memory(data):
         return RuleJob(data=data, **options)
-    from skswarm.cli.rule_partitions import PartitionedJob, parse_sites
+    from skswarm.cli.rule_partitions import PartitionedJob
 
     job = PartitionedJob(
-        data=data or Path("the sites"),
+        data=data,
         cluster=Cluster(given["scheduler"], given["workers"], given["worker_memory"]),
         checkpoint=given["checkpoint"],
-        sites=parse_sites(given["site"] or []),
-        min_group_size=given["min_group_size"] or 5,
         **options,
     )
     if is_asked:

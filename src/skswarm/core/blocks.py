@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -91,9 +91,6 @@ class Blocks:
         blocks = list(map_(build, range(0, len(table), BLOCK_ROWS)))
         return Blocks(blocks, np.bincount(labels, weights, n_classes).astype(np.float64), map_)
 
-    def total(self, statistic: Callable[[Block], Statistic], disclosure: Any = None) -> Statistic:
-        """Sum a statistic over the blocks in their order, whichever threads compute it.
-
-        Only blocks at sites need a ``disclosure``.
-        """
+    def total(self, statistic: Callable[[Block], Statistic]) -> Statistic:
+        """Sum a statistic over the blocks in their order, whichever threads compute it."""
         return reduce(add, self.map(statistic, self.blocks))

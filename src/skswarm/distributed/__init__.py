@@ -2,6 +2,5 @@
 
 from skswarm.core.partitions.journal import checkpoint
 from skswarm.distributed.files import Files
-from skswarm.distributed.sites import Sites
 
-__all__ = ["Files", "Sites", "checkpoint"]
+__all__ = ["Files", "checkpoint"]

@@ -5,28 +5,19 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from importlib import import_module
 from types import ModuleType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 Part = TypeVar("Part")
 Other = TypeVar("Other")
 Step = Callable[[Any], Any]
 
 
-class Disclosure(NamedTuple):
-    """What a site may tell of a statistic. Both functions also get the minimum group size."""
-
-    withhold: Callable[[Any, int], Any]  # at the site, on the sum over its partitions
-    fill: Callable[[Any, int], Any] | None = None  # at the coordinator, on each site's answer
-
-
 class LayoutError(ValueError):
-    """A complaint that names only files and columns, and so may leave a site."""
+    """A complaint that names its files or partitions itself."""
 
 
 class Partitions(ABC, Generic[Part]):
     """Functions that are passed in are pickled, and may be run again after a worker is lost."""
-
-    min_group_size = 0  # above zero for sites, which give nothing without a Disclosure
 
     @abstractmethod
     def map(self, step: Callable[[Part], Other]) -> "Partitions[Other]":
@@ -37,9 +28,7 @@ class Partitions(ABC, Generic[Part]):
         """The same partitions, which the workers keep once a round has needed them."""
 
     @abstractmethod
-    def total(
-        self, statistic: Callable[[Part], Other], disclosure: Disclosure | None = None
-    ) -> Other:
+    def total(self, statistic: Callable[[Part], Other]) -> Other:
         """One round: the sum of a statistic, in an order that no worker can change."""
 
     def release(self) -> None:
@@ -48,8 +37,6 @@ class Partitions(ABC, Generic[Part]):
 
 class Dispersed(ABC):
     """Files that workers read, which an estimator takes in place of a frame."""
-
-    min_group_size = 0  # as that of its partitions
 
     @abstractmethod
     def partitions(self) -> Partitions[tuple[str, Any]]:

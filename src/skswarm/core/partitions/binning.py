@@ -1,6 +1,6 @@
 """A partitioned table's bins, from counts alone, and its rows as blocks that the workers hold."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,8 +10,7 @@ import numpy as np
 
 from skswarm.core.binning import BinPlan, Bins, bucket_classes
 from skswarm.core.blocks import Block, Blocks, Statistic
-from skswarm.core.partitions.base import Disclosure, Partitions, summed
-from skswarm.core.partitions.sites import AtSites
+from skswarm.core.partitions.base import Partitions, summed
 from skswarm.core.partitions.survey import Piece
 from skswarm.core.partitions.table import PartitionedTable, piece_rng
 from skswarm.core.sampling import share_out
@@ -27,11 +26,10 @@ def partitioned_bins(
 ) -> list[Bins]:
     """As ``fit_bins``, where ``strata`` turns the target into the labels."""
     values = {c: data.summary(c).values or ValueCounts.of(np.zeros(0)) for c in columns}
-    # A site would withhold nearly all of these fine counts.
     buckets = [
         Bins(column, values[column].high[:-1])
         for column, plan in zip(columns, plans, strict=True)
-        if not data.pieces.min_group_size and plan.wants_classes(values[column], strata.n_bins)
+        if plan.wants_classes(values[column], strata.n_bins)
     ]
     counts = data.pieces.total(partial(_bucket_classes, buckets, strata)) if buckets else ()
     by_class = {bins.column: each for bins, each in zip(buckets, counts, strict=True)}
@@ -77,10 +75,8 @@ class PartitionedBlocks:
         shards = data.pieces.map(partial(_shard, bins, len(class_totals), numeric)).held()
         return PartitionedBlocks(shards, class_totals, len(data))
 
-    def total(
-        self, statistic: Callable[[Block], Statistic], disclosure: Disclosure | None = None
-    ) -> Statistic:
-        return self.shards.total(partial(_over_blocks, statistic), disclosure)
+    def total(self, statistic: Callable[[Block], Statistic]) -> Statistic:
+        return self.shards.total(partial(_over_blocks, statistic))
 
     def gathered(self, max_rows: int, seed: np.random.SeedSequence) -> tuple[Blocks, bool]:
         """Enough rows for a sample, weighted to stand for all; and whether they are all."""
@@ -99,22 +95,13 @@ AnyBlocks = Blocks | PartitionedBlocks
 
 
 @contextmanager
-def holding(blocks: AnyBlocks) -> Iterator[AtSites[Shard] | None]:
-    """Gives the sites, if the blocks are at any. Afterwards the workers forget them."""
-    if isinstance(blocks, Blocks):
-        yield None
-        return
+def holding(blocks: AnyBlocks) -> Iterator[None]:
+    """Afterwards the workers forget the blocks."""
     try:
-        yield blocks.shards if isinstance(blocks.shards, AtSites) else None
+        yield
     finally:
-        blocks.shards.release()
-
-
-def own_blocks(shards: Iterable[Shard], n_classes: int) -> Blocks:
-    """At a site, its rows as a table of their own."""
-    blocks = [block for shard in shards for block in shard.blocks]
-    totals = [sum(block.rows_of(k)[1].sum() for block in blocks) for k in range(n_classes)]
-    return Blocks(blocks, np.array(totals, np.float64), map)
+        if isinstance(blocks, PartitionedBlocks):
+            blocks.shards.release()
 
 
 def _shard(

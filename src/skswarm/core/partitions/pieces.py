@@ -9,6 +9,7 @@ from skswarm.core.frames import Source, as_table
 from skswarm.core.partitions.base import Dispersed, LayoutError, Partitions, import_dask
 from skswarm.core.partitions.pooled import Pooled
 from skswarm.core.partitions.survey import Piece
+from skswarm.core.partitions.waiting import current_client
 from skswarm.core.table import Column, Table, categorical
 from skswarm.core.validation import check_weights, encode_labels, target_values
 
@@ -28,7 +29,7 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
     series = [None if isinstance(each, str) else each for each in (y, sample_weight)]
     for name, each in zip(("y", "sample_weight"), series, strict=True):
         if each is not None and isinstance(X, Dispersed):
-            raise ValueError(f"With files or sites, {name} is the name of a column.")
+            raise ValueError(f"With files, {name} is the name of a column.")
         if each is not None and getattr(each, "npartitions", None) != X.npartitions:
             raise ValueError(
                 f"With a Dask frame, {name} is the name of a column, or a Dask series with the "
@@ -36,18 +37,26 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
             )
     if isinstance(X, Dispersed):
         return X.partitions()
-    dask, n = import_dask("dask"), X.npartitions
+    dask, names = import_dask("dask"), [f"partition {index}" for index in range(X.npartitions)]
     # Dask would join small partitions, and differently for a frame and for one of its columns.
-    with dask.config.set({"optimization.tune.active": False}):
-        parts = [[None] * n if each is None else list(each.to_delayed()) for each in (X, *series)]
-    names = [f"partition {index}" for index in range(n)]
-    return Pooled.of(
-        names, [dask.delayed(_joined)(*row) for row in zip(names, *parts, strict=True)]
-    )
+    settings: dict[str, Any] = {"optimization.tune.active": False}
+    if current_client() is None:
+        # The default shuffle orders the rows by the threads' timing, anew in each round.
+        settings["dataframe.shuffle.method"] = "tasks"
+    with dask.config.set(settings):
+        # In one plan, so that a merge or a new index moves a row's cells and label together.
+        joined = X.map_partitions(_joined, *series, meta=X._meta, enforce_metadata=False)
+        parts = joined.to_delayed()
+    named = [dask.delayed(_named)(*pair) for pair in zip(names, parts, strict=True)]
+    return Pooled.of(names, named)
 
 
 def _joined(*parts: Any) -> tuple[Any, ...]:
     return parts
+
+
+def _named(name: str, parts: tuple[Any, ...]) -> tuple[Any, ...]:
+    return name, *parts
 
 
 def _piece(

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from skswarm.core.partitions.base import (
-    Disclosure,
     LayoutError,
     Other,
     Part,
@@ -55,9 +54,7 @@ class Pooled(Partitions[Part]):
         steps = (*(self.store.steps or ()), *self.steps)
         return replace(self, store=replace(self.store, steps=steps), steps=())
 
-    def total(
-        self, statistic: Callable[[Part], Other], disclosure: Disclosure | None = None
-    ) -> Other:
+    def total(self, statistic: Callable[[Part], Other]) -> Other:
         steps = (*self.steps, statistic)
         return self.journal.answer((self.store.steps, steps), lambda: self._round(steps))
 

@@ -17,7 +17,7 @@ def check_columns(estimator: Any, X: Any, needed: list[str] | None = None) -> No
     ``needed`` names those that this call reads, if it does not read all.
     """
     if isinstance(X, Dispersed):
-        raise ValueError("Files and sites are for fitting. Predict on a frame, or a Dask frame.")
+        raise ValueError("Files are for fitting. Predict on a frame, or a Dask frame.")
     present = set(Source(X._meta).names)
     needed = [column.name for column in estimator.columns_] if needed is None else needed
     if absent := [name for name in needed if name not in present]:

@@ -10,8 +10,7 @@ import numpy as np
 from skswarm.core.appending import joint_column, nominal
 from skswarm.core.binning import category_counts, count_values
 from skswarm.core.messages import listing
-from skswarm.core.partitions.base import Disclosure, LayoutError, summed
-from skswarm.core.partitions.disclosure import grouped
+from skswarm.core.partitions.base import LayoutError, summed
 from skswarm.core.table import Category, Column, Table
 from skswarm.core.value_counts import ValueCounts
 from skswarm.core.weights import WeightSums
@@ -72,10 +71,6 @@ class Summary:
         values = summed([self.values, other.values])
         return Summary(column, self.where, self.categories + other.categories, values)._checked()
 
-    def withheld(self, least: int) -> "Summary":
-        common = Counter({value: n for value, n in self.categories.items() if n >= least})
-        return replace(self, categories=common, values=self.values and grouped(self.values, least))
-
     @property
     def _contents(self) -> str:
         if self.column.kind == "nominal" and not any(isinstance(c, str) for c in self.categories):
@@ -99,7 +94,7 @@ class Survey:
     label_type: np.dtype | None
     weights: WeightSums
     checksum: int  # tells a checkpoint's data from other data with the same summaries
-    n_unlabelled: float = 0  # NaN if a site withheld it
+    n_unlabelled: int = 0
 
     @staticmethod
     def of(piece: Piece) -> "Survey | None":
@@ -139,21 +134,3 @@ class Survey:
             self.checksum + other.checksum,
             n_unlabelled,
         )
-
-
-def _withheld(survey: Survey | None, least: int) -> Survey:
-    if survey is None or survey.weights.n_rows < least:
-        raise LayoutError(f"It has fewer than {least} rows, the minimum group size.")
-
-    def told(summary: Summary) -> Summary:
-        left = summary.withheld(least)
-        is_blank = not left.categories and not (left.values and len(left.values.weight))
-        return replace(left, where="") if is_blank else left
-
-    columns = {name: told(summary) for name, summary in survey.columns.items()}
-    target = survey.target and told(survey.target)
-    n_unlabelled = np.nan if 0 < survey.n_unlabelled < least else survey.n_unlabelled
-    return replace(survey, columns=columns, target=target, checksum=0, n_unlabelled=n_unlabelled)
-
-
-SURVEY = Disclosure(_withheld)

@@ -11,7 +11,7 @@ import numpy as np
 from skswarm.core.appending import recoded
 from skswarm.core.partitions.base import Dispersed, Partitions
 from skswarm.core.partitions.pieces import Task, read_pieces, taken
-from skswarm.core.partitions.survey import SURVEY, Piece, Summary, Survey
+from skswarm.core.partitions.survey import Piece, Summary, Survey
 from skswarm.core.table import Column, Table, blank_cells
 from skswarm.core.validation import record_columns, target_name
 
@@ -19,15 +19,6 @@ from skswarm.core.validation import record_columns, target_name
 def is_partitioned(X: Any) -> bool:
     frames = sys.modules.get("dask.dataframe")
     return isinstance(X, Dispersed) or (frames is not None and isinstance(X, frames.DataFrame))
-
-
-def refuse_sites(estimator: Any, X: Any) -> None:
-    """For a learner that needs rows or exact counts, before any site is asked."""
-    if isinstance(X, Dispersed) and X.min_group_size:
-        raise ValueError(
-            f"{type(estimator).__name__} needs rows and exact counts, which sites do not give. "
-            "Pass a Dask frame. SwarmRuleClassifier and SwarmRuleRegressor learn from sites."
-        )
 
 
 @dataclass(frozen=True)
@@ -56,12 +47,9 @@ class PartitionedTable:
         pieces = read_pieces(
             X, y, sample_weight, task, getattr(estimator, "categorical_features", None)
         )
-        if pieces.min_group_size and sample_weight is not None:
-            raise ValueError("Sites take no sample_weight: they withhold by numbers of rows.")
-        survey = pieces.total(Survey.of, SURVEY)
+        survey = pieces.total(Survey.of)
         if survey is not None and (n := survey.n_unlabelled):
-            rows = "some rows" if np.isnan(n) else f"{n:,.0f} row{'s' * (n != 1)}"
-            warnings.warn(f"Left out {rows} without a target.", stacklevel=3)
+            warnings.warn(f"Left out {n:,} row{'s' * (n != 1)} without a target.", stacklevel=3)
         if survey is None or not survey.weights.n_rows:
             raise ValueError("The table is empty: no partition has a row with weight.")
         columns = tuple(summary.whole_column for summary in survey.columns.values())
@@ -103,8 +91,8 @@ class PartitionedTable:
         return self.survey.target or Summary(self.target, "")
 
     def of_classes(self, wanted: np.ndarray) -> "PartitionedTable":
-        """Only the rows of these classes. One that a site withheld is not among them."""
-        return replace(self, pieces=self.pieces.map(partial(_of_classes, np.append(wanted, False))))
+        """Only the rows of these classes."""
+        return replace(self, pieces=self.pieces.map(partial(_of_classes, wanted)))
 
     def summary(self, column: Column) -> Summary:
         return self.survey.columns[column.name]

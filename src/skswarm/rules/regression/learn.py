@@ -19,7 +19,6 @@ from skswarm.rules.regression.problem import table_objective
 from skswarm.rules.regression.rounding import Fitted
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.search import Search
-from skswarm.rules.regression.site_search import search_sites
 from skswarm.rules.search.settings import Settings
 from skswarm.rules.training import Measured
 
@@ -43,14 +42,11 @@ def learn_rules(
     numeric = [c for c in knowledge.usable if c.kind == "numeric" and knowledge.linear]
     vocabulary, blocks = bin_table(data, knowledge, numeric, map_)
     start = settings.start(vocabulary)
-    with holding(blocks) as sites:
+    with holding(blocks):
         scales = Scales.of(blocks)
         objective = table_objective(knowledge, numeric, scales, data.reliability, max_terms)
         search = Search(vocabulary, settings, scales, objective)
-        if sites is None:
-            found = search.run(blocks, start, monitor, seed, map_)
-        else:
-            found = search_sites(search, blocks, sites, start, monitor, seed)
+        found = search.run(blocks, start, monitor, seed, map_)
         polishes = monitor.n_iter and not found.exact and monitor.stop_reason != "callback"
         terms, formulas = finish(blocks, scales, found, limits, monitor if polishes else None)
 

@@ -8,7 +8,6 @@ from skswarm.core.bits import ONE, WORD, lowest_bit, popcount, span
 from skswarm.core.blocks import Block
 from skswarm.core.compiling import inner_inline_kernel, kernel
 from skswarm.core.partitions.binning import AnyBlocks
-from skswarm.core.partitions.disclosure import GROUP_SUMS
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.search.counting import Batch, term_covers
 
@@ -17,7 +16,7 @@ def rule_moments(
     blocks: AnyBlocks, n_bins: np.ndarray, scales: Scales, columns: list[int], batch: Batch
 ) -> np.ndarray:
     """The weighted moments of the rows that each rule of the batch decides."""
-    return blocks.total(partial(block_moments, n_bins, scales, columns, batch), GROUP_SUMS)
+    return blocks.total(partial(block_moments, n_bins, scales, columns, batch))
 
 
 def block_moments(

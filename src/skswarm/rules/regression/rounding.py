@@ -91,7 +91,7 @@ def target_edges(scales: Scales) -> np.ndarray:
 
 def short_bounds(scales: Scales, edges: np.ndarray, histogram: np.ndarray) -> tuple[float, float]:
     """A little more than the range of a rule's targets, but within the table's."""
-    cells = np.flatnonzero(histogram) if histogram.any() else [0, len(edges)]  # sites withheld it
+    cells = np.flatnonzero(histogram) if histogram.any() else [0, len(edges)]  # a kept rule
     low, high = edges[max(0, cells[0] - 1)], edges[min(len(edges) - 1, cells[-1])]
     margin = _MARGIN * (high - low)
     return (

@@ -1,15 +1,12 @@
 """The units in which a search sees numbers, from sums over the table's blocks."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from skswarm.core.blocks import Block
-from skswarm.core.partitions.base import Disclosure
 from skswarm.core.partitions.binning import AnyBlocks
-from skswarm.core.partitions.disclosure import GROUP_SUMS, grouped
 from skswarm.core.value_counts import ValueCounts
 
 # A spread below this share of the mean is the rounding of the mean itself.
@@ -29,18 +26,15 @@ class Scales(NamedTuple):
 
     @staticmethod
     def of(blocks: AnyBlocks) -> "Scales":
-        def sums(statistic: Callable[[Block], np.ndarray]) -> np.ndarray:
-            return blocks.total(partial(_beside_weight, statistic), GROUP_SUMS)[:, 1]
-
-        weight = sums(_present_weight)
+        weight = blocks.total(_present_weight)
         weight = np.where(weight > 0, weight, 1.0)
         zeros, ones = np.zeros(len(weight)), np.ones(len(weight))
-        mean = sums(partial(_mean_power, weight, zeros, ones, None))
+        mean = blocks.total(partial(_mean_power, weight, zeros, ones, None))
         # Squares are taken in units of the mean deviation, where they cannot overflow.
-        unit = sums(partial(_mean_power, weight, mean, ones, 1))
+        unit = blocks.total(partial(_mean_power, weight, mean, ones, 1))
         flat = unit <= _FLAT * np.abs(mean)
         unit = np.where(flat, np.where(mean == 0, 1.0, np.abs(mean)), unit)
-        variance = sums(partial(_mean_power, weight, mean, unit, 2))
+        variance = blocks.total(partial(_mean_power, weight, mean, unit, 2))
         spread = unit * np.where(flat, 1.0, np.sqrt(variance))
         places = [1 - int(np.floor(np.log10(each) + 1e-9)) for each in spread]
         # The nudge keeps a mean such as 0.25 from rounding either way by its last bit.
@@ -48,7 +42,7 @@ class Scales(NamedTuple):
             np.array([round(float(value), n) for value, n in zip(values, places, strict=True)])
             for values in (mean + 1e-7 * spread, spread * (1 + 1e-7))
         ]
-        target = blocks.total(_target_counts, Disclosure(grouped))
+        target = blocks.total(_target_counts)
         return Scales(centre, spread, float(target.low[0]), float(target.high[-1]))
 
     def fields(self, block: Block, columns: list[int]) -> np.ndarray:
@@ -57,10 +51,6 @@ class Scales(NamedTuple):
         numbers = block.numbers[chosen, block.stretch(0)]
         scaled = (numbers - self.centre[chosen, None]) / self.spread[chosen, None]
         return np.vstack([np.ones(scaled.shape[1]), np.nan_to_num(scaled, copy=False)])
-
-
-def _beside_weight(statistic: Callable[[Block], np.ndarray], block: Block) -> np.ndarray:
-    return np.column_stack([_present_weight(block), statistic(block)])
 
 
 def _present_weight(block: Block) -> np.ndarray:

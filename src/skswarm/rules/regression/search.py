@@ -41,7 +41,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Search:
-    """What is the same wherever the rows are: the table's, or one site's."""
+    """What is the same wherever the rows are."""
 
     vocabulary: Vocabulary
     settings: Settings

@@ -10,7 +10,6 @@ from skswarm.core.bits import ONE, WORD, lowest_bit, popcount, span
 from skswarm.core.blocks import PADDING, Block
 from skswarm.core.compiling import kernel
 from skswarm.core.partitions.binning import AnyBlocks
-from skswarm.core.partitions.disclosure import COUNTS
 from skswarm.rules.search.objective import Limits
 from skswarm.rules.search.terms import COLUMN, Antecedent, Term, pack_terms, passes
 
@@ -38,7 +37,7 @@ class Batch(NamedTuple):
 
 def class_counts(blocks: AnyBlocks, n_bins: np.ndarray, batch: Batch) -> np.ndarray:
     """The weight of each class among the rows that each rule of the batch decides."""
-    return blocks.total(partial(_block_counts, n_bins, batch), COUNTS)
+    return blocks.total(partial(_block_counts, n_bins, batch))
 
 
 def without_small_rules(

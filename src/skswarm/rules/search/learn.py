@@ -14,7 +14,6 @@ from skswarm.rules.search.binning import bin_table
 from skswarm.rules.search.counting import class_counts, without_small_rules
 from skswarm.rules.search.marks import Mark
 from skswarm.rules.search.settings import Settings
-from skswarm.rules.search.site_search import search_sites
 from skswarm.rules.search.table_search import Search
 from skswarm.rules.training import Labelled, PartitionedLabelled
 
@@ -43,11 +42,8 @@ def learn_rules(
 
     vocabulary, blocks = bin_table(data, knowledge, map_)
     search, start = Search(vocabulary, settings), settings.start(vocabulary)
-    with holding(blocks) as sites:
-        if sites is None:
-            found = search.run(data, blocks, start, monitor, seed, map_, marks)
-        else:
-            found = search_sites(search, data, blocks, sites, start, monitor, seed)
+    with holding(blocks):
+        found = search.run(data, blocks, start, monitor, seed, map_, marks)
         n_bins = np.array([bins.n_bins for bins in vocabulary.bins])
         counts_of = partial(class_counts, blocks, n_bins)
         antecedents, counts = without_small_rules(

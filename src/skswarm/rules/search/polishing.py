@@ -3,7 +3,7 @@
 It asks only for the counts of batches of candidate lists, in few rounds.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -32,14 +32,12 @@ from skswarm.rules.search.terms import (
 )
 
 _MAX_ROUNDS = 8
-# About the nats that a row costs in a rule of another class.
-_ODD_ROW = 2.0
 _SHIFTS = (-6, -2, -1, 1, 2, 6)
 # Batches stay small enough that Ctrl-C and the time limit are felt.
 _MAX_BATCH_RULES = 2**14
 _MAX_BATCH_COUNTS = 2**21
 
-# A rule's position, and the antecedents that replace it; at the default rule's, they precede it.
+# A rule's position, and the antecedents that replace it.
 Edit = tuple[int, tuple[Antecedent, ...]]
 
 
@@ -78,36 +76,24 @@ def _price_and_trend(graph: Graph, antecedent: Antecedent) -> tuple[float, int]:
     return rule_price(graph, terms, len(terms)), rule_trend(graph, terms, len(terms))
 
 
-def class_judge(
-    blocks: AnyBlocks, graph: Graph, objective: Objective, limits: Limits, guessed: bool = False
-) -> Judge:
-    """``guessed`` says that small counts are guesses, for ones that sites withheld."""
-
+def class_judge(blocks: AnyBlocks, graph: Graph, objective: Objective, limits: Limits) -> Judge:
     def fill_costs(batch: Batch, rules: np.ndarray, costs: np.ndarray) -> None:
         counts = class_counts(blocks, graph.n_bins, batch)
         _list_costs(objective, limits, batch.list_starts, counts, rules, costs)
-        if guessed:  # rows that the guesses miss count as errors, or it would pay to hide some
-            missed = blocks.class_totals - np.add.reduceat(counts, batch.list_starts[:-1])
-            costs[: len(missed)] += missed @ (objective.error_cost + _ODD_ROW * objective.evidence)
 
     return Judge(graph, len(blocks.class_totals), fill_costs)
 
 
 def descend(
-    judge: Judge,
-    n_fixed: int,
-    antecedents: list[Antecedent],
-    monitor: Monitor,
-    propose: Callable[[Sequence[Antecedent]], Iterable[Edit]] = lambda antecedents: (),
-    max_rounds: int = _MAX_ROUNDS,
+    judge: Judge, n_fixed: int, antecedents: list[Antecedent], monitor: Monitor
 ) -> list[Antecedent]:
-    """Shift thresholds, drop conditions and rules, and make any proposed edits, while that pays."""
+    """Shift thresholds, and drop conditions and rules, while that pays."""
 
     def costs(edit_sets: Sequence[Sequence[Edit]]) -> np.ndarray:
         return judge.costs([_edited(antecedents, edits) for edits in edit_sets], monitor)
 
-    for _ in range(max_rounds):
-        edits = [*_edits(judge.graph, antecedents, n_fixed), *propose(antecedents)]
+    for _ in range(_MAX_ROUNDS):
+        edits = list(_edits(judge.graph, antecedents, n_fixed))
         present, *edited = costs([[], *([edit] for edit in edits)])
         best_of_rule: dict[int, tuple[Antecedent, ...]] = {}
         for index in np.argsort(edited, kind="stable"):

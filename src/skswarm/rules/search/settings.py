@@ -1,6 +1,6 @@
 """What a Swarm… learner asks of its colony, for classes or for numbers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -28,9 +28,6 @@ class Settings(Generic[Known]):
     def of(learner: Any, knowledge: Known, total_weight: float) -> "Settings[Known]":
         limits, policy = list_limits(learner, knowledge, total_weight), MaxMin(learner.evaporation)
         return Settings(knowledge, limits, learner.complexity, learner.n_ants, policy)
-
-    def with_min_samples(self, n_rows: float) -> "Settings[Known]":
-        return replace(self, limits=self.limits._replace(min_samples_rule=float(n_rows)))
 
     def graph(self, vocabulary: Vocabulary, bin_counts: np.ndarray) -> Graph:
         """The terms that divide these rows, and that the knowledge allows."""

@@ -19,7 +19,6 @@ from skswarm.rules.search.pricing import priced
 from skswarm.rules.search.problem import sample_problem, table_objective
 from skswarm.rules.search.settings import Settings
 from skswarm.rules.search.terms import Antecedent
-from skswarm.rules.search.tour import Tour
 from skswarm.rules.search.vocabulary import Vocabulary
 from skswarm.rules.training import ClassMix
 
@@ -31,7 +30,6 @@ class Found(NamedTuple):
     antecedents: list[Antecedent]
     pheromone: np.ndarray  # [class, usable column]
     marks: tuple[Mark, ...] = ()
-    near: Sequence[Tour] = ()  # the colony's other good lists
 
 
 @dataclass(frozen=True)
@@ -87,4 +85,4 @@ class Search:
 
         by_column = np.add.reduceat(trail.vertices, 2 * graph.first, axis=1)
         pheromone = by_column[np.arange(n_classes) % len(by_column)]
-        return Found(antecedents, pheromone, marks_of(trail.excess, vocabulary, graph), tours)
+        return Found(antecedents, pheromone, marks_of(trail.excess, vocabulary, graph))
