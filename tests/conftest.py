@@ -1,6 +1,7 @@
 """Most of a first run is compiling, so no two processes should compile the same kernels."""
 
 import gc
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,22 @@ REGRESSION = {"test_regression_kernels", "test_swarm_regressor"}
 LAST = ["study", "report", "distributed", "cli"]
 
 gc.set_threshold(100_000, 20, 50)  # Numba makes millions of objects that live long
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_interrupts():
+    """A shell starts a background job with SIGINT ignored, and its children inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_signs_of_life():
+    """What a command prints must not depend on how busy the machine is."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("skswarm.cli.console._QUIET_SECONDS", 3600)
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -3,12 +3,18 @@
 import io
 import re
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import timedelta
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLLECTED: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+_QUIET_SECONDS = 20.0
+# The steps under way, with the innermost last.
+_steps: list[str] = []
 
 
 def printable(text: str) -> str:
@@ -27,7 +33,8 @@ def print_result(chunks: Iterable[str]) -> None:
 
 
 def print_message(kind: str, text: str) -> None:
-    print(f"{kind}: {printable(text)}", file=sys.stderr, flush=True)
+    # One write, so that the lines of two threads do not mix.
+    print(f"{kind}: {printable(text)}\n", end="", file=sys.stderr, flush=True)
 
 
 class Notes:
@@ -58,10 +65,48 @@ note = Notes()
 
 
 @contextmanager
+def signs_of_life() -> Iterator[None]:
+    """Where no bar can be drawn, as in a log, say now and then what the command is doing."""
+    if sys.stderr.isatty():
+        yield
+        return
+    started, finished = time.monotonic(), threading.Event()
+
+    def report() -> None:
+        with suppress(OSError):  # A log that is closed or full is no reason to stop the work.
+            while not finished.wait(_QUIET_SECONDS):
+                elapsed = timedelta(seconds=round(time.monotonic() - started))
+                print_message("Working", " ".join([f"{elapsed} so far.", *_steps[-1:]]))
+
+    reporter = threading.Thread(target=report, daemon=True)
+    reporter.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        reporter.join()
+
+
+@contextmanager
+def _logged_step(title: str) -> Iterator[Callable[[int, int], None]]:
+    depth = len(_steps)
+
+    def advance(done: int, total: int) -> None:
+        _steps[depth:] = [f"{title}: {done:,} of {total:,}."]
+
+    _steps.append(f"{title}.")
+    try:
+        yield advance
+    finally:
+        del _steps[depth:]
+
+
+@contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Give a function of (done, total), which draws a passing bar if there is a terminal."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        with _logged_step(title) as advance:
+            yield advance
         return
     from rich import progress
     from rich.console import Console

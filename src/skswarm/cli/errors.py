@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from skswarm.cli.console import note, print_message
+from skswarm.cli.console import note, print_message, signs_of_life
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -16,9 +16,11 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**options: Any) -> None:
+        from skswarm.core.interrupts import reliable_interrupts
+
         note.said.clear()
         try:
-            with warnings.catch_warnings():
+            with signs_of_life(), reliable_interrupts(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: note(str(message))
                 command(**options)
         except BrokenPipeError:

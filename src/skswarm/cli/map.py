@@ -107,7 +107,7 @@ def map_(
     check_row_output(rows, keep or [], of_map=True)
     job: Any = MapJob
     if stream is not None:
-        resumed, method = open_stream(stream, METHODS, typed(context, "method"))
+        resumed, method = open_stream(context, stream, METHODS)
         job = partial(batch_job, stream, resumed, typed(context, "seed"))
     study, placed = job(
         data=data,
@@ -139,6 +139,6 @@ def map_(
         files[animation] = animation_gif(study)
     if rows is not None:
         files[rows] = row_text(placed, rows, data)
-    write_files(files)
+    write_files(files, private=[stream, output, report])
     if rows is None:
         print_result(row_text(placed, None, data))

@@ -1,11 +1,13 @@
 """``--stream FILE``: a model that each run of a command continues with its data as one batch."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from skswarm.cli.console import note
 from skswarm.cli.options import option
 
 Stream = Annotated[
@@ -27,23 +29,45 @@ def _streaming_methods(methods: Mapping[str, str]) -> dict[str, str]:
     return {method: kind for method, kind in methods.items() if kind in STREAMS}
 
 
-def open_stream(path: Path, methods: Mapping[str, str], method: str | None) -> tuple[Any, str]:
+@contextmanager
+def _turn_at(path: Path) -> Iterator[None]:
+    """The lock is a file of its own, since each run replaces the stream's."""
+    from filelock import FileLock, Timeout
+
+    target = path.resolve()
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        note(f"Another run is using {path}, so this one waits for it.")
+        held = lock.acquire()
+    with held:
+        try:
+            yield
+        finally:
+            # A waiting run notices that the file has gone. On Windows, filelock removes it.
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+
+
+def open_stream(context: typer.Context, path: Path, methods: Mapping[str, str]) -> tuple[Any, str]:
     """The file's model, or None if there is no file yet, and its method.
 
-    ``method`` is the one that the user named. A new stream otherwise has the first of ``methods``.
+    Other runs on the file wait until this command ends. A new stream has the method that the user
+    named, or else the first of ``methods``.
     """
-    from skswarm.cli.console import note
     from skswarm.cli.methods import find_method
     from skswarm.io.model_file import load_stream
 
-    able = _streaming_methods(methods)
+    able, method = _streaming_methods(methods), typed(context, "method")
     if method is not None and (method := find_method(method, methods)) not in able:
         raise ValueError(f"--stream needs --method {' or '.join(able)}, not {method}.")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"--stream reads and writes a model file, and {path} is no file.")
+    context.with_resource(_turn_at(path))
     if not path.exists():
         note(f"There is no file {path}, so this batch starts a stream.")
         return None, method or next(iter(able))
-    if not path.is_file():
-        raise ValueError(f"--stream reads and writes a model file, and {path} is no file.")
     model, has_state = load_stream(path)
     kind = type(model).__name__
     if (stored := next((name for name in able if able[name] == kind), None)) is None:

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.fitting import forget, unfitted_on_failure
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
 from skswarm.core.threads import Map, thread_map
-from skswarm.core.validation import forget
 from skswarm.core.vectors import SCALES, Encoding, fit_encoding
 
 CLUSTER_PARAMETERS = {
@@ -40,6 +40,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _label(self, rows: Any, map_: Map) -> np.ndarray:
         raise NotImplementedError
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of an array or a frame. ``y`` is ignored."""
         check_parameters(self, self._PARAMETERS)

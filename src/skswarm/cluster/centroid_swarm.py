@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from skswarm.cluster.base import CLUSTER_PARAMETERS, Clusterer
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import whole
 from skswarm.optimize.continuous.search import Optimizer
 from skswarm.optimize.training import TRAINING_PARAMETERS, first_round, sized
@@ -21,6 +22,7 @@ class CentroidSwarm(Clusterer):
     n_clusters: int
     n_particles: int | None
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X. ``y`` is ignored."""
         super().fit(X)

@@ -2,20 +2,27 @@
 
 import os
 import secrets
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import stat
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 StrPath = str | os.PathLike[str]
+OWNER_ONLY = 0o600
 
 
-def write_files(contents: Mapping[Any, str | bytes | Iterable[str]]) -> None:
-    """Write several files. None is replaced until all have been written."""
+def write_files(
+    contents: Mapping[Any, str | bytes | Iterable[str]], private: Collection[Any] = ()
+) -> None:
+    """Write several files. None is replaced until all have been written.
+
+    ``private`` lists those that hold rows of data, which only their owner may read.
+    """
     with ExitStack() as stack:
-        handles = [stack.enter_context(atomic_write(path)) for path in contents]
+        handles = [stack.enter_context(atomic_write(path, path in private)) for path in contents]
         for handle, (path, text) in zip(handles, contents.items(), strict=True):
             write: Any = handle.buffer.write if isinstance(text, bytes) else handle.write
             for chunk in [text] if isinstance(text, str | bytes) else text:
@@ -45,7 +52,7 @@ def drafted(suffix: str, write: Callable[[Path], object]) -> bytes:
 
 
 @contextmanager
-def atomic_write(path: StrPath) -> Iterator[TextIO]:
+def atomic_write(path: StrPath, private: bool = False) -> Iterator[TextIO]:
     """Open a UTF-8 text file that takes the place of ``path`` only if the block succeeds."""
     path = Path(path)
     if _is_stream(path):
@@ -56,11 +63,13 @@ def atomic_write(path: StrPath) -> Iterator[TextIO]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        if target.exists():
+        if replaces := target.exists():
             target.open("a").close()  # A rename would get past a read-only file's protection.
-        with draft.open("x", encoding="utf-8", newline="") as handle:
-            if target.exists():
-                shutil.copymode(target, draft)
+        # Whoever opens the draft before its mode is narrowed can go on reading it.
+        opener = partial(os.open, mode=OWNER_ONLY if private or replaces else 0o666)
+        with open(draft, "x", encoding="utf-8", newline="", opener=opener) as handle:
+            if replaces and not private:
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield handle
         draft.replace(target)
     except OSError as error:

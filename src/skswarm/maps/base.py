@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
 from skswarm.core.table import Table
@@ -35,10 +36,10 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         """The atlas, and each row's cell and cluster."""
         raise NotImplementedError
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map and cluster an array, a frame, sparse vectors or a dissimilarity matrix."""
         check_parameters(self, self._PARAMETERS)
-        self.__dict__.pop("atlas_", None)  # a fit that fails must not leave the last one's map
         self.space_, rows, table = read_training(self, X)
         n_kept = rows.n_items * int(getattr(self, "n_snapshots", 0))
         refuse_above(n_kept, MAX_SNAPSHOT_ROWS, "rows × n_snapshots", "Animate a sample.")

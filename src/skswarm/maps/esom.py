@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import (
     SEARCH_PARAMETERS,
@@ -20,7 +21,7 @@ from skswarm.core.parameters import (
     whole,
 )
 from skswarm.core.partitions.predictions import by_partition, check_columns
-from skswarm.core.partitions.table import PartitionedTable, is_partitioned, refuse_sites
+from skswarm.core.partitions.table import PartitionedTable, is_partitioned
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import Map, thread_map
@@ -181,9 +182,9 @@ class ESOM(BaseMap):
     def embedding_(self) -> np.ndarray:  # type: ignore[override]
         raise self._absence("embedding_", "transform")
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map and cluster an array, or a pandas, Polars or Dask frame."""
-        refuse_sites(self, X)
         for name in "atlas_", "labels_", "embedding_", "hits_":
             self.__dict__.pop(name, None)
         if not is_partitioned(X):

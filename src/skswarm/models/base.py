@@ -11,10 +11,11 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
+from skswarm.core.fitting import forget, unfitted_on_failure
 from skswarm.core.parameters import Allowed, check_parameters
 from skswarm.core.progress import Monitor
 from skswarm.core.threads import Map, thread_map
-from skswarm.core.validation import encode_labels, forget, refuse_above
+from skswarm.core.validation import encode_labels, refuse_above
 from skswarm.core.vectors import fit_encoding
 from skswarm.optimize.training import first_round, sized
 
@@ -31,6 +32,7 @@ class VectorClassifier(ClassifierMixin, BaseEstimator):
     _PARAMETERS: ClassVar[dict[str, Allowed]]
     scale: str | None
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from an array, or a pandas or Polars frame, as it comes."""
         check_parameters(self, self._PARAMETERS)

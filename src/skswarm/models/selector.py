@@ -12,6 +12,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.fitting import forget, unfitted_on_failure
 from skswarm.core.parameters import (
     Allowed,
     check_parameters,
@@ -23,7 +24,7 @@ from skswarm.core.parameters import (
 )
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
-from skswarm.core.validation import forget, prediction_table, refuse_above
+from skswarm.core.validation import prediction_table, refuse_above
 from skswarm.core.vectors import SCALES, fit_encoding
 from skswarm.models.base import class_labels, deal_folds, workers
 from skswarm.models.proximal import signed_targets
@@ -152,6 +153,7 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search an array, or a pandas or Polars frame. ``groups`` goes to a ``cv`` splitter."""
         check_parameters(self, self._PARAMETERS)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import Allowed, number, one_of, optional
 from skswarm.maps.base import BaseMap
 from skswarm.maps.guidance.guide import Guide
@@ -31,6 +32,7 @@ class GuidedMap(BaseMap):
     cluster_classes_: np.ndarray
     constraints_kept_: dict[str, Kept]
 
+    @unfitted_on_failure
     def fit(
         self,
         X: Any,

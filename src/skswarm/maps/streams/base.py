@@ -1,12 +1,12 @@
 """``partial_fit`` for a map: reading a batch, forgetting old rows and keeping the numbers."""
 
-import copy
 import math
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
+from skswarm.core.fitting import unchanged_on_failure
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import check_parameters
 from skswarm.core.progress import Callback, Monitor
@@ -33,6 +33,7 @@ _ITERATION_SHARE = 0.1
 class StreamingMap(BaseMap):
     """A subclass's ``_lay_out`` begins ``_memory``, and its ``_follow`` takes in a batch."""
 
+    _LEARNED = ("_memory",)
     memory_size: int
     scale: str | None
     grid_shape: Any
@@ -57,6 +58,7 @@ class StreamingMap(BaseMap):
         """The atlas of two or more items after a batch, and the neighbours to remember."""
         raise NotImplementedError
 
+    @unchanged_on_failure
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Take in a batch of rows, and forget the oldest beyond ``memory_size``.
 
@@ -69,13 +71,10 @@ class StreamingMap(BaseMap):
         """
         check_parameters(self, self._PARAMETERS)
         self._check_stream()
-        draft = copy.copy(self)
         if not hasattr(self, "atlas_"):
-            draft.fit(X)
-        else:
-            with thread_map(self.n_jobs) as map_:
-                draft._take_in(X, map_)
-        self.__dict__ = draft.__dict__
+            return self.fit(X)
+        with thread_map(self.n_jobs) as map_:
+            self._take_in(X, map_)
         return self
 
     @property
