@@ -43,8 +43,14 @@ def note_unseen_categories(trained: Sequence[Column], table: Table, fate: str) -
         found, cells = table.column(column.name)
         known = set(column.categories)
         unseen = {i: value for i, value in enumerate(found.categories) if value not in known}
-        if n_rows := np.isin(cells, list(unseen)).sum():
+        if not (n_rows := np.isin(cells, list(unseen)).sum()):
+            continue
+        start = f"Column {column.name!r} has values that training did not see"
+        if not column.n_unlisted:
+            note(f"{start}, in {count(n_rows, 'row')}: {listing(unseen.values())}. {fate}")
+        # Of the categories that a model file left out, only the number is known.
+        elif len({str(value).casefold() for value in unseen.values()}) > column.n_unlisted:
             note(
-                f"Column {column.name!r} has values that training did not see, in "
-                f"{count(n_rows, 'row')}: {listing(unseen.values())}. {fate}"
+                f"{start}: it saw {column.n_unlisted:,} besides those in the rules, and here are "
+                f"{len(unseen):,}: {listing(unseen.values())}. {fate}"
             )

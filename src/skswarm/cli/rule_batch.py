@@ -80,6 +80,9 @@ class NextBatchJob(FirstBatchJob):
         # Written rules carry the counts of the batch that they were read with.
         if _said(given.get("initial_rules")) == _said(self.resumed.initial_rules):
             given.pop("initial_rules", None)
+        # A stream that began in format version 1 has its --cost as class weights.
+        if given.get("costs") and given["costs"] == self.resumed.class_weight:
+            self.resumed.set_params(costs=given["costs"], class_weight=None)
         refuse_other_settings(self.stream, self.resumed, given)
         return self.resumed.set_params(n_jobs=given.get("n_jobs", self.jobs))
 

@@ -10,6 +10,7 @@ from skswarm.cli.fitting import screen
 from skswarm.cli.model_input import note_unseen_categories
 from skswarm.cli.streams import contradiction
 from skswarm.core.messages import listing
+from skswarm.core.missing_codes import joint_codes
 from skswarm.core.table import Column, Table
 from skswarm.io import header
 from skswarm.io.source import Note
@@ -78,9 +79,14 @@ def read_next_batch(
     columns = {column.name: column for column in remembered.columns}
     for order in orders:
         for name in header.match([order.name], columns):
-            columns[name] = replace(order, name=name)
+            columns[name] = replace(order, name=name, missing_codes=columns[name].missing_codes)
     # A column that has had no value has no kind yet.
     like = [c for c in columns.values() if c.is_categorical or not remembered.missing(c.name).all()]
+    # The target, the weights and the columns without a kind have no codes of their own to bring.
+    codes = joint_codes(*(column.missing_codes for column in remembered.columns))
+    whole = [str(code) for code in codes if not isinstance(code, float)]  # in any decimal style
+    options = replace(options, missing=(*options.missing, *whole))
+    also = [replace(column, missing_codes=codes) for column in also]
     table = read_table(path, options, like=[*like, *also], note=note)
     with blaming(path):
         names = header.require(columns, table.names, ", which the stream uses")

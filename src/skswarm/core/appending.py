@@ -1,27 +1,39 @@
 """Joining tables whose categorical columns list different categories."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
 
 from skswarm.core.messages import listing
+from skswarm.core.missing_codes import blanked, joint_codes
 from skswarm.core.table import MISSING_CODE, Category, Column, Table, blank_cells
 
 
 def joint_column(columns: Sequence[Column]) -> Column:
-    """The first column, with the categories of all."""
-    first = columns[0]
-    if not first.is_categorical or all(column == first for column in columns):
+    """The first column, with the categories and missing codes of all, and the newest year."""
+    if all(column == columns[0] for column in columns):
+        return columns[0]
+    first = replace(
+        columns[0],
+        missing_codes=joint_codes(*(column.missing_codes for column in columns)),
+        latest_year=next((c.latest_year for c in reversed(columns) if c.latest_year), None),
+    )
+    if not first.is_categorical:
         return first
     if first.kind == "ordinal":
-        return Column(first.name, "ordinal", _joint_order(columns))
-    return nominal(first.name, {value for column in columns for value in column.categories})
+        return replace(first, categories=_joint_order(columns))
+    values = {value for column in columns for value in column.categories}
+    return replace(first, categories=nominal(first.name, values).categories)
 
 
-def nominal(name: str, categories: Collection[Category]) -> Column:
-    return Column(name, "nominal", (*sorted(categories, key=lambda v: (isinstance(v, str), v)),))
+def nominal(
+    name: str, categories: Collection[Category], missing_codes: tuple[Category, ...] = ()
+) -> Column:
+    ordered = sorted(categories, key=lambda value: (isinstance(value, str), value))
+    return Column(name, "nominal", tuple(ordered), missing_codes)
 
 
 def recoded(column: Column, cells: np.ndarray, target: Column) -> np.ndarray:
@@ -39,7 +51,8 @@ def appended(table: Table, more: Table) -> Table:
     for name in table.names:
         parts = table.column(name), more.column(name)
         joint = joint_column([column for column, _ in parts])
-        pairs.append((joint, np.concatenate([recoded(*part, joint) for part in parts])))
+        cells = np.concatenate([recoded(*part, joint) for part in parts])
+        pairs.append(blanked(joint, cells, joint.missing_codes))
     return Table.of(pairs, len(table) + len(more))
 
 
@@ -49,7 +62,9 @@ def retyped(table: Table, columns: Iterable[Column]) -> Table:
     Until a column has had a value, its kind is only a guess.
     """
     blank = {
-        c.name: (c, blank_cells(c, len(table))) for c in columns if table.missing(c.name).all()
+        c.name: blanked(c, blank_cells(c, len(table)), table.column(c.name)[0].missing_codes)
+        for c in columns
+        if table.missing(c.name).all()
     }
     return Table.of([blank.get(name) or table.column(name) for name in table.names], len(table))
 
@@ -65,7 +80,8 @@ def without_bygone_categories(
     for position, (column, cells) in enumerate(pairs):
         if column.kind == "nominal":
             held = {column.categories[code] for code in np.unique(cells[cells >= 0]).tolist()}
-            kept = nominal(column.name, held.union((spared or {}).get(column.name, ())))
+            held.update((spared or {}).get(column.name, ()))
+            kept = replace(column, categories=nominal(column.name, held).categories)
             pairs[position] = kept, recoded(column, cells, kept)
     return Table.of(pairs, len(table))
 

@@ -1,7 +1,7 @@
 """A table as the learners see it: named columns, each of one of four kinds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal
@@ -24,6 +24,7 @@ class Column:
 
     ``missing_codes`` are the values that stand for an empty cell, in training and ever after.
     ``n_unlisted`` counts the training categories that a model file left out.
+    ``latest_year`` is the last year that two digits stand for in a column of dates.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Column:
     categories: tuple[Category, ...] = ()
     missing_codes: tuple[Category, ...] = ()
     n_unlisted: int = 0
+    latest_year: int | None = None
 
     def __hash__(self) -> int:
         return hash((self.name, self.kind))  # the categories may be many
@@ -112,13 +114,16 @@ def categorical(
     return Column(name, "ordinal" if ordered else "nominal", tuple(distinct)), recode[codes]
 
 
-def numbers_as_categories(name: str, numbers: np.ndarray) -> tuple[Column, np.ndarray]:
+def numbers_as_categories(
+    name: str, numbers: np.ndarray, missing_codes: tuple[Category, ...] = ()
+) -> tuple[Column, np.ndarray]:
     """Read numbers as nominal codes. Whole numbers become integers."""
     present = ~np.isnan(numbers)
     distinct, inverse = np.unique(numbers[present], return_inverse=True)
     codes = np.full(len(numbers), MISSING_CODE)
     codes[present] = inverse
-    return categorical(name, [plain_number(value) for value in distinct.tolist()], codes)
+    column, cells = categorical(name, [plain_number(value) for value in distinct.tolist()], codes)
+    return replace(column, missing_codes=missing_codes), cells
 
 
 def plain_number(value: float) -> int | float:

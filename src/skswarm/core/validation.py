@@ -24,12 +24,6 @@ def refuse_above(count: int, most: int, what: str, advice: str = "") -> None:
         raise ValueError(f"There are {count:,} {what}, and the limit is {most:,}. {advice}".strip())
 
 
-def forget(estimator: BaseEstimator) -> None:
-    """Drop the last fit, so that one which fails leaves no mixture of the two."""
-    for name in [name for name in vars(estimator) if name.endswith("_")]:
-        delattr(estimator, name)
-
-
 def training_table(estimator: BaseEstimator, X: Any, categorical_features: Any) -> Table:
     """Read training data, and record its columns on the estimator."""
     table = as_table(X, categorical_features)

@@ -3,6 +3,7 @@
 import reprlib
 import sys
 from collections.abc import Iterator
+from datetime import MAXYEAR
 from typing import Any, NoReturn, cast, get_args
 
 import numpy as np
@@ -127,10 +128,16 @@ def decode_search(model: Any, data: Field) -> None:
 
 
 def encode_column(column: Column) -> dict[str, Any]:
-    categories = (
-        {"categories": list(map(plain, column.categories))} if column.is_categorical else {}
-    )
-    return {"name": column.name, "kind": column.kind, **categories}
+    data: dict[str, Any] = {"name": column.name, "kind": column.kind}
+    if column.is_categorical:
+        data["categories"] = list(map(plain, column.categories))
+    if column.n_unlisted:
+        data["n_unlisted"] = column.n_unlisted
+    if column.missing_codes:
+        data["missing_codes"] = list(column.missing_codes)
+    if column.latest_year is not None:
+        data["latest_year"] = column.latest_year
+    return data
 
 
 def decode_columns(data: Field) -> dict[str, Column]:
@@ -141,5 +148,16 @@ def decode_columns(data: Field) -> dict[str, Column]:
         if name in columns:
             item["name"].fail("a new name")
         categories = item["categories"].distinct() if Column(name, kind).is_categorical else ()
-        columns[name] = Column(name, kind, categories)
+        codes = _decode_codes(item["missing_codes"]) if "missing_codes" in item.names() else ()
+        n_unlisted = item["n_unlisted"].integer() if "n_unlisted" in item.names() else 0
+        year = item["latest_year"].integer(least=1) if "latest_year" in item.names() else None
+        if year and year > MAXYEAR:
+            item["latest_year"].fail("a year")
+        columns[name] = Column(name, kind, categories, codes, n_unlisted, year)
     return columns
+
+
+def _decode_codes(data: Field) -> tuple[Category, ...]:
+    for item in data:
+        item.of_type("text or a number", str, int, float)
+    return data.distinct()

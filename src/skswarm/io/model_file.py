@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from skswarm import __version__
 from skswarm.core.files import StrPath, write_files
 from skswarm.io.fields import Field, NewerFileError
+from skswarm.io.migrations import migrate
 from skswarm.io.text import read_at_most
 
 FORMAT = "scikit-swarm model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 32 * 2**20
 # Packed arrays cost little more memory than their text, unlike JSON's lists and objects.
 MAX_BYTES_WITH_ARRAYS = 512 * 2**20
@@ -29,6 +30,8 @@ _RULE_LEARNERS = (
 _MAPS = ("SwarmMap", "LumerFaieta", "EmergentACC", "ATTA", "A4C", "PreyModel", "ESOM", "UStarC")
 _CLUSTERERS = ("PSOClustering", "PSOVW", "ACODF", "FuzzyAnts")
 _MODELS = ("PSOCentroidClassifier", "SwarmMLPClassifier", "PSOSVC", "ProximalSVC")
+_NETWORKS = ("ACOB", "ACOE")
+_HOLDING_ROWS = (*_MAPS, *_CLUSTERERS, *_NETWORKS, "PSOCentroidClassifier", "PSOSVC")
 _CODECS = "skswarm.io.codecs"
 _RULE_MODEL = f"{_CODECS}.rule_models:RULE_MODEL"
 _VECTOR_MODEL = f"{_CODECS}.vector_models:VECTOR_MODEL"
@@ -60,7 +63,7 @@ KINDS = {
     **dict.fromkeys(_MAPS, ("skswarm.maps", f"{_CODECS}.map_models:MAP")),
     **dict.fromkeys(_CLUSTERERS, ("skswarm.cluster", _VECTOR_MODEL)),
     **dict.fromkeys((*_MODELS, "SwarmFeatureSelector"), ("skswarm.models", _VECTOR_MODEL)),
-    **dict.fromkeys(("ACOB", "ACOE"), ("skswarm.bayes", f"{_CODECS}.network_models:NETWORK")),
+    **dict.fromkeys(_NETWORKS, ("skswarm.bayes", f"{_CODECS}.network_models:NETWORK")),
     "AssociationRules": ("skswarm.rules.associations.model", f"{_CODECS}.association_models:RULES"),
     "AssociationRuleMiner": ("skswarm.rules", f"{_CODECS}.association_models:MINER"),
 }
@@ -74,9 +77,19 @@ def save(model: Any, path: StrPath, *, stream_state: bool = False) -> None:
     """Write a fitted estimator or a rule model as JSON. The file appears whole or not at all.
 
     With ``stream_state``, the file also holds the pheromone and the remembered rows, so that
-    ``partial_fit`` goes on after ``load`` as if it had never stopped.
+    ``partial_fit`` goes on after ``load`` as if it had never stopped. A file that holds rows
+    can be read by its owner alone.
     """
-    write_files({path: dumps(model, stream_state)})
+    text = dumps(model, stream_state)
+    write_files({path: text}, private=[path] if holds_rows(model, stream_state) else [])
+
+
+def holds_rows(model: Any, stream_state: bool = False) -> bool:
+    """Whether a model's file holds training rows, or centres or counts that may each be one."""
+    kind = type(model).__name__
+    if kind == "ProximalSVC":
+        return model.kernel != "linear"
+    return stream_state or kind in _HOLDING_ROWS
 
 
 def load(path: StrPath) -> Any:
@@ -168,6 +181,7 @@ def _loads(text: bytes, name: str) -> tuple[Any, bool]:
         data = Field(document)
         if (version := data["format_version"].integer(least=1)) > FORMAT_VERSION:
             raise NewerFileError(f"format_version is {version}")
+        migrate(document, version)
         model = decode_model(data)
         if "stream" in document:
             resolve_name(STREAMS[data["kind"].tag(*STREAMS)]).restore(model, data["stream"])

@@ -22,7 +22,7 @@ COMPARISONS = {
 ORDERINGS = ("<", "<=", ">", ">=")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Condition:
     """A test of one column, such as ``age > 30`` or ``job in {"clerk", "cook"}``.
 
@@ -37,6 +37,18 @@ class Condition:
     column: Column
     operator: Operator
     value: Any = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and self._meaning() == other._meaning()
+
+    def __hash__(self) -> int:
+        return hash((self.column, self.operator, self.value))
+
+    def _meaning(self) -> tuple[Any, ...]:
+        """A nominal column's other categories change no answer, and a model file omits them."""
+        column = self.column
+        order = column.categories if column.kind == "ordinal" else ()
+        return column.name, column.kind, order, column.missing_codes, self.operator, self.value
 
     @property
     def tests_missing(self) -> bool:

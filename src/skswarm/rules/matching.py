@@ -10,6 +10,7 @@ import numpy as np
 
 from skswarm.core.frames import Cells, Source
 from skswarm.core.messages import suggestion
+from skswarm.core.missing_codes import code_cells
 from skswarm.core.table import (
     Category,
     Column,
@@ -35,8 +36,11 @@ def matched_table(X: Any, columns: Sequence[Column]) -> Table:
 
 
 def matching_values(condition: Condition) -> tuple[tuple[Category, ...], bool]:
-    """As ``Condition.listed``, with the other spellings that ``matched_table`` accepts."""
+    """As ``Condition.listed``, with the other spellings that ``matched_table`` accepts, and
+    without any missing code."""
     members, outside = condition.listed()
+    codes = code_cells(condition.column.missing_codes)
+    members = tuple(member for member in members if member not in codes)
     twins, listed = _twins(condition.column), set(members)
     return (*members, *(twin for twin, code in twins.items() if code in listed)), outside
 

@@ -1,9 +1,11 @@
 """Rules as the source of a Python function that needs only the standard library."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
-from skswarm.core.table import format_date, plain_number
+from skswarm.core.missing_codes import code_cells, code_moments
+from skswarm.core.table import Column, format_date, plain_number
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import ValueConsequent
 from skswarm.rules.matching import matching_values
@@ -54,7 +56,12 @@ def _time(value):
     moment = datetime.fromisoformat(str(value).replace("Z", "+00:00"))
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 '''
-CELL_READERS = _MISSING, _NUMBER, _CATEGORY, _PLAIN, _TIME  # all that a test may call
+_BLANKED = '''\
+def _blanked(value, read, codes):
+    """A cell, or None if it is one of the codes that mean missing."""
+    return None if str(value) in codes or read(value) in codes else value
+'''
+CELL_READERS = _MISSING, _NUMBER, _CATEGORY, _PLAIN, _TIME, _BLANKED  # all that a test may call
 
 
 def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[Any]) -> str:
@@ -72,8 +79,9 @@ def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[
         lines[-1] += f"  # rule {number}"
 
     has_terms = any(formula.terms for formula in formulas)
-    kinds = {c.column.kind for conditions in antecedents for c in conditions}
-    kinds |= {"numeric"} if has_terms else set()
+    columns = [c.column for conditions in antecedents for c in conditions]
+    columns += [term.column for formula in formulas for term in formula.terms]
+    kinds = {column.kind for column in columns}
     has_categories = bool(kinds & {"nominal", "ordinal"})
     imports = [
         "from datetime import datetime, timezone\n" if "date" in kinds else "",
@@ -89,6 +97,7 @@ def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[
         _CATEGORY if has_categories else "",
         _PLAIN if kinds - {"date"} else "",
         _TIME if "date" in kinds else "",
+        _BLANKED if any(column.missing_codes for column in columns) else "",
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -100,14 +109,27 @@ def _statements(result: Any) -> list[str]:
         return [f"return {result.intercept}"]
     sums = []
     for term in result.terms:
-        cell = f"_filled(row[{literal(term.column.name)}], {term.if_missing})"
+        cell = f"_filled({cell_of(term.column)}, {term.if_missing})"
         sums.append(f"value += {term.coefficient} * {cell}")
     held = "value" if result.bounds is None else "min(max(value, {}), {})".format(*result.bounds)
     return [f"value = {result.intercept}", *sums, f"return {held}"]
 
 
+def cell_of(column: Column) -> str:
+    """A row's cell, with None in place of a missing code."""
+    cell, codes = f"row[{literal(column.name)}]", column.missing_codes
+    if not codes:
+        return cell
+    if column.kind == "date":
+        read, values = "_time", {*map(str, codes), *code_moments(codes)}
+    else:
+        read, values = "_category" if column.is_categorical else "_number", code_cells(codes)
+    listed = (f"float('{v}')" if v in (math.inf, -math.inf) else literal(v) for v in values)
+    return f"_blanked({cell}, {read}, {{{', '.join(sorted(listed))}}})"
+
+
 def condition_test(condition: Condition) -> str:
-    cell, operator = f"row[{literal(condition.column.name)}]", condition.operator
+    cell, operator = cell_of(condition.column), condition.operator
     present = f"not _missing({cell})"
     if condition.tests_missing:
         return f"_missing({cell})" if operator == "is missing" else present

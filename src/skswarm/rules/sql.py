@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.table import format_date, plain_number
+from skswarm.core.missing_codes import code_moments, code_numbers, code_words
+from skswarm.core.table import Column, format_date, from_seconds, plain_number
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import ValueConsequent
 from skswarm.rules.matching import matching_values
 
 _OPERATORS = {"==": "=", "!=": "<>", "is missing": "IS NULL", "is not missing": "IS NOT NULL"}
+_INFINITIES = {math.inf: "9e999", -math.inf: "-9e999"}
 
 
 def case_expression(antecedents: Sequence[Sequence[Condition]], results: Sequence[Any]) -> str:
@@ -41,7 +43,7 @@ def _result(result: Any) -> str:
     # Every number is a float, so nothing is worked out in integers or decimals.
     formula = literal(result.intercept)
     for term in result.terms:
-        cell = as_number(quote(term.column.name, '"'))
+        cell = as_number(term.column)
         sign, size = "-" if term.coefficient < 0 else "+", literal(abs(term.coefficient))
         formula += f"\n      {sign} {size} * COALESCE({cell}, {literal(term.if_missing)})"
     if result.bounds is None:
@@ -65,40 +67,52 @@ def check_names(names: set[str]) -> None:
 
 def condition_test(condition: Condition, types: set[type]) -> str:
     column, value = condition.column, condition.value
-    name = quote(column.name, '"')
     operator = _OPERATORS.get(condition.operator, condition.operator)
     if condition.tests_missing:
         is_number = column.kind == "numeric" or types == {float}
-        return f"{as_number(name) if is_number else _as_text(name)} {operator}"
+        return f"{as_number(column) if is_number else _as_text(column)} {operator}"
     if column.is_categorical:
-        return _membership(name, condition, types)
+        return _membership(condition, types)
+    name = quote(column.name, '"')
     if column.kind == "numeric":
         # DuckDB ranks NaN above every number, so only these tests could pass it.
-        operand = as_number(name) if operator in (">", ">=", "<>") else name
+        is_plain = operator not in (">", ">=", "<>") and not column.missing_codes
+        operand = name if is_plain else as_number(column)
         return f"{operand} {operator} {literal(plain_number(float(value)), as_double=True)}"
     moment = format_date(value)
     if value.time() == time():
-        return f"{name if operator == '>=' else _as_text(name)} {operator} '{moment}'"
+        is_plain = operator == ">=" and not column.missing_codes
+        return f"{name if is_plain else _as_text(column)} {operator} '{moment}'"
     # Against a DATE column DuckDB would drop the literal's time, so compare as text.
     moment = moment.rstrip("0") if value.microsecond else moment
-    return f"REPLACE({_as_text(name)}, 'T', ' ') {operator} '{moment}'"
+    return f"REPLACE({_as_text(column)}, 'T', ' ') {operator} '{moment}'"
 
 
-def _membership(name: str, condition: Condition, types: set[type]) -> str:
-    members, outside = matching_values(condition)
+def _membership(condition: Condition, types: set[type]) -> str:
+    column, (members, outside) = condition.column, matching_values(condition)
+    name, codes = quote(column.name, '"'), column.missing_codes
     types = types | ({str} & category_types(members)) if types else category_types(members)
+    is_short = all(isinstance(member, str) or abs(member) < 2**53 for member in members)
+    if code_words(codes) and float in types and not is_short:
+        types = types | {str}
     if str in types:
         if len(types) > 1:  # a typed column can hold such a mixture only as text
             name, members = f"CAST({name} AS TEXT)", tuple(map(str, members))
-        members = (*members, "") if outside else members
-    elif outside and float in types and all(abs(float(member)) < 2**53 for member in members):
-        name = as_number(name)
+        members = (*members, "", *map(str, codes)) if outside else members
+    elif (outside or code_words(codes)) and float in types and is_short:
+        name = as_number(column)
+    elif outside:
+        members = (*members, *(code for code in codes if not isinstance(code, str)))
     if not members:
         return f"{name} IS NOT NULL" if outside else "1 = 0"
     literals = [f"{m:d}" if isinstance(m, bool) else literal(m) for m in members]
+    return _among(name, literals, outside)
+
+
+def _among(operand: str, literals: Sequence[str], outside: bool = False) -> str:
     if len(literals) == 1:
-        return f"{name} {'<>' if outside else '='} {literals[0]}"
-    return f"{name} {'NOT IN' if outside else 'IN'} ({', '.join(literals)})"
+        return f"{operand} {'<>' if outside else '='} {literals[0]}"
+    return f"{operand} {'NOT IN' if outside else 'IN'} ({', '.join(literals)})"
 
 
 def category_types(values: Sequence[Any]) -> set[type]:
@@ -106,12 +120,36 @@ def category_types(values: Sequence[Any]) -> set[type]:
     return {str if isinstance(v, str) else bool if isinstance(v, bool) else float for v in values}
 
 
-def as_number(name: str) -> str:
-    return f"NULLIF(CAST({name} AS DOUBLE PRECISION), 'NaN')"
+def as_number(column: Column) -> str:
+    """A cell as a double, or NULL if it is missing."""
+    name, codes = quote(column.name, '"'), column.missing_codes
+    number = f"CAST({name} AS DOUBLE PRECISION)"
+    # Words come first, as DuckDB refuses to cast them and SQLite takes them for zero.
+    tests = {
+        f"CAST({name} AS TEXT)": list(map(literal, code_words(codes))),
+        number: [_INFINITIES.get(n) or literal(n, as_double=True) for n in code_numbers(codes)],
+    }
+    return _null_if(tests, f"NULLIF({number}, 'NaN')")
 
 
-def _as_text(name: str) -> str:
-    return f"NULLIF(CAST({name} AS TEXT), '')"
+def _as_text(column: Column) -> str:
+    """A cell as text, or NULL if it is missing."""
+    text, codes = "CAST({} AS TEXT)".format(quote(column.name, '"')), column.missing_codes
+    spellings = list(map(str, codes))
+    if column.is_categorical and not (column.categories or column.n_unlisted):  # of unknown type
+        spellings += [f"{code}.0" for code in codes if isinstance(code, int)]
+    tests = {text: list(map(literal, spellings))}
+    if column.kind == "date":
+        moments = [from_seconds(seconds) for seconds in code_moments(codes)]
+        forms = {form for m in moments for form in (format_date(m), m.isoformat(" "))}
+        tests[f"SUBSTR(REPLACE({text}, 'T', ' '), 1, 19)"] = list(map(literal, sorted(forms)))
+    return _null_if(tests, f"NULLIF({text}, '')")
+
+
+def _null_if(codes: dict[str, list[str]], cell: str) -> str:
+    """``codes`` has, for each form of the cell, the literals that mean missing."""
+    whens = [f"WHEN {_among(form, each)} THEN NULL" for form, each in codes.items() if each]
+    return f"CASE {' '.join(whens)} ELSE {cell} END" if whens else cell
 
 
 def literal(value: Any, as_double: bool = False) -> str:

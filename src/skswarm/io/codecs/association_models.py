@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.table import Column
+from skswarm.io.codecs.needed_columns import needed_columns
 from skswarm.io.codecs.rule_models import decode_condition, encode_condition
 from skswarm.io.fields import Field, decode_columns, decode_search, encode_column, encode_search
 from skswarm.io.model_file import Codec
@@ -21,11 +22,13 @@ def _encode_rules(rules: AssociationRules) -> dict[str, Any]:
     def item(value: Item) -> Any:
         return list(map(encode_condition, value)) if isinstance(value, tuple) else value
 
+    items = (each for rule in rules for each in (*rule.antecedent, rule.consequent))
+    conditions = (test for each in items if isinstance(each, tuple) for test in each)
     return {
         "of_baskets": rules.of_baskets,
         "n_rows": rules.n_rows,
         "significance": rules.significance,
-        "columns": list(map(encode_column, rules.columns)),
+        "columns": list(map(encode_column, needed_columns(rules.columns, conditions))),
         "rules": [
             {
                 "if": list(map(item, rule.antecedent)),

@@ -9,8 +9,9 @@ from skswarm.io.codecs.rule_models import (
     decode_consequents,
     encode_condition,
     encode_consequent,
+    encode_rule_columns,
 )
-from skswarm.io.fields import Field, decode_classes, decode_columns, encode_array, encode_column
+from skswarm.io.fields import Field, decode_classes, decode_columns, encode_array
 from skswarm.io.model_file import Codec
 from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
 from skswarm.rules.fuzzy.terms import FuzzyCondition, Partition
@@ -22,7 +23,7 @@ def _encode(rules: FuzzyRuleSet) -> dict[str, Any]:
     return {
         "target": rules.target,
         "classes": encode_array(rules.classes),
-        "columns": list(map(encode_column, rules.columns)),
+        "columns": encode_rule_columns(rules.columns, rules),
         "terms": [
             {"column": each.column.name, "names": list(each.names), "peaks": list(each.peaks)}
             for each in rules.partitions

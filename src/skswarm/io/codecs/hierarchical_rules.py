@@ -6,22 +6,31 @@ from skswarm.io.codecs.rule_models import (
     decode_consequents,
     decode_rules,
     encode_consequent,
+    encode_rule_columns,
     encode_rules,
 )
 from skswarm.io.fields import Field, decode_classes, encode_array
 from skswarm.io.model_file import Codec
 from skswarm.rules.hierarchy.rule_model import HierarchicalRules, Voter
 from skswarm.rules.hierarchy.taxonomy import Path
+from skswarm.rules.rule_list import RuleList
 from skswarm.rules.spans import check_spanned, spanned_levels
 
 
 def _encode(model: HierarchicalRules) -> dict[str, Any]:
+    # The sets must agree on a column, so each lists the categories that any of them needs.
+    every_rule = [rule for voter in model.voters for rule in voter.rules]
+    listed = {c["name"]: c for c in encode_rule_columns(model.columns, every_rule)}
+
+    def encode_set(rules: RuleList) -> dict[str, Any]:
+        return encode_rules(rules) | {"columns": [listed[column.name] for column in rules.columns]}
+
     return {
         "target": model.target,
         "classes": encode_array(model.classes),
         "paths": list(map(list, model.taxonomy.paths)),
         "sets": [
-            {"node": list(v.node), "weights": list(v.weights), "rules": encode_rules(v.rules)}
+            {"node": list(v.node), "weights": list(v.weights), "rules": encode_set(v.rules)}
             for v in model.voters
         ],
         "outcomes": [encode_consequent(rule.consequent) for rule in model],

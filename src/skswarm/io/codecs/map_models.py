@@ -13,6 +13,7 @@ from skswarm.core.parameters import check_parameters
 from skswarm.core.table import Column
 from skswarm.core.vectors import LEAST_SPREAD, MAX_SPARSE_COLUMNS, MAX_VALUE
 from skswarm.io.codecs.map_knowledge import decode_knowledge, encode_knowledge
+from skswarm.io.codecs.needed_columns import without_categories
 from skswarm.io.fields import Field, decode_columns, encode_column
 from skswarm.io.model_file import Codec
 from skswarm.io.packed import pack, unpack_floats, unpack_integers
@@ -51,7 +52,7 @@ def _encode_map(model: Any) -> dict[str, Any]:
             "metric": space.metric,
             "scale": space.scale,
             "columns": [
-                encode_column(column if column.name in used else Column(column.name, column.kind))
+                encode_column(column if column.name in used else without_categories(column))
                 for column in model.columns_
             ]
             if space.from_table

@@ -11,6 +11,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.table import Column, format_date
+from skswarm.io.codecs.needed_columns import needed_columns, without_categories
 from skswarm.io.fields import (
     Field,
     decode_classes,
@@ -27,6 +28,7 @@ from skswarm.rules.conditions import COMPARISONS, Condition, Operator
 from skswarm.rules.consequents import ClassConsequent
 from skswarm.rules.ordered import OrderedRules, Rule
 from skswarm.rules.rule_list import RuleList
+from skswarm.rules.rule_set import RuleSet
 from skswarm.rules.spans import check_spanned, spanned_levels
 
 _TAGS = ("conditions", "consequents", "conflict_policy")
@@ -35,7 +37,10 @@ _CRISP = "skswarm.io.codecs.rule_models:CRISP_RULES"
 # class has `target` and `columns`, and `classes` unless it predicts values.
 RULE_MODELS = {
     ("crisp", "class", "first_match"): ("skswarm.rules.rule_list:RuleList", _CRISP),
-    ("crisp", "class", "most_confident"): ("skswarm.rules.rule_set:RuleSet", _CRISP),
+    ("crisp", "class", "most_confident"): (
+        "skswarm.rules.rule_set:RuleSet",
+        "skswarm.io.codecs.rule_models:RULE_SET",
+    ),
     ("crisp", "class", "tree"): ("skswarm.rules.rule_tree:RuleTree", _CRISP),
     ("crisp", "value", "first_match"): (
         "skswarm.rules.value_list:ValueList",
@@ -79,12 +84,18 @@ def encode_ordered(rules: OrderedRules[Any], then: Callable[[Any], Any]) -> dict
     """What every ordered model has. ``then`` encodes a consequent."""
     return {
         "target": rules.target,
-        "columns": list(map(encode_column, rules.columns)),
+        "columns": encode_rule_columns(rules.columns, rules),
         "rules": [
             {"if": list(map(encode_condition, rule.conditions)), "then": then(rule.consequent)}
             for rule in rules
         ],
     }
+
+
+def encode_rule_columns(columns: Iterable[Column], rules: Iterable[Rule]) -> list[dict[str, Any]]:
+    """The columns, with the categories that these rules need."""
+    conditions = (condition for rule in rules for condition in rule.conditions)
+    return list(map(encode_column, needed_columns(columns, conditions)))
 
 
 def decode_ordered(
@@ -110,8 +121,13 @@ def _encode_rule_list(rules: RuleList) -> dict[str, Any]:
     return head | encode_ordered(rules, encode_consequent)
 
 
+def _encode_rule_set(rules: RuleSet) -> dict[str, Any]:
+    return _encode_rule_list(rules) | ({} if rules.costs is None else {"costs": list(rules.costs)})
+
+
 def encode_consequent(then: ClassConsequent) -> dict[str, Any]:
     return {
+        "prediction": then.prediction,
         "probabilities": list(map(float, then.probabilities)),
         "counts": list(map(float, then.counts)),
     }
@@ -121,6 +137,12 @@ def _decode_rule_list(cls: type[RuleList], data: Field) -> RuleList:
     classes = decode_classes(data["classes"])
     rules, target = decode_ordered(data, lambda then, _: _decode_consequent(then))
     return cls(rules, classes, target)
+
+
+def _decode_rule_set(cls: type[RuleSet], data: Field) -> RuleSet:
+    listed = _decode_rule_list(RuleList, data)
+    costs = [cost.number() for cost in data["costs"]] if "costs" in data.names() else None
+    return cls(listed.rules, listed.classes, listed.target, costs)
 
 
 def encode_condition(condition: Condition) -> dict[str, Any]:
@@ -187,18 +209,17 @@ def _decode_consequent(data: Field) -> ClassConsequent:
         data["probabilities"].fail("shares that sum to one")
     if min(counts, default=0) < 0:
         data["counts"].fail("zero or more")
-    return ClassConsequent(probabilities, counts)
+    if (prediction := data["prediction"].integer()) >= len(probabilities):
+        data["prediction"].fail("the position of a class")
+    return ClassConsequent(probabilities, counts, prediction)
 
 
 def _encode_learner(model: Any) -> dict[str, Any]:
     check_is_fitted(model)
     return {
         "parameters": encode_parameters(model),
-        # A nominal column's categories may be identifiers. Those that rules need are in the list.
-        "columns": [
-            encode_column(Column(column.name, "nominal") if column.kind == "nominal" else column)
-            for column in model.columns_
-        ],
+        # The categories that the rules need are with the rules.
+        "columns": [encode_column(without_categories(column)) for column in model.columns_],
         "named_columns": hasattr(model, "feature_names_in_"),
         "rules": encode_rules(model.rules_),
         "search": encode_search(model),
@@ -228,5 +249,6 @@ def _decode_learner(cls: type, data: Field) -> Any:
 
 
 CRISP_RULES = Codec(_encode_rule_list, _decode_rule_list)
+RULE_SET = Codec(_encode_rule_set, _decode_rule_set)
 RULE_MODEL = Codec(encode_rules, _decode_rules_of_kind)
 RULE_LEARNER = Codec(_encode_learner, _decode_learner)

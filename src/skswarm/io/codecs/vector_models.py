@@ -16,6 +16,7 @@ from skswarm.core.vectors import (
     Encoding,
     width,
 )
+from skswarm.io.codecs.needed_columns import without_categories
 from skswarm.io.fields import Field, decode_classes, decode_columns, encode_array, encode_column
 from skswarm.io.model_file import Codec
 from skswarm.io.packed import pack, unpack_floats, unpack_integers
@@ -109,6 +110,8 @@ def _encode(model: Any) -> dict[str, Any]:
     arrays = _LAYOUTS[type(model).__name__].arrays
     check_is_fitted(model, ["encoding_", *arrays])
     encoding, names = model.encoding_, getattr(model, "feature_names_in_", None)
+    if type(model).__name__ == "SwarmFeatureSelector":  # which passes columns on untouched
+        encoding = _without_categories(encoding)
     data = {
         "parameters": encode_parameters(model),
         "n_features": int(model.n_features_in_),
@@ -127,10 +130,18 @@ def _encode(model: Any) -> dict[str, Any]:
     return data
 
 
+def _without_categories(encoding: Encoding) -> Encoding:
+    kept = np.array([column.kind != "nominal" for column in encoding.columns])[encoding.owners]
+    columns = tuple(map(without_categories, encoding.columns))
+    return Encoding(columns, encoding.offsets[kept], encoding.spreads[kept], encoding.means[kept])
+
+
 def _decode(cls: Any, data: Field) -> Any:
     model, layout = new_estimator(cls, data["parameters"]), _LAYOUTS[cls.__name__]
     check_parameters(model, {k: v for k, v in cls._PARAMETERS.items() if k in _USED_IN_PREDICTION})
     sizes = _decode_input(model, data, may_be_sparse=cls.__name__ == "PSOVW")
+    if not sizes["coordinates"] and cls.__name__ != "SwarmFeatureSelector":
+        data["encoding"]["columns"].fail("columns that give one coordinate or more")
     if cls.__name__ == "PSOVW":
         model.metric_ = data["metric"].tag("euclidean", "jaccard")
     if hasattr(cls, "score"):
@@ -168,13 +179,13 @@ def _decode_input(model: Any, data: Field, may_be_sparse: bool) -> Sizes:
 def _decode_encoding(data: Field) -> Encoding:
     columns = tuple(decode_columns(data["columns"]).values())
     widths = list(map(width, columns))
-    if not sum(widths) or max(widths) > MAX_CATEGORIES:
+    if not widths or max(widths) > MAX_CATEGORIES:
         data["columns"].fail(f"one column or more, each of at most {MAX_CATEGORIES} categories")
     offsets, spreads, means = (
         unpack_floats(data[name], (sum(widths),), 2 * MAX_VALUE)
         for name in ("offsets", "spreads", "means")
     )
-    if spreads.min() < LEAST_SPREAD:
+    if spreads.min(initial=1) < LEAST_SPREAD:
         raise ValueError(f"{data['spreads'].path} must hold numbers from {LEAST_SPREAD:g} up")
     return Encoding(columns, offsets, spreads, means)
 

@@ -112,7 +112,7 @@ def _sql_degree(test: Any, types: dict[str, set[type]]) -> str:
     if not isinstance(test, FuzzyCondition):
         holds = crisp_sql.condition_test(test, types[test.column.name])
         return f"CASE WHEN {holds} THEN {FULL} ELSE 0 END"
-    cell = crisp_sql.as_number(crisp_sql.quote(test.column.name, '"'))
+    cell = crisp_sql.as_number(test.column)
     peaks = [crisp_sql.literal(plain_number(p), as_double=True) for p in test.partition.peaks]
     listed = [term in test.terms for term in range(len(peaks))]
     pieces = [str(FULL * listed[0])]
@@ -149,5 +149,5 @@ def python_body(rules: "FuzzyRuleSet", results: Sequence[Any]) -> list[str]:
 def _python_degree(test: Any) -> str:
     if not isinstance(test, FuzzyCondition):
         return f"{FULL} if {crisp_python.condition_test(test)} else 0"
-    cell, peaks = f"row[{crisp_python.literal(test.column.name)}]", list(test.partition.peaks)
+    cell, peaks = crisp_python.cell_of(test.column), list(test.partition.peaks)
     return f"_degree({cell}, {peaks}, {list(test.terms)}{', negated=True' * test.negated})"
