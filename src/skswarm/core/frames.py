@@ -1,51 +1,52 @@
 """Arrays and data frames, turned into tables."""
 
+import warnings
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from datetime import date, timedelta
-from decimal import Decimal
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
-from numbers import Real
+from itertools import islice
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.utils import check_array
 
+from skswarm.core.frame_text import Reading, TextCounts, TextParser
 from skswarm.core.messages import suggestion
+from skswarm.core.missing_codes import blanked
 from skswarm.core.partitions.base import Dispersed
-from skswarm.core.table import (
-    MISSING_CODE,
-    Category,
-    Column,
-    Table,
-    categorical,
-    numbers_as_categories,
-    plain_number,
-    to_seconds,
-)
+from skswarm.core.series import Cells, from_array, from_series
+from skswarm.core.table import MISSING_CODE, Category, Column, Kind, Table, numbers_as_categories
 
-Cells = tuple[Column, np.ndarray]
+_EXACT = 2**53  # A double holds every integer up to here.
+_FIRST_ROWS = 200
+_TEXT_TYPES = nw.String, nw.Object
 
 
 def as_table(X: Any, categorical_features: Iterable[Any] | None = None) -> Table:
     """Read an array, a list of rows, or a pandas or Polars frame as a table.
 
-    Text, categories and booleans are nominal, and an ordered categorical is ordinal.
-    ``categorical_features`` holds the names or positions, or a mask, of numeric columns that are
-    codes. Columns without names are called ``x0``, ``x1`` and so on, as are those labelled
+    Text that spells numbers or dates is read as it is in a file. Other text, categories, booleans
+    and integers beyond 2⁵³ are nominal, and an ordered categorical is ordinal.
+    ``categorical_features`` holds the names or positions, or a mask, of further columns that are
+    nominal. Columns without names are called ``x0``, ``x1`` and so on, as are those labelled
     0, 1, … in that order. Any other label is named by its text.
     """
-    source = Source(X)
-    names = source.names
-    codes = column_positions(categorical_features, names, "categorical_features")
-    return source.whole({names[position] for position in codes})
+    return Source(X).for_training(categorical_features)
 
 
 class Source:
-    """A table, frame or array whose columns are read, and so checked, only when asked for."""
+    """A table, frame or array whose columns are read, and so checked, only when asked for.
 
-    def __init__(self, X: Any) -> None:
+    ``reading`` is that of the whole frame, if this is a partition.
+    """
+
+    def __init__(self, X: Any, reading: Reading | None = None) -> None:
+        self._agreed = reading
         self._data = data = X if isinstance(X, Table) else _frame_or_array(X)
         # Kept, because Narwhals would list all the labels again for each column that it gives.
         self._labels: list[Any] = data.columns if isinstance(data, nw.DataFrame) else []
@@ -62,35 +63,133 @@ class Source:
             raise ValueError(f"Two columns are both named {name!r}. Rename one.")
 
     def read(self, names: Sequence[str], codes: Collection[str] = ()) -> Table:
-        """The named columns. The numbers in those among ``codes`` are categories."""
-        return Table.of([self._column(name, name in codes) for name in names], self.n_rows)
+        """The named columns, as their cells suggest. Those among ``codes`` are categories."""
+        kinds: dict[str, Kind] = {
+            **(self._agreed.kinds if self._agreed else {}),
+            **dict.fromkeys(codes, "nominal"),
+        }
+        like = [Column(name, kinds[name]) if name in kinds else None for name in names]
+        return Table.of(list(map(self._column, names, like)), self.n_rows)
+
+    def read_as(self, trained: Sequence[Column], names: Sequence[str] | None = None) -> Table:
+        """A model's columns, by the kinds and missing codes that it knows.
+
+        They may have other ``names`` here. Whether the cells fit their kinds is for the caller
+        to check, unless they are text.
+        """
+        own = zip(names or [column.name for column in trained], trained, strict=True)
+        return Table.of([self._matched(c, *self._column(name, c)) for name, c in own], self.n_rows)
+
+    def for_training(self, categorical_features: Iterable[Any] | None) -> Table:
+        codes = column_positions(categorical_features, self.names, "categorical_features")
+        return self.whole({self.names[position] for position in codes})
 
     def whole(self, codes: Collection[str]) -> Table:
         """Every column of a table that may not be empty."""
+        self.refuse_empty()
+        return self.read(self.names, codes)
+
+    def refuse_empty(self) -> None:
         if not self.n_rows or not self.names:
             raise ValueError(
                 f"The table is empty: it has no {'rows' if self.names else 'columns'}."
             )
-        return self.read(self.names, codes)
 
-    def _column(self, name: str, as_codes: bool) -> Cells:
-        column, cells = self._cells(name, as_codes=False)
+    def may_hold_text(self, name: str) -> bool:
+        """Whether a column's type leaves its kind to its cells."""
+        if isinstance(self._data, Table):
+            return False
+        if isinstance(self._data, np.ndarray):
+            return self._data.dtype.kind in "OUT"
+        return self._data.get_column(self._labels[self.positions[name]]).dtype in _TEXT_TYPES
+
+    def text_counts(self) -> TextCounts:
+        columns = {}
+        for name in self.names:
+            column, cells = self._cells(name, None, as_codes=False)
+            if self._is_text(column):
+                counts = np.bincount(cells[cells >= 0], minlength=len(column.categories))
+                columns[name] = Counter(dict(zip(column.categories, counts.tolist(), strict=True)))
+        return TextCounts(columns)
+
+    def _column(self, name: str, like: Column | None) -> Cells:
+        as_codes = like is not None and like.is_categorical
+        column, cells = self._cells(name, like, as_codes=False)
+        if column.kind == "numeric" and (as_codes or not (like or isinstance(self._data, Table))):
+            column, cells = self._unrounded(column, cells, like)
+        elif column.is_categorical and not as_codes and self._is_text(column, like):
+            parser = TextParser(self._reading)
+            column, cells = parser.column(column, cells, like)
+            for note in parser.notes():
+                warnings.warn(note, stacklevel=2)
         if column.kind != "numeric":
             return column, cells
         _refuse_infinity(name, cells)
-        if as_codes and (abs(cells) >= 2**53).any():  # a float rounds a code this long
-            column, cells = self._cells(name, as_codes=True)
-        if as_codes and column.kind == "numeric":
-            return numbers_as_categories(name, cells)
+        if as_codes:
+            return numbers_as_categories(name, cells, missing_codes=column.missing_codes)
         return column, cells
 
-    def _cells(self, name: str, as_codes: bool) -> Cells:
+    def _unrounded(self, column: Column, numbers: np.ndarray, like: Column | None) -> Cells:
+        """Codes, and integers, stay exact where a double would round them."""
+        if np.fmax.reduce(abs(numbers), initial=0) < _EXACT or np.isinf(numbers).any():
+            return column, numbers
+        exact, cells = self._cells(column.name, like, as_codes=True)
+        if like:
+            return exact, cells
+        integers = [value for value in exact.categories if isinstance(value, int)]
+        if len(integers) < len(exact.categories) or max(map(abs, integers), default=0) <= _EXACT:
+            return column, numbers
+        warnings.warn(
+            f"Column {column.name!r} has integers beyond 2**53, which are read as categories to "
+            "keep them exact. If they are amounts or times, convert them to floats or dates.",
+            stacklevel=2,
+        )
+        return exact, cells
+
+    def _is_text(self, column: Column, like: Column | None = None) -> bool:
+        """Whether categories may spell numbers or dates. Declared ones do only for a model."""
+        if isinstance(self._data, Table) or any(isinstance(c, bool) for c in column.categories):
+            return False
+        if like or not column.categories:
+            return like is not None
+        if not self.may_hold_text(column.name):
+            return False
+        # Periods, times and the like are categories by their text, but are not text.
+        return any(isinstance(cell, str) for cell in self._objects(column.name))
+
+    def _objects(self, name: str) -> Iterable[Any]:
+        if isinstance(self._data, nw.DataFrame):
+            return self._data.get_column(self._labels[self.positions[name]])
+        return self._data[:, self.positions[name]]  # type: ignore[index]
+
+    def _matched(self, trained: Column, found: Column, cells: np.ndarray) -> Cells:
+        if trained.kind == "nominal" and not (trained.categories or trained.n_unlisted):
+            # Rule text that only asks whether a cell is missing leaves the kind open.
+            with suppress(ValueError):
+                if self._is_text(found):
+                    blank = np.isnan(TextParser(self._reading).column(found, cells, None)[1])
+                    return found, np.where(blank, np.int32(MISSING_CODE), cells)
+        elif trained.is_categorical and any(map(_is_bytes, found.categories[:1])):
+            known = set(trained.categories)  # From Parquet, bytes are their plain text.
+            if known.isdisjoint(found.categories) and all(map(_is_bytes, found.categories)):
+                found = replace(found, categories=tuple(str(c)[2:-1] for c in found.categories))
+        return found, cells
+
+    @cached_property
+    def _reading(self) -> Reading:
+        texts = (name for name in self.names if self.may_hold_text(name))
+        first_rows = ([*islice(self._objects(name), _FIRST_ROWS)] for name in texts)
+        return self._agreed or Reading.shown_by(first_rows)
+
+    def _cells(self, name: str, like: Column | None, as_codes: bool) -> Cells:
         data, position = self._data, self.positions[name]
         if isinstance(data, Table):
-            return data.column(name)
-        if isinstance(data, np.ndarray):
-            return _from_array(name, data[:, position], as_codes)
-        return _from_series(name, data.get_column(self._labels[position]), as_codes)
+            pair = data.column(name)
+        elif isinstance(data, np.ndarray):
+            pair = from_array(name, data[:, position], as_codes)
+        else:
+            pair = from_series(name, data.get_column(self._labels[position]), as_codes)
+        return blanked(*pair, like.missing_codes if like else ())
 
 
 def new_frame(columns: dict[str, Any]) -> Any:
@@ -146,14 +245,6 @@ def _position(item: Any, positions: dict[str, int], parameter: str) -> int:
     return positions[item]
 
 
-def is_missing(value: Any) -> bool:
-    """Whether one cell is None, NaN, NaT, pandas' NA or empty text."""
-    try:
-        return value is None or bool(value != value) or (isinstance(value, str) and not value)
-    except TypeError:  # pandas' NA refuses to be true or false
-        return True
-
-
 def _frame_or_array(X: Any) -> nw.DataFrame[Any] | np.ndarray:
     if nw.dependencies.is_polars_lazyframe(X):
         raise ValueError("X is a Polars LazyFrame, which holds no rows yet. Pass X.collect().")
@@ -171,87 +262,8 @@ def _frame_or_array(X: Any) -> nw.DataFrame[Any] | np.ndarray:
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
 
 
-def _from_series(name: str, series: nw.Series[Any], as_codes: bool) -> Cells:
-    dtype = series.dtype
-    if dtype == nw.Datetime and dtype.time_zone:  # type: ignore[attr-defined]
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if dtype.is_numeric() and not as_codes:
-        return Column(name, "numeric"), series.cast(nw.Float64).to_numpy()
-    if nw.dependencies.is_pandas_like_series(native := series.to_native()):
-        if dtype in (nw.Categorical, nw.Enum) and hasattr(native, "cat"):
-            levels = [_category(value) for value in native.cat.categories.tolist()]
-            return categorical(
-                name, levels, native.cat.codes.to_numpy(), ordered=native.cat.ordered
-            )
-        if dtype in (nw.String, nw.Boolean, nw.Object):
-            # pandas hashes text several times faster than a Python loop does.
-            codes, values = native.factorize()
-            return _from_distinct(name, values.tolist(), codes, as_codes)
-    elif dtype == nw.Enum:
-        levels = series.cat.get_categories().to_list()
-        return categorical(name, levels, _codes(series.to_list(), levels), ordered=True)
-    if dtype in (nw.Datetime, nw.Duration):
-        return _from_array(name, series.to_numpy(), as_codes)
-    return _from_objects(name, series.to_list(), as_codes)
-
-
-def _from_array(name: str, array: np.ndarray, as_codes: bool) -> Cells:
-    kind = array.dtype.kind
-    if kind == "f" or (kind in "iu" and not as_codes):
-        return Column(name, "numeric"), array.astype(np.float64, copy=False)
-    if kind == "M":
-        since_1970 = array.astype("datetime64[us]") - np.datetime64(0, "us")
-        return Column(name, "date"), since_1970 / np.timedelta64(1, "s")
-    if kind == "m":
-        return Column(name, "numeric"), array / np.timedelta64(1, "s")
-    return _from_objects(name, array.tolist(), as_codes)
-
-
-def _from_objects(name: str, cells: list[Any], as_codes: bool) -> Cells:
-    try:
-        values = list(dict.fromkeys(cells))
-    except TypeError as error:
-        raise TypeError(
-            f"In column {name!r}, each argument must be a string, a date or a number: {error}."
-        ) from None
-    return _from_distinct(name, values, _codes(cells, values), as_codes)
-
-
-def _codes(cells: list[Any], values: list[Any]) -> np.ndarray:
-    index = {value: code for code, value in enumerate(values)}
-    return np.array([index.get(cell, MISSING_CODE) for cell in cells], np.intp)
-
-
-def _from_distinct(name: str, values: list[Any], codes: np.ndarray, as_codes: bool) -> Cells:
-    """Take a column's kind from the types of its distinct values."""
-    values = [None if is_missing(value) else _duration_as_seconds(value) for value in values]
-    types = {type(value) for value in values if value is not None}
-    if not as_codes and all(issubclass(t, Real | Decimal) and t is not bool for t in types):
-        return Column(name, "numeric"), np.array([*values, None], np.float64)[codes]
-    if types and all(issubclass(t, date) for t in types):
-        seconds = [None if value is None else to_seconds(value) for value in values]
-        return Column(name, "date"), np.array([*seconds, None], np.float64)[codes]
-    return categorical(name, ["" if v is None else _category(v) for v in values], codes)
-
-
-def _duration_as_seconds(value: Any) -> Any:
-    if isinstance(value, np.timedelta64):
-        return float(value / np.timedelta64(1, "s"))
-    return value / timedelta(seconds=1) if isinstance(value, timedelta) else value
-
-
-def _category(value: Any) -> Category:
-    """A category as plain data, which a model file can hold. Exported Python does the same."""
-    value = _duration_as_seconds(value)
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, Decimal):
-        value = int(value) if value == value.to_integral_value() else float(value)
-    if isinstance(value, bool | int):
-        return value
-    if isinstance(value, float) and np.isfinite(value):
-        return plain_number(value)
-    return str(value)
+def _is_bytes(category: Category) -> bool:
+    return isinstance(category, str) and category.startswith("b'") and category.endswith("'")
 
 
 def _refuse_infinity(name: str, numbers: np.ndarray) -> None:
