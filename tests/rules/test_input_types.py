@@ -138,3 +138,29 @@ def test_codes_match_at_either_precision(trained, given):
 def test_codes_that_training_told_apart_stay_apart():
     X = pd.DataFrame({"c": [0.1, float(np.float32(0.1))] * 20})
     assert fit(X, categorical_features=["c"]).predict(X).tolist() == Y.tolist()
+
+
+CHARGES = pd.DataFrame(
+    {"c": [f"{i * 7.5}" if i % 4 else " NA"[: 1 + i % 3 * 2] for i in range(80)]}
+)
+
+
+@pytest.mark.parametrize("by_missing", [False, True])
+def test_numbers_as_text_from_fitting_to_export(by_missing):
+    numbers = pd.to_numeric(CHARGES.c, errors="coerce")
+    y = np.where(numbers.isna() if by_missing else numbers > 300, "a", "b").tolist()
+    model = fit(CHARGES, y)
+    assert model.columns_[0].kind == "numeric"
+    assert model.predict(CHARGES).tolist() == y
+    assert [model.predict(CHARGES.iloc[[row]])[0] for row in range(12)] == y[:12]
+    assert RuleList.parse(str(model.rules_)).predict(CHARGES).tolist() == y
+    predict = exported(model.rules_)
+    assert [predict(row) for row in CHARGES.to_dict("records")] == y
+    in_sql = duckdb.from_df(numbers.to_frame()).project(model.rules_.to_sql()).fetchall()
+    assert [label for (label,) in in_sql] == y
+
+
+def test_rules_may_test_digits_as_text():
+    X = pd.DataFrame({"zip": ["10001", "10002", "NA"]})
+    rules = RuleList.parse("IF zip != '10001' THEN yes ELSE no", X)
+    assert rules.predict(X).tolist() == ["no", "yes", "yes"]

@@ -36,7 +36,13 @@ def as_table(X: Any, categorical_features: Iterable[Any] | None = None) -> Table
     nominal. Columns without names are called ``x0``, ``x1`` and so on, as are those labelled
     0, 1, … in that order. Any other label is named by its text.
     """
-    return Source(X).for_training(categorical_features)
+    source = Source(X)
+    return source.whole(coded_names(categorical_features, source.names))
+
+
+def coded_names(categorical_features: Iterable[Any] | None, names: Sequence[str]) -> set[str]:
+    positions = column_positions(categorical_features, names, "categorical_features")
+    return {names[position] for position in positions}
 
 
 class Source:
@@ -80,10 +86,6 @@ class Source:
         own = zip(names or [column.name for column in trained], trained, strict=True)
         return Table.of([self._matched(c, *self._column(name, c)) for name, c in own], self.n_rows)
 
-    def for_training(self, categorical_features: Iterable[Any] | None) -> Table:
-        codes = column_positions(categorical_features, self.names, "categorical_features")
-        return self.whole({self.names[position] for position in codes})
-
     def whole(self, codes: Collection[str]) -> Table:
         """Every column of a table that may not be empty."""
         self.refuse_empty()
@@ -103,9 +105,13 @@ class Source:
             return self._data.dtype.kind in "OUT"
         return self._data.get_column(self._labels[self.positions[name]]).dtype in _TEXT_TYPES
 
-    def text_counts(self) -> TextCounts:
+    def holds_text(self, name: str) -> bool:
+        """Periods, times and the like are categories by their text, but are not text."""
+        return self.may_hold_text(name) and any(isinstance(c, str) for c in self._objects(name))
+
+    def text_counts(self, names: Iterable[str]) -> TextCounts:
         columns = {}
-        for name in self.names:
+        for name in filter(self.positions.__contains__, names):
             column, cells = self._cells(name, None, as_codes=False)
             if self._is_text(column):
                 counts = np.bincount(cells[cells >= 0], minlength=len(column.categories))
@@ -152,10 +158,7 @@ class Source:
             return False
         if like or not column.categories:
             return like is not None
-        if not self.may_hold_text(column.name):
-            return False
-        # Periods, times and the like are categories by their text, but are not text.
-        return any(isinstance(cell, str) for cell in self._objects(column.name))
+        return self.holds_text(column.name)
 
     def _objects(self, name: str) -> Iterable[Any]:
         if isinstance(self._data, nw.DataFrame):

@@ -1,70 +1,68 @@
-"""What Parquet has no type for: the units of durations, and which categories are ordered.
+"""What Parquet has no type for: durations, periods, categories and their order, and an index.
 
-pandas, Polars and Arrow save a duration as an integer, and its unit in a copy of the Arrow schema.
-DuckDB does not read that copy, a FlatBuffer laid out by Arrow's Message.fbs and Schema.fbs.
+pandas, Polars and Arrow save these in a copy of the Arrow schema, which DuckDB does not read.
 """
 
-import struct
+import json
 from base64 import b64decode
-from typing import NamedTuple
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
 
-_MESSAGE_HEADER, _SCHEMA_FIELDS, _FIELD_TYPE_TAG, _FIELD_TYPE, _DURATION_UNIT = 2, 1, 2, 3, 0
-_DICTIONARY, _IS_ORDERED = 4, 2
-_DURATION_TAG = 18
-_TICKS_PER_SECOND = {0: 1, 1: 10**3, 2: 10**6, 3: 10**9}
-_DEFAULT_UNIT = 1
-_CONTINUATION = b"\xff" * 4
+import nanoarrow as na
+
+_TICKS_PER_SECOND = 1, 10**3, 10**6, 10**9  # by Arrow's TimeUnit
 
 
-class ArrowSchema(NamedTuple):
-    ticks: dict[int, int]
-    """The ticks in a second, for the position of each column of durations."""
-    ordered: list[int]
-    """The positions of ordered categories. Their order is in the data, which DuckDB decodes."""
+@dataclass
+class ArrowSchema:
+    """Columns are given by their positions."""
+
+    ticks: dict[int, int] = field(default_factory=dict)
+    """The ticks in a second, for each column of durations."""
+    frequencies: dict[int, str] = field(default_factory=dict)
+    """Those of pandas' periods."""
+    is_ordered: dict[int, bool] = field(default_factory=dict)
+    """For each column of categories."""
+    index: list[int] = field(default_factory=list)
 
 
 def read_schema(encoded: bytes) -> ArrowSchema:
-    schema = ArrowSchema({}, [])
+    found = ArrowSchema()
     try:
-        message = _Node(b64decode(encoded).removeprefix(_CONTINUATION)[4:], 0).target()
-        fields = message.child(_MESSAGE_HEADER).child(_SCHEMA_FIELDS)
-        for position in range(fields.read("<I")):
-            field = fields.moved(4 + 4 * position).target()
-            if field.scalar(_FIELD_TYPE_TAG, "<B", 0) == _DURATION_TAG:
-                unit = field.child(_FIELD_TYPE).scalar(_DURATION_UNIT, "<h", _DEFAULT_UNIT)
-                schema.ticks[position] = _TICKS_PER_SECOND[unit]
-            if field.has(_DICTIONARY) and field.child(_DICTIONARY).scalar(_IS_ORDERED, "<B", 0):
-                schema.ordered.append(position)
-    except (struct.error, KeyError, ValueError):
-        raise ValueError("The file's Arrow schema is damaged. Save the table again.") from None
-    return schema
+        schema = na.ArrayStream.from_readable(BytesIO(b64decode(encoded))).schema
+        index = json.loads(_metadata(schema).get(b"pandas", "{}")).get("index_columns", [])
+        for position, column in enumerate(schema.fields):
+            if column.name in index:
+                found.index.append(position)
+            if column.extension and column.extension.name == "pandas.period":
+                found.frequencies[position] = json.loads(column.extension.metadata)["freq"]
+            elif column.type == na.Type.DURATION:
+                found.ticks[position] = _TICKS_PER_SECOND[column.unit.value]
+            elif column.type == na.Type.DICTIONARY:
+                found.is_ordered[position] = column.dictionary_ordered
+    except (RuntimeError, KeyError, ValueError) as error:
+        raise ValueError(
+            f"The file's Arrow schema is damaged, or has a type that cannot be read: {error}. "
+            "Save the table again, without any column of list views."
+        ) from None
+    return found
 
 
-class _Node(NamedTuple):
-    """A place in a FlatBuffer."""
+def read_levels(path: Path, positions: Collection[int]) -> dict[int, list[str]]:
+    """The categories of columns of text, in the order of the first row group's dictionaries."""
+    from arro3.io import read_parquet
 
-    buffer: bytes
-    at: int
+    # A batch that spanned two row groups would be encoded anew, in the order of its rows.
+    row = None
+    with path.open("rb") as file, suppress(Exception):  # Then a note asks for the order.
+        row = next(iter(read_parquet(file, batch_size=1)), None)
+    if row is None:
+        return {}
+    return {p: na.Array(na.c_array(row.column(p)).dictionary).to_pylist() for p in positions}
 
-    def read(self, layout: str) -> int:
-        return int(struct.unpack_from(layout, self.buffer, self.at)[0])
 
-    def moved(self, distance: int) -> "_Node":
-        return _Node(self.buffer, self.at + distance)
-
-    def target(self) -> "_Node":
-        return self.moved(self.read("<I"))
-
-    def child(self, slot: int) -> "_Node":
-        return self.moved(self._offset(slot)).target()
-
-    def has(self, slot: int) -> bool:
-        return self._offset(slot) != 0
-
-    def scalar(self, slot: int, layout: str, default: int) -> int:
-        return self.moved(offset).read(layout) if (offset := self._offset(slot)) else default
-
-    def _offset(self, slot: int) -> int:
-        """Where a table keeps a member, or zero if it is left at its default."""
-        vtable, entry = self.moved(-self.read("<i")), 4 + 2 * slot
-        return vtable.moved(entry).read("<H") if entry < vtable.read("<H") else 0
+def _metadata(schema: na.Schema) -> dict[bytes, bytes]:
+    return dict(schema.metadata.items()) if schema.metadata else {}
