@@ -1,21 +1,27 @@
 """The text in a frame, read as the same cells in a file are."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from skswarm.core.cells import CellParser, Cells, Fault, Readings
 from skswarm.core.dates import as_known_date, shown_date_order
 from skswarm.core.missing_codes import blanked
-from skswarm.core.spellings import as_typed, shown_decimal, tidy
+from skswarm.core.spellings import as_typed, is_value, means_missing, shown_decimal, tidy
 from skswarm.core.table import Category, Column, Kind
 
+_DIGIT = re.compile(r"\d")
 _SAMPLE = 200  # distinct cells of each column, which show the frame's styles
 _MOST_COUNTED = 100_000  # as many categories as a column may have across partitions
 _MOST_ROWS = 1_000_000
+
+
+class MisfitError(ValueError):
+    """A cell is not of the kind that its column is known to have."""
 
 
 class Reading(NamedTuple):
@@ -58,6 +64,14 @@ class TextParser(CellParser):
     def remark_missing(self, name: str, cells: Sequence[Any]) -> None:
         """Among numbers or dates, a word for missing has no other reading to warn of."""
 
+    def _refuse(
+        self, name: str, cells: Cells, faulty: np.ndarray, problem: str, fault: Fault | None = None
+    ) -> NoReturn:
+        try:
+            super()._refuse(name, cells, faulty, problem, fault)
+        except ValueError as error:
+            raise (MisfitError(str(error)) if fault == "misfit" else error) from None
+
     def _place(self, row: int) -> str:
         return f"data row {row + 1}"
 
@@ -73,6 +87,18 @@ class TextParser(CellParser):
 
     def _found(self, style: str) -> None:
         """A frame has no other files to tell."""
+
+
+def may_be_values(categories: Sequence[Category]) -> bool:
+    """A quick test that spares most columns of words from being parsed."""
+    text = "".join(map(str, categories))
+    return text.isspace() or _DIGIT.search(text) is not None
+
+
+def first_word(categories: Sequence[Category]) -> Category | None:
+    """What keeps some text from being numbers or dates, to show in a message."""
+    texts = (cell for cell in categories if isinstance(cell, str))
+    return next((t for t in texts if not (is_value(t) or means_missing(tidy(t)))), None)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.utils import check_array
 
-from skswarm.core.frame_text import Reading, TextCounts, TextParser
+from skswarm.core.frame_text import MisfitError, Reading, TextCounts, TextParser, may_be_values
 from skswarm.core.messages import suggestion
 from skswarm.core.missing_codes import blanked
 from skswarm.core.partitions.base import Dispersed
@@ -80,11 +80,11 @@ class Source:
     def read_as(self, trained: Sequence[Column], names: Sequence[str] | None = None) -> Table:
         """A model's columns, by the kinds and missing codes that it knows.
 
-        They may have other ``names`` here. Whether the cells fit their kinds is for the caller
-        to check, unless they are text.
+        They may have other ``names`` here. A column whose cells do not fit is returned as it is,
+        since a model may have no use for it.
         """
         own = zip(names or [column.name for column in trained], trained, strict=True)
-        return Table.of([self._matched(c, *self._column(name, c)) for name, c in own], self.n_rows)
+        return Table.of([self._as_trained(*pair) for pair in own], self.n_rows)
 
     def whole(self, codes: Collection[str]) -> Table:
         """Every column of a table that may not be empty."""
@@ -113,7 +113,7 @@ class Source:
         columns = {}
         for name in filter(self.positions.__contains__, names):
             column, cells = self._cells(name, None, as_codes=False)
-            if self._is_text(column):
+            if column.is_categorical and self.holds_text(name):
                 counts = np.bincount(cells[cells >= 0], minlength=len(column.categories))
                 columns[name] = Counter(dict(zip(column.categories, counts.tolist(), strict=True)))
         return TextCounts(columns)
@@ -137,7 +137,8 @@ class Source:
 
     def _unrounded(self, column: Column, numbers: np.ndarray, like: Column | None) -> Cells:
         """Codes, and integers, stay exact where a double would round them."""
-        if np.fmax.reduce(abs(numbers), initial=0) < _EXACT or np.isinf(numbers).any():
+        are_floats = isinstance(self._data, np.ndarray) and self._data.dtype.kind == "f"
+        if are_floats or not (abs(numbers) >= _EXACT).any() or np.isinf(numbers).any():
             return column, numbers
         exact, cells = self._cells(column.name, like, as_codes=True)
         if like:
@@ -156,16 +157,18 @@ class Source:
         """Whether categories may spell numbers or dates. Declared ones do only for a model."""
         if isinstance(self._data, Table) or any(isinstance(c, bool) for c in column.categories):
             return False
-        if like or not column.categories:
-            return like is not None
-        return self.holds_text(column.name)
+        return bool(like) or (may_be_values(column.categories) and self.holds_text(column.name))
 
     def _objects(self, name: str) -> Iterable[Any]:
         if isinstance(self._data, nw.DataFrame):
             return self._data.get_column(self._labels[self.positions[name]])
         return self._data[:, self.positions[name]]  # type: ignore[index]
 
-    def _matched(self, trained: Column, found: Column, cells: np.ndarray) -> Cells:
+    def _as_trained(self, name: str, trained: Column) -> Cells:
+        try:
+            found, cells = self._column(name, trained)
+        except MisfitError:
+            return self._cells(name, trained, as_codes=False)
         if trained.kind == "nominal" and not (trained.categories or trained.n_unlisted):
             # Rule text that only asks whether a cell is missing leaves the kind open.
             with suppress(ValueError):

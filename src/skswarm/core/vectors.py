@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import validate_data
 
+from skswarm.core.frame_text import first_word
 from skswarm.core.table import MISSING_CODE, Column, Table
 from skswarm.core.validation import prediction_table, refuse_above, training_table
 
@@ -116,8 +117,10 @@ def column_numbers(table: Table, trained: Column) -> np.ndarray:
     if trained.is_categorical != column.is_categorical or (
         not trained.is_categorical and trained.kind != column.kind
     ):
+        word = None if trained.is_categorical else first_word(column.categories)
+        example = "" if word is None else f" It holds {word!r}."
         raise ValueError(
-            f"Column {column.name!r} was {trained.kind} in training, but is {column.kind}."
+            f"Column {column.name!r} was {trained.kind} in training, but is {column.kind}.{example}"
         )
     if not trained.is_categorical:
         if np.nanmax(np.abs(cells)) > MAX_VALUE:
