@@ -269,6 +269,29 @@ def test_pyagrum_loads_the_bif_and_agrees_on_likelihoods(lawn, tmp_path):
         assert math.log(network.jointProbability(states)) == pytest.approx(ours, abs=1e-4)
 
 
+def test_bif_of_constants_and_of_names_that_pgmpy_would_misread(tmp_path):
+    names = ["defaulted", "timetable1", "Age", "age"]
+    X = pd.DataFrame(dict.fromkeys(names, ["a", "A"] * 20)).assign(land="never", year=2020)
+    model = fit(ACOB, X, required_edges=[("land", "age"), ("age", "year")])
+    (tmp_path / "n.bif").write_text(model.to_bif())
+    network = gum.loadBN(str(tmp_path / "n.bif"))
+    assert [network.variable(x).name() for x in range(4)] == [
+        *("Defaulted", "timeTable1", "Age", "age_2")
+    ]
+    assert network.variable("Age").labels() == ("A", "a")
+    assert network.variable("land").labels() == ("never", "never_2")
+    assert gum.getPosterior(network, target="year", evs={}).tolist() == [1, 0]
+    assert gum.getPosterior(network, target="age_2", evs={}).tolist() == pytest.approx([0.5, 0.5])
+
+
+def test_a_failed_fit_leaves_no_network(lawn):
+    model = fit(ACOB, lawn)
+    with pytest.raises(ValueError, match="n_bins"):
+        model.set_params(n_bins=0).fit(lawn)
+    with pytest.raises(ValueError, match="not fitted"):
+        model.to_bif()
+
+
 def test_names_stay_text_in_dot():
     X = pd.DataFrame({'a"]; x -> y [\\': [0, 1] * 20, "b&\nc\0": [0, 1] * 20})
     lines = fit(ACOB, X).to_dot().splitlines()

@@ -23,6 +23,7 @@ from skswarm.core.validation import prediction_table
 
 class NetworkModel(DensityMixin, BaseEstimator):
     _network: Network
+    _LEARNED = ("_network",)
 
     @property
     def edges_(self) -> list[tuple[str, str]]:
@@ -141,8 +142,8 @@ def _log_likelihoods(network: Network, table: Table) -> np.ndarray:
 
 
 def _partition_logs(network: Network, frame: Any) -> np.ndarray:
-    coded = [node.variable.name for node in network.nodes if node.variable.column.is_categorical]
-    return _log_likelihoods(network, Source(frame).read(network.names, coded))
+    columns = [node.variable.column for node in network.nodes]
+    return _log_likelihoods(network, Source(frame).read_as(columns))
 
 
 def _conditional(network: Network, asked: int, X: Any) -> np.ndarray:
@@ -156,6 +157,6 @@ def _conditional(network: Network, asked: int, X: Any) -> np.ndarray:
     codes = {}
     for x in blanket:
         variable = network.nodes[x].variable
-        table = source.read([own[x]], [own[x]] if variable.column.is_categorical else [])
-        codes[x] = variable.encode(*table.column(own[x]))
+        table = source.read_as([variable.column], [own[x]])
+        codes[x] = variable.encode(table.columns[0], table.arrays[0])
     return network.conditional(asked, codes, source.n_rows)

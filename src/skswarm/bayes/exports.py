@@ -26,7 +26,12 @@ _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", ", ": "_to_", "+": "
 
 def bif(network: Network) -> str:
     names = _words(network.names)
-    states = [_words(node.variable.states, "s") for node in network.nodes]
+    # pyAgrum wants two states, so a constant gets a second that never occurs.
+    spare = [int(len(node.variable.states) == 1) for node in network.nodes]
+    states = [
+        _words([*node.variable.states, *["never"] * n], "s")
+        for node, n in zip(network.nodes, spare, strict=True)
+    ]
     lines = ["network learnt {", "}"]
     for name, own in zip(names, states, strict=True):
         lines += [
@@ -37,7 +42,10 @@ def bif(network: Network) -> str:
     for child, node in enumerate(network.nodes):
         given = " | " + ", ".join(names[x] for x in node.parents) if node.parents else ""
         lines.append(f"probability ( {names[child]}{given} ) {{")
-        table = network.table(child)
+        table = np.pad(
+            network.table(child), [*((0, spare[x]) for x in node.parents), (0, 0)], "edge"
+        )
+        table = np.pad(table, [*[(0, 0)] * len(node.parents), (0, spare[child])])
         for cell in np.ndindex(table.shape[:-1]):
             when = ", ".join(states[x][k] for x, k in zip(node.parents, cell, strict=True))
             chances = ", ".join(map(repr, table[cell].tolist()))
@@ -50,11 +58,13 @@ def _words(labels: Iterable[Any], prefix: str = "v") -> list[str]:
     """BIF has no quoting, so each label becomes a distinct word that every reader takes."""
     texts = list(map(str, labels))
     words = [_word(text, prefix) for text in texts]
+    # pgmpy ignores the letter case of variables, though not of states.
+    key = str.lower if prefix == "v" else str
     # A label that is a word already keeps it.
-    taken = {word: i for i, word in reversed(list(enumerate(words))) if word == texts[i]}
+    taken = {key(word): i for i, word in reversed(list(enumerate(words))) if word == texts[i]}
     for i, word in enumerate(words):
         copy = 1
-        while taken.setdefault(words[i], i) != i:
+        while taken.setdefault(key(words[i]), i) != i:
             copy += 1
             words[i] = f"{word}_{copy}"
     return words
@@ -67,6 +77,8 @@ def _word(text: str, prefix: str) -> str:
         text = re.sub(r"(?<!\w)-(?=\d)", "minus_", unicodedata.normalize("NFKD", text))
         text = re.sub(r"<=|>=|[<>+]|(?<=\d), (?=\d|minus)", lambda m: _SIGNS[m[0]], text)
         text = re.sub(r"[^A-Za-z0-9]+", "_", text.encode("ascii", "ignore").decode()).strip("_")
+    if prefix == "v":  # pgmpy takes this for a keyword and a number, even inside a name.
+        text = re.sub(r"(table|default)(?=[0-9eE])", lambda m: m[0].capitalize(), text)
     return (
         text if text[:1].isalpha() and text not in _BIF_KEYWORDS else f"{prefix}_{text}".rstrip("_")
     )

@@ -16,6 +16,7 @@ from skswarm.bayes.search.polishing import Polisher
 from skswarm.bayes.search.rows import distinct_rows
 from skswarm.bayes.search.scores import SCORINGS, Scoring
 from skswarm.bayes.variables import Variable, discrete
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import (
     SEARCH_PARAMETERS,
     Allowed,
@@ -24,7 +25,7 @@ from skswarm.core.parameters import (
     optional,
     whole,
 )
-from skswarm.core.partitions.table import PartitionedTable, is_partitioned, refuse_sites
+from skswarm.core.partitions.table import PartitionedTable, is_partitioned
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.validation import training_table
@@ -96,12 +97,11 @@ class _NetworkColony(NetworkModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the graph and its tables from an array, or a pandas, Polars or Dask frame."""
         settings = self._settings()
-        refuse_sites(self, X)
         monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
-        self.__dict__.pop("_network", None)  # a fit that fails must not leave the last one's
         learn = self._learn_partitions if is_partitioned(X) else self._learn
         nodes, outcome = learn(X, settings, monitor)
 

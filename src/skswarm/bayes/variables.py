@@ -1,6 +1,6 @@
 """Columns as discrete variables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -133,7 +133,7 @@ def variable_of(
         return _of_categories(column, counts, n_rows)
     are_few = not counts.shift and 0 < len(counts.low) <= MAX_CODES
     if column.kind == "numeric" and are_few and not (counts.low % 1).any():
-        codes = numbers_as_categories(column.name, counts.low)[0]
+        codes = numbers_as_categories(column.name, counts.low, column.missing_codes)[0]
         return _of_categories(codes, counts.weight, n_rows)
     has_missing = bool(counts.weight.sum() < n_rows)
     return Variable(column, _bounds(column, counts, n_bins), has_missing=has_missing)
@@ -152,7 +152,7 @@ def _of_categories(column: Column, counts: np.ndarray, n_rows: int) -> Variable:
         # A category that occurs once says nothing, so an identifier comes down to one state.
         commonest = np.argsort(-counts, kind="stable")[:MAX_STATES]
         kept = np.sort(commonest[counts[commonest] > 1])
-    own = Column(column.name, column.kind, tuple(column.categories[code] for code in kept))
+    own = replace(column, categories=tuple(column.categories[code] for code in kept))
     return Variable(own, has_other=len(kept) < len(seen), has_missing=bool(counts.sum() < n_rows))
 
 

@@ -96,5 +96,5 @@ def network(
         files[report] = network_page(model, data.name)
     if plot is not None:
         files[plot] = picture(model, plot.suffix.lower())
-    write_files(files)
+    write_files(files, private=[output])  # An exact count can be one row.
     print_result([network_text(model).rstrip("\n"), "\n"])
