@@ -154,7 +154,7 @@ def test_opens_a_file_that_an_editor_saved_again(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "newer scikit-swarm .* format_version is 2"),
+        ('"format_version": 1', '"format_version": 3', "newer scikit-swarm .* format_version is 3"),
         ('"RuleList"', '"os:system"', "kind is 'os:system', which is unknown"),
         ('"first_match"', '"vote"', "newer .* model.conflict_policy is 'vote'"),
         ("scikit-swarm model", "other", "is not a scikit-swarm model file"),

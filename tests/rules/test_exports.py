@@ -3,6 +3,7 @@
 import operator
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -51,6 +52,11 @@ FLAVOURS = {
     "flag": ("nominal", st.booleans(), pl.Boolean),
     "level": ("ordinal", texts, pl.String),
 }
+CODES = {
+    "number": st.sampled_from([-9, 99.9, 0]),
+    "code": st.sampled_from([-9, 0]),
+    "time": st.sampled_from([datetime(1800, 1, 1), datetime(9999, 12, 31, 23, 59, 59)]),
+}
 
 
 def draw_column(draw, name, n_rows):
@@ -60,6 +66,10 @@ def draw_column(draw, name, n_rows):
     known = draw(st.lists(values, min_size=2, max_size=4, unique=True))
     column = Column(name, kind, tuple(known) if kind in ("nominal", "ordinal") else ())
     others = [None, draw(values)]
+    if flavour != "flag" and draw(st.booleans()):
+        code = draw(CODES.get(flavour, values).filter(lambda code: code not in known))
+        spelled = code.isoformat() if kind == "date" else code
+        column, others = replace(column, missing_codes=(spelled,)), [*others, code]
     if kind == "numeric":
         others += [np.nan, *(float(np.nextafter(known[0], end)) for end in (-np.inf, np.inf))]
     elif kind == "date":
@@ -98,6 +108,8 @@ def cases(draw):
 def passes(condition, cell):
     """The documented meaning of a condition, for one cell."""
     missing = cell is None or cell != cell or cell == ""
+    spelled = cell.isoformat() if isinstance(cell, datetime) else cell
+    missing = missing or spelled in condition.column.missing_codes
     if "missing" in condition.operator:
         return missing == (condition.operator == "is missing")
     if missing:
@@ -164,6 +176,8 @@ def test_every_form_decides_every_row_alike(case, in_duckdb, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "rules.json"
     skswarm.save(rules, path)
     assert skswarm.load(path) == rules
+    assert skswarm.load(path).apply(frame).tolist() == deciding
+    assert in_duckdb(skswarm.load(path).to_sql("rule"), frame.to_arrow()) == deciding
 
     assert list(map(exported(rules), rows)) == labels
     for sql, expected in [(rules.to_sql(), labels), (rules.to_sql("rule"), deciding)]:
@@ -195,7 +209,7 @@ def value_cases(draw):
 def value_of(consequent, row):
     value = consequent.intercept
     for term in consequent.terms:
-        cell = row[term.column.name]
+        cell = None if row[term.column.name] in term.column.missing_codes else row[term.column.name]
         value += term.coefficient * (term.if_missing if cell is None or cell != cell else cell)
     return sorted([value, *consequent.bounds])[1] if consequent.bounds else value
 
@@ -290,6 +304,33 @@ def test_sql_takes_nan_among_codes_as_missing(in_duckdb):
     rules = RuleList.parse("IF x not in {1, 2} THEN other ELIF x is missing THEN gap ELSE known")
     codes = pl.DataFrame({"x": [1.0, 3.0, np.nan, None]}).to_arrow()
     assert in_duckdb(rules.to_sql(), codes) == ["known", "other", "gap", "gap"]
+
+
+@pytest.mark.parametrize(
+    ("test", "cells", "expected"),
+    [
+        ("x <= 20", ["3", "100", "0", "0.0", "", "NA", " ? "], [1, 0, 1, 1, 0, 0, 0]),
+        ("x > -1 AND x != 3", ["3", "100", "0", "", "n/a"], [0, 1, 1, 0, 0]),
+        ("x >= 2024-01-01", ["2024-02-01", "2023-02-01", "", "NA"], [1, 0, 0, 0]),
+    ],
+)
+def test_every_form_reads_a_column_that_was_imported_as_text(test, cells, expected):
+    rules = RuleList.parse(f"IF {test} THEN 1 ELSE 0")
+    assert rules.predict(pd.DataFrame({"x": cells})).tolist() == expected
+    assert [exported(rules)({"x": cell}) for cell in cells] == expected
+    assert in_sqlite(rules.to_sql(), ["x"], [[cell] for cell in cells]) == expected
+
+
+def test_sql_takes_any_type_that_holds_a_number(in_duckdb):
+    sql = RuleList.parse("IF x >= 1 THEN 1 ELIF x < 1 THEN 0 ELSE 2").to_sql()
+    assert in_sqlite(sql, ["x"], [[2**62 + 1], [0]]) == [1, 0]
+    for cells in "true, false", "'12', '0'":
+        assert in_duckdb(sql, f"(SELECT unnest([{cells}, NULL]) AS x)") == [1, 0, 2]
+
+
+def test_sql_takes_nan_as_missing_in_a_column_of_unknown_kind(in_duckdb):
+    sql = RuleList.parse("IF x is missing THEN 1 ELSE 0 MISSING x in {-9}").to_sql()
+    assert in_duckdb(sql, pl.DataFrame({"x": [1.0, np.nan, -9.0]}).to_arrow()) == [0, 1, 1]
 
 
 def test_sql_on_a_column_of_numbers_and_text(in_duckdb):

@@ -48,12 +48,10 @@ def find_name(typed: str, names: Collection[str], flag: str) -> str:
 def with_order(table: Table, order: Column) -> Table:
     name = find_column(order.name, table, "--ordinal")
     found, codes = table.column(name)
-    cells, order = (
-        [*found.categories, ""],
-        replace(order, name=name, missing_codes=found.missing_codes),
-    )
+    cells = [*found.categories, ""]
+    order = replace(order, name=name, missing_codes=found.missing_codes)
     ordered = match_trained(order, cells, codes, ".", lambda said: note(f"In {name!r}, {said}."))
     if unlisted := ordered[0].categories[len(order.categories) :]:
         raise ValueError(f"--ordinal leaves out these values of {name!r}: {listing(unlisted)}.")
-    ordered = order, ordered[1]
-    return Table.of([ordered if n == name else table.column(n) for n in table.names], len(table))
+    pairs = [(order, ordered[1]) if n == name else table.column(n) for n in table.names]
+    return Table.of(pairs, len(table))

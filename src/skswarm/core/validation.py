@@ -1,5 +1,6 @@
 """The checks that every estimator makes of its data."""
 
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -11,8 +12,9 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from skswarm.core.frames import Source, as_table, is_missing, positional_names
+from skswarm.core.frames import Source, as_table, positional_names
 from skswarm.core.messages import listing
+from skswarm.core.series import is_missing
 from skswarm.core.table import Column, Table
 
 MAX_TARGET = 1e100  # sums of squares stay far from overflow
@@ -47,7 +49,7 @@ def prediction_table(estimator: BaseEstimator, X: Any) -> Table:
     if isinstance(X, Table):
         if X.names != (names := [column.name for column in columns]):
             raise ValueError(f"The columns must be {listing(names)}, but are {listing(X.names)}.")
-        return as_table(X)
+        return Source(X).read_as(columns) if len(X) else as_table(X)
     if nw.dependencies.is_into_dataframe(X):
         _check_column_labels(estimator, nw.from_native(X, eager_only=True).columns)
     if nw.dependencies.is_into_dataframe(X) or getattr(X, "ndim", 0) == 2:
@@ -55,10 +57,10 @@ def prediction_table(estimator: BaseEstimator, X: Any) -> Table:
     source = Source(X)
     if len(source.names) != len(columns):
         validate_data(estimator, X, reset=False, skip_check_array=True)
-    pairs = zip(source.names, columns, strict=True)
-    table = source.whole({name for name, trained in pairs if trained.is_categorical})
+    source.refuse_empty()
+    table = source.read_as(columns, source.names)
     renamed = tuple(
-        Column(trained.name, found.kind, found.categories)
+        replace(found, name=trained.name)
         for trained, found in zip(columns, table.columns, strict=True)
     )
     return Table(renamed, table.arrays, table.n_rows)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.frames import Cells, Source
+from skswarm.core.frame_text import first_word
+from skswarm.core.frames import Source
 from skswarm.core.messages import suggestion
 from skswarm.core.missing_codes import code_cells
+from skswarm.core.series import Cells
 from skswarm.core.table import (
     Category,
     Column,
@@ -30,8 +32,7 @@ def matched_table(X: Any, columns: Sequence[Column]) -> Table:
             f"The rules use the column {absent[0]!r}, which the data lacks. "
             + suggestion(absent[0], source.names)
         )
-    codes = {column.name for column in columns if column.is_categorical}
-    table = source.read([column.name for column in columns], codes)
+    table = source.read_as(columns)
     return Table.of([_as_learned(column, table) for column in columns], len(table))
 
 
@@ -65,9 +66,13 @@ def _as_learned(learned: Column, table: Table) -> Cells:
     elif learned.kind == "numeric" and held == {"numbers"}:
         return learned, np.array([*found.categories, np.nan], np.float64)[cells]
     elif learned.kind == "date" and held == {"text"}:
+        if (word := first_word(found.categories)) is not None:
+            _iso_seconds(learned.name, word)
         seconds = [_iso_seconds(learned.name, str(text)) for text in found.categories]
         return learned, np.array([*seconds, np.nan])[cells]
     odd = next((value for value in found.categories if _content(value) not in expected), None)
+    if learned.kind == "numeric":
+        odd = first_word(found.categories) or odd
     example = "" if odd is None else f", such as {odd!r}"
     raise ValueError(
         f"The rules expect {' or '.join(sorted(expected))} in column {learned.name!r}, "

@@ -1,10 +1,13 @@
 """Rules as the source of a Python function that needs only the standard library."""
 
 import math
+import pprint
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 from skswarm.core.missing_codes import code_cells, code_moments
+from skswarm.core.spellings import MISSING
 from skswarm.core.table import Column, format_date, plain_number
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import ValueConsequent
@@ -18,10 +21,18 @@ def _missing(value):
     except TypeError:  # pandas' NA refuses to be true or false
         return True
 '''
+_WORDS = pprint.pformat(sorted(MISSING), width=92, compact=True)[1:-1].replace("\n ", "\n")
+_NO_QUANTITY = f'''\
+def _no_quantity(value):
+    """Whether a cell among numbers or dates is missing, or is a word that says so."""
+    return _missing(value) or isinstance(value, str) and value.strip().lower() in {{
+{textwrap.indent(_WORDS, " " * 8)}
+    }}
+'''
 _NUMBER = '''\
 def _number(value):
     """A cell as a float. A missing one is NaN, which is neither above nor below anything."""
-    return float("nan") if _missing(value) else float(_plain(value))
+    return float("nan") if _no_quantity(value) else float(_plain(value))
 '''
 _FILLED = '''\
 def _filled(value, stand_in):
@@ -51,9 +62,9 @@ def _plain(value):
 _TIME = '''\
 def _time(value):
     """A date, time or ISO text as seconds since 1970. Without a zone, it is taken as UTC."""
-    if _missing(value):
+    if _no_quantity(value):
         return float("nan")
-    moment = datetime.fromisoformat(str(value).replace("Z", "+00:00"))
+    moment = datetime.fromisoformat(str(value).strip().replace("Z", "+00:00"))
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 '''
 _BLANKED = '''\
@@ -61,7 +72,8 @@ def _blanked(value, read, codes):
     """A cell, or None if it is one of the codes that mean missing."""
     return None if str(value) in codes or read(value) in codes else value
 '''
-CELL_READERS = _MISSING, _NUMBER, _CATEGORY, _PLAIN, _TIME, _BLANKED  # all that a test may call
+# All that a test may call.
+CELL_READERS = _MISSING, _NO_QUANTITY, _NUMBER, _CATEGORY, _PLAIN, _TIME, _BLANKED
 
 
 def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[Any]) -> str:
@@ -92,6 +104,7 @@ def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[
         "".join(imports),
         "\n".join(lines) + "\n",
         _MISSING if kinds else "",
+        _NO_QUANTITY if kinds & {"numeric", "date"} else "",
         _NUMBER if "numeric" in kinds else "",
         _FILLED if has_terms else "",
         _CATEGORY if has_categories else "",
@@ -130,9 +143,10 @@ def cell_of(column: Column) -> str:
 
 def condition_test(condition: Condition) -> str:
     cell, operator = cell_of(condition.column), condition.operator
-    present = f"not _missing({cell})"
+    missing = f"{'_missing' if condition.column.is_categorical else '_no_quantity'}({cell})"
+    present = f"not {missing}"
     if condition.tests_missing:
-        return f"_missing({cell})" if operator == "is missing" else present
+        return missing if operator == "is missing" else present
     if condition.column.kind == "date":
         return f"_time({cell}) {operator} _time({format_date(condition.value)!r})"
     if condition.column.kind == "numeric":

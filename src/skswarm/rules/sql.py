@@ -26,7 +26,8 @@ def case_expression(antecedents: Sequence[Sequence[Condition]], results: Sequenc
     check_names({*columns, *(term.column.name for term in terms)})
     types = {name: category_types(column.categories) for name, column in columns.items()}
     tests = [
-        " AND ".join(condition_test(c, types[c.column.name]) for c in each) for each in antecedents
+        "\n    AND ".join(condition_test(c, types[c.column.name]) for c in each)
+        for each in antecedents
     ]
     branches = [
         f"  WHEN {test} THEN {_result(result)}"
@@ -73,17 +74,12 @@ def condition_test(condition: Condition, types: set[type]) -> str:
         return f"{as_number(column) if is_number else _as_text(column)} {operator}"
     if column.is_categorical:
         return _membership(condition, types)
-    name = quote(column.name, '"')
     if column.kind == "numeric":
-        # DuckDB ranks NaN above every number, so only these tests could pass it.
-        is_plain = operator not in (">", ">=", "<>") and not column.missing_codes
-        operand = name if is_plain else as_number(column)
-        return f"{operand} {operator} {literal(plain_number(float(value)), as_double=True)}"
+        threshold = literal(plain_number(float(value)), as_double=True)
+        return f"{as_number(column)} {operator} {threshold}"
     moment = format_date(value)
     if value.time() == time():
-        is_plain = operator == ">=" and not column.missing_codes
-        return f"{name if is_plain else _as_text(column)} {operator} '{moment}'"
-    # Against a DATE column DuckDB would drop the literal's time, so compare as text.
+        return f"{_as_text(column)} {operator} '{moment}'"
     moment = moment.rstrip("0") if value.microsecond else moment
     return f"REPLACE({_as_text(column)}, 'T', ' ') {operator} '{moment}'"
 
@@ -124,32 +120,34 @@ def as_number(column: Column) -> str:
     """A cell as a double, or NULL if it is missing."""
     name, codes = quote(column.name, '"'), column.missing_codes
     number = f"CAST({name} AS DOUBLE PRECISION)"
-    # Words come first, as DuckDB refuses to cast them and SQLite takes them for zero.
-    tests = {
-        f"CAST({name} AS TEXT)": list(map(literal, code_words(codes))),
+    forms = {
+        f"CAST({name} AS TEXT)": list(map(literal, code_words(codes))),  # DuckDB casts no word
         number: [_INFINITIES.get(n) or literal(n, as_double=True) for n in code_numbers(codes)],
     }
-    return _null_if(tests, f"NULLIF({number}, 'NaN')")
+    # SQLite casts '' and 'NA' to zero, and DuckDB ranks NaN above every number.
+    return _unless(forms, f"WHEN {number} <> 0 OR {name} = {number} THEN NULLIF({number}, 'NaN')")
 
 
 def _as_text(column: Column) -> str:
-    """A cell as text, or NULL if it is missing."""
+    """A cell as text, or NULL if it is missing. As ISO text, dates sort alike in any type."""
     text, codes = "CAST({} AS TEXT)".format(quote(column.name, '"')), column.missing_codes
     spellings = list(map(str, codes))
-    if column.is_categorical and not (column.categories or column.n_unlisted):  # of unknown type
-        spellings += [f"{code}.0" for code in codes if isinstance(code, int)]
-    tests = {text: list(map(literal, spellings))}
     if column.kind == "date":
         moments = [from_seconds(seconds) for seconds in code_moments(codes)]
-        forms = {form for m in moments for form in (format_date(m), m.isoformat(" "))}
-        tests[f"SUBSTR(REPLACE({text}, 'T', ' '), 1, 19)"] = list(map(literal, sorted(forms)))
-    return _null_if(tests, f"NULLIF({text}, '')")
+        spellings = sorted({form for m in moments for form in (format_date(m), m.isoformat(" "))})
+        forms = {f"SUBSTR(REPLACE({text}, 'T', ' '), 1, 19)": list(map(literal, spellings))}
+        return _unless(forms, f"WHEN {text} LIKE '____-__-__%' THEN {text}")
+    if not (column.categories or column.n_unlisted):  # it may hold numbers
+        spellings += ["nan", "-nan", *(f"{code}.0" for code in codes if isinstance(code, int))]
+    if not spellings:
+        return f"NULLIF({text}, '')"
+    return _unless({text: list(map(literal, ["", *spellings]))}, f"ELSE {text}")
 
 
-def _null_if(codes: dict[str, list[str]], cell: str) -> str:
-    """``codes`` has, for each form of the cell, the literals that mean missing."""
-    whens = [f"WHEN {_among(form, each)} THEN NULL" for form, each in codes.items() if each]
-    return f"CASE {' '.join(whens)} ELSE {cell} END" if whens else cell
+def _unless(codes: dict[str, list[str]], branch: str) -> str:
+    """``codes`` has, for each form of a cell, the literals that give NULL before ``branch``."""
+    nulls = [f"WHEN {_among(form, each)} THEN NULL" for form, each in codes.items() if each]
+    return " ".join(["CASE", *nulls, branch, "END"])
 
 
 def literal(value: Any, as_double: bool = False) -> str:

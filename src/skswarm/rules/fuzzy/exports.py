@@ -40,7 +40,7 @@ def text(rules: "FuzzyRuleSet") -> str:
         then = format_value(labels[rule.consequent.prediction])
         comment = f"  # {crisp_text.format_statistics(rule.consequent, total)}" if total else ""
         lines.append(format_rule(f"{number:>{digits}}", "IF", rule.conditions, then) + comment)
-    return "\n".join([*lines, *legend(rules)])
+    return "\n".join([*lines, *legend(rules), *crisp_text.format_missing_codes(rules.columns)])
 
 
 def format_rule(number: str, keyword: str, conditions: Sequence[Any], then: str) -> str:

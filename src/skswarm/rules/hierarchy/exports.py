@@ -9,7 +9,7 @@ from skswarm.rules.contest import python_module, sql_aliases, sql_table
 from skswarm.rules.fuzzy import exports as fuzzy
 from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
 from skswarm.rules.rule_list import RuleList
-from skswarm.rules.text import format_statistics, format_value
+from skswarm.rules.text import format_missing_codes, format_statistics, format_value
 
 if TYPE_CHECKING:
     from skswarm.rules.hierarchy.rule_model import HierarchicalRules
@@ -47,7 +47,7 @@ def text(model: "HierarchicalRules") -> str:
                 line = fuzzy.format_rule(f"{number:>{digits}}", keyword, rule.conditions, then)
                 lines.append(f"{line}  # {format_statistics(rule.consequent)}")
             lines += [f"  {line}" for line in fuzzy.legend(rules)]
-    return "\n".join(lines)
+    return "\n".join([*lines, *format_missing_codes(model.columns)])
 
 
 def sql(model: "HierarchicalRules", results: Sequence[Any]) -> str:
