@@ -44,6 +44,12 @@ FORMS = {
     "long, item first": lambda b: write(
         [["sku id", "n", "order"], *([good, 1, n] for n, good in long_form(b))]
     ),
+    "in one cell": lambda b: write([["|".join(basket)] for basket in b]),
+    "in one named cell": lambda b: write([["items"], *([";".join(basket)] for basket in b)]),
+    "in a cell beside an id": lambda b: write(
+        [["order", "items"], *([n, ";".join(basket)] for n, basket in enumerate(b))]
+    ),
+    "as pandas saves lists": lambda b: pd.DataFrame({"items": b}).to_csv("data.csv"),
     "one-hot": lambda b: write([GOODS, *([good in basket for good in GOODS] for basket in b)]),
 }
 
@@ -56,6 +62,29 @@ def test_baskets_as_people_save_them(run, baskets, form):
     assert first.endswith('tea => "milk, fresh"')
     share = sum("tea" in basket for basket in baskets) / len(baskets)
     assert first.split()[1:3] == [f"{share:.2%}", "100.0%"]
+
+
+def test_a_cell_of_items_among_other_columns(run, baskets):
+    lists = [[good.replace(", ", " ") for good in basket] for basket in baskets]
+    write(lists)
+    expected = run(f"associate data.csv {FAST}").out
+    rows = [[n, n % 3, ",".join(basket)] for n, basket in enumerate(lists)]
+    write([["order", "till", "goods"], *rows])
+    assert "name that column with --item" in run(f"associate data.csv {FAST}").err
+    assert run(f"associate data.csv --item Goods {FAST}").out == expected
+    assert run(f"associate data.csv --ignore till {FAST}").out == expected
+    write([[n, goods] for n, _, goods in rows])
+    assert run(f"associate data.csv {FAST}").out == expected
+    pd.DataFrame(padded(lists)).rename(columns=str).to_parquet("data.parquet")
+    assert run(f"associate data.parquet {FAST}").out == expected
+
+
+def test_copied_rows_give_no_rule(run):
+    flips = np.random.default_rng(0).choice(["heads", "tails"], (100, 10))
+    write([list("abcdefghij"), *flips.tolist() * 5])
+    result = run(f"associate data.csv {FAST}")
+    assert "No rule was found" in result.out
+    assert "400 of 500 rows repeat" in result.err
 
 
 def test_na_is_an_item_unless_it_only_pads(run, baskets):

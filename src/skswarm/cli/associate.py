@@ -19,7 +19,9 @@ Layout = Annotated[
 Transaction = Annotated[
     str | None, option("--transaction", "COLUMN", "With a row for each item: the basket's id.")
 ]
-Item = Annotated[str | None, option("--item", "COLUMN", "With a row for each item: the item.")]
+Item = Annotated[
+    str | None, option("--item", "COLUMN", "The column of items: one a row, or a basket a cell.")
+]
 Consequent = Annotated[
     str | None, option("--consequent", "WHAT", "End every rule in this column, condition or item.")
 ]

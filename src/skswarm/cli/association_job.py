@@ -23,12 +23,15 @@ from skswarm.core.table import Table
 from skswarm.io import header
 from skswarm.io.baskets import (
     has_basket_lines,
+    read_basket_cells,
     read_basket_lines,
     read_transactions,
     repeated_identifier,
 )
+from skswarm.io.tables import read_table
 from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations.baskets import Baskets, is_one_hot
+from skswarm.rules.associations.cells import holds_baskets, lists_items
 from skswarm.study.screening import named_as_identifier
 
 # The parameters that have a flag of their own name.
@@ -83,9 +86,18 @@ class AssociationJob(Job[Path]):
         return model, ignored
 
     def _read(self, layout: str) -> Table | Baskets:
+        if self.transaction is None and self.item is not None and layout in ("auto", "baskets"):
+            table = read_table(
+                self.data, self.options, only=[self.item], as_text=[self.item], note=note
+            )
+            if lists_items(table, table.names[0]):
+                return read_basket_cells(table, self.options, note)
         if self.transaction is not None or self.item is not None:
             if self.transaction is None or self.item is None or self.transaction == self.item:
-                raise ValueError("--transaction and --item go together, and name two columns.")
+                raise ValueError(
+                    "--transaction and --item go together, and name two columns, unless each "
+                    "cell of --item lists a whole basket."
+                )
             if layout not in ("auto", "baskets"):
                 raise ValueError(f"--transaction conflicts with --layout {layout}.")
             return read_transactions(self.data, self.options, self.transaction, self.item, note)
@@ -108,6 +120,15 @@ class AssociationJob(Job[Path]):
 
     def _table_or_transactions(self, table: Table) -> Table | Baskets:
         """An id that repeats marks a row for each item. Only beside one other column is it sure."""
+        if not (self.use or self.ordinal) and holds_baskets(table):
+            note("Each row is read as a basket. If this is a table, pass --layout table.")
+            return read_basket_cells(table, self.options, note)
+        if listing := next((name for name in table.names if lists_items(table, name)), None):
+            note(
+                f"This is read as a table, though the cells of {listing!r} list items. "
+                "To read them as baskets, name that column with --item."
+            )
+            return table
         ids = [
             name
             for name in table.names

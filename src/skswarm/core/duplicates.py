@@ -56,7 +56,7 @@ def find_copies(
         arrays.append(labels)
     weights = np.ones(len(table), np.int64) if counts is None else np.asarray(counts, np.int64)
     rows = np.flatnonzero(weights)
-    hashes = _hashes(arrays, len(table))[rows]
+    hashes = row_hashes(arrays, len(table))[rows]
     if weights.max(initial=0) <= 1 and np.diff(np.sort(hashes)).all():
         return None
     _, firsts, group = np.unique(hashes, return_index=True, return_inverse=True)
@@ -80,7 +80,7 @@ def find_copies(
     return Copies(original, n_copies)
 
 
-def _hashes(arrays: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
+def row_hashes(arrays: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
     """64 bits for each row, mixed as in SplitMix64."""
     hashes = np.zeros(n_rows, np.uint64)
     for cells in arrays:
@@ -130,7 +130,7 @@ def _near_repeats(columns: Sequence[np.ndarray], sizes: np.ndarray) -> float:
     found = []
     for part in range(min(4, len(columns)) if len(columns) > 1 else 0):
         rest = [cells for position, cells in enumerate(columns) if position % 4 != part]
-        hashes = _hashes(rest, len(sizes))
+        hashes = row_hashes(rest, len(sizes))
         _, firsts, n_alike = np.unique(hashes, return_index=True, return_counts=True)
         is_copied = _beyond_chance([cells[firsts] for cells in rest], n_alike, len(sizes))
         found.append((n_alike - 1)[is_copied].sum())
@@ -162,7 +162,7 @@ def _telling_columns(arrays: Sequence[np.ndarray], rows: np.ndarray) -> list[np.
             later = codes[position + 1 :]
             is_kept[position + 1 :] &= (later[:, firsts[own]] != later).any(axis=1)
     columns, run, n_alike = [], np.zeros(len(rows), np.intp), len(rows) * (len(rows) - 1) / 2
-    for position in np.flatnonzero(is_kept):
+    for position in np.flatnonzero(is_kept).tolist():
         columns.append(arrays[position])
         run = np.unique(run * len(rows) + codes[position], return_inverse=True)[1]
         n_alike *= (agreement(arrays[position]) / len(rows) - 1) / (len(rows) - 1)

@@ -21,9 +21,15 @@ from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note
 from skswarm.io.tables import is_delimited, is_workbook, read_table
 from skswarm.rules.associations.baskets import Baskets
+from skswarm.rules.associations.cells import (
+    FEWEST_ROWS,
+    basket_lists,
+    items_move,
+    look_like_baskets,
+    split_cells,
+)
 
 _NUMBERED = re.compile(r"(\D*)(\d+)")
-_FEWEST_ROWS = 10
 
 
 def read_basket_lines(path: Path, options: ReadOptions, note: Note) -> Baskets:
@@ -34,11 +40,15 @@ def read_basket_lines(path: Path, options: ReadOptions, note: Note) -> Baskets:
             "To leave an item out, pass --missing ITEM."
         )
     note_skipped(options, note)
-    rows = _without_header(list(_lines(path, options, note)), options.header_row, note)
-    lists = _without_labels([cells for _, cells in rows], note)
+    lists = _lists(list(_lines(path, options, note)), options.header_row, note)
     if max(map(len, lists), default=0) < 2:
         raise ValueError("No line holds two items. Name what separates them with --delimiter.")
     return _without({*_padding(lists), *options.missing}, Baskets.of_lists(lists), note)
+
+
+def read_basket_cells(table: Table, options: ReadOptions, note: Note) -> Baskets:
+    """Each row of a table is a basket: its cells are items, or one cell lists them."""
+    return _without(options.missing, Baskets.of_lists(basket_lists(table)), note)
 
 
 def read_transactions(
@@ -66,18 +76,12 @@ def has_basket_lines(path: Path, options: ReadOptions) -> bool:
         return False
     try:
         rows = list(islice(_lines(path, options, lambda line: None), SAMPLE_ROWS))
-        rows = _without_header(rows, options.header_row, lambda line: None, strict=True)
+        lists = _lists(rows, options.header_row, lambda line: None, strict=True)
     except ValueError:  # The table's reader says what is wrong.
         return False
-    lists = _without_labels([cells for _, cells in rows], lambda line: None)
-    lengths = Counter(map(len, lists))
-    if len(lengths) < 2 or max(lengths.values()) > 0.9 * len(lists):
-        return False
-    # A table's rows repeat values and have gaps, and its columns keep their values apart.
-    untidy = sum("" in cells or len(set(cells)) < len(cells) for cells in lists)
-    firsts = {cells[0] for cells in lists}
-    shared = [cells[1] in firsts for cells in lists if len(cells) > 1]
-    return untidy <= 0.2 * len(lists) and sum(shared) >= 0.2 * len(shared)
+    # In `7,milk;tea`, the comma parts a table's columns, and the semicolon is inside a cell.
+    is_table = all("," in cells[0] for _, cells in rows[len(rows) // 2 :])
+    return not is_table and look_like_baskets(lists)
 
 
 def repeated_identifier(table: Table, name: str) -> bool:
@@ -108,19 +112,43 @@ def _lines(path: Path, options: ReadOptions, note: Note) -> Iterator[TextRow]:
             yield number, cells
 
 
-def _without_header(
+def _lists(
     rows: list[TextRow], header_row: int | None, note: Note, strict: bool = False
+) -> list[list[str]]:
+    """Each basket's items, without what stands above them or before them."""
+    unpacked = _unpacked(rows)
+    rows = _without_header(unpacked or rows, header_row, note, strict, bool(unpacked))
+    return _without_labels([cells for _, cells in rows], note)
+
+
+def _unpacked(rows: list[TextRow]) -> list[TextRow] | None:
+    """Where a line is one cell that lists items, or an identifier and such a cell: those items."""
+    width = max((len(cells) for _, cells in rows), default=0)
+    if width != 1 and (width != 2 or len({cells[0] for _, cells in rows}) < len(rows)):
+        return None
+    lists = split_cells([cells[-1] if len(cells) == width else "" for _, cells in rows])
+    if not items_move(lists) or (width == 2 and len(rows) <= FEWEST_ROWS):
+        return None
+    return [
+        (number, [*cells[: width - 1], *items] or [""])
+        for (number, cells), items in zip(rows, lists, strict=True)
+    ]
+
+
+def _without_header(
+    rows: list[TextRow], header_row: int | None, note: Note, strict: bool, is_column: bool
 ) -> list[TextRow]:
     """Skip titles above a gap, and a header such as ``Item 1, Item 2``.
 
-    With ``strict``, the full-width header of an ordinary table is an error.
+    With ``strict``, the full-width header of an ordinary table is an error. With ``is_column``,
+    the baskets were one column, and a first line whose items never recur is its header.
     """
     if header_row is not None:
         return [row for row in rows if row[0] > header_row]
     counts = Counter(chain.from_iterable(cells for _, cells in rows))
     later = counts - Counter(cells[0] for _, cells in rows)
     start = 0
-    for index, (number, cells) in enumerate(rows[:-1][:_FEWEST_ROWS]):
+    for index, (number, cells) in enumerate(rows[:-1][:FEWEST_ROWS]):
         # A header's numbers may also lead later rows, as their index.
         if _is_numbered(cells) and all(later[cell] == 1 for cell in cells[1:]):
             start = index + 1
@@ -129,7 +157,10 @@ def _without_header(
             break
         if rows[index + 1][0] > number + 1 or cells[0].startswith("#"):
             start = index + 1
-        elif len(rows) >= _FEWEST_ROWS:
+        elif len(rows) >= FEWEST_ROWS:
+            if is_column and len(cells) <= 2:
+                start = index + 1
+                break
             if strict and len(cells) == max(len(row) for _, row in rows):
                 raise ValueError("This is a table.")
             note(
@@ -151,7 +182,7 @@ def _is_numbered(cells: Sequence[str]) -> bool:
 
 def _without_labels(lists: list[list[str]], note: Note) -> list[list[str]]:
     """Drop a first cell that names each basket, or counts its items."""
-    if len(lists) < _FEWEST_ROWS:
+    if len(lists) < FEWEST_ROWS:
         return lists
     counts = Counter(chain.from_iterable(lists))
     if all(counts[cells[0]] == 1 for cells in lists) and any(len(cells) > 1 for cells in lists):

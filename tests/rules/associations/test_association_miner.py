@@ -9,7 +9,9 @@ import pytest
 from scipy import sparse
 from scipy.special import gammaln
 from scipy.stats import fisher_exact, hypergeom
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted
 
 from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations import items, miner
@@ -176,6 +178,72 @@ def test_every_form_of_baskets_gives_the_same_rules(one_hot):
     assert "False" in str(mine(one_hot, layout="table").rules_)
     left, right = expected.matches([["zebra"], [*expected[0].antecedent]])
     assert (left[:, 0].tolist(), right[:, 0].tolist()) == ([False, True], [False, False])
+
+
+def test_baskets_in_the_cells_of_a_frame(one_hot):
+    baskets = [list(one_hot.columns[row]) for row in one_hot.to_numpy()]
+    expected, joined = mine(baskets).rules_, list(map(", ".join, baskets))
+    padded = pd.DataFrame([dict(enumerate(basket)) for basket in baskets])
+    for X in (
+        padded,
+        padded.fillna("").add_prefix("Item ").reset_index(),
+        padded.to_numpy(),
+        pd.Series(joined),
+        pl.DataFrame({"order": range(700), "items": joined}),
+    ):
+        assert mine(X).rules_ == expected
+        assert np.array_equal(expected.matches(X), expected.matches(baskets))
+    with pytest.warns(UserWarning, match="'items' list items"):
+        mine(pd.DataFrame({"till": [1, 2] * 350, "items": joined}), max_iter=1)
+    numbered = pd.DataFrame([dict(enumerate(map(ord, basket))) for basket in baskets])
+    with pytest.warns(UserWarning, match="padded with blanks"):
+        assert not mine(numbered, max_iter=1).rules_.of_baskets
+    assert [(r.consequent, r.n_both) for r in mine(numbered, layout="baskets").rules_] == [
+        (ord(r.consequent), r.n_both) for r in expected
+    ]
+
+
+def test_two_letters_that_could_each_be_a_tick_are_categories():
+    X = pd.DataFrame([["y", "x"]] * 30 + [["x", "y"]] * 40, columns=["first", "second"])
+    assert {*lines(mine(X))[0].split(" => ")} in (
+        {"first = y", "second = x"},
+        {"first = x", "second = y"},
+    )
+    assert mine(X.replace("y", None)).rules_.of_baskets
+
+
+@pytest.mark.parametrize("layout", ["table", "one-hot"])
+@pytest.mark.parametrize("n_columns", [8, 30])
+def test_copies_are_no_evidence_but_count_in_support(layout, n_columns):
+    flips = np.random.default_rng(0).random((100, n_columns)) < 0.5
+    with pytest.warns(UserWarning, match="400 of 500 rows repeat"):
+        assert not lines(mine(np.tile(flips, (5, 1)), layout=layout))
+    flips[:, 1] |= flips[:, 0]
+    with pytest.warns(UserWarning, match="400 of 500 rows repeat"):
+        copied = mine(np.tile(flips, (5, 1)), layout=layout).rules_[0]
+    plain = mine(flips, layout=layout).rules_[0]
+    assert (copied.n_both, copied.p_value) == (5 * plain.n_both, plain.p_value)
+
+
+def test_a_noise_column_of_many_levels_adds_little_work_and_a_telling_level_is_kept():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice(list("abcde"), (20_000, 6))).add_prefix("c")
+    X["size"] = rng.random(len(X))
+    plain = mine(X, max_iter=3).n_evals_
+    X["shop"] = np.char.add("s", rng.integers(0, 500, len(X)).astype(str))
+    assert mine(X, max_iter=3).n_evals_ < 1.5 * plain
+    X.loc[X.shop == "s7", "c0"] = "a"
+    X.loc[X.shop == "s8", "size"] = rng.uniform(0.45, 0.6, (X.shop == "s8").sum())
+    found = {line.split(" => ")[0] for line in lines(mine(X))}
+    assert found == {"shop = s7", "shop = s8"}
+
+
+def test_a_failed_fit_leaves_no_model(loans):
+    model = mine(loans, max_iter=1)
+    with pytest.raises(ValueError, match="unknown column"):
+        model.set_params(consequent="none").fit(loans)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
 
 
 def test_whole_numbers_are_items_and_fractions_make_a_table():

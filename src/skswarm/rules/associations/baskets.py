@@ -13,12 +13,18 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skswarm.core.frames import is_missing, positional_names
+from skswarm.core.frames import positional_names
+from skswarm.core.series import is_missing
 from skswarm.core.table import Category, Column, Table, categorical, plain_number
+from skswarm.rules.associations.cells import basket_lists, holds_baskets, split_cells
 
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
-_TICKS = dict.fromkeys(("yes", "y", "t", "x"), True)
-_MARKS = _TRUTHS | _TICKS | dict.fromkeys(("no", "n", "f"), False)
+# A column has one kind of tick. With both x and y, they are two categories.
+_TICKS = ({"yes", "y"}, {"t"}, {"x"})
+_MARKS = (
+    _TRUTHS | dict.fromkeys(set().union(*_TICKS), True) | dict.fromkeys(("no", "n", "f"), False)
+)
+_FOLDED_COLUMNS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,16 @@ class Baskets:
 
     def take(self, rows: np.ndarray) -> "Baskets":
         return Baskets(self.items, self.matrix[rows])
+
+    def folded(self) -> Table:
+        """A narrow table whose rows are equal where the baskets are: each column sums the random
+        keys of some items."""
+        n_items = len(self.items)
+        ranks = np.argsort(np.argsort(-np.diff(self.matrix.indptr), kind="stable"))
+        keys = np.random.default_rng(0).integers(1, 2**40, n_items).astype(float)
+        fold = sparse.csc_array((keys[ranks], (np.arange(n_items), ranks % _FOLDED_COLUMNS)))
+        sums = (self.matrix @ fold).toarray(order="F").T
+        return Table.of([(Column(str(n), "numeric"), s) for n, s in enumerate(sums)], len(self))
 
     @staticmethod
     def of_pairs(items: Sequence[Any], rows: Any, codes: Any, n_rows: int) -> "Baskets":
@@ -91,7 +107,22 @@ def listed_baskets(X: Any, layout: str) -> Baskets | None:
         return None
     if layout == "auto" and not isinstance(X, Iterator) and _are_rows(X):
         return None
+    if not isinstance(X, Iterator) and all(isinstance(x, str) or is_missing(x) for x in X):
+        lists = split_cells([x if isinstance(x, str) else "" for x in X])
+        if layout == "baskets" or any(len(items) > 1 for items in lists):
+            return Baskets.of_lists(lists)
     return Baskets.of_lists(X)
+
+
+def table_baskets(table: Table, layout: str) -> Baskets | None:
+    """The baskets of a table whose columns are items, or whose cells are. None for any other."""
+    if layout == "table":
+        return None
+    if layout == "one-hot" or is_one_hot(table):
+        return Baskets.of_one_hot(table)
+    if layout == "baskets" or holds_baskets(table):
+        return Baskets.of_lists(basket_lists(table))
+    return None
 
 
 def sparse_baskets(X: Any) -> Baskets | None:
@@ -114,7 +145,7 @@ def is_one_hot(table: Table) -> bool:
         if not column.is_categorical:
             return column.kind == "numeric" and not ((cells != 0) & (abs(cells - 1) > 0)).any()
         marks = {str(category).lower() for category in column.categories}
-        return marks <= _TRUTHS.keys() or marks <= _TICKS.keys()
+        return marks <= _TRUTHS.keys() or any(marks <= ticks for ticks in _TICKS)
 
     return all(map(fits, table.columns, table.arrays))
 

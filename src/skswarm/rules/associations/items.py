@@ -18,6 +18,8 @@ from skswarm.core.messages import suggestion
 from skswarm.core.table import Table
 from skswarm.rules.associations.baskets import Baskets
 from skswarm.rules.associations.model import Item, Rows, holds
+from skswarm.rules.associations.rare_levels import idle_levels
+from skswarm.rules.associations.significance import count_rules, critical_values
 from skswarm.rules.conditions import Condition
 from skswarm.rules.parsing import parse_conditions
 from skswarm.rules.search.terms import ABOVE, AT_MOST
@@ -42,6 +44,7 @@ class Index(NamedTuple):
 class Slot(NamedTuple):
     column: int
     content: Item | Bins
+    level: int | None = None  # the code of a table's category
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,19 @@ class Items:
 
     ``n_items`` counts each column's items, however rare, ``held`` is the column that consequents
     are held to, and ``n_left_out`` the rows of the commonest item that found no room.
+    ``n_candidates`` counts the rules of each length.
     """
 
     slots: list[Slot]
     n_items: np.ndarray
     held: int | None
     n_left_out: int
+    n_candidates: np.ndarray
 
     @staticmethod
-    def of(data: Rows, consequent: Any, max_bins: int, min_rows: int) -> "Items":
+    def of(
+        data: Rows, consequent: Any, max_bins: int, min_rows: int, max_len: int, alpha: float | None
+    ) -> "Items":
         held, given = _held(data, consequent)
         ordered: list[Slot] = []
         if isinstance(data, Baskets):
@@ -70,20 +77,30 @@ class Items:
             ]
         else:
             n_items, singles = np.zeros(len(data.columns)), []
-            for column, bins in _ordered_bins(data, max_bins).items():
+            binned = _ordered_bins(data, max_bins)
+            for column, bins in binned.items():
                 if not given or column != held:
                     ordered.append(Slot(column, bins))
                     n_items[column] = bins.n_bins * (bins.n_bins + 1) // 2
             for column in range(len(data.columns)):
                 own = list(_single_items(data, column))
                 if given and column == held:
-                    own = [(int(holds(given, data).sum()), given)]
+                    own = [(int(holds(given, data).sum()), Slot(column, given))]
                 n_items[column] += len(own)
-                singles += [(n, Slot(column, item)) for n, item in own if n >= min_rows]
+                singles += [(n, slot) for n, slot in own if n >= min_rows]
+        n_free = n_items if held is None else np.delete(n_items, held)
+        n_candidates = count_rules(n_free, None if held is None else n_items[held], max_len)
+        if isinstance(data, Table) and alpha is not None:
+            idle = idle_levels(data, binned, held, critical_values(n_candidates, alpha)[0])
+            singles = [
+                (n, slot) for n, slot in singles if slot.level not in idle.get(slot.column, ())
+            ]
         singles.sort(key=lambda pair: (pair[1].column != held, -pair[0]))
         left_out = max((n for n, _ in singles[MAX_ITEMS:]), default=0)
         slots = [*(slot for _, slot in singles[:MAX_ITEMS]), *ordered]
-        return Items(sorted(slots, key=lambda slot: slot.column), n_items, held, left_out)
+        return Items(
+            sorted(slots, key=lambda slot: slot.column), n_items, held, left_out, n_candidates
+        )
 
     def index(self, data: Rows) -> Index:
         n_rows, n_words = len(data), -(-len(data) // WORD)
@@ -92,11 +109,13 @@ class Items:
         packed = np.zeros((first[-1], n_words * 8), np.uint8)
         used = packed[:, : -(-n_rows // 8)]
         used[1] = np.packbits(np.ones(n_rows, bool), bitorder="little")
-        for (_, content), start, size in zip(self.slots, first, sizes, strict=False):
+        for (position, content, level), start, size in zip(self.slots, first, sizes, strict=False):
             if isinstance(content, Bins):
                 assert isinstance(data, Table)
                 codes = content.encode(data.column(content.column.name)[1])
                 masks = codes <= np.arange(size, dtype=codes.dtype)[:, None]
+            elif isinstance(data, Table) and level is not None:
+                masks = data.arrays[position] == level
             else:
                 masks = holds(content, data)
             used[start : start + size] = np.packbits(masks, axis=-1, bitorder="little")
@@ -143,16 +162,16 @@ def _ordered_bins(table: Table, max_bins: int) -> dict[int, Bins]:
     return {p: fit_bins(table.columns[p], table.arrays[p], None, max_bins) for p in ordered}
 
 
-def _single_items(table: Table, position: int) -> Iterator[tuple[int, Item]]:
+def _single_items(table: Table, position: int) -> Iterator[tuple[int, Slot]]:
     """A column's items that are no intervals, each after its number of rows."""
     column, cells = table.columns[position], table.arrays[position]
     if n_missing := int(np.count_nonzero(table.missing(column.name))):
-        yield n_missing, (Condition(column, "is missing"),)
+        yield n_missing, Slot(position, (Condition(column, "is missing"),))
     if column.kind == "nominal":
         counts = np.bincount(cells + 1)[1:].tolist()
-        for n, category in zip(counts, column.categories, strict=False):
+        for level, n in enumerate(counts):
             if n:
-                yield n, (Condition(column, "==", category),)
+                yield n, Slot(position, (Condition(column, "==", column.categories[level]),), level)
 
 
 def _held(data: Rows, consequent: Any) -> tuple[int | None, tuple[Condition, ...]]:

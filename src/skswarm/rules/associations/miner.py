@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from skswarm.core.binning import BLOCK_ROWS
+from skswarm.core.duplicates import find_copies
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import (
     PROPER_SHARE,
     SEARCH_PARAMETERS,
@@ -23,16 +26,23 @@ from skswarm.core.parameters import (
 )
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
+from skswarm.core.table import Table
 from skswarm.core.threads import thread_map
 from skswarm.core.validation import training_table
 from skswarm.optimize import MaxMin
 from skswarm.rules.associations.ants import LENGTH, Limits
 from skswarm.rules.associations.archive import Archive
-from skswarm.rules.associations.baskets import Baskets, is_one_hot, listed_baskets, sparse_baskets
+from skswarm.rules.associations.baskets import (
+    Baskets,
+    listed_baskets,
+    sparse_baskets,
+    table_baskets,
+)
+from skswarm.rules.associations.cells import is_padded, lists_items
 from skswarm.rules.associations.colony import run_colony
 from skswarm.rules.associations.items import MAX_ITEMS, Index, Items
 from skswarm.rules.associations.model import Association, AssociationRules, Rows, holds
-from skswarm.rules.associations.significance import count_rules, critical_values, largest_p_value
+from skswarm.rules.associations.significance import critical_values, largest_p_value
 
 MAX_RULES = 1000
 MAX_LEN = 8
@@ -46,7 +56,8 @@ class AssociationRuleMiner(BaseEstimator):
     consequent, and are ranked by leverage. Each must be significantly more confident than every
     shorter rule that it contains, by Fisher's exact test, at a level that is divided among all the
     rules that could have been found. That is the direct adjustment of Webb (2007, "Discovering
-    significant patterns"), with an equal share for each length. The search is no published one.
+    significant patterns"), with an equal share for each length. Rows that are copies of one another
+    count once in the test. The search is no published one.
 
     Parameters
     ----------
@@ -69,7 +80,8 @@ class AssociationRuleMiner(BaseEstimator):
         The bins of a numeric, date or ordinal column. An interval is any run of them.
     layout : "auto", "table", "baskets" or "one-hot", default="auto"
         "auto" reads lists of items as baskets, and a sparse matrix or a table of only truth values
-        as one-hot baskets, in which absence is no item.
+        as one-hot baskets, in which absence is no item. It also knows baskets that are padded
+        with blanks, or each written in one cell.
     categorical_features : list of str, int or bool, optional
         The numeric columns that hold codes.
     n_ants, max_iter : int, default=8 and 60
@@ -167,22 +179,30 @@ class AssociationRuleMiner(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: None = None) -> Self:
         """Find rules in a table, a list of baskets, a one-hot table or a sparse matrix."""
         check_parameters(self, self._PARAMETERS)
         monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
         seed, data, max_len = root_seed(self.random_state), self._read(X), int(self.max_len)
-        items = Items.of(data, self.consequent, int(self.max_bins), self._min_rows(data))
-        n_held = None if items.held is None else items.n_items[items.held]
-        n_free = items.n_items if items.held is None else np.delete(items.n_items, items.held)
-        self.n_candidates_ = count_rules(n_free, n_held, max_len)
+        originals = self._originals(data)
+        tested = data if isinstance(originals, slice) else data.take(originals)
+        items = Items.of(
+            tested,
+            self.consequent,
+            int(self.max_bins),
+            self._min_rows(tested),
+            max_len,
+            self.significance,
+        )
+        self.n_candidates_ = items.n_candidates
         self.critical_values_ = critical_values(self.n_candidates_, self.significance)
 
-        sample, n_wanted = data, int(self.max_rules)
-        if len(data) > MAX_SAMPLE_ROWS:
-            rows = np.random.default_rng(seed).choice(len(data), MAX_SAMPLE_ROWS, replace=False)
+        sample, n_wanted = tested, int(self.max_rules)
+        if len(tested) > MAX_SAMPLE_ROWS:
+            rows = np.random.default_rng(seed).choice(len(tested), MAX_SAMPLE_ROWS, replace=False)
             # All rows may rank the rules otherwise, or fail some.
-            sample, n_wanted = data.take(np.sort(rows)), 2 * n_wanted
+            sample, n_wanted = tested.take(np.sort(rows)), 2 * n_wanted
         index = items.index(sample)
         limits = Limits(
             min_rows=self._min_rows(sample),
@@ -204,7 +224,9 @@ class AssociationRuleMiner(BaseEstimator):
                 map_=map_,
             )
 
-        rules = sorted(self._counted(data, items, index, archive), key=lambda rule: -rule.leverage)
+        rules = sorted(
+            self._counted(data, originals, items, index, archive), key=lambda rule: -rule.leverage
+        )
         significance = None if self.significance is None else float(self.significance)
         is_baskets = isinstance(data, Baskets)
         self.rules_ = AssociationRules(
@@ -214,33 +236,64 @@ class AssociationRuleMiner(BaseEstimator):
         np.maximum.at(self.pheromone_.T, index.column, trail.T)
         self.history_, self.stop_reason_ = monitor.history, monitor.stop_reason
         self.n_evals_, self.n_iter_ = monitor.n_evals, monitor.n_iter
-        self._warn_of_left_out(items.n_left_out)
+        self._warn_of_left_out(items.n_left_out, len(tested))
         return self
 
     def _read(self, X: Any) -> Rows:
         for name in ("n_features_in_", "feature_names_in_", "columns_"):
             self.__dict__.pop(name, None)
         if (baskets := listed_baskets(X, self.layout)) is not None:
-            if not baskets.items:
-                raise ValueError("The baskets are empty: there is no item in any.")
-            return baskets
+            return _not_empty(baskets)
         if self.layout != "table" and (baskets := sparse_baskets(X)) is not None:
             self.n_features_in_ = len(baskets.items)
             if hasattr(X, "columns"):
                 self.feature_names_in_ = np.array(baskets.items, object)
             return baskets
         table = training_table(self, X, self.categorical_features)
-        if self.layout == "table" or (self.layout == "auto" and not is_one_hot(table)):
-            return table
-        return Baskets.of_one_hot(table)
+        if (baskets := table_baskets(table, self.layout)) is not None:
+            return _not_empty(baskets)
+        if self.layout == "auto" and is_padded(table):
+            warnings.warn(
+                "This is read as a table, though its rows look like baskets padded with blanks. "
+                "To say which it is, set the layout to baskets or to table.",
+                stacklevel=4,
+            )
+        # The command line, which passes a Table, has its own advice.
+        if self.layout == "auto" and not isinstance(X, Table):
+            for name in filter(partial(lists_items, table), table.names):
+                warnings.warn(
+                    f"The cells of {name!r} list items, but are read as categories. To read them "
+                    "as baskets, pass that column alone.",
+                    stacklevel=4,
+                )
+        return table
+
+    def _originals(self, data: Rows) -> np.ndarray | slice:
+        """The rows that are evidence: all but the copies."""
+        if self.significance is None:
+            return slice(None)
+        copies = find_copies(data.folded() if isinstance(data, Baskets) else data)
+        if copies is None:
+            return slice(None)
+        warnings.warn(
+            f"{len(data) - len(copies.originals):,} of {len(data):,} rows repeat others beyond "
+            "what chance explains. They count in support and confidence, but not as evidence.",
+            stacklevel=4,
+        )
+        return copies.originals
 
     def _min_rows(self, data: Rows) -> int:
         return max(1, math.ceil(round(self.min_support * len(data), 6)))
 
     def _counted(
-        self, data: Rows, items: Items, index: Index, archive: Archive
+        self,
+        data: Rows,
+        originals: np.ndarray | slice,
+        items: Items,
+        index: Index,
+        archive: Archive,
     ) -> Iterator[Association]:
-        """The chosen rules in the columns' own terms, counted and tested on all rows."""
+        """The chosen rules in the columns' terms, counted on all rows and tested on originals."""
         for place in archive.chosen:
             last, *others = archive.rules[place, : archive.records[place, LENGTH]].tolist()
             *antecedent, consequent = (items.item(index, *i) for i in (*sorted(others), last))
@@ -248,9 +301,10 @@ class AssociationRuleMiner(BaseEstimator):
             left = np.logical_and.reduce(masks)
             counts = (int(np.count_nonzero(rows)) for rows in (left, goal, left & goal))
             n_left, n_right, n_both = counts
-            p_value = largest_p_value(masks, goal)
+            p_value = largest_p_value([mask[originals] for mask in masks], goal[originals])
             if (
                 p_value <= self.critical_values_[len(others) - 1]
+                and n_both * len(data) > n_left * n_right
                 and n_both >= self._min_rows(data)
                 and n_both / n_left >= self.min_confidence
             ):
@@ -258,12 +312,18 @@ class AssociationRuleMiner(BaseEstimator):
                     tuple(antecedent), consequent, len(data), n_left, n_right, n_both, p_value
                 )
 
-    def _warn_of_left_out(self, n_rows: int) -> None:
+    def _warn_of_left_out(self, n_rows: int, n_tested: int) -> None:
         """An item's support bounds the leverage of its rules, so rare ones are seldom a loss."""
         least = self.rules_[-1].leverage if len(self.rules_) == self.max_rules else 0
-        if n_rows / self.rules_.n_rows > least:
+        if n_rows / n_tested > least:
             warnings.warn(
                 f"The search took the {MAX_ITEMS:,} commonest items. Those left out are each in "
                 f"{n_rows:,} {self.rules_.unit}s or fewer.",
-                stacklevel=3,
+                stacklevel=4,
             )
+
+
+def _not_empty(baskets: Baskets) -> Baskets:
+    if not baskets.items:
+        raise ValueError("The baskets are empty: there is no item in any.")
+    return baskets

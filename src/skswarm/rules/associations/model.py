@@ -5,11 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from skswarm.core.frames import as_table, new_frame
 from skswarm.core.table import Category, Column, Table
-from skswarm.rules.associations.baskets import Baskets, listed_baskets, sparse_baskets
+from skswarm.rules.associations.baskets import (
+    Baskets,
+    listed_baskets,
+    sparse_baskets,
+    table_baskets,
+)
 from skswarm.rules.conditions import Condition
 from skswarm.rules.matching import matched_table
 from skswarm.rules.text import format_condition, format_conditions, format_value
@@ -161,13 +167,27 @@ class AssociationRules:
 
         Both arrays are boolean, with a row for each row or basket and a column for each rule.
         """
-        data = _as_baskets(X) if self.of_baskets else matched_table(X, self.columns)
+        data = self._baskets(X) if self.of_baskets else matched_table(X, self.columns)
         left, right = np.ones((2, len(data), len(self)), bool)
         for number, rule in enumerate(self):
             for item in rule.antecedent:
                 left[:, number] &= holds(item, data)
             right[:, number] = holds(rule.consequent, data)
         return left, right
+
+    def _baskets(self, X: Any) -> Baskets:
+        items = {item for rule in self for item in (*rule.antecedent, rule.consequent)}
+        baskets = sparse_baskets(X)
+        if baskets is None:
+            # One column of text is baskets, even if each of these holds a single item.
+            is_text = nw.dependencies.is_into_series(X)
+            baskets = listed_baskets(X, "baskets" if is_text else "auto")
+        if baskets is None:
+            table = as_table(X)
+            are_cells = items.isdisjoint(table.names)
+            baskets = table_baskets(table, "baskets" if are_cells else "one-hot")
+        assert baskets is not None
+        return baskets
 
 
 def holds(item: Item, data: Rows) -> np.ndarray:
@@ -195,10 +215,3 @@ def label(item: Item) -> Category:
 
 def _labels(items: Sequence[Item]) -> frozenset[Category]:
     return frozenset(map(label, items))
-
-
-def _as_baskets(X: Any) -> Baskets:
-    for baskets in (sparse_baskets(X), listed_baskets(X, "auto")):
-        if baskets is not None:
-            return baskets
-    return Baskets.of_one_hot(as_table(X))
