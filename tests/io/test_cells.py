@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from skswarm.core import Column
@@ -53,6 +55,8 @@ def test_numbers(column, cells, expected):
         ["1.2.10", "1.3.11"],
         ["EUR1", "EUR2"],
         ["10-14", "15-19"],
+        ["2009-10", "2010-11", "2011-12"],
+        ["4711-01", "4711-02"],
     ],
 )
 def test_text_comes_back_as_typed(column, cells):
@@ -85,6 +89,11 @@ def test_text_comes_back_as_typed(column, cells):
         ("31JAN2024:10:30:00", "2024-01-31 10:30:00"),
         ("31-JAN-24 10.30.00.000000 PM", "2024-01-31 22:30:00"),
         ("01.02.1950", "1950-02-01"),
+        ("2024-02", "2024-02-01"),
+        ("02/2024", "2024-02-01"),
+        ("Apr-2011", "2011-04-01"),
+        ("März 2011", "2011-03-01"),
+        ("2011M04", "2011-04-01"),
     ],
 )
 def test_dates(column, cell, expected):
@@ -119,6 +128,25 @@ def test_options_settle_ambiguous_cells(column):
     assert column("1", "2", "3", "ten", categorical=("a",)) == ["1", "2", "3", "ten"]
     assert column("1", "-inf", "-9.0", missing=("-inf", "-9")) == [1, None, None]
     assert column("x", "?", missing=("?",)) == ["x", None]
+
+
+def test_a_year_decades_ahead_needs_its_century(column):
+    this_year = date.today().year
+    ahead = f"28/03/{min(this_year + 25, 2068) % 100}"
+    with pytest.raises(ValueError, match=f"line 3.*'{ahead}'.*--latest-year {this_year}"):
+        column("14/07/85", ahead)
+    born = column("28/03/55", "14-Jul-05", latest_year=2025)
+    assert born == [("date", "1955-03-28"), ("date", "2005-07-14")]
+    assert column("28/03/75", latest_year=2090) == [("date", "2075-03-28")]
+    trained = [Column("a", "date", latest_year=2025)]
+    assert column("28/03/35", like=trained) == [("date", "1935-03-28")]
+    assert column("28/03/2099") == [("date", "2099-03-28")]
+
+
+def test_a_label_is_matched_without_its_full_stop(column):
+    notes, like = [], [Column("a", "nominal", ("<=50K", ">50K"))]
+    assert column(">50K.", "<=50K.", like=like, note=notes.append) == [">50K", "<=50K"]
+    assert "'>50K.' is taken for '>50K'" in notes[0]
 
 
 def test_other_columns_settle_ambiguous_cells(read):
@@ -181,8 +209,6 @@ def test_trained_kinds(column):
         ("45306", "2024-01-15"),
         ("45306,75", "2024-01-15 18:00:00"),
         ("20240131", "2024-01-31"),
-        ("2024-02", "2024-02-01"),
-        ("02/2024", "2024-02-01"),
         ("Feb-24", "2024-02-01"),
     ],
 )

@@ -99,3 +99,12 @@ def test_a_damaged_file_is_refused_or_has_a_key_for_each_row(tmp_path, reader, t
             assert len(rows) == len(set(keys.tolist()))
     assert n_copies / 5 < len(refusals) < n_copies
     assert all(message.startswith(f"{path}: ") for message in refusals)
+
+
+def test_a_column_of_type_3_is_the_class(tmp_path, read):
+    text = "% 2\n% 3\n% 9\t3\t1\n% Key\tCls\tx\n1\t2\t0.5\n2\t1\t1.5\n"
+    assert read(text, "t.lrn") == {"x": [0.5, 1.5]}
+    assert read_lrn(tmp_path / "t.lrn")[0].names == ["x"]
+    labelled = read(text, "t.lrn", labels=("cls",))
+    assert labelled == {"Cls": [2, 1], "x": [0.5, 1.5]}
+    assert type(labelled["Cls"][0]) is int

@@ -94,8 +94,8 @@ def test_a_category_called_total_is_data(read):
 
 def test_a_survey_s_questions_are_no_answers(read):
     text = 'Q1,Q2,Q3\nAge?,Height?,Job?\n"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n'
-    cells = read(text + "30,1.8,cook\n40,1.6,vet\n50,1.7,vet\n")
-    assert cells == {"Q1": [30, 40, 50], "Q2": [1.8, 1.6, 1.7], "Q3": ["cook", "vet", "vet"]}
+    cells = read(text + "30,1.8,cook\n40,1.6,vet\n" * 2)
+    assert cells == {"Q1": [30, 40] * 2, "Q2": [1.8, 1.6] * 2, "Q3": ["cook", "vet"] * 2}
 
 
 @pytest.mark.parametrize(
@@ -148,20 +148,28 @@ def test_columns_of_one_name_are_settled(read):
     assert read(text, duplicates="first") == {"a": [1], "a 2": [3]}
 
 
-@pytest.mark.parametrize(
-    ("text", "remark"),
-    [
-        (
-            "k,n\na,1\nb,2\nc,3\nd,4\n,10\n",
-            "sum of the others in 'n'. To leave it out, use --skip-rows 6",
-        ),
-        ("x,p\nx,q\ny,p\nx,p\n", "--header-row 0 if it is data"),
-    ],
-)
-def test_a_doubtful_first_or_last_row_is_noted(read, text, remark):
+def test_a_first_row_of_data_is_no_header(read):
+    with pytest.raises(ValueError, match=r"Row 1 looks like data.*--header-row 0"):
+        read("x,p\nx,q\ny,p\n")
+    ticks = {"tea": ["tea", None], "jam": [None, "jam"]}
+    assert read("tea,jam\ntea,\n,jam\n") == ticks
+
+
+def test_a_guess_at_the_encoding_shows_a_word(read):
     notes = []
-    assert len(next(iter(read(text, note=notes.append).values()))) == text.count("\n") - 1
-    assert remark in notes[0]
+    read("town,n\nŁeba,1\n".encode("cp1250"), note=notes.append)
+    assert "If '£eba' is misspelled" in notes[0]
+
+
+@pytest.mark.parametrize("all_rows", [False, True])
+def test_a_wide_table_is_read_as_a_narrow_one(read, monkeypatch, all_rows):
+    text = "a,b,c,d\n" + '1.5,x,2,7\n,"y,\nz",NA,8\n' * 150 + ',,,\n3,,"1,234.5",007\n'
+    narrow = read(text, all_rows=all_rows)
+    monkeypatch.setattr("skswarm.io.delimited._MOST_SCANNED_COLUMNS", 1)
+    monkeypatch.delattr(Delimited, "_scan")
+    assert read(text, all_rows=all_rows) == narrow
+    with pytest.raises(ValueError, match="Line 454 has 2 fields"):
+        read(text + "1,2\n", all_rows=all_rows)
 
 
 def test_a_file_without_a_header_loses_only_empty_columns_and_reads_numbers_once(read, monkeypatch):
@@ -334,5 +342,5 @@ def test_impossible_options(option):
 
 def test_libraries_are_imported_only_when_needed():
     code = "import sys, skswarm.io.tables\n"
-    code += "print({'duckdb', 'python_calamine', 'arff'} & {*sys.modules})"
+    code += "print({'duckdb', 'python_calamine'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

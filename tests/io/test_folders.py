@@ -124,3 +124,13 @@ def test_parquet_is_split_by_rows(tmp_path, monkeypatch, group, n_parts, name):
     frame = pd.DataFrame({name: np.arange(90.0)[::-1], "y": [None] * 40 + ["a", "b"] * 25})
     frame.to_parquet(tmp_path / "t.parquet", row_group_size=group)
     assert in_parts(tmp_path) == (cells(read_table(tmp_path / "t.parquet")), n_parts)
+
+
+@pytest.mark.parametrize("pattern", ["t/*.csv", "t/year=1", "t/*/*.csv", "*/*.csv", "**/*.csv"])
+def test_no_pattern_reaches_into_a_delta_table(tmp_path, pattern):
+    for folder in ("_delta_log", "year=1"):
+        (tmp_path / "t" / folder).mkdir(parents=True)
+    for name in ("a.csv", "year=1/a.csv"):
+        (tmp_path / "t" / name).write_text("a\n1\n")
+    with pytest.raises(ValueError, match="t is a Delta table"):
+        read_table(tmp_path / pattern)

@@ -194,7 +194,7 @@ def test_arff(read):
         ("t.xlsx", "a,b\n1,2\n", "not a readable workbook"),
         ("t.xlsx", workbook(), "empty"),
         ("t.arff", "a,b\n1,2\n", "cannot be read as ARFF"),
-        ("t.arff", ARFF + "1,2,NA,?,?\n", "Line 12 .*value 2 not found"),
+        ("t.arff", ARFF + "1,2,NA,?,?\n", "Line 12 .*2 is not among the values"),
         ("t.arff", ARFF + "1,'5%'\n", "Line 12 "),
         ("t.arff", ARFF + "1,1,NA,?,?,{2}\n", "Line 12 .*weights"),
         ("t.arff", ARFF.split("1.5")[0], "no rows"),

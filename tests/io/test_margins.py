@@ -46,7 +46,6 @@ def first_column(request, read):
         ("name,a,b/Bo,0,1/Cy,0,2/Suma,0,7", "--skip-rows 4."),
         (f"{MARKS}/Average,10.75,3", "--skip-rows 6."),
         (f"{MARKS}/Median,10.5,12", "--skip-rows 6."),
-        (REGIONS, "--skip-rows 4,7."),
         ("text,label/hello,ham/buy now,spam/Note: call me back,", "--skip-rows 4."),
         (f"{MARKS}/* Fay,,", "--skip-rows 6."),
         (f"name,a,b/Ann,-,-/{BODY}", None),
@@ -79,7 +78,6 @@ def test_a_row_that_could_be_data_stays(first_column, text, doubt):
         (f"name,a,b/,°C,mm/{BODY}", NAMES),
         (f"name,a,b/,m,-/{BODY}", NAMES),
         ("name,height,city/full name,cm,town/Bo,180,x/Cy,170,y", ["Bo", "Cy"]),
-        (f"{REGIONS}/Grand Total,,12", ["N", "N", "N Total", "S", "S", "S Total"]),
         (f"{PEOPLE}//Di Fox,40,,,/Ed Ray,41,,,", ["Ann Lee", "Bo Wu", "Cy Ng", "Di Fox", "Ed Ray"]),
         (f"{PEOPLE}//Di van Fox,,,,", ["Ann Lee", "Bo Wu", "Cy Ng", "Di van Fox"]),
         ("name,colour,//Ann,red,big/Bo,blue,small", ["Ann", "Bo"]),
@@ -91,6 +89,52 @@ def test_only_what_is_no_data_is_left_out(first_column, text, expected):
     cells, notes = first_column(text)
     assert cells == expected
     assert notes
+
+
+ANSWERS = "/".join(f"{'up' if i % 2 else 'low'},{'fm'[i % 3 > 0]},{'ny'[i > 5]}" for i in range(12))
+LANDS = "/".join(f"Land {'abcdefghijkl'[i]},People,{100 + i}" for i in range(12))
+TICKS = "/".join(f"{i},{'ny'[i % 2]},{'Fig' * (i % 3 > 0)},{'Pear' * (i > 4)}" for i in range(12))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "n_rows"),
+    [
+        (f"deck,sex,lived/d,d,d/,,class/{ANSWERS}", "2-3", 12),
+        (f"id,Cycle?,Fruit?,/,Response,Fig,Pear/{TICKS}", "2", 12),
+        (f"land,series,n/{LANDS}/,,/From a database,,/Updated in May,,", "15-16", 12),
+        (f"deck,sex,lived/{ANSWERS}/Printed by,Ann,", "14", 12),
+        (REGIONS, "4,7", 4),
+        (f"{REGIONS}/Grand Total,,12", "4,7", 4),
+        ("k,n/a,1/b,2/c,3/d,4/,10", "6", 4),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_rows_unlike_the_data_stop_the_reading(first_column, text, rows, n_rows):
+    with pytest.raises(ValueError, match=rf"--skip-rows {rows}\. .*--all-rows"):
+        first_column(text)
+    assert len(first_column(text, skip_rows=rows)[0]) == n_rows
+    assert len(first_column(text, all_rows=True)[0]) == text.count("/")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"deck,sex,lived/top,f,y/{ANSWERS}/up,,y",
+        f"deck,sex,lived/{ANSWERS}/top,x,z/top,x,z",
+        f"land,series,n/Ruritania,,7/{LANDS}/Elbonia,Cows,8",
+        "code,a,b/" + "/".join(f"P-{i},1,x" for i in range(12)) + "/P-12,,",
+    ],
+    ids=["rare category", "sorted", "values", "code"],
+)
+def test_an_unusual_row_of_data_at_the_edge_stays(first_column, text):
+    assert len(first_column(text)[0]) == text.count("/")
+
+
+def test_a_header_of_two_rows_is_not_taken_for_a_title(first_column):
+    text = "id,Fruit?,,/,Fig,Pear,Plum/1,Fig,,Plum/2,,Pear,"
+    with pytest.raises(ValueError, match=r"Rows 1 and 2 .*--header-row 1 --skip-rows 2"):
+        first_column(text)
+    assert first_column(text, header_row=1, skip_rows="2")[0] == [1, 2]
 
 
 def test_words_in_the_first_row_are_named_and_not_dropped(first_column):

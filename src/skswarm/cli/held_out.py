@@ -12,7 +12,7 @@ from skswarm.io.options import ReadOptions
 
 _NAMES = (
     *("missing", "sheet", "encoding", "delimiter", "decimal", "date-order", "header-row"),
-    *("skip-rows", "all-rows", "ragged", "duplicates"),
+    *("skip-rows", "all-rows", "ragged", "duplicates", "latest-year"),
 )
 
 
@@ -35,8 +35,8 @@ class HeldOutFile:
                 )
             if name == "missing":
                 given[name] = (*given.get(name, ()), *filter(None, [value]))
-            elif name == "header-row" and value:
-                given["header_row"] = int(value) if value.isdecimal() else -1
+            elif name in ("header-row", "latest-year") and value:
+                given[name.replace("-", "_")] = int(value) if value.isdecimal() else -1
             elif name == "all-rows":
                 if value not in ("yes", "no", ""):
                     raise ValueError(f"--test-option all-rows takes yes or no, not {value!r}.")

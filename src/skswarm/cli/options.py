@@ -58,7 +58,7 @@ Categorical = Annotated[
     list[str] | None, option("--categorical", "COLUMN", "Read this column's numbers as codes.")
 ]
 Date = Annotated[
-    list[str] | None, option("--date", "COLUMN", "Read 45306, 20240131 or 2024-01 as a date.")
+    list[str] | None, option("--date", "COLUMN", "Read 45306, 20240131 or Jan-24 as a date.")
 ]
 Ordinal = Annotated[
     list[str] | None,
@@ -76,6 +76,9 @@ Decimal = Annotated[str | None, option("--decimal", "CHAR", "The decimal mark: .
 DateOrder = Annotated[
     Literal["dmy", "mdy"] | None,
     option("--date-order", "dmy|mdy", "Whether the day or the month leads in 01/02/2024."),
+]
+LatestYear = Annotated[
+    int | None, option("--latest-year", "YEAR", "The last year that two digits stand for.")
 ]
 HeaderRow = Annotated[
     int | None,
@@ -113,6 +116,7 @@ _READING = {
     "delimiter": (Delimiter, None),
     "decimal": (Decimal, None),
     "date_order": (DateOrder, None),
+    "latest_year": (LatestYear, None),
     "header_row": (HeaderRow, None),
     "skip_rows": (SkipRows, None),
     "all_rows": (AllRows, False),
@@ -165,6 +169,8 @@ def read_options(context: typer.Context) -> "ReadOptions":
         for field in fields(ReadOptions)
         if (value := context.params.get(field.name)) is not None
     }
+    named = (context.params.get(name) for name in ("target", "label"))
+    given["labels"] = tuple(name for name in named if isinstance(name, str))
     return ReadOptions(**given)
 
 

@@ -3,22 +3,25 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from functools import partial
 from itertools import count
 from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
 from skswarm.core import spellings
-from skswarm.core.dates import parse_date
+from skswarm.core.dates import months_as_dates, parse_date
 from skswarm.core.messages import listing
 from skswarm.core.spellings import as_typed, means_missing, parse_number
-from skswarm.core.table import Kind
+from skswarm.core.table import Kind, to_seconds
 
 Readings = dict[str, np.ndarray]
 """The distinct cells in each style that matters; NaN marks one that does not fit."""
-Fault = Literal["misfit", "stray", "date order", "decimal mark"]
+Fault = Literal["misfit", "stray", "date order", "decimal mark", "century"]
 """A cell misfits a known kind of column, or is a stray among the cells that suggest the kind."""
 _FEW_LEVELS = 10
+_YEARS_AHEAD = 20  # Beyond them, a year of birth is as likely as a due date.
 
 
 class AmbiguousError(ValueError):
@@ -45,10 +48,14 @@ class CellParser(ABC):
     user's word, and allow no other.
     """
 
+    latest_year: int | None = None
+    """The last year that two digits stand for, if the user has named it."""
+
     def __init__(
         self, decimal: str | None, date_order: str | None, fixed: Sequence[str | None] = ()
     ) -> None:
-        self.decimal, self._date_order, self._fixed = decimal, date_order, fixed
+        self.decimal, self._date_order = decimal, date_order
+        self._fixed = {style for style in fixed if style}
         self._remarks: defaultdict[str, list[str]] = defaultdict(list)
 
     @abstractmethod
@@ -85,8 +92,11 @@ class CellParser(ABC):
             kinds.insert(0, "numeric")
         for kind in kinds:
             parse, styles = self._styles(kind)
-            if all(parse(cell, style) is None for cell in sample for style in styles):
+            spelled = months_as_dates(sample) if kind == "date" else sample
+            if all(parse(cell, style) is None for cell in spelled for style in styles):
                 continue
+            if spelled != sample:
+                cells = Cells(months_as_dates(cells.values), cells.codes)
             readings = self._readings(cells, kind)
             fits = np.any([~np.isnan(reading) for reading in readings.values()], axis=0)
             words = present & ~fits
@@ -105,9 +115,10 @@ class CellParser(ABC):
         """A kind's parser, and the styles that the options allow, with the file's own first."""
         if kind == "date":
             orders = ["mdy", "dmy"] if self._date_order == "mdy" else ["dmy", "mdy"]
-            return parse_date, orders[: 1 if self._date_order in filter(None, self._fixed) else 2]
+            parse = partial(parse_date, latest_year=self.latest_year)
+            return parse, orders[: 1 if self._date_order in self._fixed else 2]
         marks = [",", "."] if self.decimal == "," else [".", ","]
-        return parse_number, marks[: 1 if self.decimal in filter(None, self._fixed) else 2]
+        return parse_number, marks[: 1 if self.decimal in self._fixed else 2]
 
     def _readings(self, cells: Cells, kind: Kind) -> Readings:
         parse, styles = self._styles(kind)
@@ -143,6 +154,8 @@ class CellParser(ABC):
                 self._remarks["the decimal mark is a comma"].append(name)
         if kind == "numeric":
             self._check_units(name, cells)
+        elif not self.latest_year:
+            self._check_century(name, cells, readings[best], best)
         self.remark_missing(name, [cells.values[i] for i in np.flatnonzero(~present)])
         return readings[best][cells.codes]
 
@@ -161,7 +174,20 @@ class CellParser(ABC):
             self._refuse(name, cells, ambiguous, problem, "decimal mark")
         elif self.decimal not in cells.values[int(ambiguous.argmax())]:
             remark = f"the decimal mark is {self.decimal!r} and the other separates thousands"
-            self._remarks[f"{remark}; --decimal changes that"].append(name)
+            self._remark(name, remark, "decimal mark")
+
+    def _check_century(self, name: str, cells: Cells, seconds: np.ndarray, order: str) -> None:
+        this_year = date.today().year
+        ahead = seconds >= to_seconds(date(this_year + 2, 1, 1))
+        for i in np.flatnonzero(ahead):  # Only two digits can be read in another century.
+            ahead[i] = parse_date(cells.values[i], order, this_year) != seconds[i]
+        if (far := ahead & (seconds >= to_seconds(date(this_year + _YEARS_AHEAD, 1, 1)))).any():
+            self._refuse(name, cells, far, "may lie decades ahead, or in the past.", "century")
+        if ahead.any():
+            self._remark(name, "some two-digit years are read as years to come", "century")
+
+    def _remark(self, name: str, remark: str, fault: Fault) -> None:
+        self._remarks[f"{remark}. {self._remedy(fault, name, 0).removesuffix('.')}"].append(name)
 
     def _check_units(self, name: str, cells: Cells) -> None:
         texts = [cell if isinstance(cell, str) else "" for cell in cells.values]

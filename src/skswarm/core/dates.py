@@ -51,18 +51,28 @@ _DATES = [
 ]
 _SERIAL = re.compile(r"[1-9]\d{4}([.,]\d+)?", re.A)
 _SERIAL_ZERO = datetime(1899, 12, 30)
-_TERSE = [
+_LATEST_YEAR = 2068  # The POSIX rule for two-digit years.
+_MONTH = [
+    (re.compile(pattern.replace("YEAR", r"((?:1[89]|2[01])\d\d)"), re.I | re.A), spelled_out)
+    for pattern, spelled_out in (
+        (r"YEAR[-/M](\d\d)", r"\1-\2-1"),
+        (r"(\d\d?)[-/]YEAR", r"\2-\1-1"),
+        (r"([a-z]{3,10})\.?[- /]YEAR", r"1 \1 \2"),
+        (r"YEAR[- /]([a-z]{3,10})", r"1 \2 \1"),
+    )
+]
+_SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)", re.A)
+_TERSE = _MONTH + [
     (re.compile(pattern, re.I | re.A), spelled_out)
     for pattern, spelled_out in (
         (r"(\d{4})(\d\d)(\d\d)(?:[.,]0)?", r"\1-\2-\3"),
         (r"(\d{4})[-/](\d\d?)", r"\1-\2-1"),
-        (r"(\d\d?)[-/](\d{4})", r"\2-\1-1"),
-        (r"([a-z]{3,10})\.?[- ](\d{4}|\d\d)", r"1 \1 \2"),
+        (r"([a-z]{3,10})\.?[- ](\d\d)", r"1 \1 \2"),
     )
 ]
 
 
-def parse_date(cell: Any, order: str) -> float | None:
+def parse_date(cell: Any, order: str, latest_year: int | None = None) -> float | None:
     """The seconds since 1970 that a cell holds if day and month come in ``order``."""
     if not isinstance(cell, str):
         return to_seconds(cell) if hasattr(cell, "year") else None
@@ -70,9 +80,13 @@ def parse_date(cell: Any, order: str) -> float | None:
         with suppress(ValueError):
             return to_seconds(datetime.fromisoformat(cell))
     try:
-        return to_seconds(datetime.fromisoformat(_as_iso(cell, order)))
+        return to_seconds(datetime.fromisoformat(_as_iso(cell, order, latest_year or _LATEST_YEAR)))
     except ValueError:
         return None
+
+
+def full_year(two_digits: int, latest_year: int) -> int:
+    return latest_year - (latest_year - two_digits) % 100
 
 
 def is_serial(cell: Any) -> bool:
@@ -80,11 +94,24 @@ def is_serial(cell: Any) -> bool:
 
 
 def as_known_date(cell: Any) -> Any:
-    """Spell out what is a date only in a column of dates: 45306, 20240131, 2024-01 or Jan-24."""
+    """Spell out what is a date only in a column of dates: 45306, 20240131 or Jan-24."""
     if is_serial(cell):
         days = float(str(cell).replace(",", "."))
         return _SERIAL_ZERO + timedelta(seconds=round(days * SECONDS_PER_DAY))
-    for pattern, spelled_out in _TERSE:
+    return _spelled_out(cell, _TERSE)
+
+
+def months_as_dates(cells: list[Any]) -> list[Any]:
+    """Spell out 2024-01 and Jan-2024 as first days, unless they are seasons such as 2010-11."""
+    pairs = filter(None, map(_SEASON.fullmatch, map(str, cells)))
+    steps = [(int(pair[2]) - int(pair[1])) % 100 for pair in pairs]
+    if len(steps) > 1 and set(steps) == {1}:
+        return cells
+    return [_spelled_out(cell, _MONTH) if len(str(cell)) < 17 else cell for cell in cells]
+
+
+def _spelled_out(cell: Any, spellings: Iterable[tuple[re.Pattern[str], str]]) -> Any:
+    for pattern, spelled_out in spellings:
         if match := pattern.fullmatch(_plain(str(cell))):
             text = match.expand(spelled_out)
             return cell if parse_date(text, "dmy") is None else text
@@ -105,7 +132,7 @@ def _plain(text: str) -> str:
     return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
 
 
-def _as_iso(text: str, order: str) -> str:
+def _as_iso(text: str, order: str, latest_year: int) -> str:
     text = _plain(text)
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
     if match is None:
@@ -116,7 +143,7 @@ def _as_iso(text: str, order: str) -> str:
         day, month = match["day"], str(_MONTHS.get(match["month"].lower(), match["month"]))
     year, hour = match["year"], int(match["hour"] or 0)
     if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year  # The POSIX rule.
+        year = str(full_year(int(year), latest_year))
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"].lower() == "pm")
     ahead = match["ahead"] or f"{_ZONES[(match['zone'] or 'Z').upper()]:+}"

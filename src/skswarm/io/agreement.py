@@ -35,6 +35,10 @@ class Found(NamedTuple):
     contents: dict[Contents, str]
 
     @property
+    def is_ordinal(self) -> bool:
+        return self.column.kind == "ordinal"
+
+    @property
     def is_text(self) -> bool:
         return "text" in self.contents or ("codes" in self.contents and len(self.contents) > 1)
 
@@ -50,12 +54,22 @@ class Agreement:
 
     @staticmethod
     def of(options: ReadOptions, part: Part) -> "Agreement":
+        def read(part: Part, note: Note) -> Table:
+            return read_table(part, options, note=note)
+
         if part.span and part.format == "parquet":
-            if part.span.start and not options.categorical:
-                return Agreement(part.name, {})
             stop = min(part.span.stop, part.span.start + _PARQUET_ROWS)
-            part = replace(part, span=part.span._replace(stop=stop))
-        return _first_reading(part, lambda part, note: read_table(part, options, note=note))[0]
+            first = replace(part, span=part.span._replace(stop=stop))
+            with replace(first, keys=()).open(options, lambda line: None) as source:
+                pairs = zip(source.names, source.kinds, strict=True)
+                texts = [name for name, kind in pairs if kind is None]
+            if part.span.start and not (texts or options.categorical):
+                return Agreement(part.name, {})
+            own = _first_reading(first, read)[0]
+            # Text that spells numbers or dates at first may go on with words.
+            if all(own.columns[name].is_text for name in header.match(texts, own.columns)):
+                return own
+        return _first_reading(part, read)[0]
 
     def __add__(self, other: "Agreement") -> "Agreement":
         notes = tuple(dict.fromkeys(self.notes + other.notes))[:_MOST_NOTES]
@@ -66,6 +80,8 @@ class Agreement:
         for name, found in self.columns.items():
             more = other.columns[theirs[name]]
             column = found.column if found.contents else replace(more.column, name=name)
+            if {column.kind, more.column.kind} == {"ordinal", "nominal"}:
+                column = replace(column, kind="nominal")
             columns[name] = _checked(Found(column, more.contents | found.contents))
         return Agreement(self.where, columns, tuple(sorted({*self.shown, *other.shown})), notes)
 
@@ -92,16 +108,19 @@ class Agreement:
 
     @property
     def text_columns(self) -> list[Column]:
-        return [Column(name, "nominal") for name, found in self.columns.items() if found.is_text]
+        columns = self.columns.items()
+        return [
+            Column(n, "nominal") for n, found in columns if found.is_text and not found.is_ordinal
+        ]
 
     def arranged(self, where: str, table: Table) -> Table:
         own = same_columns(self.where, self.columns, where, table.names) if len(table) else {}
-        pairs = []
+        pairs, texts = [], {column.name for column in self.text_columns}
         for name, (agreed, contents) in self.columns.items():
             if own and not (contents and table.missing(own[name]).all()):
                 column, cells = table.column(own[name])
             else:  # A blank column has no kind of its own.
-                column = Column(name, "nominal") if self.columns[name].is_text else agreed
+                column = replace(agreed, kind="nominal") if name in texts else agreed
                 cells = blank_cells(column, len(table))
             pairs.append((replace(column, name=name), cells))
         return Table.of(pairs, len(table))
@@ -128,7 +147,8 @@ def read_together(
     texts, tables = agreement.text_columns, []
     for file, (own, table) in zip(files, readings, strict=True):
         as_here = header.match([column.name for column in texts], own.columns)
-        if table is None or any({*own.columns[name].contents} - {"text"} for name in as_here):
+        found = [own.columns[name] for name in as_here]
+        if table is None or any(each.is_ordinal or {*each.contents} - {"text"} for each in found):
             table = read(agreement.settled(file), note, texts)
         tables += [agreement.arranged(file.name, table)] if len(table) else []
     pairs = []
@@ -177,7 +197,7 @@ def _first_reading(
         return Agreement(part.name, {}, notes=said), Table.of([], 0)
     columns = {
         column.name: Found(
-            Column(column.name, column.kind), dict.fromkeys(_contents(column, cells), part.name)
+            replace(column, categories=()), dict.fromkeys(_contents(column, cells), part.name)
         )
         for column, cells in zip(table.columns, table.arrays, strict=True)
     }

@@ -1,100 +1,101 @@
-"""ARFF, the format of Weka, whose attributes declare their types."""
+"""ARFF, the format of Weka, whose attributes declare their types; and KEEL's form of it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import arff
 import numpy as np
 
 from skswarm.core.cells import Cells
 from skswarm.core.table import Kind
 from skswarm.io.categories import integer_codes
+from skswarm.io.java_dates import date_reader
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, Source, check_width
-from skswarm.io.text import open_text
+from skswarm.io.text import note_encoding, open_text
 
-_KEYWORD = re.compile(r"^\s*(@\w+)\s*")
-_ATTRIBUTE = re.compile(r"""@attribute ('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I)
-_VALUE = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[^,\s]+""")
-_JAVA_DATE = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "MM": "%m",
-    "M": "%m",
-    "dd": "%d",
-    "d": "%d",
-}
-_JAVA_DATE |= {
-    "HH": "%H",
-    "H": "%H",
-    "hh": "%I",
-    "h": "%I",
-    "mm": "%M",
-    "ss": "%S",
-    "SSS": "%f",
-    "a": "%p",
-    "Z": "%z",
-}
+# To Weka, any run of commas and spaces is one separator, and % starts a comment.
+_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|%.*|[^\s,{}%'"]+|[^\s,]""", re.A)
+_ESCAPE = re.compile(r"\\([0-3]?[0-7]{1,2}|u[0-9a-fA-F]{4}|.)")
+_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_MISSING = ("?", "<null>", "")
+_OTHER_KEYWORDS = ("@relation", "@input", "@inputs", "@output", "@outputs")
+
+
+class _Attribute(NamedTuple):
+    name: str
+    kind: Kind
+    read: Callable[[str], Any]
+    omitted: Any  # what a sparse row means by leaving it out
+    is_listed: bool = False
+
+    def value(self, token: str | None) -> Any:
+        if token is None:
+            return self.omitted
+        if token in _MISSING:
+            return None
+        try:
+            return self.read(_unquoted(token))
+        except KeyError:
+            raise ValueError(f"{token[:40]} is not among the values of {self.name!r}.") from None
+        except ValueError as error:
+            reason = f"{token[:40]} is not a number" if self.kind == "numeric" else error
+            raise ValueError(f"in {self.name!r}, {reason}.") from None
 
 
 @contextmanager
 def open_table(path: Path, options: ReadOptions, note: Note) -> Iterator[Source]:
     with open_text(path, options.encoding) as lines:
-        source = Arff(lines)
+        note_encoding(lines, options.encoding, note)
+        source = Arff(lines, options.latest_year)
     yield source
 
 
 class Arff(Source):
     decimal = "."
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._date_formats: dict[int, str] = {}
-        self._line = 0
-        try:
-            data = arff.load(self._adapted(lines))
-        except (arff.ArffException, ValueError, IndexError) as error:
-            reason = _reason(error)
-            raise ValueError(f"Line {self._line} cannot be read as ARFF: {reason}") from None
-        self._rows = data["data"]
-        self.names = [name for name, _ in data["attributes"]]
-        check_width(len(self.names))
-        self._types = [declared for _, declared in data["attributes"]]
-        self.kinds = [self._kind(position) for position in range(len(self.names))]
+    def __init__(self, lines: Iterable[str], latest_year: int | None) -> None:
+        self._attributes: list[_Attribute] = []
+        self._rows: list[list[Any]] = []
+        has_data = False
+        for number, line in enumerate(lines, 1):
+            try:
+                if not (tokens := _tokens(line)):
+                    continue
+                if has_data:
+                    self._rows.append(self._row(tokens, line))
+                elif (keyword := tokens[0].lower()) == "@attribute":
+                    self._attributes.append(_attribute(tokens[1:], latest_year))
+                elif keyword == "@data":
+                    check_width(len(self._attributes))
+                    has_data = True
+                elif keyword not in _OTHER_KEYWORDS:
+                    raise ValueError("above @data, a line starts with @relation or @attribute.")
+            except ValueError as error:
+                raise ValueError(f"Line {number} cannot be read as ARFF: {error}") from None
+        self.names = [attribute.name for attribute in self._attributes]
+        self.kinds = [attribute.kind for attribute in self._attributes]
 
-    def _adapted(self, lines: Iterator[str]) -> Iterator[str]:
-        """The file, in the narrower form of ARFF that liac-arff reads."""
-        position = 0
-        for self._line, line in enumerate(lines, 1):
-            line = _KEYWORD.sub(r"\1 ", line.strip())
-            if line.lower().startswith("@relation"):
-                line = "@relation table"
-            elif attribute := _ATTRIBUTE.fullmatch(line):
-                name, declared = attribute.groups()
-                if declared.lower().startswith("date"):
-                    self._date_formats[position] = _strptime_format(declared[4:])
-                    declared = "string"
-                elif declared.lower().startswith(("integer", "real", "numeric")):
-                    declared = "numeric"  # It would cut the fractions off integers.
-                line = f"@attribute {name} {declared}"
-                position += 1
-            elif line and line[0] not in "@%{":
-                # To Weka, any run of commas and spaces is one separator, and % starts a comment.
-                values = [value for value in _VALUE.findall(line) if value[0] != "%"]
-                if len(values) > position and values[-1].startswith("{"):
-                    raise ValueError("row weights are not supported. Put them in an attribute.")
-                line = ",".join(values) if len(values) == position else line
-            yield line
-
-    def _kind(self, position: int) -> Kind:
-        if position in self._date_formats:
-            return "date"
-        return "numeric" if self._types[position] == "NUMERIC" else "nominal"
+    def _row(self, tokens: list[str], line: str) -> list[Any]:
+        width = len(self._attributes)
+        if "{" in tokens[1:]:
+            raise ValueError("row weights are not supported. Put them in an attribute.")
+        if "'" in tokens or '"' in tokens:
+            raise ValueError("a quote is never closed. Inside quotes, write a quote as \\'.")
+        given: Sequence[str | None] = tokens
+        if tokens[0] == "{":
+            given = _spread(tokens, width)
+        elif len(tokens) < width:  # Other programs leave a missing cell empty.
+            marked = re.sub(r"(^|,)\s*(?=,|$)", r"\1?", line.strip())
+            given = _tokens(marked) if len(_tokens(marked)) == width else tokens
+        if len(given) != width:
+            raise ValueError(
+                f"it has {len(given)} values for {width} attributes. "
+                "Put quotes round a value that holds a space or a comma."
+            )
+        return list(map(_Attribute.value, self._attributes, given))
 
     def arrays(
         self, positions: Sequence[int], decimal: str | None, missing: Sequence[str]
@@ -106,33 +107,59 @@ class Arff(Source):
         for position in positions:
             cells = Cells.of([row[position] for row in self._rows])
             values: Sequence[Any] = ["" if value is None else value for value in cells.values]
-            if isinstance(self._types[position], list):
+            if self._attributes[position].is_listed:
                 codes = integer_codes(values)
                 if len(set(codes)) == len(codes) and codes.count("") == values.count(""):
                     values = codes
-            elif position in self._date_formats:
-                values = [_date(text, self._date_formats[position]) for text in values]
             yield Cells(list(values), cells.codes)
 
 
-def _strptime_format(java: str) -> str:
-    """A date attribute's format, which is written for Java's SimpleDateFormat."""
-    parts = re.finditer(
-        r"'([^']*)'|([a-zA-Z])\2*|.", re.sub(r"""^(["'])(.*)\1$""", r"\2", java.strip())
+def _tokens(line: str) -> list[str]:
+    tokens = _TOKEN.findall(line)
+    return tokens[:-1] if tokens and tokens[-1][0] == "%" else tokens
+
+
+def _unquoted(token: str) -> str:
+    return _ESCAPE.sub(_unescaped, token[1:-1]) if token[0] in "'\"" else token
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    text = match[1]
+    if text[0] in "01234567":
+        return chr(int(text, 8))
+    return chr(int(text[1:], 16)) if text[1:] else _CONTROLS.get(text, text)
+
+
+def _attribute(tokens: Sequence[str], latest_year: int | None) -> _Attribute:
+    if len(tokens) < 2:
+        raise ValueError("an attribute needs a name and a type.")
+    name, declared, *rest = map(_unquoted, tokens)
+    if declared == "{":
+        if "}" not in tokens:
+            raise ValueError("the list of values must end in } on the same line.")
+        levels = {level: level for level in rest[: tokens.index("}") - 2]}
+        return _Attribute(name, "nominal", levels.__getitem__, next(iter(levels), None), True)
+    declared = declared.lower().partition("[")[0]  # A range may follow.
+    if declared in ("numeric", "real", "integer"):
+        return _Attribute(name, "numeric", float, 0.0)
+    if declared == "string":
+        return _Attribute(name, "nominal", str, None)
+    if declared == "date":
+        read = date_reader(" ".join(rest), latest_year) if rest else str
+        return _Attribute(name, "date", read, "1970-01-01")
+    raise ValueError(
+        f"{name!r} has the type {declared!r}, and not numeric, string, date or a list in braces. "
+        "Put quotes round a name that holds a space."
     )
-    return "".join(part[1] or _JAVA_DATE.get(part[0], part[0]) for part in parts)
 
 
-def _date(text: str, date_format: str) -> datetime | str:
-    """A date in its attribute's format. Other text is left to the usual spellings."""
-    try:
-        return datetime.strptime(text, date_format) if text else text
-    except (ValueError, re.error):
-        return text
-
-
-def _reason(error: Exception) -> str:
-    try:
-        return str(error)[:200]
-    except (TypeError, ValueError):  # liac-arff cannot word an error that quotes a percent sign.
-        return type(error).__name__
+def _spread(tokens: Sequence[str], width: int) -> list[str | None]:
+    """A sparse row's values in their places."""
+    if tokens[-1] != "}" or len(tokens) % 2:
+        raise ValueError("a sparse row holds pairs of a position and a value, in braces.")
+    row: list[str | None] = [None] * width
+    for position, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+        if not position.isdecimal() or int(position) >= width:
+            raise ValueError(f"{position[:40]} is no position from 0 to {width - 1}.")
+        row[int(position)] = token
+    return row

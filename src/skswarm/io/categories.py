@@ -72,7 +72,8 @@ def match_trained(
 
 
 def _loosely(text: str) -> str:
-    """A spreadsheet drops the zeros of 007, and people do not mind letter case."""
+    """A spreadsheet drops the zeros of 007, and people mind neither case nor a full stop."""
+    text = text.removesuffix(".")
     return (text.lstrip("0") or "0") if text.isdigit() else text.casefold()
 
 

@@ -16,13 +16,14 @@ from skswarm.core.files import StrPath, write_files
 from skswarm.core.frames import as_table
 from skswarm.core.messages import listing
 from skswarm.core.table import Table, plain_number
+from skswarm.io.categories import integer_codes
 from skswarm.io.layout import SAMPLE_ROWS
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, Source, check_width
 from skswarm.io.tables import read_source
 from skswarm.io.text import open_text
 
-_KEY, _DATA, _UNUSED = "9", "1", "0"
+_KEY, _DATA, _CLASS, _UNUSED = "9", "1", "3", "0"
 _WHOLE = re.compile(r"([+-]?\d{1,18})(\.0*)?", re.A)
 
 
@@ -103,8 +104,8 @@ class Lrn(Source):
                     f"{width}. Put tabs between fields, and NaN for a missing value."
                 )
         self._types, self.names = header[2].fields, header[3].fields
-        self.kinds = [None] * width
-        self.unused = {p for p, type_ in enumerate(self._types) if type_ in (_KEY, _UNUSED)}
+        self.kinds = ["nominal" if type_ == _CLASS else None for type_ in self._types]
+        self.unused = {p for p, type_ in enumerate(self._types) if type_ in (_KEY, _CLASS, _UNUSED)}
         self.sample = [line.fields for line in self._rows[:SAMPLE_ROWS]]
         self.decimal = None if any("," in cell for row in self.sample for cell in row) else "."
 
@@ -119,11 +120,14 @@ class Lrn(Source):
         arrays = {}
         for position in positions if decimal == "." else ():
             with suppress(ValueError):  # Its cells get a closer look.
-                arrays[position] = np.array(self._texts(position), np.float64)
+                if self.kinds[position] is None:
+                    arrays[position] = np.array(self._texts(position), np.float64)
         return {p: array for p, array in arrays.items() if not np.isinf(array).any()}
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
-        return (Cells.of(self._texts(position)) for position in positions)
+        for position in positions:
+            values, codes = Cells.of(self._texts(position))
+            yield Cells(list(integer_codes(values)) if self.kinds[position] else values, codes)
 
     def place(self, row: int) -> str:
         return f"data row {row + 1} (line {self._rows[row].number})"

@@ -5,12 +5,13 @@ The ``csv`` module reads the first rows, and finds the line behind a fault.
 """
 
 import csv
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from math import inf
+from operator import getitem
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -43,9 +44,11 @@ from skswarm.io.layout import (
 from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import EmptyTableError, Note, RowsLeftOut, Source, Span
-from skswarm.io.text import open_text
+from skswarm.io.text import note_encoding, open_text
 
 Answer = TypeVar("Answer")
+
+_MOST_SCANNED_COLUMNS = 1000  # DuckDB needs about 0.2 MB for each column that it scans.
 
 
 @contextmanager
@@ -74,6 +77,7 @@ class Delimited(Source):
                 self._lines_above = span.lines_above
                 last = self._copy_body(text)
             else:
+                note_encoding(text, options.encoding, note)
                 first = self._read_head(text)
                 text.seek(0)
                 last = self._copy_body(islice(text, self._lines_above, None))
@@ -86,6 +90,7 @@ class Delimited(Source):
         if has_gap and not options.all_rows:
             note_gap(self._first_gap, note)
         self.sample = [cells for _, cells in self._fitted(row for row in first if row[0] < end)]
+        self._is_wide = len(self.names) > _MOST_SCANNED_COLUMNS
         if self._needs_rewrite or self._keeps_empty:
             self._rewrite()
         self.kinds = [None] * len(self.names)
@@ -249,13 +254,17 @@ class Delimited(Source):
 
     def n_rows(self) -> int:
         if self._n_rows is None:
-            self._n_rows = self._scan(self._database.n_rows)
+            self._n_rows = (
+                sum(1 for _ in self._picked([]))
+                if self._is_wide
+                else self._scan(self._database.n_rows)
+            )
         return self._n_rows
 
     def arrays(
         self, positions: Sequence[int], decimal: str | None, missing: Sequence[str]
     ) -> dict[int, np.ndarray]:
-        if self._is_small:
+        if self._is_small and not self._is_wide:
             return {}
         likely = [
             position
@@ -269,9 +278,11 @@ class Delimited(Source):
         ]
         if not likely:
             return {}
-        numbers = [_plain_number(f"c{p}", decimal, missing) for p in likely]
-        # Straight from the file: a table would cost DuckDB about 0.4 MB more for each column.
-        arrays = self._scan(partial(self._database.arrays, numbers))
+        if self._is_wide:
+            arrays = self._stacked(likely, _plain_number("c0", decimal, missing))
+        else:  # Straight from the file: a table would cost DuckDB 0.4 MB more for each column.
+            numbers = [_plain_number(f"c{p}", decimal, missing) for p in likely]
+            arrays = self._scan(partial(self._database.arrays, numbers))
         self._n_rows = len(arrays[0])
         return {
             position: array
@@ -281,7 +292,15 @@ class Delimited(Source):
         }
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
-        if positions:
+        if positions and self._is_wide:
+            indices = [defaultdict[str, int](count().__next__) for _ in positions]
+            rows = [
+                np.fromiter(map(getitem, indices, row), np.int32) for row in self._picked(positions)
+            ]
+            columns = np.array(rows, np.int32).reshape(-1, len(positions)).T
+            for index, codes in zip(indices, columns, strict=True):
+                yield Cells(list(map(unwrapped, index)), codes)
+        elif positions:
             fields = [f"c{position}" for position in positions]
             load = f"CREATE OR REPLACE TABLE loaded AS SELECT {', '.join(fields)} FROM "
             self._scan(lambda rows: self._database.connection.execute(load + rows))
@@ -289,18 +308,26 @@ class Delimited(Source):
             for values, codes in self._database.cells(fields, "loaded"):
                 yield Cells(list(map(unwrapped, values)), codes)
 
+    def _picked(self, positions: Sequence[int]) -> Iterator[list[str]]:
+        return ([cells[p] for p in positions] for _, cells in self._fitted(self._table_rows()))
+
+    def _stacked(self, positions: Sequence[int], expression: str) -> list[np.ndarray]:
+        """An expression's value for the cells of some columns, which DuckDB reads as one."""
+        path = self._body.with_name("stacked.csv")
+        with path.open("w", encoding="utf-8", newline="") as copy:
+            writer = csv.writer(copy, lineterminator="\n")
+            for cells in self._picked(positions):
+                writer.writerows(zip(cells))
+        [stacked] = self._database.arrays([expression], _read_csv(path, ",", ["c0"]))
+        return list(np.ascontiguousarray(stacked.reshape(-1, len(positions)).T))
+
     def _scan(self, query: Callable[[str], Answer]) -> Answer:
         """Run a query, which is given the SQL for the file's rows, to stand after its FROM."""
         fields = [f"c{position}" for position in range(len(self.names))]
         spaces = literal(" \t\xa0")
         try:
             return query(
-                f"""read_csv(
-                    {file_literal(self._readable)}, auto_detect = false, header = false,
-                    delim = {literal(self._delimiter)}, {QUOTES}, new_line = '\\n',
-                    max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
-                    hive_partitioning = false,
-                    columns = {{{", ".join(f"{field}: 'VARCHAR'" for field in fields)}}})
+                f"""{_read_csv(self._readable, self._delimiter, fields)}
                 WHERE {self._keeps_empty} OR CASE WHEN c0 BETWEEN '!' AND '~' THEN true
                     ELSE trim(concat({", ".join(fields)}), {spaces}) <> '' END"""
             )
@@ -323,6 +350,14 @@ class Delimited(Source):
             self._note(
                 f"Added missing cells to {rows}" if is_padded else RowsLeftOut(f"Left out {rows}")
             )
+
+
+def _read_csv(path: Path, delimiter: str, fields: Sequence[str]) -> str:
+    return f"""read_csv(
+        {file_literal(path)}, auto_detect = false, header = false, hive_partitioning = false,
+        delim = {literal(delimiter)}, {QUOTES}, new_line = '\\n',
+        max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
+        columns = {{{", ".join(f"{field}: 'VARCHAR'" for field in fields)}}})"""
 
 
 def _plain_number(field: str, decimal: str | None, missing: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Readings that are likely enough to stand, but that a user may not mean."""
+"""Readings that a user may not mean."""
 
 import re
 import unicodedata
@@ -8,6 +8,8 @@ import numpy as np
 
 from skswarm.core.messages import listing
 from skswarm.core.table import Table
+from skswarm.io.misfits import refuse_rows
+from skswarm.io.options import ReadOptions
 from skswarm.io.source import Source
 
 _MISSING_WORDS = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "\\N")
@@ -39,7 +41,8 @@ def remarks_on_text(texts: Sequence[str]) -> Iterator[str]:
 
 def doubts(table: Table, source: Source, inferred: Mapping[int, str]) -> Iterator[str]:
     """``inferred`` has the position in the file of each column whose kind nobody has named."""
-    if ordered := [inferred[p] for p in source.ordered if p in inferred]:
+    declared = [inferred[p] for p in source.ordered if p in inferred]
+    if ordered := [name for name in declared if table.column(name)[0].kind != "ordinal"]:
         yield (
             f"The order of the categories in {listing(ordered)} cannot be read from Parquet. "
             "Give it with --ordinal COLUMN=low,mid,high."
@@ -51,13 +54,19 @@ def doubts(table: Table, source: Source, inferred: Mapping[int, str]) -> Iterato
     }
     if dates := [n for n in inferred.values() if n in numbers and _may_be_dates(n, numbers[n])]:
         yield f"Read {listing(dates)} as numbers. If they are dates, use --date {dates[0]!r}."
-    filled = [name for name, cells in numbers.items() if not np.isnan(cells[-1])]
-    sums = [name for name in filled if _ends_in_sum(numbers[name])]
+
+
+def refuse_last_sum(table: Table, source: Source, options: ReadOptions) -> None:
+    """A total shows in its numbers, whatever its label."""
+    filled = {
+        column.name: cells
+        for column, cells in zip(table.columns, table.arrays, strict=True)
+        if column.kind == "numeric" and not np.isnan(cells[-1])
+    }
+    sums = [name for name, cells in filled.items() if _ends_in_sum(cells)]
     if len(sums) > len(filled) / 2 and (line := source.line(len(table) - 1)):
-        yield (
-            f"The last row is read as data, though it is the sum of the others in {listing(sums)}. "
-            f"To leave it out, use --skip-rows {line}."
-        )
+        cells = [float(filled[name][-1]) for name in sums]
+        refuse_rows([(line, cells)], f"is the sum of the others in {listing(sums)}", options)
 
 
 def _may_be_dates(name: str, cells: np.ndarray) -> bool:

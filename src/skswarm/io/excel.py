@@ -1,8 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -23,6 +24,7 @@ from skswarm.io import header
 from skswarm.io.footers import FOOTER_ROWS, count_footer
 from skswarm.io.layout import SAMPLE_ROWS, Row, filled, find_header, note_gap, note_skipped
 from skswarm.io.margins import count_subheaders, may_repeat, note_repeated_header
+from skswarm.io.opendocument import Range, is_opendocument, merged_ranges
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, Source
 from skswarm.io.unpacking import check_unpacked
@@ -39,7 +41,12 @@ def read_rows(path: Path, options: ReadOptions, note: Note) -> list[list[Any]]:
         check_unpacked(path, n_bytes, path.stat().st_size)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            return _sheet_rows(workbook, options.sheet, note)
+            is_ods = is_opendocument(path)
+            load = partial(workbook.get_sheet_by_name, load_merged_cells=not is_ods)
+            if (sheet := _chosen(workbook, load, options.sheet, note)) is None:
+                return []
+            merged = merged_ranges(path, sheet.name) if is_ods else sheet.merged_cell_ranges
+            return _rows(sheet, merged)
     except PasswordError:
         raise ValueError("The workbook has a password. Save a copy without one.") from None
     except CalamineError as error:
@@ -49,20 +56,21 @@ def read_rows(path: Path, options: ReadOptions, note: Note) -> list[list[Any]]:
         raise ValueError(f"This is not a readable workbook: {error}. {remedy}") from None
 
 
-def _sheet_rows(workbook: CalamineWorkbook, name: str | None, note: Note) -> list[list[Any]]:
-    """The rows of the named sheet, or of the first visible one that holds a table."""
+def _chosen(
+    workbook: CalamineWorkbook, load: Callable[[str], CalamineSheet], name: str | None, note: Note
+) -> CalamineSheet | None:
+    """The named sheet, or the first visible one that holds a table."""
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if name is not None:
-        return _rows(workbook.get_sheet_by_name(_find(name, [sheet.name for sheet in sheets])))
+        return load(_find(name, [sheet.name for sheet in sheets]))
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if not visible:
-        return []
+        return None
     # A cover sheet seldom fills two columns.
-    loaded = map(workbook.get_sheet_by_name, visible)
-    sheet = max(loaded, key=lambda sheet: min(sheet.width, sheet.height, 2))
+    sheet = max(map(load, visible), key=lambda sheet: min(sheet.width, sheet.height, 2))
     if len(visible) > 1:
         note(f"Read sheet {sheet.name!r} of {listing(visible)}; --sheet picks another.")
-    return _rows(sheet)
+    return sheet
 
 
 def _find(typed: str, names: list[str]) -> str:
@@ -73,10 +81,10 @@ def _find(typed: str, names: list[str]) -> str:
     return found
 
 
-def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+def _rows(sheet: CalamineSheet, merged: Iterable[Range]) -> list[list[Any]]:
     """A cell that is merged down a column belongs to each of its rows."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merged:
         for row in rows[top + 1 : bottom + 1] if left == right else ():
             if left < len(row) and filled(row):
                 row[left] = rows[top][left]

@@ -1,14 +1,14 @@
 """Totals and remarks below the data.
 
 A word such as Total or Note proves nothing, as it may be a name. A row is left out only if its
-numbers or its shape bear the word out. A doubtful row stays, with a note.
+numbers or its shape bear the word out. If they speak against a row that stays, the user is asked.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, lru_cache, partial
+from itertools import islice, takewhile
 from math import isclose
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from skswarm.core.spellings import (
 )
 from skswarm.io.layout import Row, filled, holds_values, last_line, shown
 from skswarm.io.margins import KEEP_THEM, is_table_border
+from skswarm.io.misfits import FEWEST_ROWS, misfits, refuse_rows
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, RowsLeftOut
 
@@ -29,8 +30,8 @@ FOOTER_ROWS = 40
 
 _COLUMNS_SUMMED = 3
 _FEWEST_AVERAGED = 4
-_MOST_NAMED = 30
-_BATCH_ROWS = 10_000
+_MOST_NAMED = 1000
+_MOST_UNLIKE = 10
 _TOTAL = re.compile(
     r"\b((sub)?totals?|sum|(zwischen|gesamt)?summe|(gesamt)?ergebnis|(ins)?gesamt|somme|suma"
     r"|totale|totaal)\b",
@@ -59,6 +60,10 @@ def count_footer(
     ending = _Ending(last, first, every, options)
     starts = (index for index in range(ending.start, len(last)) if ending.is_footer(index))
     start = next(starts, len(last))
+    if subtotals := ending.subtotals(start):
+        refuse_rows(subtotals, "looks like a subtotal", options)
+    if unlike := ending.unlike_the_data(start):
+        refuse_rows(unlike, "looks like a footer, and unlike the data", options)
     if doubtful := ending.doubtful(start):
         note(_doubt(doubtful))
     if footer := last[start:]:
@@ -76,6 +81,8 @@ class _Tally(NamedTuple):
     counts: Counter[int]
     labels: Counter[str]
     totals: list[Row]
+    subtotals: list[int]
+    """The lines of those totals that add up the rows since the previous summary."""
 
 
 class _Ending:
@@ -106,19 +113,29 @@ class _Ending:
             self._is_new(row) or self._is_remark(row, True) or self._is_lone(row) for row in rest
         )
 
+    def subtotals(self, stop: int) -> list[Row]:
+        """The totals above ``stop``, if the numbers bear one of them out."""
+        if not any(_TOTAL.search(_label(cells)) for _, cells in self._rows[self.start :]):
+            return []
+        end = self._rows[stop - 1][0]
+        is_borne_out = any(line <= end for line in self._tally.subtotals)
+        return [row for row in self._tally.totals if is_borne_out and row[0] <= end]
+
+    def unlike_the_data(self, stop: int) -> list[Row]:
+        rows = sorted(row for row in self._known.items() if row[0] <= self._rows[stop - 1][0])
+        n_body = max(FEWEST_ROWS, len(rows) * 3 // 4, len(rows) - _MOST_UNLIKE)
+        body, edge = rows[:n_body], rows[n_body:]
+        return [*takewhile(lambda row: misfits(row, edge, body, self._options), edge[::-1])][::-1]
+
     def doubtful(self, stop: int) -> list[Row]:
         """The rows that stay, though they look like summaries or remarks."""
-        found = {
-            line: cells
+        return [
+            (line, cells)
             for index, (line, cells) in enumerate(self._rows[self.start : stop], self.start)
             if _TOTAL.search(_label(cells))
             or self._is_new(cells)
             or (self._is_lone(cells) and (self._is_marked(cells) or self._follows_gap(index)))
-        }
-        if any(self._is_new(cells) for _, cells in self._rows[self.start :]):
-            end = self._rows[stop - 1][0]
-            found.update(row for row in self._tally.totals if row[0] <= end)  # subtotals
-        return sorted(found.items())
+        ]
 
     def _is_unusual(self, cells: Sequence[Any]) -> bool:
         is_odd = len(cells) != self._width or len(filled(cells)) == 1
@@ -206,24 +223,29 @@ class _Ending:
     def _tally(self) -> _Tally:
         labelled = [cells for _, cells in self._rows[self.start :] if _label(cells)]
         positions = {p for row in labelled for p in islice(self._numbers(row), _COLUMNS_SUMMED)}
-        tally = _Tally(defaultdict(float), defaultdict(float), Counter(), Counter(), [])
-        rows = iter(self._every())
-        while batch := list(islice(rows, _BATCH_ROWS)):
-            data = []
-            for line, cells in batch:
-                if not (label := _label(cells)):
-                    data.append(cells)
-                    continue
-                tally.labels[label] += 1
-                for p, value in self._numbers(cells).items():
-                    tally.labelled[p] += value
-                if _TOTAL.search(label) and len(tally.totals) <= _MOST_NAMED:
-                    tally.totals.append((line, cells))
-            for p in positions:
-                for cell, count in Counter(row[p] for row in data if p < len(row)).items():
-                    if (number := parse_number(tidy(cell), self._decimal)) is not None:
-                        tally.sums[p] += count * number
-                        tally.counts[p] += count
+        tally = _Tally(defaultdict(float), defaultdict(float), Counter(), Counter(), [], [])
+        number_in = lru_cache(2**16)(partial(parse_number, mark=self._decimal))
+        since: defaultdict[int, float] = defaultdict(float)
+        n_since = 0
+        for line, cells in self._every():
+            if not (label := _label(cells)):
+                n_since += 1
+                for p in positions:
+                    if p < len(cells) and (number := number_in(tidy(cells[p]))) is not None:
+                        tally.sums[p] += number
+                        tally.counts[p] += 1
+                        since[p] += number
+                continue
+            tally.labels[label] += 1
+            numbers = self._numbers(cells)
+            for p, value in numbers.items():
+                tally.labelled[p] += value
+            if _TOTAL.search(label) and len(tally.totals) < _MOST_NAMED:
+                tally.totals.append((line, cells))
+                agreeing = [_agree(numbers[p], since[p]) for p in numbers if p in since]
+                if n_since > 1 and sum(agreeing) > len(agreeing) / 2:
+                    tally.subtotals.append(line)
+            since, n_since = defaultdict(float), 0
         return tally
 
 
@@ -254,9 +276,8 @@ def _doubt(rows: Sequence[Row]) -> str:
             f"Row {line} is read as data, though it may be a summary or a remark: {shown(cells)}. "
             f"To leave it out, use --skip-rows {line}."
         )
-    lines = ",".join(str(number) for number, _ in rows[:_MOST_NAMED])
+    lines = ",".join(str(number) for number, _ in rows)
     return (
         f"Rows such as row {line} are read as data, though they may be summaries or remarks: "
-        f"{shown(cells)}. To leave them out, use --skip-rows {lines}"
-        f"{' and so on' if rows[_MOST_NAMED:] else ''}."
+        f"{shown(cells)}. To leave them out, use --skip-rows {lines}."
     )

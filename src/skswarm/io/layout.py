@@ -45,12 +45,8 @@ def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tupl
     numbers = [number for number, _ in rows]
     if header_row is None:
         index = _count_titles(rows, note)
+        _refuse_split_header(rows[max(0, index - 1) : index + 1])
         _refuse_data_as_header(rows[index], rows[index + 1 :], note)
-        if names_recur(rows[index][1], rows[index + 1 :]):
-            note(
-                f"Row {numbers[index]} is read as the header, though its cells occur below too; "
-                "use --header-row 0 if it is data."
-            )
     elif header_row in numbers:
         index = numbers.index(header_row)
     else:
@@ -66,12 +62,16 @@ def repeats(header: Sequence[Any], cells: Sequence[Any]) -> bool:
     return cells == header or (str(cells[0]).startswith("\ufeff") and cells[1:] == header[1:])
 
 
-def names_recur(header: Sequence[Any], below: Sequence[Row]) -> bool:
-    """Whether most names are also cells of their columns, as when the first row is data."""
+def names_recur(header: Sequence[Any], below: Sequence[Row], but_ticks: bool = False) -> bool:
+    """Whether most names are also cells of their columns, as when the first row is data.
+
+    A column of ticks holds nothing but its name, or nothing.
+    """
     others = [cells for _, cells in below if not repeats(header, cells)]
     header = header[:_COLUMNS_TRIED]
-    recurring = [p for p in filled(header) if any(header[p] in row[p : p + 1] for row in others)]
-    return len(recurring) > max(1, len(header) / 2)
+    columns = {p: {row[p] for row in others if p < len(row)} - {""} for p in filled(header)}
+    n_recurring = sum(header[p] in cells and len(cells) > but_ticks for p, cells in columns.items())
+    return n_recurring > max(1, len(header) / 2)
 
 
 def note_skipped(options: ReadOptions, note: Note) -> None:
@@ -119,8 +119,25 @@ def _names_values(cells: Sequence[Any], below: Sequence[Row]) -> bool:
     return any(not means_missing(tidy(name)) and holds_values(rest) for name, *rest in columns)
 
 
+def _refuse_split_header(rows: Sequence[Row]) -> None:
+    """A title does not name the columns that the header leaves without a name."""
+    for (above, upper), (number, lower) in pairwise(rows):
+        is_alike = len(upper) == len(lower) and number == last_line((above, upper)) + 1
+        if is_alike and len(filled(upper)) > 1 and set(filled(upper)) - set(filled(lower)):
+            raise ValueError(
+                f"Rows {above} and {number} both hold names: {shown(upper)} and {shown(lower)}. "
+                f"Use --header-row {above} --skip-rows {number} for the first, or "
+                f"--header-row {number} for the second."
+            )
+
+
 def _refuse_data_as_header(header: Row, below: Sequence[Row], note: Note) -> None:
     number, names = header
+    if names_recur(names, below, but_ticks=True):
+        raise ValueError(
+            f"Row {number} looks like data, as its cells occur below too: {shown(names)}. "
+            f"Use --header-row 0 if there is no header, or --header-row {number} if this is it."
+        )
     above_values = []
     for name, *cells in zip(names, *(cells for _, cells in below[:20]), strict=False):
         present = [cell for cell in cells if not means_missing(tidy(cell))]

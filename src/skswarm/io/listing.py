@@ -3,13 +3,16 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from skswarm.core.messages import listing
 from skswarm.core.partitions.base import LayoutError
 from skswarm.io.source import Note
+from skswarm.io.text import open_bytes
 
 _FORMATS = {
     **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
@@ -28,6 +31,8 @@ _ARCHIVES = {".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 _TABLES = {*_FORMATS, ".csv", ".tsv", ".tab", ".psv", ".part"}
 # These are as often a read-me, so they count only in a folder without the others.
 _PERHAPS_TABLES = {".txt", ".dat", ".data", ""}
+_RELATION = re.compile(rb"(\xef\xbb\xbf)?(\s|%.*)*+@relation\s", re.I)
+_HEAD_BYTES = 2**16
 _WILDCARD = re.compile(r"[*?\[]")
 _BOOKKEEPING = re.compile(r"[.].*|_[^=]*|~\$.*|.*\.crc|.*\$folder\$|thumbs\.db|desktop\.ini", re.I)
 _KEY = re.compile(r"([^=]+)=(.*)")
@@ -40,6 +45,10 @@ def ending(path: Path) -> str:
 
 def format_of(path: Path) -> str:
     """The module of ``io`` that reads a file."""
+    if ending(path) in _PERHAPS_TABLES and path.is_file():
+        with suppress(OSError, EOFError, zlib.error), open_bytes(path) as file:
+            if _RELATION.match(file.read(_HEAD_BYTES)):  # as in KEEL's .dat files
+                return "arff"
     return _FORMATS.get(ending(path), "delimited")
 
 
@@ -65,6 +74,7 @@ def list_files(pattern: Path, note: Note = lambda line: None) -> dict[str, Path]
         below = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)
         found = {root / name for name in below if not any(map(_is_hidden, Path(name).parts))}
     files = {file for path in found for file in (_walk(path) if path.is_dir() else [path])}
+    _refuse_delta({root, *(file.parent for file in files)})
     endings = _TABLES if any(ending(file) in _TABLES for file in files) else _PERHAPS_TABLES
     asked = "" if _WILDCARD.search(pattern.suffix) else pattern.suffix
     names = {file.relative_to(root).as_posix(): file for file in files}
@@ -95,11 +105,18 @@ def folder_keys(path: Path) -> dict[str, str]:
     }
 
 
+def _refuse_delta(folders: Iterable[Path]) -> None:
+    """A glob or a partition's folder lies within the table."""
+    whole = [path.resolve() for path in folders]
+    for folder in sorted({*whole, *(parent for path in whole for parent in path.parents)}):
+        if os.path.isdir(folder / "_delta_log"):
+            raise LayoutError(
+                f"{folder} is a Delta table, whose files may hold deleted rows. "
+                "Export it as Parquet."
+            )
+
+
 def _walk(folder: Path) -> Iterator[Path]:
-    if (folder / "_delta_log").is_dir():
-        raise LayoutError(
-            f"{folder} is a Delta table, whose files may hold deleted rows. Export it as Parquet."
-        )
     for name in os.listdir(folder):
         if not _is_hidden(name):
             path = folder / name

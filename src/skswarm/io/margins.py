@@ -1,15 +1,17 @@
-"""Rows that belong to the header: borders, units and a survey's questions, and its repeats.
+"""Rows that belong to the header: borders, units and further names, and its repeats.
 
-A row that could be data stays. If it has words among numbers, the reader of cells names it.
+A row that could be data is never left out. If it is unlike the data, the user is asked.
 """
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from skswarm.core.messages import listing
 from skswarm.core.spellings import UNIT, is_value, tidy
 from skswarm.io.layout import Row, filled, holds_values, names_recur, shown
+from skswarm.io.misfits import FEWEST_ROWS, misfits, refuse_rows
 from skswarm.io.options import ReadOptions
 from skswarm.io.source import Note, RowsLeftOut
 
@@ -28,23 +30,30 @@ _UNITS = (
 )
 _UNIT = re.compile(rf"[(\[]?(in )?(({_UNITS})(/\S+)?|[gm]/\S+)[)\]]?|[(\[][gmstKVW][)\]]", re.I)
 _QUESTION = re.compile(r"(\S+ +){2,}\S*\?")
-_FIELD_ID = re.compile(r'\{".*\}')  # Qualtrics puts a row of these below its row of questions.
 
 
 def count_subheaders(rows: Sequence[Row], width: int, options: ReadOptions, note: Note) -> int:
-    """How many of the rows below the header are borders, units or a survey's questions."""
-    count = 0
-    for index, (_, cells) in enumerate(rows[:-1][:_MOST_SUBHEADERS]):
-        if is_table_border(cells, width):
-            count += index == count
-        elif any(map(is_value, cells)):
+    """How many of the rows below the header are borders, units or further names."""
+    edge = rows[:-1][:_MOST_SUBHEADERS]
+    if wordy := list(takewhile(lambda row: not any(map(is_value, row[1])), edge)):
+        edge = wordy
+    body, count, doubtful = rows[len(edge) :], 0, list[Row]()
+    for row in edge:
+        found = misfits(row, edge, body, options)
+        # A word such as "absent" among values may be data, unless the rest is amiss too.
+        is_sure = "word among values" in found and len(found) > 1
+        if not doubtful and (
+            is_sure or is_table_border(row[1], width) or _describes(row[1], body, options.missing)
+        ):
+            count += 1
+        elif found and len(body) >= FEWEST_ROWS:
+            doubtful.append(row)
+        else:
             break
-        elif len(cells) > 1 and all(_FIELD_ID.fullmatch(str(cell)) for cell in cells):
-            count = index + 1
-        elif _describes(cells, [row for _, row in rows[index + 1 :]], options.missing):
-            count += index == count
+    if doubtful:
+        refuse_rows(doubtful, "looks like more of the header, and unlike the data", options)
     for number, cells in rows[:count]:
-        kind = "a border" if is_border(cells) else "units or questions"
+        kind = "a border" if is_border(cells) else "units or more of the header"
         said = f"Left out row {number} as {kind}: {shown(cells)}. If it is data, {KEEP_THEM}."
         note(RowsLeftOut(said))
     return count
@@ -71,20 +80,11 @@ def is_table_border(cells: Sequence[Any], width: int) -> bool:
     return is_border(cells) and not (len(cells) == width > 1 and len(filled(cells)) == 1)
 
 
-def _describes(
-    cells: Sequence[Any], below: Sequence[Sequence[Any]], missing: Sequence[str]
-) -> bool:
+def _describes(cells: Sequence[Any], below: Sequence[Row], missing: Sequence[str]) -> bool:
     """Whether a row without values has a unit or a question above a column of values."""
-    has_sign, lacks_text = False, False
-    for position, cell in enumerate(map(tidy, cells)):
-        column = [tidy(row[position]) for row in below if position < len(row)]
-        if not holds_values(column):
-            lacks_text |= cell == "" and all(other != "" for other in column)
-        elif cell in column or cell in missing:
-            continue
-        elif _UNIT.fullmatch(cell) or (len(filled(cells)) > 1 and _QUESTION.fullmatch(cell)):
-            return True
-        else:
-            has_sign |= cell != ""
-    # Bare letters and dashes are units in a row that lacks the text which every other row has.
-    return has_sign and lacks_text and all(len(tidy(cell)) < 2 for cell in cells)
+    for position, cell in enumerate(() if any(map(is_value, cells)) else map(tidy, cells)):
+        if _UNIT.fullmatch(cell) or (_QUESTION.fullmatch(cell) and len(filled(cells)) > 1):
+            column = [tidy(row[position]) for _, row in below if position < len(row)]
+            if holds_values(column) and cell not in column and cell not in missing:
+                return True
+    return False

@@ -14,11 +14,13 @@ _RANGE = re.compile(r" *(\d{1,18})(-(\d{1,18})?)? *", re.A)
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a table. Each field has a command-line option of the same name.
+    """How to read a table. The fields are named after the command line's options.
 
     ``header_row`` counts from 1, as an editor or a spreadsheet does; 0 means that there is none.
     ``skip_rows`` counts in the same way, as in ``"2,40-45,90-"``. ``all_rows`` keeps every other
-    row below the header: empty ones, units, totals and remarks.
+    row below the header: empty ones, units, totals and remarks. ``latest_year`` is the last year
+    that two digits stand for. ``labels``, from ``--target`` and ``--label``, are read even if the
+    file marks them as no data.
     """
 
     categorical: tuple[str, ...] = ()
@@ -35,6 +37,8 @@ class ReadOptions:
     duplicates: Literal["number", "first"] | None = None
     date: tuple[str, ...] = ()
     all_rows: bool = False
+    latest_year: int | None = None
+    labels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "delimiter", _HARD_TO_TYPE.get(self.delimiter, self.delimiter))
@@ -48,6 +52,8 @@ class ReadOptions:
             raise ValueError(f"--date-order takes dmy or mdy, not {self.date_order!r}.")
         if self.header_row is not None and self.header_row < 0:
             raise ValueError("--header-row counts from 1, and 0 means that there is no header.")
+        if self.latest_year is not None and not 1100 <= self.latest_year <= 9999:
+            raise ValueError("--latest-year takes a year of four digits, such as 2025.")
         if self.ragged not in (None, "pad", "skip"):
             raise ValueError(f"--ragged takes pad or skip, not {self.ragged!r}.")
         if self.duplicates not in (None, "number", "first"):

@@ -3,7 +3,7 @@
 import gzip
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -13,6 +13,7 @@ import numpy as np
 
 from skswarm.core.cells import Cells
 from skswarm.core.partitions.base import LayoutError
+from skswarm.core.table import Column
 from skswarm.io import header
 from skswarm.io.listing import folder_keys, format_of, is_several, list_files
 from skswarm.io.options import ReadOptions
@@ -131,7 +132,11 @@ class _WithKeys(Source):
         self._source, self._values = source, dict(enumerate(keys.values(), len(source.names)))
         self.names, self.kinds = [*source.names, *keys], [*source.kinds, *[None] * len(keys)]
         self.sample, self.unused, self.decimal = source.sample, source.unused, source.decimal
-        self.ordered = source.ordered
+        self.ordered, self.levels = source.ordered, source.levels
+
+    def expect(self, trained: Mapping[int, Column]) -> None:
+        self._source.expect({p: c for p, c in trained.items() if p not in self._values})
+        self.kinds = [*self._source.kinds, *[None] * len(self._values)]
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         own = self._source.cells([p for p in positions if p not in self._values])

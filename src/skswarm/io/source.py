@@ -1,14 +1,14 @@
 """What the reader of each format provides: names and cells, not yet typed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skswarm.core.cells import Cells
-from skswarm.core.table import Kind
+from skswarm.core.table import Category, Column, Kind
 
 Note = Callable[[str], None]
 MAX_COLUMNS = 20_000
@@ -59,7 +59,9 @@ class Source(ABC):
     unused: Collection[int] = ()
     """The columns that the file marks as no data. They are read only if asked for by name."""
     ordered: Collection[int] = ()
-    """The columns whose categories have an order, which cannot be read."""
+    """The columns whose categories have an order, whether or not it can be read."""
+    levels: Mapping[int, Sequence[Category]] = {}
+    """The ascending categories of those whose order can be read."""
     decimal: str | None = None
     """The decimal mark that the format implies."""
 
@@ -72,6 +74,9 @@ class Source(ABC):
     ) -> dict[int, np.ndarray]:
         """Those of the given columns that the format can turn into numbers or dates in bulk."""
         return {}
+
+    def expect(self, trained: Mapping[int, Column]) -> None:  # noqa: B027 (most have no use for it)
+        """Hear how a model knows some columns, which may change their ``kinds``."""
 
     def n_rows(self) -> int:
         return len(next(self.cells([0])).codes)

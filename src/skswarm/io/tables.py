@@ -11,7 +11,7 @@ from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
 from skswarm.io import header
 from skswarm.io.cells import CellReader, Typed
-from skswarm.io.doubts import doubts
+from skswarm.io.doubts import doubts, refuse_last_sum
 from skswarm.io.listing import ending, format_of, is_several, refuse_foreign
 from skswarm.io.options import ReadOptions
 from skswarm.io.parts import Part, whole_files
@@ -117,10 +117,11 @@ def read_source(
     needed = header.require([*(only or ()), *as_text], in_file.values())
     trained = {column.name: column for column in like}
     renamed = header.match([*needed.values(), *trained], in_file.values())
+    asked = dated | declared | header.match(options.labels, in_file.values())
     spare = {
         position
         for position, name in in_file.items()
-        if (position in source.unused or position in indices) and name not in dated | declared
+        if (position in source.unused or position in indices) and name not in asked
     }
     if only is None:
         _note_spare({p: in_file[p] for p in sorted(spare)}, indices, note)
@@ -134,6 +135,7 @@ def read_source(
         if in_file[position] in dated:
             trained.setdefault(name, Column(name, "date"))
 
+    source.expect({p: trained[name] for p, name in names.items() if name in trained})
     reader = CellReader(source, options, styles or Styles())
     kinds = {position: source.kinds[position] or "numeric" for position in names}
     in_bulk = [
@@ -148,8 +150,9 @@ def read_source(
     ]
     columns: dict[int, Typed] = {}
     for position, array in source.arrays(in_bulk, reader.decimal, reader.missing).items():
-        columns[position] = reader.array(names[position], kinds[position], array)
-        reader.remark_missing(names[position], [row[position] for row in source.sample])
+        name = names[position]
+        columns[position] = reader.array(name, kinds[position], array, trained.get(name))
+        reader.remark_missing(name, [row[position] for row in source.sample])
     rest = [position for position in names if position not in columns]
     for position, cells in zip(rest, source.cells(rest), strict=True):
         name, kind = names[position], source.kinds[position]
@@ -158,6 +161,11 @@ def read_source(
         else:
             is_declared = in_file[position] in declared
             columns[position] = reader.column(name, cells, kind, trained.get(name), is_declared)
+            if position in source.levels and name not in trained and not is_declared:
+                columns[position] = reader.ordinal(columns[position], source.levels[position])
+    for position, name in names.items():
+        if name not in as_text:
+            columns[position] = reader.with_codes(columns[position], trained.get(name))
 
     if not columns and (only is None or not in_file):
         raise ValueError("The table is empty: it has no columns to read.")
@@ -168,6 +176,8 @@ def read_source(
     table = Table.of([columns[position] for position in names], len(first))
     known = {*as_text, *trained, *(renamed.get(name, name) for name in declared)}
     inferred = {position: name for position, name in names.items() if name not in known}
+    if not options.all_rows:
+        refuse_last_sum(table, source, options)
     for line in (*reader.notes(), *doubts(table, source, inferred)):
         note(line)
     return table
@@ -178,4 +188,4 @@ def _note_spare(names: Mapping[int, str], indices: Collection[int], note: Note) 
         if position in names:
             note(f"Left out {names[position]!r}, an index without a name.")
     if unused := [name for position, name in names.items() if position not in indices]:
-        note(f"Left out {listing(unused)}, which the file marks as a key or as unused.")
+        note(f"Left out {listing(unused)}, which the file marks as a key, a class or unused.")

@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import re
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
@@ -37,6 +39,18 @@ def open_bytes(path: Path) -> io.BufferedIOBase:
 def open_text(path: StrPath, encoding: str | None = None, start: int = 0, size: int = -1) -> TextIO:
     """Open a file in UTF-8, UTF-16, Windows-1252 or a given encoding; ``.gz`` is unpacked."""
     return _decoded(_read_bytes(path, start, size), path, encoding)
+
+
+def note_encoding(text: TextIO, named: str | None, note: Callable[[str], None]) -> None:
+    """Most bytes are text in Windows-1252, so show a word by which the user can judge it."""
+    if named is None and text.encoding == "cp1252":
+        line = next((line for line in text if not line.isascii()), "")
+        word = next((word for word in re.split(r"[ -@|]", line) if not word.isascii()), "")
+        note(
+            f"The text is not UTF-8, and is read as Windows-1252. If {word.strip()[:40]!r} is "
+            "misspelled, name the encoding, as in --encoding cp1250."
+        )
+        text.seek(0)
 
 
 def _read_bytes(path: StrPath, start: int, size: int) -> bytes:
