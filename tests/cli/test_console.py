@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+import time
 import warnings
 from dataclasses import fields
 from pathlib import Path
@@ -44,7 +46,7 @@ def test_a_closed_pipe_is_quiet_and_the_model_is_saved(loans, tmp_path):
     command = [sys.executable, "-m", "skswarm", *f"{RULES} --score expert.txt -o m.json".split()]
     result = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert result.stderr == b""
+    assert re.sub(rb"Working: .*\n", b"", result.stderr) == b""
     assert len(skswarm.load(tmp_path / "m.json")) == 3
 
 
@@ -84,3 +86,18 @@ def test_a_terminal_gets_bars_and_no_escapes_from_the_data(run, loans, monkeypat
     for text in (learned.out, shown, run("show", title, fails=True).err):
         assert "[red]title" in text
         assert "\x1b" not in text
+
+
+def test_a_long_run_shows_signs_of_life_in_a_log(run, loans, monkeypatch):
+    fit = SwarmRuleClassifier.fit
+
+    def slow(*data, **known):
+        fitted = fit(*data, **known)
+        time.sleep(0.1)
+        return fitted
+
+    monkeypatch.setattr(SwarmRuleClassifier, "fit", slow)
+    monkeypatch.setattr("skswarm.cli.console._QUIET_SECONDS", 0.02)
+    result = run(f"{RULES} --set max_iter=2")
+    assert re.search(r"^Working: 0:\d\d:\d\d so far\. Searching: 2 of 2\.$", result.err, re.M)
+    assert "Working" not in result.out

@@ -1,4 +1,5 @@
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -185,3 +186,13 @@ def test_a_mistake_is_named_and_leaves_the_outputs(run, pets, line, message):
     result = run(f"{line} -o map.json", fails=True)
     assert message in result.err.splitlines()[-1]
     assert (result.out, Path("map.json").read_text()) == ("", "old")
+
+
+def test_the_page_names_nobody_unless_asked_and_is_private(run, pets):
+    pets.assign(id=[f"owner{row}@example.org" for row in range(90)]).to_csv("pets.csv", index=False)
+    run(f"{MAP} --report page.html -o map.json")
+    assert "owner17" not in Path("page.html").read_text(encoding="utf-8")
+    if os.name == "posix":
+        assert {Path(name).stat().st_mode & 0o777 for name in ("page.html", "map.json")} == {0o600}
+    run(f"{MAP} --report page.html --keep id")
+    assert "owner17" in Path("page.html").read_text(encoding="utf-8")

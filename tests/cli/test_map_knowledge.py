@@ -101,3 +101,10 @@ def test_a_file_with_more_labels_than_clusters_is_refused(tmp_path):
     (path := tmp_path / "map.json").write_text(json.dumps(data))
     with pytest.raises(ValueError, match="a label or null for each cluster"):
         skswarm.load(path)
+
+
+def test_minus_one_is_a_class_beside_one_and_blanks(run):
+    frame = pd.read_csv("blobs.csv")
+    frame.assign(kind=pd.Series({0: 1, 45: -1}, dtype="Int64")).to_csv("blobs.csv", index=False)
+    rows = run(f"{MAP} --partial-labels kind").rows
+    assert [row["cluster_label"] for row in rows] == ["1"] * 40 + ["-1"] * 30 + [""] * 20

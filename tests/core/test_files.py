@@ -90,3 +90,23 @@ def test_devices_are_written_in_place(tmp_path):
     with (tmp_path / "log").open("a") as log:
         subprocess.run([sys.executable, "-c", code], stdout=log, check=True)
     assert (tmp_path / "log").read_text() == "ab"
+
+
+@posix
+@pytest.mark.parametrize("before", [None, 0o644])
+def test_only_the_owner_can_read_a_private_file_or_its_draft(tmp_path, before):
+    rows, rules, drafts = tmp_path / "rows", tmp_path / "rules", []
+    if before:
+        rows.touch()
+        rows.chmod(before)
+
+    def text():
+        drafts.extend(sorted(draft.stat().st_mode & 0o777 for draft in tmp_path.glob(".*")))
+        yield "a row"
+
+    umask = os.umask(0o022)
+    try:
+        write_files({rows: text(), rules: "a rule"}, private=[rows])
+    finally:
+        os.umask(umask)
+    assert drafts == [path.stat().st_mode & 0o777 for path in (rows, rules)] == [0o600, 0o644]

@@ -1,5 +1,6 @@
 import ctypes
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -78,7 +79,8 @@ def test_another_thread_stops_compiling():
         with event.install_listener("numba:compile", Listener()), ThreadPoolExecutor(1) as pool:
             try:
                 pool.submit(time.sleep, 0).result()
-                pool.submit(double, 1).result()
+                pool.submit(double, 1)
+                wait()
             finally:
                 heard.set()
 
@@ -100,3 +102,29 @@ def test_other_errors_and_a_programs_own_handler_are_left_alone():
         signal.signal(signal.SIGINT, before)
     assert heard
     assert before is signal.default_int_handler
+
+
+def test_ctrl_c_while_numba_sets_itself_up_leaves_it_working():
+    program = """
+import signal, numba
+from numba.core import pythonapi
+from skswarm.core.interrupts import reliable_interrupts
+
+class Registry(dict):
+    def __setitem__(self, key, value):
+        super().__setitem__(key, value)
+        if not sent:
+            sent.append(True)
+            signal.raise_signal(signal.SIGINT)
+
+sent = []
+pythonapi._unboxers.functions = Registry(pythonapi._unboxers.functions)
+double = numba.njit(lambda x: 2 * x)
+try:
+    with reliable_interrupts():
+        double(1)
+except KeyboardInterrupt:
+    print("stopped", len(double.signatures), double(2))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("stopped 0 4\n", "")

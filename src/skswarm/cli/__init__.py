@@ -59,4 +59,6 @@ def main(args: Sequence[str] | None = None) -> None:
         atexit.register(gc.freeze)
         # As for Ctrl-C, so that drafts and temporary files are removed.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+            signal.signal(signal.SIGHUP, signal.default_int_handler)  # nohup has it ignored
     _app(args, prog_name="skswarm")

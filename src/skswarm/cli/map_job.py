@@ -95,8 +95,7 @@ class MapJob(Job[Path]):
                 reason = "it has one value where it is not missing"
                 ignored |= dict.fromkeys(blank, reason)
                 note(f"Ignored {listing(blank)}: {reason}.")
-            identifiers = [name for name, reason in screened.items() if "identifier" in reason]
-            names = table.select(identifiers[:1])
+            names = table.select([])  # Only --keep and --id put who a row is on the page.
             mapped = table.select(name for name in columns if name in used)
             note_blank_rows(mapped)
 

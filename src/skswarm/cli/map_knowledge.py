@@ -20,7 +20,7 @@ from skswarm.io import header
 from skswarm.io.pairs import read_pairs
 from skswarm.io.tables import ReadOptions, read_table
 from skswarm.maps.guidance.conflicts import ConflictError, ConflictWarning
-from skswarm.maps.guidance.knowledge import is_unknown
+from skswarm.maps.guidance.knowledge import are_unknown
 
 # A spreadsheet may group a row's number by thousands, or give it decimals.
 _ROW_NUMBER = re.compile(r"\+?(\d+|\d{1,3}(?:[,. '\u2019]\d{3})+)(?:[.,]0{1,2})?")
@@ -111,9 +111,11 @@ def _values(column: Column, codes: np.ndarray) -> np.ndarray:
 def _labels(data: Path, options: ReadOptions, name: str) -> tuple[Column, np.ndarray]:
     coded = replace(options, categorical=(name,))
     column, codes = read_table(data, coded, only=[name]).column(name)
-    labels, codes = categorical(
-        name, ["" if is_unknown(c) else c for c in column.categories], codes
-    )
+    blank = [None] if (codes == MISSING_CODE).any() else []
+    pairs = zip(column.categories, are_unknown([*column.categories, *blank]), strict=False)
+    labels, codes = categorical(name, ["" if unknown else c for c, unknown in pairs], codes)
+    if blank and len(labels.categories) < len(column.categories):
+        note(f"Read -1 in {name!r} as no label, like an empty cell. If it is a class, rename it.")
     if (codes == MISSING_CODE).all():
         note(f"No row has a label in {name!r}.")
     folded = [str(label).casefold() for label in labels.categories]

@@ -31,7 +31,7 @@ class CentroidSwarm(Clusterer):
                 f"Only {self.n_clusters_} of the {self.n_clusters} clusters have rows. "
                 "There may be too few distinct rows.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 

@@ -1,40 +1,40 @@
-"""Making Ctrl-C arrive as ``KeyboardInterrupt``, also while Numba compiles."""
+"""Making Ctrl-C arrive as ``KeyboardInterrupt``, also while Numba compiles.
+
+An exception at an arbitrary line of Numba is lost in a callback from LLVM, or leaves a registry
+half filled so that nothing compiles again. So it is raised between two of the compiler's passes.
+"""
 
 import _thread
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from traceback import walk_stack
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
-# An exception raised in these is lost in a callback from LLVM, or leaves a lock held.
-_FRAGILE = ("llvmlite.", "numba.core.compiler_lock")
+# The command treats the last two as Ctrl-C. Windows lacks SIGHUP.
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _RETRY_SECONDS = 0.01
 
 
 class _Interrupts:
     def __init__(self, cleanup: ExitStack) -> None:
-        self.came = self.is_pending = False
+        self.came = self.is_pending = self._watches_passes = False
         self._cleanup = cleanup
         self._other_hook = sys.unraisablehook
         self._signal = signal.SIGINT
         self._retry: threading.Timer | None = None
 
     def on_signal(self, number: int, frame: FrameType | None) -> None:
-        self._signal = signal.Signals(number)
-        if not self.came:
-            self.came = True
-            if "numba.core.dispatcher" in sys.modules:
-                self._cleanup.enter_context(_stopping_compilers())
-        modules = (str(each.f_globals.get("__name__")) for each, _ in walk_stack(frame))
-        if any(module.startswith(_FRAGILE) for module in modules):
-            self._postpone()
-        else:
-            self.is_pending = False
-            raise KeyboardInterrupt
+        self.came, self._signal = True, signal.Signals(number)
+        if not self._watches_passes and hasattr(sys.modules.get("numba"), "njit"):
+            self._watches_passes = True
+            self._cleanup.enter_context(_before_each_pass(self._on_pass))
+        if not _compiler_functions(frame):
+            self._deliver()
+        self._postpone()
 
     def on_unraisable(self, lost: Any) -> None:
         """Python drops what a finaliser or a callback from C raises."""
@@ -47,6 +47,20 @@ class _Interrupts:
         if self._retry is not None:
             self._retry.cancel()
 
+    def _on_pass(self) -> None:
+        if _compiler_functions(sys._getframe()) & {"<module>", "refresh"}:
+            return  # Numba is setting itself up, and cannot do so twice.
+        # Signals reach only the main thread, which would wait for the others to finish compiling.
+        if threading.current_thread() is not threading.main_thread():
+            raise KeyboardInterrupt
+        if self.is_pending:
+            self._deliver()
+
+    def _deliver(self) -> NoReturn:
+        self.cancel_retry()
+        self.is_pending = False
+        raise KeyboardInterrupt
+
     def _postpone(self) -> None:
         self.cancel_retry()
         self.is_pending = True
@@ -54,15 +68,22 @@ class _Interrupts:
         self._retry.start()
 
 
+def _compiler_functions(frame: FrameType | None) -> set[str]:
+    """The names of Numba's and LLVM's functions among the calls that lead to a frame."""
+    return {
+        each.f_code.co_name
+        for each, _ in walk_stack(frame)
+        if str(each.f_globals.get("__name__")).partition(".")[0] in ("numba", "llvmlite")
+    }
+
+
 @contextmanager
-def _stopping_compilers() -> Iterator[None]:
-    """Signals reach only the main thread, which would wait for the others to finish compiling."""
+def _before_each_pass(call: Callable[[], None]) -> Iterator[None]:
     from numba.core import event
 
     class Listener(event.Listener):
         def on_start(self, started: event.Event) -> None:
-            if threading.current_thread() is not threading.main_thread():
-                raise KeyboardInterrupt
+            call()
 
         def on_end(self, ended: event.Event) -> None:
             pass
@@ -77,11 +98,7 @@ def reliable_interrupts() -> Iterator[None]:
 
     A program's own signal handlers are left alone.
     """
-    signals = [
-        number
-        for number in (signal.SIGINT, signal.SIGTERM)
-        if signal.getsignal(number) is signal.default_int_handler
-    ]
+    signals = [each for each in _SIGNALS if signal.getsignal(each) is signal.default_int_handler]
     if not signals or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -92,12 +109,13 @@ def reliable_interrupts() -> Iterator[None]:
         for number in signals:
             cleanup.callback(signal.signal, number, signal.default_int_handler)
             signal.signal(number, interrupts.on_signal)
-        cleanup.callback(interrupts.cancel_retry)
         try:
             yield
         except Exception:
             if not interrupts.came:
                 raise
             raise KeyboardInterrupt from None
+        finally:
+            interrupts.cancel_retry()
         if interrupts.is_pending:
             raise KeyboardInterrupt

@@ -7,6 +7,8 @@ from typing import Any
 
 from joblib import effective_n_jobs
 
+from skswarm.core.interrupts import reliable_interrupts
+
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
@@ -17,11 +19,12 @@ def thread_map(n_jobs: int | None) -> Iterator[Map]:
     The pool lasts for one call of ours, since one that is inherited through a fork would hang.
     """
     n_threads = effective_n_jobs(n_jobs)
-    if n_threads == 1:
-        yield map
-        return
-    pool = ThreadPoolExecutor(n_threads)
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with reliable_interrupts():
+        if n_threads == 1:
+            yield map
+            return
+        pool = ThreadPoolExecutor(n_threads)
+        try:
+            yield pool.map
+        finally:
+            pool.shutdown(cancel_futures=True)

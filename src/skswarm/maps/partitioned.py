@@ -82,7 +82,7 @@ def frame_labels(space: Space, atlas: Atlas, frame: Any) -> np.ndarray:
 
 
 def _placed(space: Space, atlas: Atlas, frame: Any) -> tuple[np.ndarray, np.ndarray]:
-    return atlas.place(space.table_items(Source(frame).read([c.name for c in space.columns])))
+    return atlas.place(space.table_items(Source(frame).read_as(space.columns)))
 
 
 def _moments(piece: Piece) -> tuple[Moments | None, ...]:

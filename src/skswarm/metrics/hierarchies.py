@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from skswarm.core.frames import is_missing
 from skswarm.core.messages import listing
+from skswarm.core.series import is_missing
 from skswarm.core.validation import check_weights
 
 MAX_DEPTH = 32

@@ -171,7 +171,7 @@ class PSOSVC(VectorClassifier):
                 f"The KKT conditions do not hold after {self.max_iter} iterations. "
                 "Scale the columns, lower C or raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
         leave_record(self, monitor)
         self._keep(machines, vectors, labels)

@@ -10,6 +10,7 @@ from typing import Any
 
 from scipy.optimize import OptimizeResult
 
+from skswarm.core.interrupts import reliable_interrupts
 from skswarm.core.parameters import (
     FROM_ZERO,
     SEARCH_PARAMETERS,
@@ -32,6 +33,7 @@ _ALLOWED = {
 }
 
 
+@reliable_interrupts()
 def minimize(
     fun: Callable[..., Any],
     bounds: Any,

@@ -48,8 +48,9 @@ class GuidedMap(BaseMap):
         ----------
         y : ignored
         partial_labels : array-like of shape (n_rows,), optional
-            Numbers or text, with -1, None or NaN where the label is unknown. Rows with one label
-            share a cluster, and rows with different labels do not.
+            Numbers or text, with -1, None or NaN where the label is unknown. Among only 1, -1 and
+            None or NaN, -1 is a class. Rows with one label share a cluster, and rows with
+            different labels do not.
         must_link, cannot_link : array-like of shape (n_pairs, 2), optional
             The positions, from 0, of rows that share a cluster, and of rows that do not.
         """

@@ -1,12 +1,13 @@
 """The labels and pairs that a fit is given, and how far its clusters keep them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skswarm.core.frames import is_missing
+from skswarm.core.series import is_missing
 from skswarm.maps.atlas import OUTLIER
 
 UNKNOWN = -1
@@ -71,9 +72,16 @@ class Knowledge:
         return {name: Kept(int(each.sum()), len(each)) for name, each in held.items() if len(each)}
 
 
-def is_unknown(label: Any) -> bool:
+def are_unknown(labels: Sequence[Any]) -> list[bool]:
+    """-1 marks an unknown label too, unless blanks do that beside the classes -1 and 1."""
+    blank = list(map(is_missing, labels))
+    given = [label for label, is_blank in zip(labels, blank, strict=True) if not is_blank]
     # In an array of text, NumPy turns -1 into "-1".
-    return is_missing(label) or label in (UNKNOWN, "-1")
+    minus, plus = (UNKNOWN, "-1"), (1, "1", "+1")
+    others = [label for label in given if label not in minus]
+    if any(blank) and others and all(label in plus for label in others):
+        return blank
+    return [is_blank or label in minus for label, is_blank in zip(labels, blank, strict=True)]
 
 
 def _labels(given: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -87,7 +95,7 @@ def _labels(given: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray
             f"where the label is unknown, but its shape is {cells.shape}."
         )
     values = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells.ravel()]
-    rows = [row for row, value in enumerate(values) if not is_unknown(value)]
+    rows = [row for row, is_unknown in enumerate(are_unknown(values)) if not is_unknown]
     for row in rows:
         if not isinstance(value := values[row], str | Real) or value in (np.inf, -np.inf):
             raise ValueError(f"A label is text or a finite number, but row {row} has {value!r}.")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
+from skswarm.core.interrupts import reliable_interrupts
 from skswarm.core.streams import below, root_seed, spawn_streams
 from skswarm.core.threads import Map
 from skswarm.optimize.choice import choose
@@ -61,6 +62,7 @@ class DiscreteProblem(ABC):
         return None
 
 
+@reliable_interrupts()
 def solve_discrete(
     problem: DiscreteProblem,
     method: Method = "mmas",

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 from scipy.spatial.distance import squareform
 
+from skswarm.core.interrupts import reliable_interrupts
 from skswarm.core.parameters import check_parameters, one_of, whole
 from skswarm.core.streams import root_seed
 from skswarm.optimize.colonies.colony import Method, resolve
@@ -19,6 +20,7 @@ from skswarm.optimize.colonies.tour_ants import TourAnts
 _ALLOWED = {"local_search": one_of("3-opt", "2-opt", None), "n_candidates": whole(1)}
 
 
+@reliable_interrupts()
 def solve_tsp(
     distances: ArrayLike,
     method: Method = "mmas",
