@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from skswarm.core.binning import fit_bins
 from skswarm.core.blocks import Blocks
 from skswarm.core.sampling import draw_sample
 from skswarm.core.weights import WeightSums, row_weights
+from skswarm.rules import SwarmRuleClassifier
 
 
 def sample_of(values, labels, weights=None, max_rows=1000):
@@ -39,7 +42,12 @@ def test_a_rare_class_is_kept_whole_from_many_blocks():
 
 @pytest.mark.parametrize(
     ("weights", "in_rows", "reliability"),
-    [([1, 3, 0], [1, 3, 0], 1), ([100, 300, 0], [0.5, 1.5, 0], 0.8), ([0.1, 0.1], [1, 1], 1)],
+    [
+        ([1, 3, 0], [1, 3, 0], 1),
+        ([11, 300, 0], [11, 300, 0], 1),
+        ([2.5, 7.5, 0], [0.5, 1.5, 0], 0.8),
+        ([0.1, 0.1], [1, 1], 1),
+    ],
 )
 def test_weights_are_counts_or_relative(weights, in_rows, reliability):
     found = row_weights(weights, len(weights))
@@ -48,6 +56,17 @@ def test_weights_are_counts_or_relative(weights, in_rows, reliability):
     parts = [WeightSums.of(np.array([weight], float), 1) for weight in weights if weight]
     unit, from_sums = sum(parts[1:], parts[0]).units()
     assert (*unit * np.array(weights), from_sums) == pytest.approx((*in_rows, reliability))
+
+
+def test_a_learner_says_how_it_read_the_weights():
+    X, y = [[0], [1]], [0, 1]
+    with pytest.warns(UserWarning, match="taken as counts: 2 rows stand for 880"):
+        model = SwarmRuleClassifier(max_iter=1).fit(X, y, [400, 480])
+    assert model.weights_are_counts_
+    assert sum(rule.consequent.coverage for rule in model.rules_) == 880
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assert not model.fit(X, y, [400.5, 480]).weights_are_counts_
+        assert model.set_params(weights_are_counts=True).fit(X, y, [400, 480]).weights_are_counts_
 
 
 def test_too_large_counts_are_refused_in_memory_and_from_sums():

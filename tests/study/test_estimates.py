@@ -4,7 +4,8 @@ from sklearn.base import clone
 
 from skswarm.core import as_table
 from skswarm.rules import SwarmRuleClassifier
-from skswarm.study.estimates import estimate, size_curve, stratified_folds
+from skswarm.study.estimates import estimate, size_curve
+from skswarm.study.folds import stratified_folds
 from skswarm.study.sample import Sample
 
 
@@ -27,13 +28,14 @@ def test_folds_share_out_each_class_evenly():
 )
 def test_only_unseen_rows_are_scored(n_rows, source, n_fits, monkeypatch):
     sample, fits = sample_of(n_rows), []
+    model = SwarmRuleClassifier(max_iter=2, random_state=0).fit(sample.X, sample.labels)
     fit = SwarmRuleClassifier.fit
 
     def spy(learner, X, *rest):
         fits.append((fit(learner, X, *rest), ~np.isin(sample.X.arrays[0], X.arrays[0])))
 
     monkeypatch.setattr(SwarmRuleClassifier, "fit", spy)
-    found = estimate(SwarmRuleClassifier(max_iter=2, random_state=0), sample)
+    found = estimate(model, sample)
     right = np.concatenate(
         [model.predict(sample.X.take(unseen)) == sample.labels[unseen] for model, unseen in fits]
     )

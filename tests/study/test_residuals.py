@@ -60,3 +60,13 @@ def test_neither_the_rules_nor_the_mean_have_seen_a_scored_row():
     scored = estimate(model, sample).tally
     assert scored.predicted.tolist() == [0] * 5
     assert scored.baseline.tolist() == ((60 - scored.actual) / 4).tolist()
+
+
+@pytest.mark.parametrize("n_rows", [10, 30])
+def test_the_interval_of_r2_holds_for_few_rows_with_heavy_tails(n_rows):
+    rng, ones, n_held = np.random.default_rng(0), np.ones(n_rows), 0
+    for _ in range(400):
+        predicted = rng.normal(0, (5 / 3) ** 0.5, n_rows)  # as much variance as the noise
+        r2 = Residuals(predicted + rng.standard_t(5, n_rows), predicted, *[ones] * 5).r2
+        n_held += r2.low <= 0.5 <= r2.high
+    assert 0.93 < n_held / 400 < 0.99

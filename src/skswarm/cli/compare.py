@@ -10,6 +10,7 @@ from skswarm.cli import options as shared
 from skswarm.cli.console import print_result
 from skswarm.cli.options import option
 from skswarm.cli.paths import check_outputs
+from skswarm.cli.rules import Count, Weight
 
 _METHODS = (
     "A method is one of those of `rules` or, for clustering, of `map`; scikit-learn's tree, "
@@ -63,6 +64,8 @@ def compare(
     method: Methods = None,
     vary: Vary = None,
     task: Task = None,
+    weight: Weight = None,
+    count: Count = None,
     folds: Folds = None,
     repeats: Repeats = None,
     scoring: Scoring = None,
@@ -75,6 +78,8 @@ def compare(
 
     Repeat an option to give it several methods, columns or values.
     """
+    if weight is not None and count is not None:
+        context.fail("Give --weight or --count, not both.")
     check_outputs([output, report], data)
     from skswarm.cli.compare_job import CompareJob
     from skswarm.core.files import write_files
@@ -85,6 +90,8 @@ def compare(
         methods=method or [],
         vary=vary or [],
         task=task,
+        weight=weight if count is None else count,
+        counted=count is not None,
         folds=folds,
         repeats=repeats,
         scoring=scoring,

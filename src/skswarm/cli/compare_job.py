@@ -9,9 +9,9 @@ from skswarm.cli.columns import read_ordered, refuse_ignored
 from skswarm.cli.compare_methods import choose_methods
 from skswarm.cli.console import note, progress_bar
 from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import noting_compilation, screen
+from skswarm.cli.fitting import note_giveaways, noting_compilation, screen
 from skswarm.cli.job import Job
-from skswarm.cli.labelled import LabelledFile
+from skswarm.cli.labelled import LabelledFile, weight_flag
 from skswarm.cli.settings import described
 from skswarm.cli.tasks import choose_task
 from skswarm.core.messages import suggestion
@@ -31,6 +31,8 @@ class CompareJob(Job[Sequence[Path]]):
     methods: Sequence[str]
     vary: Sequence[str]
     task: Task | None
+    weight: str | None
+    counted: bool
     folds: int | None
     repeats: int | None
     scoring: str | None
@@ -50,20 +52,28 @@ class CompareJob(Job[Sequence[Path]]):
         task = self.task or _shared_task(sources)
         methods = choose_methods(self.methods, task, self.settings, self.vary)
         datasets, ignored = {}, dict.fromkeys(self.options.ignore, "named with --ignore")
+        weights, sizes = {}, []
         for name, source in sources.items():
-            unusable = screen(source.features, header.match(self.use, source.table.names))
+            used = header.match(self.use, source.table.names)
+            unusable = screen(source.features, used, source.counts)
             ignored |= {f"{column} in {name}": reason for column, reason in unusable.items()}
             if not (columns := [c for c in source.features.names if c not in unusable]):
                 raise ValueError(f"{source.path} has no column left to learn from.")
             with blaming(source.path):
                 rows = (source.value_sample if task == "regression" else source.sample)(columns)
             datasets[name] = rows.X, rows.labels
+            sizes.append(rows.n_rows)
+            if rows.weights is not None:
+                weights[name] = rows.weights
+            note_giveaways(rows, columns, f" in {name}" if len(sources) > 1 else "")
         with noting_compilation(), progress_bar("Comparing") as advance:
             try:
                 comparison = compare(
                     methods,
                     datasets,
-                    cv=self.folds or min(_FOLDS, max(2, min(len(y) for _, y in datasets.values()))),
+                    counts=weights if self.counted else None,
+                    weights=None if self.counted else weights,
+                    cv=self.folds or min(_FOLDS, max(2, min(sizes))),
                     n_repeats=self.repeats,
                     scoring=self.scoring,
                     max_evals=self.max_evals,
@@ -81,12 +91,15 @@ class CompareJob(Job[Sequence[Path]]):
     def described(self) -> list[tuple[str, str]]:
         shaping = "task", "folds", "repeats", "scoring", "max_evals", "seed", "use", "ordinal"
         given: dict[str, Any] = {"target": self.targets, "method": self.methods, "vary": self.vary}
+        given[weight_flag(self.counted).removeprefix("--")] = self.weight
         given |= {"set": self.settings, **{flag: getattr(self, flag) for flag in shaping}}
         return described(given | vars(self.options))
 
     def _sources(self) -> list[LabelledFile]:
         """An option that names a column applies to the tables that have it."""
         refuse_ignored("--target", self.targets, self.options)
+        weights = [] if self.weight is None else [self.weight]
+        refuse_ignored(weight_flag(self.counted), weights, self.options)
         orders = self._checked_orders()
         headers = [read_names(path, self.options) for path in self.data]
         for flag, names in (
@@ -95,6 +108,7 @@ class CompareJob(Job[Sequence[Path]]):
             ("--date", self.options.date),
             ("--ordinal", [order.name for order in orders]),
             ("--use", self.use),
+            (weight_flag(self.counted), weights),
         ):
             for name in names:
                 if not any(header.match([name], found) for found in headers):
@@ -122,8 +136,9 @@ class CompareJob(Job[Sequence[Path]]):
             for line in said:
                 note(line if len(self.data) == 1 or path.name in line else f"{path}: {line}")
             target = (*_among(self.targets, found), *self.targets)[0]
+            weight = next(iter(_among(weights, found)), None)
             with blaming(path):
-                sources.append(LabelledFile.of(path, options, table, target, None))
+                sources.append(LabelledFile.of(path, options, table, target, weight, self.counted))
         return sources
 
 
@@ -145,7 +160,8 @@ def _shared_task(sources: dict[str, LabelledFile]) -> Task:
     tasks: dict[Task, str] = {}
     for name, source in sources.items():
         with blaming(source.path):
-            tasks.setdefault(choose_task(*source.table.column(source.target), None), name)
+            task = choose_task(*source.table.column(source.target), None, source.counts)
+        tasks.setdefault(task, name)
     if len(tasks) > 1:
         raise ValueError(
             f"The target holds classes in {tasks['classification']}, but numbers in "

@@ -19,7 +19,7 @@ from skswarm.cli.rules import METHODS as LEARNERS
 from skswarm.cli.settings import build, parse_settings
 from skswarm.core.messages import suggestion
 from skswarm.io.parameters import part_named
-from skswarm.study.comparing.adapting import last_step
+from skswarm.study.comparing.adapting import is_ours, last_step
 from skswarm.study.comparing.comparison import Task
 from skswarm.study.comparing.estimators import task_of
 from skswarm.study.comparing.variants import vary
@@ -84,7 +84,7 @@ def choose_methods(
     given = parse_settings(settings, known)
     for model in own:
         model.set_params(**{name: given[name] for name in given.keys() & model.get_params()})
-        if hasattr(model, "_check_parameters"):
+        if is_ours(model) and hasattr(model, "_check_parameters"):
             model._check_parameters()
     told = set() if "n_clusters" in given else _TOLD_THE_COUNT & methods.keys()
     if told:

@@ -10,12 +10,17 @@ from skswarm.cli.console import note, progress_bar
 from skswarm.core.compiling import on_first_compile
 from skswarm.core.messages import listing
 from skswarm.core.table import Column, Table
+from skswarm.study.giveaways import giveaways
+from skswarm.study.sample import Sample, ValueSample
 from skswarm.study.screening import unusable_columns
 
 
-def screen(table: Table, wanted: Collection[str]) -> dict[str, str]:
+def screen(
+    table: Table, wanted: Collection[str], counts: np.ndarray | None = None
+) -> dict[str, str]:
     """The columns to ignore, with the reasons, which are also noted. ``wanted`` ones stay."""
-    ignored = unusable_columns(table.select(name for name in table.names if name not in wanted))
+    others = table.select(name for name in table.names if name not in wanted)
+    ignored = unusable_columns(others, counts)
     note_ignored(ignored)
     return ignored
 
@@ -24,6 +29,14 @@ def note_ignored(ignored: dict[str, str]) -> None:
     for reason in dict.fromkeys(ignored.values()):
         names = [name for name in ignored if ignored[name] == reason]
         note(f"Ignored {listing(names)}: {reason}. To overrule this, pass --use COLUMN.")
+
+
+def note_giveaways(sample: Sample | ValueSample, names: Sequence[str], where: str = "") -> None:
+    for name in giveaways(sample, names):
+        note(
+            f"{name!r} alone gives the target away{where}. If it is not known until the target "
+            "is, the result is too good to be true: leave it out with --ignore."
+        )
 
 
 def learnable(table: Table, names: Sequence[str], otherwise: str) -> Table:

@@ -23,6 +23,7 @@ from skswarm.core.table import (
     numbers_as_categories,
 )
 from skswarm.core.validation import check_weights, target_values
+from skswarm.core.weights import MAX_TOTAL_COUNT
 from skswarm.io.tables import ReadOptions, read_table
 from skswarm.report.wording import count
 from skswarm.study.sample import Sample, ValueSample
@@ -38,6 +39,7 @@ class LabelledFile:
     target: str
     weight: str | None
     known: Sequence[Category] = ()  # the classes of a stream's earlier batches
+    counted: bool = False  # whether the weights are counts
 
     @staticmethod
     def read(
@@ -47,28 +49,41 @@ class LabelledFile:
         weight: str | None,
         orders: Sequence[Column],
         text_labels: bool = False,
+        counted: bool = False,
     ) -> "LabelledFile":
         """With ``text_labels``, labels such as 1.1 and 1.10 are not numbers, and stay apart."""
-        for flag, name in (("--target", target), ("--weight", weight)):
+        for flag, name in (("--target", target), (weight_flag(counted), weight)):
             refuse_ignored(flag, [] if name is None else [name], options)
         table = read_ordered(path, options, orders, [target] if text_labels else [])
-        return LabelledFile.of(path, options, table, target, weight)
+        return LabelledFile.of(path, options, table, target, weight, counted)
 
     @staticmethod
     def of(
-        path: Path, options: ReadOptions, table: Table, target: str, weight: str | None
+        path: Path,
+        options: ReadOptions,
+        table: Table,
+        target: str,
+        weight: str | None,
+        counted: bool = False,
     ) -> "LabelledFile":
         target = find_column(target, table, "--target")
-        weight = None if weight is None else find_column(weight, table, "--weight")
+        weight = None if weight is None else find_column(weight, table, weight_flag(counted))
         if target == weight:
-            raise ValueError(f"{target!r} cannot be both the target and the weight.")
+            raise ValueError(
+                f"{target!r} cannot be both the target and the {weight_flag(counted)[2:]}."
+            )
         if set(table.names) <= {target, weight}:
             raise ValueError(f"{path} has no column to learn from besides {listing(table.names)}.")
-        return LabelledFile(path, options, table, target, weight)
+        return LabelledFile(path, options, table, target, weight, counted=counted)
 
     @property
     def features(self) -> Table:
         return self.table.select(n for n in self.table.names if n not in (self.target, self.weight))
+
+    @property
+    def counts(self) -> np.ndarray | None:
+        """How many rows each of the table's stands for. One without a target stands for none."""
+        return self._weights(~self.table.missing(self.target)) if self.counted else None
 
     def sample(self, names: Collection[str], known: Sequence[Category] = ()) -> Sample:
         """Some columns of the rows that have a label and a weight. ``known`` classes come first."""
@@ -76,10 +91,13 @@ class LabelledFile:
         labels, codes = class_labels(*self.table.column(self.target))
         kept, weights = self._usable(codes != MISSING_CODE)
         classes, y = _classes(labels, codes, kept, known)
-        if not known and (lone := classes[np.bincount(y[kept]) == 1].tolist()):
+        sizes = np.bincount(
+            y[kept], weights[kept] if self.counted and weights is not None else None
+        )
+        if not known and (lone := classes[sizes == 1].tolist()):
             note(f"These classes have only one row, so check their spelling: {listing(lone)}.")
         sample = Sample(self.table.select(names), y, classes, weights)
-        return (sample if kept.all() else sample.take(kept)).reading_weights()
+        return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
 
     def test_sample(self, file: HeldOutFile, training: Sample, names: Collection[str]) -> Sample:
         other, path = self._other(file, names), file.path
@@ -101,7 +119,7 @@ class LabelledFile:
         kept, weights = self._usable(~np.isnan(values))
         target_values(np.where(kept, values, 0), len(values))
         sample = ValueSample(self.table.select(names), values, weights)
-        return (sample if kept.all() else sample.take(kept)).reading_weights()
+        return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
 
     def test_value_sample(self, file: HeldOutFile, names: Collection[str]) -> ValueSample:
         other = self._other(file, names)
@@ -131,7 +149,9 @@ class LabelledFile:
             )
         weights = self._weights(kept)
         if weights is not None and not weights[kept].all():
-            note(f"Left out {count((weights[kept] == 0).sum(), 'row')} of {self.path} of weight 0.")
+            if not self.counted:
+                rows = count((weights[kept] == 0).sum(), "row")
+                note(f"Left out {rows} of {self.path} of weight 0.")
             kept &= weights > 0
         return kept, weights
 
@@ -140,9 +160,31 @@ class LabelledFile:
             return None
         column, cells = self.table.column(self.weight)
         if column.kind != "numeric":
-            raise ValueError(f"The weight column {self.weight!r} must hold only numbers.")
+            raise ValueError(
+                f"{weight_flag(self.counted)}: {self.weight!r} must hold only numbers."
+            )
         with blaming(f"Column {self.weight!r}"):
-            return check_weights(np.where(labelled, cells, 0), len(cells))
+            weights = check_weights(np.where(labelled, cells, 0), len(cells))
+        if self.counted:
+            check_counts(weights, self.weight)
+        return weights
+
+
+def weight_flag(counted: bool) -> str:
+    return "--count" if counted else "--weight"
+
+
+def check_counts(cells: np.ndarray, name: str) -> None:
+    if len(fractions := cells[cells % 1 > 0]):
+        raise ValueError(
+            f"--count takes whole numbers, but {name!r} holds {fractions[0]}. "
+            "If only the ratios matter, use --weight."
+        )
+    if (total := np.nansum(cells)) > MAX_TOTAL_COUNT:
+        raise ValueError(
+            f"The counts of {name!r} stand for {total:.3g} rows, and the limit is "
+            f"{MAX_TOTAL_COUNT:.0e}. If they are not counts, use --weight."
+        )
 
 
 def find_class(typed: str, classes: np.ndarray, flag: str) -> int:

@@ -11,10 +11,10 @@ from skswarm import rules as learners
 from skswarm.cli.columns import find_column, refuse_ignored
 from skswarm.cli.console import progress_bar
 from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, learnable, screen
+from skswarm.cli.fitting import fit, learnable, note_giveaways, screen
 from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.job import Job
-from skswarm.cli.labelled import LabelledFile
+from skswarm.cli.labelled import LabelledFile, weight_flag
 from skswarm.cli.methods import find_method
 from skswarm.cli.rule_files import read_rule_file
 from skswarm.cli.rule_targets import ClassTarget, ValueTarget
@@ -33,6 +33,7 @@ from skswarm.rules.rule_list import RuleList
 from skswarm.rules.value_list import ValueList
 from skswarm.study import estimates
 from skswarm.study.rule_study import RuleStudy, ValueStudy
+from skswarm.study.screening import unusable_columns
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
 
@@ -51,6 +52,7 @@ class RuleJob(Job[Path]):
     start: Path | None
     fixed: Path | None
     score: Path | None
+    counted: bool = False  # whether ``weight`` is the column of --count
 
     def run(self, with_sizes: bool) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
@@ -60,9 +62,10 @@ class RuleJob(Job[Path]):
         orders = self._checked_orders()
         refuse_ignored("--monotone", [name for name, _ in typed], self.options)
         hierarchy = self._hierarchy(method)
-        source = self._source(orders, isinstance(hierarchy, str))
+        source = replace(self._source(orders, isinstance(hierarchy, str)), counted=self.counted)
         target: Any
-        if (self.task or choose_task(*source.table.column(source.target), implied)) == "regression":
+        task = self.task or choose_task(*source.table.column(source.target), implied, source.counts)
+        if task == "regression":
             method = _FOR_NUMBERS.get(method, method)
             target = ValueTarget(source, self.linear)
         else:
@@ -76,7 +79,9 @@ class RuleJob(Job[Path]):
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
         needed = [] if written is None else [column.name for column in written.columns]
         if self.score is None:
-            ignored |= self._screened(source.features, {*use, *directions, *needed})
+            ignored |= self._screened(
+                source.features, {*use, *directions, *needed, *_counted(source)}
+            )
             needed = [name for name in sample.X.names if name not in ignored]
         test = None if self.test is None else target.test_sample(self.test, needed)
 
@@ -95,7 +100,9 @@ class RuleJob(Job[Path]):
             model = self._configured(
                 learner, knowledge | without_ignored(settings, ignored, needed)
             )
+            self._set_weight_reading(model)
             study = self._learned(model, target, replace(sample, X=X), test, with_sizes)
+        note_giveaways(study.sample, [column.name for column in study.rules.columns])
 
         return model, replace(
             study,
@@ -107,7 +114,7 @@ class RuleJob(Job[Path]):
 
     def _source(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
         return LabelledFile.read(
-            self.data, self.options, self.target, self.weight, orders, text_labels
+            self.data, self.options, self.target, self.weight, orders, text_labels, self.counted
         )
 
     def _screened(self, table: Table, wanted: Collection[str]) -> dict[str, str]:
@@ -115,6 +122,21 @@ class RuleJob(Job[Path]):
 
     def _configured(self, learner: Any, given: dict[str, Any]) -> Any:
         return learner.set_params(**given)
+
+    @property
+    def weight_flag(self) -> str:
+        return weight_flag(self.counted)
+
+    def _set_weight_reading(self, model: Any) -> None:
+        if self.weight is None:
+            return
+        if model.weights_are_counts not in ("auto", self.counted):
+            owner = "The stream has" if hasattr(model, "rules_") else "--set gives"
+            raise ValueError(
+                f"{owner} weights_are_counts={model.weights_are_counts}, which contradicts "
+                f"{self.weight_flag}. Use {weight_flag(not self.counted)} for such weights."
+            )
+        model.set_params(weights_are_counts=self.counted)
 
     def _fit(self, model: Any, sample: Any) -> None:
         fit(model, sample.X, sample.labels, sample.weights)
@@ -124,8 +146,6 @@ class RuleJob(Job[Path]):
         with trying_settings(self.settings):
             self._fit(model, sample)
         model.rules_ = model.rules_._for_target(target.source.target)
-        sample = sample.reading_weights(model.weights_are_counts)
-        test = None if test is None else test.reading_weights(model.weights_are_counts)
         with progress_bar("Estimating on unseen rows") as advance:
             estimate = estimates.estimate(model, sample, test, advance)
         study = self._study(target, model, model.rules_, sample, test, estimate)
@@ -227,7 +247,7 @@ class RuleJob(Job[Path]):
             "task": self.task,
             "linear": "" if self.linear else None,
             "positive": self.positive,
-            "weight": self.weight,
+            self.weight_flag.removeprefix("--"): self.weight,
             "cost": self.costs,
             "monotone": self.monotone,
             "set": self.settings,
@@ -239,6 +259,13 @@ class RuleJob(Job[Path]):
             **vars(self.options),
         }
         return described(given)
+
+
+def _counted(source: LabelledFile) -> set[str]:
+    """The columns that look like identifiers only until their rows are counted."""
+    if (counts := source.counts) is None:
+        return set()
+    return unusable_columns(source.features).keys() - unusable_columns(source.features, counts)
 
 
 def new_learner(method: str) -> Any:

@@ -56,7 +56,10 @@ TestOption = Annotated[
 Positive = Annotated[
     str | None, option("--positive", "LABEL", "The class of interest; by default the rarer of two.")
 ]
-Weight = Annotated[str | None, option("--weight", "COLUMN", "The column of row weights.")]
+Weight = Annotated[
+    str | None, option("--weight", "COLUMN", "Relative weights: only their ratios matter.")
+]
+Count = Annotated[str | None, option("--count", "COLUMN", "How many rows each row stands for.")]
 Cost = Annotated[
     list[str] | None,
     option("--cost", "LABEL=NUMBER", "The cost of misjudging a row of this class; else 1."),
@@ -69,7 +72,7 @@ Start = Annotated[Path | None, option("--start", "FILE", "Start from these rules
 Fixed = Annotated[Path | None, option("--fixed", "FILE", "Keep these rules, and add to them.")]
 Score = Annotated[Path | None, option("--score", "FILE", "Score these rules, with no search.")]
 Data = Annotated[
-    Path | None, typer.Argument(metavar="DATA", help="A table, or a folder or quoted glob of them.")
+    Path, typer.Argument(metavar="DATA", help="A table, or a folder or quoted glob of them.")
 ]
 Workers = Annotated[
     int | None,
@@ -81,23 +84,13 @@ WorkerMemory = Annotated[
 Checkpoint = Annotated[
     Path | None, option("--checkpoint", "DIR", "Keep a cluster's answers here, to resume from.")
 ]
-Site = Annotated[
-    list[str] | None,
-    option("--site", "NAME=PATH", "In place of DATA: a worker's name, and the files at its site."),
-]
-MinGroupSize = Annotated[
-    int | None,
-    typer.Option(
-        "--min-group-size", metavar="N", min=1, help="Sites withhold smaller counts; by default 5."
-    ),
-]
 
 
 @shared.fits_tables
 def rules(
     context: typer.Context,
+    data: Data,
     target: Target,
-    data: Data = None,
     output: shared.ModelOutput = None,
     report: shared.Report = None,
     method: Method = "swarm",
@@ -107,6 +100,7 @@ def rules(
     test_option: TestOption = None,
     positive: Positive = None,
     weight: Weight = None,
+    count: Count = None,
     cost: Cost = None,
     monotone: Monotone = None,
     start: Start = None,
@@ -117,8 +111,6 @@ def rules(
     workers: Workers = None,
     worker_memory: WorkerMemory = None,
     checkpoint: Checkpoint = None,
-    site: Site = None,
-    min_group_size: MinGroupSize = None,
 ) -> None:
     """Learn rules for a class or a number, and judge them on unseen rows.
 
@@ -127,8 +119,8 @@ def rules(
     Repeat an option to give it several columns, labels or values.
     """
     shared.refuse_more_files(context)
-    if (data is None) == (not site):
-        context.fail("Give DATA or --site, not both." if site else "Missing argument 'DATA'.")
+    if weight is not None and count is not None:
+        context.fail("Give --weight or --count, not both.")
     if test_option and test is None:
         context.fail("--test-option is for the table of --test. Give one.")
     check_outputs([output, report, stream], [data, test, start, fixed, score])
@@ -142,7 +134,7 @@ def rules(
     job: Any = partial(choose_job, context.params)
     if stream is not None:
         refuse_with_stream(context.params)
-        resumed, method = open_stream(stream, METHODS, typed(context, "method"))
+        resumed, method = open_stream(context, stream, METHODS)
         job = partial(batch_job, stream, resumed, typed(context, "seed"))
     model, study = job(
         data=data,
@@ -152,7 +144,8 @@ def rules(
         linear=linear,
         test=test and HeldOutFile.of(test, shared.read_options(context), test_option or []),
         positive=positive,
-        weight=weight,
+        weight=weight if count is None else count,
+        counted=count is not None,
         costs=cost or [],
         monotone=monotone or [],
         start=start,
@@ -170,5 +163,5 @@ def rules(
         from skswarm.study.rule_study import ValueStudy
 
         files[report] = value_page(study) if isinstance(study, ValueStudy) else rule_page(study)
-    write_files(files)
+    write_files(files, private=[stream])
     print_result([rule_text(study)])

@@ -20,13 +20,22 @@ _SMOOTH_CORRELATION = 0.7
 _PEAK_TO_TAIL = 10
 
 
-def choose_task(column: Column, cells: np.ndarray, implied: tuple[Task, str] | None) -> Task:
+def choose_task(
+    column: Column,
+    cells: np.ndarray,
+    implied: tuple[Task, str] | None,
+    counts: np.ndarray | None = None,
+) -> Task:
     """The task when --task names none. ``implied`` is one that an option needs, and that option.
 
     A note tells of each choice that a user might have made otherwise.
     """
-    numbers = np.zeros(0) if column.is_categorical else cells[~np.isnan(cells)]
-    return task_of_values(column, *np.unique(numbers, return_counts=True), implied)
+    if column.is_categorical:
+        return task_of_values(column, np.zeros(0), np.zeros(0), implied)
+    counts = np.ones(len(cells)) if counts is None else counts
+    known = ~np.isnan(cells) & (counts > 0)
+    values, which = np.unique(cells[known], return_inverse=True)
+    return task_of_values(column, values, np.bincount(which, counts[known]).astype(int), implied)
 
 
 def task_of_values(

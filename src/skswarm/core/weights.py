@@ -1,5 +1,6 @@
 """Weights of rows and of classes."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +10,8 @@ import numpy as np
 from skswarm.core.messages import suggestion
 from skswarm.core.validation import check_weights
 
-# A table of counts nearly always has a rare row; amounts and survey weights seldom do.
-_LARGEST_LEAST_COUNT = 10
+# Bootstrap counts average 1.6, and need no warning.
+_NOTABLE_MEAN_COUNT = 3
 MAX_TOTAL_COUNT = 1e11
 
 
@@ -42,9 +43,20 @@ class WeightSums:
         )
 
     def are_counts(self, setting: bool | str = "auto") -> bool:
-        if setting != "auto":
-            return bool(setting)
-        return self.are_whole and self.least <= _LARGEST_LEAST_COUNT
+        return self.are_whole if setting == "auto" else bool(setting)
+
+    def reading(self, setting: bool | str) -> bool:
+        """As ``are_counts``, with a warning where "auto" makes much evidence of few rows."""
+        are_counts = self.are_counts(setting)
+        is_notable = _NOTABLE_MEAN_COUNT * self.n_rows < self.total <= MAX_TOTAL_COUNT
+        if setting == "auto" and are_counts and is_notable:
+            warnings.warn(
+                f"The weights are whole, so they are taken as counts: {self.n_rows:,} rows stand "
+                f"for {self.total:,.0f}. Set weights_are_counts=True to confirm that, or False if "
+                "only their ratios matter, as with sampling weights or amounts.",
+                stacklevel=2,
+            )
+        return are_counts
 
     def units(self, are_counts: bool | str = "auto") -> tuple[float, float]:
         """The factor that turns the weights into rows, and the independent rows that one is worth.
@@ -79,6 +91,15 @@ def row_weights(
     weights = weights / weights.max()
     weights *= sums.n_rows / weights.sum()
     return weights, float(weights.sum() / (weights @ weights))
+
+
+def fitted_weights(estimator: Any, sample_weight: Any, n_rows: int) -> tuple[np.ndarray, float]:
+    """As ``row_weights`` with the estimator's setting. It records the reading that was taken."""
+    estimator.__dict__.pop("weights_are_counts_", None)
+    if sample_weight is not None:
+        sums = _sums(check_weights(sample_weight, n_rows))
+        estimator.weights_are_counts_ = sums.reading(estimator.weights_are_counts)
+    return row_weights(sample_weight, n_rows, estimator.weights_are_counts)
 
 
 def _sums(weights: np.ndarray) -> WeightSums:

@@ -23,7 +23,7 @@ def plot_critical_difference(
 ) -> Axes:
     """Draw each method at its mean rank, with the best at the top left.
 
-    A bar joins methods among which Wilcoxon's test, with Holm's correction, finds no difference.
+    A bar joins methods among which the test of pairs, with Holm's correction, finds no difference.
     The ruler is Nemenyi's critical difference, another yardstick, which uses the ranks alone.
 
     Parameters

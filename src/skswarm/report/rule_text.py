@@ -15,7 +15,7 @@ def rule_text(study: RuleStudy | ValueStudy) -> str:
 
 def _value_lines(study: ValueStudy) -> list[str]:
     scored, r2 = study.estimate.tally, study.estimate.tally.r2
-    weighted = "" if study.sample.weights is None else ", weighted"
+    weighted = ", weighted" if study.weighted else ""
     errors = ("RMSE", scored.rmse, scored.baseline_rmse), ("MAE", scored.mae, scored.baseline_mae)
     return [
         "R2: undefined, as the scored rows all have one value"
@@ -34,7 +34,7 @@ def _value_lines(study: ValueStudy) -> list[str]:
 def _class_lines(study: RuleStudy) -> list[str]:
     tally = study.estimate.tally
     accuracy = tally.accuracy
-    weighted = "" if study.sample.weights is None else ", weighted"
+    weighted = ", weighted" if study.weighted else ""
     lines = [
         f"Accuracy: {percent(accuracy.value)} "
         f"(95% interval {percent(accuracy.low)} to {percent(accuracy.high)}{weighted})",
@@ -81,6 +81,13 @@ def provenance(study: Study) -> list[str]:
             "each judged by a search that did not see it.",
         }[estimate.source]
     ]
+    if estimate.time is not None:
+        sentences = [
+            f"Estimated on {rows} in {count(estimate.n_folds, 'period')} of {estimate.time!r}: "
+            "these later rows were each judged by a search on earlier ones alone."
+        ]
+    if estimate.has_copies:
+        sentences.append("Some rows are copies of others, and were held out together with them.")
     if estimate.source not in ("test", "stream") and study.written_in is not None:
         sentences.append(
             f"If {study.written_in} was made from these rows, that flatters the result."

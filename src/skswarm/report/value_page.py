@@ -45,7 +45,8 @@ def value_page(study: ValueStudy) -> str:
     ]
     said = [rule.consequent for rule in study.rules]
     ends = [abs(end) for line in lines for found in line.evidence for end in found.box]
-    dots = np.random.default_rng(0).permutation(scored.n_rows)[:MAX_DOTS]
+    drawn = np.random.default_rng(0).choice(scored.n_rows, min(scored.n_rows, MAX_DOTS), False)
+    dots = np.searchsorted(scored.counts.cumsum(), drawn, side="right")
     sizes = sorted(study.sizes, key=lambda point: point.size) if scored.r2 else []
     return render(
         "values.html",

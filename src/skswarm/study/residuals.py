@@ -5,10 +5,16 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 
 from skswarm.rules.value_list import ValueList
-from skswarm.study.measures import Z_95, Rate
+from skswarm.study.measures import Rate
 from skswarm.study.sample import ValueSample
+
+# The jackknife already overstates one row that outweighs all others.
+_FEWEST_DEGREES = 3
+# A factor of a thousand says that nothing is known, and still prints shortly.
+_FARTHEST_REACH = np.log(1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +22,7 @@ class Residuals:
     """Scored rows, one entry for each.
 
     ``baseline`` is the mean of the rows that were learned from: the prediction without any rule.
-    ``variances`` are the squared weights, or the weights if they are counts.
+    ``variances`` are as in the sample, and ``counts`` are the rows that each entry stands for.
     """
 
     actual: np.ndarray
@@ -25,6 +31,7 @@ class Residuals:
     rule: np.ndarray
     weights: np.ndarray
     variances: np.ndarray
+    counts: np.ndarray
 
     @staticmethod
     def of(rules: ValueList, sample: ValueSample, baseline: float) -> "Residuals":
@@ -35,7 +42,8 @@ class Residuals:
             np.full(len(sample), baseline),
             rules.apply(sample.X),
             weights,
-            weights if sample.weights_are_counts else weights**2,
+            sample.variances,
+            np.ones(len(sample)) if sample.counts is None else sample.counts,
         )
 
     @staticmethod
@@ -51,7 +59,7 @@ class Residuals:
 
     @property
     def n_rows(self) -> int:
-        return len(self.actual)
+        return round(self.counts.sum())
 
     @cached_property
     def errors(self) -> np.ndarray:
@@ -80,17 +88,32 @@ class Residuals:
 
     @cached_property
     def r2(self) -> Rate | None:
-        """None if the rows have one value. The interval is the delta method's, on ln(1 - R²)."""
-        deviations, squares = (self.actual - self.mean) ** 2, self.errors**2
-        total, unexplained = self.weights @ deviations, self.weights @ squares
+        """None if the rows have one value. The interval is the jackknife's, on ln(1 - R²).
+
+        Its degrees of freedom are Satterthwaite's: few, where a few rows decide the result.
+        """
+        total = self.weights @ (self.actual - self.mean) ** 2
         if not (np.ptp(self.actual) and total):
             return None
-        if not unexplained:
+        if not (share := float(self.weights @ self.errors**2 / total)):
             return Rate(1.0, 1.0, 1.0)
-        influence = squares / unexplained - deviations / total
-        factor = float(np.exp(Z_95 * np.sqrt(self.variances @ influence**2)))
-        share = float(unexplained / total)
+        terms = self.variances * self.influence**2
+        if not (variance := terms.sum()):
+            return Rate(1 - share, 1 - share, 1 - share)
+        freedom = variance**2 / (terms**2 @ (self.variances / self.weights**2))
+        reach = stdtrit(max(freedom, _FEWEST_DEGREES), 0.975) * np.sqrt(variance)
+        factor = float(np.exp(min(reach, _FARTHEST_REACH)))
         return Rate(1 - share, 1 - share * factor, 1 - share / factor)
+
+    @cached_property
+    def influence(self) -> np.ndarray:
+        """How far ln(1 - R²) falls without each observation, for each unit of its weight."""
+        unit = self.variances / self.weights
+
+        def without(terms: np.ndarray) -> np.ndarray:
+            return np.log(np.maximum(1 - unit * terms / (self.weights @ terms), 1e-6))
+
+        return (without((self.actual - self.mean) ** 2) - without(self.errors**2)) / unit
 
     def error_quantiles(self, shares: Sequence[float]) -> np.ndarray:
         return np.quantile(self.errors, shares, weights=self.weights, method="inverted_cdf")

@@ -24,6 +24,7 @@ class Study:
     ``written_in`` names the file of rules that a person wrote or edited.
     """
 
+    sample: Sample | ValueSample
     estimate: Estimate
     data_name: str
     test_name: str | None = None
@@ -32,6 +33,11 @@ class Study:
     written_in: str | None = None
     ignored: Mapping[str, str] = field(default_factory=dict)
     settings: Sequence[tuple[str, str]] = ()
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the rows have relative weights. Counts are just rows."""
+        return self.sample.weights is not None and not self.sample.weights_are_counts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ def test_scores_are_those_of_cross_val_score():
     assert found.table() == pytest.approx(np.array(expected))
     # On iris a tree of depth 2 has one leaf at depth 1, and two at depth 2.
     assert found.table("size")[0, 0] == 5
-    assert found.to_frame().shape == (12, 9)
+    assert found.to_frame().shape == (12, 10)
 
 
 def test_processes_change_nothing_but_the_times():

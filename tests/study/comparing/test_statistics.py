@@ -88,8 +88,8 @@ def test_a_problem_s_unit_does_not_weigh_in_the_test_of_optimisers():
     assert (scaled.ranks, scaled.wilcoxon_holm()) == (plain.ranks, plain.wilcoxon_holm())
 
 
-def test_the_summary_says_when_the_tests_cannot_be_trusted_or_cannot_speak():
-    assert "too low" in str(comparison_of([[[1, 0]] * 10]))
+def test_the_summary_says_which_test_it_took_and_when_that_cannot_speak():
+    assert "corrected t-test" in str(comparison_of([[[1, 0]] * 10]))
     assert "that takes 6 data sets, not 5" in str(comparison_of([[[1, 0]]] * 5))
     assert "No pair" not in str(comparison_of([[[1, 0]]] * 6))
 
@@ -100,3 +100,10 @@ def test_trials_with_a_gap_are_refused():
         Comparison(trials[:-1], "regression", "r2")
     with pytest.raises(ValueError, match="Did you mean 'optimization'"):
         Comparison(trials, "optimisation", "cost")
+
+
+def test_folds_of_one_table_take_the_corrected_t_test():
+    leads = [0.01, 0.03, 0.02, 0.05, 0.04]
+    comparison = comparison_of([[[0.5 + lead, 0.5] for lead in leads]])
+    # By hand: 0.03 / sqrt((1/5 + 1/4) * 0.00025) = 2.828, on four degrees of freedom.
+    assert comparison.wilcoxon_holm()["a", "b"] == pytest.approx(0.04742, abs=1e-5)

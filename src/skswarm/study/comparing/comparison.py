@@ -26,9 +26,9 @@ class Friedman(NamedTuple):
 class Comparison:
     """Every trial of a study, with its ranks and tests. Printing it gives a summary.
 
-    The tests take each data set as one observation or, if there is only one, each fold. A method
-    that failed in an observation comes last there. For optimisers a lower score is better, and the
-    runs on a problem are summed up by their median.
+    The tests take each data set as one observation or, if there is only one, each fold, allowing
+    for the rows that folds share. A method that failed in an observation comes last there.
+    For optimisers a lower score is better, and the runs on a problem are summed up by their median.
 
     Parameters
     ----------
@@ -37,17 +37,22 @@ class Comparison:
     task : {"classification", "regression", "clustering", "optimization"}
     scoring : str
         The name of the score.
+    remarks : sequence of str, optional
+        Sentences on how the folds were made, for the summary.
 
     Attributes
     ----------
-    trials, task, scoring
+    trials, task, scoring, remarks
     methods, datasets : list of str
     """
 
-    def __init__(self, trials: Sequence[Trial], task: Task, scoring: str) -> None:
+    def __init__(
+        self, trials: Sequence[Trial], task: Task, scoring: str, remarks: Sequence[str] = ()
+    ) -> None:
         if task not in get_args(Task):
             raise ValueError(f"There is no task {task!r}. {suggestion(task, get_args(Task))}")
         self.trials, self.task, self.scoring = list(trials), task, scoring
+        self.remarks = list(remarks)
         self.methods = list(dict.fromkeys(trial.method for trial in self.trials))
         self.datasets = list(dict.fromkeys(trial.dataset for trial in self.trials))
         self._runs: dict[tuple[str, str], list[Trial]] = {
@@ -78,17 +83,18 @@ class Comparison:
 
     def friedman(self) -> Friedman:
         """Friedman's test of whether the methods differ at all: ``statistic`` and ``pvalue``."""
-        return Friedman(*statistics.friedman(self._ranks))
+        return Friedman(*statistics.friedman(self._ranks, self._inflation))
 
     def wilcoxon_holm(self, control: str | None = None) -> dict[tuple[str, str], float]:
         """Wilcoxon's signed-rank test of each pair, under either order of its two names.
 
+        The folds of a single data set take Nadeau and Bengio's corrected t-test instead.
         Holm's correction allows for all the pairs or, given a ``control``, for those with it.
         """
         if control is not None:
             self._position(control)
         pairs = [pair for pair in combinations(self.methods, 2) if control in (None, *pair)]
-        raw = np.array([statistics.signed_rank(self._leads(*pair)) for pair in pairs])
+        raw = np.array([self._p_value(self._leads(*pair)) for pair in pairs])
         adjusted = dict(zip(pairs, statistics.holm(raw).tolist(), strict=True))
         return adjusted | {(second, first): p for (first, second), p in adjusted.items()}
 
@@ -104,7 +110,8 @@ class Comparison:
 
     def critical_difference(self, significance: float = 0.05) -> float:
         """The gap between two mean ranks at which Nemenyi's test tells them apart."""
-        return statistics.critical_difference(len(self.methods), len(self._merits), significance)
+        gap = statistics.critical_difference(len(self.methods), len(self._merits), significance)
+        return gap * self._inflation**0.5
 
     def to_frame(self) -> Any:
         """A row for each trial, as a pandas frame or, without pandas, a Polars one."""
@@ -123,6 +130,29 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.methods} on {self.datasets}>"
+
+    @property
+    def _shares_rows(self) -> bool:
+        """Whether the observations are folds of one table."""
+        return len(self.datasets) == 1 and self.task in ("classification", "regression")
+
+    @property
+    def _test_name(self) -> str:
+        return "the corrected t-test" if self._shares_rows else "Wilcoxon's test"
+
+    @cached_property
+    def _inflation(self) -> float:
+        """Nadeau and Bengio's factor for the variance of a mean over folds that share rows."""
+        if not self._shares_rows:
+            return 1.0
+        n_folds = len(self._merits)
+        ratios = [trial.test_ratio for trial in self.trials if not np.isnan(trial.test_ratio)]
+        return 1 + n_folds * float(np.mean(ratios) if ratios else 1 / max(n_folds - 1, 1))
+
+    def _p_value(self, leads: np.ndarray) -> float:
+        if self._shares_rows:
+            return statistics.corrected_t(leads, self._inflation)
+        return statistics.signed_rank(leads)
 
     def _position(self, method: str) -> int:
         if method not in self.methods:

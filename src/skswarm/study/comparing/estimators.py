@@ -1,9 +1,11 @@
 """Comparing classifiers, regressors or clusterers over data sets."""
 
+import inspect
 import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -24,11 +26,13 @@ from skswarm.core.table import Table
 from skswarm.core.validation import encode_labels, target_values
 from skswarm.study.comparing.adapting import last_step, limited, on_equal_terms
 from skswarm.study.comparing.comparison import Comparison, Task
-from skswarm.study.comparing.folds import Split, check_size, checked_cv, splits
+from skswarm.study.comparing.folds import Splitting, check_size, checked_cv
 from skswarm.study.comparing.inputs import inputs
 from skswarm.study.comparing.trials import Folder, Job, Stopwatch, Trial, run_jobs
 from skswarm.study.comparing.variants import by_name
+from skswarm.study.comparing.weighting import Weighting
 from skswarm.study.estimates import Progress
+from skswarm.study.folds import Fold
 from skswarm.study.sizes import model_size
 
 STUDY_PARAMETERS = {
@@ -50,6 +54,8 @@ def compare(
     methods: Mapping[str, Any] | Iterable[Any],
     datasets: Mapping[str, tuple[Any, Any]],
     *,
+    counts: Mapping[str, Any] | None = None,
+    weights: Mapping[str, Any] | None = None,
     cv: Any = 10,
     n_repeats: int | None = None,
     scoring: Any = None,
@@ -71,9 +77,13 @@ def compare(
     datasets : dict
         ``(X, y)`` under each name. A clusterer is fitted on all of ``X``, and never sees ``y``.
         With ``(X, y, groups)``, the rows of a group stay in one fold.
+    counts, weights : dict, optional
+        Under a data set's name, how many rows each of its rows stands for, or their relative
+        weights. Both hold for fitting and for scoring.
     cv : int or splitter, default=10
         The number of shuffled folds, which are stratified for classes, a scikit-learn splitter,
-        or pairs of training and test rows.
+        or pairs of training and test rows. Given a number, folds split counts and keep copies of
+        a row together. If the target moves with a date or a counter, they are later rows instead.
     n_repeats : int, optional
         Repeats, each with new seeds and, unless ``cv`` fixes them, new folds. The default is 1,
         and 5 for clusterers.
@@ -85,7 +95,7 @@ def compare(
         evaluations; so does each inside a wrapper. Other estimators count none.
     checkpoint : path, optional
         A folder that keeps each finished trial, and from which trials with the same method, data
-        and fold are reused. A function is recognised by its name alone.
+        and fold are reused. A function is recognised by its name and its own source.
     progress : callable, optional
         Called after each trial with the numbers of finished and of all trials.
     random_state : int, default=0
@@ -111,17 +121,20 @@ def compare(
     task = _shared_task(made.values())
     scorer, scoring_name = _scorer(scoring, task)
     repeats = range(n_repeats or (_RUNS_OF_A_CLUSTERER if task == "clustering" else 1))
-    jobs = []
+    jobs, remarks = [], []
+    weightings = Weighting.by_name(list(data), counts or {}, weights or {})
     for name, (X, y, groups) in data.items():
         try:
             y = _target(y, X.shape[0] if issparse(X) else len(X), task, scoring)
-            folds: list[Split | None] = [None] * len(repeats)
+            weighting = weightings[name].checked(len(y), task)
+            folds: list[Fold | None] = [None] * len(repeats)
             if task != "clustering":
                 check_size(len(y), cv, len(repeats))
+                splitting = Splitting(X, y, groups, weighting.counts, task == "classification", cv)
                 seeds = ((random_state + repeat) % 2**32 for repeat in repeats)
-                stratified = task == "classification"
-                folds = [part for seed in seeds for part in splits(y, groups, stratified, cv, seed)]
-            digest = None if checkpoint is None else _digest(X, y)
+                folds = [fold for seed in seeds for fold in splitting.folds(seed)]
+                remarks += filter(None, [splitting.remark(name)])
+            digest = None if checkpoint is None else (_digest(X, y), joblib.hash(weighting))
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
         for fold, split in enumerate(folds):
@@ -129,11 +142,12 @@ def compare(
             terms = digest and (digest, joblib.hash(split), scoring, max_evals)
             for who, estimator in made[name].items():
                 model = on_equal_terms(estimator, seed)
-                run = partial(_trial, model, X, y, split, scorer, max_evals)
-                jobs.append(Job(who, name, fold, run, (model, terms)))
+                run = partial(_trial, model, X, y, weighting, split, scorer, max_evals)
+                sources = digest and _sources([scorer, *model.get_params().values()])
+                jobs.append(Job(who, name, fold, run, (model, terms, sources)))
     jobs.sort(key=lambda job: job.fold)  # A method's fault then shows early.
     trials = run_jobs(jobs, n_jobs, checkpoint, progress)
-    return Comparison(_scorable(trials, scoring_name), task, scoring_name)
+    return Comparison(_scorable(trials, scoring_name), task, scoring_name, remarks)
 
 
 def fold_seed(random_state: int, fold: int) -> int:
@@ -149,26 +163,38 @@ def task_of(estimator: Any) -> Task | None:
 
 
 def _trial(
-    unfitted: Any, X: Any, y: np.ndarray, split: Split | None, scorer: Any, max_evals: int | None
+    unfitted: Any,
+    X: Any,
+    y: np.ndarray,
+    weighting: Weighting,
+    split: Fold | None,
+    scorer: Any,
+    max_evals: int | None,
 ) -> dict[str, Any]:
     model = clone(unfitted)  # The job outlives the trial, and must not hold a fitted model.
     budgets = limited(model, max_evals)
     if split is None:
-        [rows] = inputs(model, X, np.arange(len(y)))
+        rows = weighting.repeated(len(y))
+        [table] = inputs(model, X, rows)
         with Stopwatch().running() as watch:
-            labels = np.asarray(model.fit_predict(rows))
-        score, size = scorer(y, labels), float(len(np.unique(labels[labels >= 0])))
+            labels = np.asarray(model.fit_predict(table))
+        score, size = scorer(y[rows], labels), float(len(np.unique(labels[labels >= 0])))
+        test_ratio = math.nan
     else:
-        training, test = inputs(model, X, *split)
+        seen, fit_weights = weighting.for_fitting(model, split.training)
+        unseen, score_weights = weighting.for_scoring(split.test)
+        training, test = inputs(model, X, seen, unseen)
         with Stopwatch().running() as watch:
-            model.fit(training, y[split[0]])
-        score, size = scorer(model, test, y[split[1]]), model_size(model)
+            model.fit(training, y[seen], **fit_weights)
+        score, size = scorer(model, test, y[unseen], **score_weights), model_size(model)
+        test_ratio = weighting.n_rows(split.test) / weighting.n_rows(split.training)
     return {
         "score": float(score),
         "size": float(size),
         "seconds": watch.seconds,
         "n_evals": float(getattr(last_step(model), "n_evals_", math.nan)),
         "cut_short": any(budget.reached for budget in budgets),
+        "test_ratio": test_ratio,
     }
 
 
@@ -244,6 +270,17 @@ def _target(y: Any, n_rows: int, task: Task, scoring: Any) -> np.ndarray:
             reason = str(error).rstrip(".")
             raise ValueError(f"{scoring} cannot score this target: {reason}.{hint}") from None
     return y
+
+
+def _sources(values: Iterable[Any]) -> list[str]:
+    """The text of the functions among some settings, which a pickle only names."""
+    sources = []
+    for value in values:
+        function = getattr(value, "_score_func", getattr(value, "func", value))
+        if inspect.isfunction(function):
+            with suppress(OSError):  # One that was typed at a prompt has none.
+                sources.append(inspect.getsource(function))
+    return sources
 
 
 def _digest(X: Any, y: np.ndarray) -> str:

@@ -11,9 +11,10 @@ from scipy import stats
 _MOST_EXACT = 50
 
 
-def friedman(ranks: np.ndarray) -> tuple[float, float]:
+def friedman(ranks: np.ndarray, inflation: float = 1) -> tuple[float, float]:
     """The statistic, corrected for ties, and its p-value. ``ranks`` is [block, method].
 
+    ``inflation`` is the factor by which dependent blocks raise a mean's variance.
     SciPy's version refuses two methods.
     """
     n_blocks, n_methods = ranks.shape
@@ -21,6 +22,7 @@ def friedman(ranks: np.ndarray) -> tuple[float, float]:
     if not (spread := (centred**2).sum()):
         return 0.0, 1.0
     statistic = (n_methods - 1) * n_blocks**2 * (centred.mean(axis=0) ** 2).sum() / spread
+    statistic /= inflation
     return float(statistic), float(stats.chi2.sf(statistic, n_methods - 1))
 
 
@@ -37,6 +39,21 @@ def signed_rank(differences: np.ndarray) -> float:
         chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
     smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
     return float(min(1, 2 * chances[: smaller + 1].sum()))
+
+
+def corrected_t(differences: np.ndarray, inflation: float) -> float:
+    """The two-sided p-value of Nadeau and Bengio's (2003) test, for folds that share rows.
+
+    A failure is an infinite difference, and then only the signs are tested.
+    """
+    if not np.isfinite(differences).all():
+        differences = np.sign(differences)
+    if len(differences) < 2 or not differences.any():
+        return 1.0
+    if not np.ptp(differences):
+        return signed_rank(differences)
+    error = math.sqrt(differences.var(ddof=1) * inflation / len(differences))
+    return float(2 * stats.t.sf(abs(differences.mean()) / error, len(differences) - 1))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ class Summary:
                 columns[title] = list(map(_amount, means))
         if (cut_short := comparison.table("cut_short").mean(axis=0)[order]).any():
             columns["Cut short"] = [f"{share:.0%}" for share in cut_short]
-        remarks, cautions = [_design(comparison)], _failures(comparison)
+        remarks, cautions = [_design(comparison), *comparison.remarks], _failures(comparison)
         if len(ranks) > 1:
             p_values = comparison.wilcoxon_holm(control)
             columns["Won-tied-lost"] = [
@@ -50,7 +50,7 @@ class Summary:
             n_tests, (statistic, p) = len(p_values) // 2, comparison.friedman()
             remarks += [
                 f"Friedman's test of any difference: chi² = {statistic:.1f}, p {_is(p)}.",
-                f"The last two columns are against {reference}, by Wilcoxon's test"
+                f"The last two columns are against {reference}, by {comparison._test_name}"
                 + (f" with Holm's correction for {n_tests} pairs." if n_tests > 1 else "."),
             ]
             cautions += _weaknesses(comparison, n_tests)
@@ -134,16 +134,16 @@ def _failures(comparison: Comparison) -> list[str]:
 
 
 def _weaknesses(comparison: Comparison, n_tests: int) -> list[str]:
+    if comparison._shares_rows:
+        return []
     lines, n_blocks = [], len(comparison._merits)
     if len(comparison.datasets) == 1:
         lines.append(
-            "Folds of one table share their rows, so these p-values are too low."
-            if _holds_out(comparison)
-            else "The runs differ in their seeds alone, so these p-values hold for no other data."
+            "The runs differ in their seeds alone, so these p-values hold for no other data."
         )
     # The least p-value is that of a method that wins every time.
     if n_blocks < (needed := math.floor(math.log2(2 * n_tests / SIGNIFICANCE)) + 1):
-        what = "folds or runs" if len(comparison.datasets) == 1 else "data sets"
+        what = "runs" if len(comparison.datasets) == 1 else "data sets"
         lines.append(
             f"No pair can reach p < {SIGNIFICANCE}: that takes {needed} {what}, not {n_blocks}."
         )

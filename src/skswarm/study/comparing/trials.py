@@ -37,6 +37,8 @@ class Trial:
         Whether the study's budget ended the search.
     error : str or None
         Why the run failed, if it did.
+    test_ratio : float
+        The scored rows for each row that was learned from.
     """
 
     method: str
@@ -48,6 +50,7 @@ class Trial:
     n_evals: float = math.nan
     cut_short: bool = False
     error: str | None = None
+    test_ratio: float = math.nan
 
 
 class Job(NamedTuple):
