@@ -164,3 +164,11 @@ def test_rules_may_test_digits_as_text():
     X = pd.DataFrame({"zip": ["10001", "10002", "NA"]})
     rules = RuleList.parse("IF zip != '10001' THEN yes ELSE no", X)
     assert rules.predict(X).tolist() == ["no", "yes", "yes"]
+
+
+def test_a_word_among_numbers_matters_only_where_a_rule_looks():
+    X = pd.DataFrame({"c": ["1.5", "2.5"] * 20, "unused": np.nan})
+    model = fit(X)
+    assert model.predict(X.assign(unused="word")).tolist() == Y.tolist()
+    with pytest.raises(ValueError, match=r"expect numbers in column 'c'.*'oops'"):
+        model.predict(X.assign(c=["1.5", "oops"] * 20))

@@ -17,7 +17,7 @@ def period_text(count: int, frequency: str) -> str:
         end = _LAST_SUNDAY_OF_1969 + np.timedelta64(7 * count + _WEEKDAYS.index(anchor), "D")
         return f"{end - np.timedelta64(6, 'D')}/{end}"
     if unit == "B":  # 1 January 1970 was a Thursday.
-        return str(np.busday_offset("1970-01-01", count))
+        return str(np.busday_offset(np.datetime64("1970-01-01"), count))
     if unit not in _UNITS:
         raise ValueError(f"Periods of the frequency {frequency!r} are unknown. Save them as text.")
     text = str(np.datetime64(count, _UNITS[unit])).replace("T", " ")  # type: ignore[call-overload]
