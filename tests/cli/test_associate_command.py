@@ -75,6 +75,8 @@ def test_a_cell_of_items_among_other_columns(run, baskets):
     assert run(f"associate data.csv --ignore till {FAST}").out == expected
     write([[n, goods] for n, _, goods in rows])
     assert run(f"associate data.csv {FAST}").out == expected
+    write([["goods", "order"], *([goods, n] for n, _, goods in rows)])
+    assert run(f"associate data.csv {FAST}").out == expected
     pd.DataFrame(padded(lists)).rename(columns=str).to_parquet("data.parquet")
     assert run(f"associate data.parquet {FAST}").out == expected
 

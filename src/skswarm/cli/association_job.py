@@ -32,7 +32,7 @@ from skswarm.io.tables import read_table
 from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations.baskets import Baskets, is_one_hot
 from skswarm.rules.associations.cells import holds_baskets, lists_items
-from skswarm.study.screening import named_as_identifier
+from skswarm.study.screening import named_as_identifier, unusable_columns
 
 # The parameters that have a flag of their own name.
 FLAGS = (
@@ -124,6 +124,9 @@ class AssociationJob(Job[Path]):
             note("Each row is read as a basket. If this is a table, pass --layout table.")
             return read_basket_cells(table, self.options, note)
         if listing := next((name for name in table.names if lists_items(table, name)), None):
+            if not self.use and len(table.names) - len(unusable_columns(table)) < 2:
+                note(f"Each cell of {listing!r} is read as a basket.")
+                return read_basket_cells(table.select([listing]), self.options, note)
             note(
                 f"This is read as a table, though the cells of {listing!r} list items. "
                 "To read them as baskets, name that column with --item."
