@@ -75,10 +75,42 @@ def test_rules_on_a_scheduler_follow_the_options(run, table, on, tmp_path):
     model, rows = skswarm.load("model.json"), table.dropna(subset="risk")
     assert {c.name: c.kind for c in model.columns_}["job"] == "ordinal"
     right = np.average(model.rules_.predict(rows) == rows.risk, weights=rows.w)
-    assert figure("Accuracy", out) == round(100 * right, 1)
-    assert "none is known to be unseen" in out
-    assert f"{100 * right:.1f}%" in (tmp_path / "page.html").read_text()
+    assert figure("Accuracy", out) == pytest.approx(100 * right, abs=8)
+    assert f"{figure('Accuracy', out):.1f}%" in (tmp_path / "page.html").read_text()
     assert list((tmp_path / "rounds").iterdir())
+
+
+def test_the_estimate_is_on_rows_that_are_really_unseen(run, on):
+    rng = np.random.default_rng(0)
+    flips = pd.DataFrame(rng.random((150, 4)).round(3), columns=list("abcd"))
+    flips["y"] = rng.choice(["heads", "tails"], 150)
+    pd.concat([flips] * 5).to_csv("copies.csv", index=False)
+    out = run(f"rules copies.csv --target y {on} {QUICK} --set complexity=20")[0]
+    assert figure("Accuracy", out) < 75
+
+    days = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=750)})
+    days.assign(y=np.arange(750) // 75 % 2).to_csv("days.csv", index=False)
+    out = run(f"rules days.csv --target y {on} {QUICK}")[0]
+    assert figure("Accuracy", out) == pytest.approx(50, abs=1)
+    assert "'day'" in out
+
+
+def test_counts_are_rows_on_a_cluster(run, on):
+    cells = {"drug": list("aabb"), "y": ["well", "ill"] * 2, "n": [4000, 1000, 1000, 4000]}
+    pd.DataFrame(cells).to_csv("counts.csv", index=False)
+    out, err = run(f"rules counts.csv --target y --count n {on} {QUICK}")
+    assert "5,000 rows" in out
+    assert "held out" in out
+    assert figure("Accuracy", out) == pytest.approx(80, abs=3)
+    assert "away" not in err
+
+
+def test_a_giveaway_and_a_numbering_are_named_on_a_cluster(run, on, loans):
+    rows = loans(600).assign(chart=np.random.default_rng(0).permutation(900)[:600] + 5000)
+    rows.assign(outcome=rows.risk.str.upper()).to_csv("leak.csv", index=False)
+    err = run(f"rules leak.csv --target risk {on} {QUICK}")[1]
+    assert "'outcome' alone gives the target away" in err
+    assert "Ignored 'chart'" in err
 
 
 def test_a_regression_is_judged_on_the_test_rows(run, table, on, loans):

@@ -3,6 +3,7 @@
 import sys
 from functools import partial
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -82,6 +83,34 @@ def test_predictions_are_lazy_and_keep_the_index(loans):
         model.predict(frame.drop(columns="age"))
 
 
+@pytest.mark.parametrize(
+    ("moved", "is_sorted"),
+    [
+        (lambda rows, labels: rows.merge(labels, on="key"), False),
+        (lambda rows, labels: rows.merge(labels, on="key").set_index("branch"), False),
+        (lambda rows, labels: rows.assign(old=rows.age > 4).sort_values("branch"), True),
+    ],
+)
+def test_labels_and_predictions_stay_with_rows_that_dask_moves(moved, is_sorted, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(10, size=(6000, 2)), columns=["age", "branch"])
+    rows = rows.assign(key=rng.permutation(6000), noise=rng.random(6000))
+    labels = pd.DataFrame({"key": rows.key, "old": rows.age > 4}).sample(frac=1, random_state=0)
+    for name, table in ("rows", rows), ("labels", labels):
+        dd.from_pandas(table, 6).to_parquet(tmp_path / name, write_index=False)
+    with dask.config.set({"dataframe.shuffle.method": None, "optimization.tune.active": True}):
+        frame = moved(dd.read_parquet(tmp_path / "rows"), dd.read_parquet(tmp_path / "labels"))
+        X, y = frame.drop(columns="old"), frame.old
+        with pytest.warns(UserWarning, match="Dask's settings now include"):
+            model = new().fit(X, y)
+        assert model.rules_.n_conditions == 1
+        together = frame.assign(said=model.predict(X))[["said", "old"]].compute()
+        assert np.array_equal(together.said, together.old)
+        if not is_sorted:  # Dask orders the ties of a sort by the columns that are computed.
+            assert np.array_equal(model.predict(X).compute(), y.compute())
+        assert model.score(X, y) == 1
+
+
 def test_small_parquet_files_stay_aligned_with_their_target(loans, tmp_path):
     table = loans(600)
     dd.from_pandas(table, 12).to_parquet(tmp_path)
@@ -122,7 +151,7 @@ def test_wrong_calls_are_explained(loans, monkeypatch):
         AntMiner().fit(frame, frame.risk)
     monkeypatch.setitem(sys.modules, "dask", None)
     with pytest.raises(ImportError, match=r"pip install .\.\[distributed\]"):
-        new().fit(Files("loans.csv"), "risk")
+        new().fit(Files(__file__), "risk")
 
 
 def test_a_checkpoint_resumes_a_fit_but_not_one_of_other_data(loans, tmp_path, monkeypatch):

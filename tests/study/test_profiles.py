@@ -31,7 +31,7 @@ def test_sums_screen_as_the_cells_do(n_parts):
     )
     parts = [table.take(rows) for rows in np.array_split(np.arange(n), n_parts)]
     reasons = {
-        name: reduce(add, (Profile.of(*part.column(name)) for part in parts)).reason
+        name: reduce(add, (Profile.of(*part.column(name)) for part in parts)).reason(name, 1)
         for name in table.names
     }
     assert {name: why for name, why in reasons.items() if why} == unusable_columns(table)

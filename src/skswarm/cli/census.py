@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
-from skswarm.cli.labelled import class_labels, target_numbers
+from skswarm.cli.labelled import check_counts, class_labels, target_numbers, weight_flag
 from skswarm.cli.preparation import usable_rows
 from skswarm.core.partitions.base import LayoutError, Partitions
 from skswarm.core.partitions.survey import Summary
@@ -21,11 +21,12 @@ class Census:
     target: Summary
     weighted: Summary
     sums: np.ndarray  # usable rows, their weight, the target's sum, and rows of weight 0
-    weights: tuple[float, ...]  # the least, and a fraction if there is one
 
     @staticmethod
-    def of(parts: Partitions[tuple[str, Table]], target: str, weight: str | None) -> "Census":
-        return parts.total(partial(_sums, target, weight))
+    def of(
+        parts: Partitions[tuple[str, Table]], target: str, weight: str | None, counted: bool
+    ) -> "Census":
+        return parts.total(partial(_sums, target, weight, counted))
 
     def __add__(self, other: "Census") -> "Census":
         return Census(
@@ -33,13 +34,12 @@ class Census:
             self.target + other.target,
             self.weighted + other.weighted,
             self.sums + other.sums,
-            _telling(np.array(self.weights + other.weights)),
         )
 
-    @cached_property
-    def reasons(self) -> dict[str, str | None]:
+    def reasons(self, weights_are_counts: bool) -> dict[str, str | None]:
         """For each column, why it is of no use."""
-        return {name: profile.reason for name, profile in self.profiles.items()}
+        mean_count = self.sums[1] / self.sums[0] if weights_are_counts else 1.0
+        return {name: profile.reason(name, mean_count) for name, profile in self.profiles.items()}
 
     @property
     def mean(self) -> float:
@@ -63,11 +63,13 @@ class Census:
         return {label: totals[label] for label in sorted(totals)}
 
 
-def _sums(target: str, weight: str | None, part: tuple[str, Table]) -> Census:
+def _sums(target: str, weight: str | None, counted: bool, part: tuple[str, Table]) -> Census:
     name, table = part
     target = _found(target, table, "--target")
-    weight = weight and _found(weight, table, "--weight")
+    weight = weight and _found(weight, table, weight_flag(counted))
     rows, weights = usable_rows(table.select(filter(None, [target, weight])), target, weight)
+    if counted and weight and weights is not None:
+        check_counts(weights, weight)
     column, cells = rows.column(target)
     try:
         numbers = target_numbers(column, cells)
@@ -81,13 +83,7 @@ def _sums(target: str, weight: str | None, part: tuple[str, Table]) -> Census:
         summary,
         summary if weights is None else Summary.of(name, column, cells, weights),
         np.array([len(cells), every.sum(), every @ numbers, n_weightless]),
-        _telling(every),
     )
-
-
-def _telling(weights: np.ndarray) -> tuple[float, ...]:
-    """The few weights that decide whether all of them are counts."""
-    return (weights.min(), *weights[weights % 1 > 0][:1]) if len(weights) else ()
 
 
 def _found(typed: str, table: Table, flag: str) -> str:

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from skswarm.cli.columns import with_order
 from skswarm.cli.labelled import class_labels, target_numbers
+from skswarm.core.appending import appended, without_bygone_categories
 from skswarm.core.partitions.base import Dispersed, LayoutError, Partitions
 from skswarm.core.table import Column, Table, categorical
 from skswarm.core.validation import check_weights
 from skswarm.io import header
+from skswarm.study.holdout import HoldOut
+from skswarm.study.sample import Sample, ValueSample
+
+_SAMPLE_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Preparation:
     weight: str | None
     labels: type | None
     orders: Sequence[Column]
+    counted: bool  # whether the weights are counts
 
     @property
     def wanted(self) -> list[str]:
@@ -53,6 +59,49 @@ class Prepared(Dispersed):
 
     def partitions(self) -> Partitions[tuple[str, Table]]:
         return self.source.partitions().map(self.preparation)
+
+
+@dataclass(frozen=True)
+class Side(Dispersed):
+    """The rows that are held out, or the others."""
+
+    data: Prepared
+    holdout: HoldOut
+    is_test: bool
+
+    def partitions(self) -> Partitions[tuple[str, Table]]:
+        side = partial(_side, self.data.preparation, self.holdout, self.is_test)
+        return self.data.partitions().map(side)
+
+
+def _side(
+    preparation: Preparation, holdout: HoldOut, is_test: bool, part: tuple[str, Table]
+) -> tuple[str, Table]:
+    name, weight = part[0], preparation.weight
+    rows, weights = usable_rows(part[1], preparation.target, weight)
+    counts = weights if preparation.counted and weights is not None else np.ones(len(rows))
+    held = holdout.amounts(name, rows.select(preparation.features), counts)
+    amounts = held if is_test else counts - held
+    if preparation.counted:
+        arrays = (amounts * 1.0 if n == weight else rows.column(n)[1] for n in rows.names)
+        rows = replace(rows, arrays=tuple(arrays))
+    return name, rows.take(amounts > 0)
+
+
+def spaced_sample(data: Prepared, n_rows: int) -> Sample | ValueSample:
+    """Some thousands of the ``n_rows`` rows, evenly spaced and in order."""
+    preparation, step = data.preparation, -(-n_rows // _SAMPLE_ROWS)
+    rows = reduce(appended, data.partitions().total(partial(_spaced, preparation, step)))
+    X, (column, y) = rows.select(preparation.features), rows.column(preparation.target)
+    weights = rows.column(preparation.weight)[1] if preparation.weight else None
+    if preparation.labels is None:
+        return ValueSample(X, y, weights, preparation.counted)
+    return Sample(X, y, np.array(column.categories, object), weights, preparation.counted)
+
+
+def _spaced(preparation: Preparation, step: int, part: tuple[str, Table]) -> list[Table]:
+    rows = usable_rows(part[1], preparation.target, preparation.weight)[0]
+    return [without_bygone_categories(rows.take(np.arange(0, len(rows), step)))] * bool(len(rows))
 
 
 def usable_rows(table: Table, target: str, weight: str | None) -> tuple[Table, np.ndarray | None]:

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from skswarm.cli.census import Census
 from skswarm.cli.cluster import Cluster
 from skswarm.cli.columns import find_name, refuse_ignored
 from skswarm.cli.console import note, progress_bar
 from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, note_ignored
+from skswarm.cli.fitting import fit, note_giveaways, note_ignored
 from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.labelled import target_numbers
 from skswarm.cli.parts import each_part, parts_of
-from skswarm.cli.preparation import Preparation, Prepared, usable_rows
+from skswarm.cli.preparation import Preparation, Prepared, Side, spaced_sample, usable_rows
 from skswarm.cli.rule_files import as_list, read_rule_file, with_names
 from skswarm.cli.rule_job import RuleJob, new_learner
 from skswarm.cli.rule_targets import ClassChoices, value_knowledge
@@ -33,7 +34,6 @@ from skswarm.cli.tasks import task_of_values
 from skswarm.core.partitions.base import summed
 from skswarm.core.table import Column, Table
 from skswarm.core.value_counts import ValueCounts
-from skswarm.core.weights import weights_are_counts
 from skswarm.distributed import checkpoint
 from skswarm.distributed.files import agreed_parts
 from skswarm.io import header
@@ -42,11 +42,13 @@ from skswarm.io.tables import read_table
 from skswarm.report.wording import count
 from skswarm.study.counted import CountedRows, Errors, class_sums, error_sums, tally_of
 from skswarm.study.estimates import Estimate
+from skswarm.study.holdout import HoldOut
 from skswarm.study.rule_study import RuleStudy, ValueStudy
 
 _METHODS = "swarm", "swarm-regressor"
 _OTHER_CLASSES = "(other)"
 _MOST_CLASSES = 4096  # Past this, a summary of numbers may join neighbouring values.
+_FEWEST_ROWS_TO_HOLD_OUT = 100  # A random fifth of fewer may be empty.
 
 Statistic = Callable[[Table, np.ndarray, np.ndarray | None], np.ndarray]
 
@@ -72,7 +74,7 @@ class PartitionedJob(RuleJob):
         orders = self._checked_orders()
         for flag, names in (
             ("--target", [self.target]),
-            ("--weight", [self.weight] if self.weight else []),
+            (self.weight_flag, [self.weight] if self.weight else []),
             ("--monotone", [parse_direction(item)[0] for item in self.monotone]),
         ):
             refuse_ignored(flag, names, self.options)
@@ -85,7 +87,7 @@ class PartitionedJob(RuleJob):
         with self.cluster.connected(), keeping:
             with progress_bar("Reading"):
                 source = agreed_parts(self.data, options, note)
-                census = Census.of(source.partitions(), self.target, self.weight)
+                census = Census.of(source.partitions(), self.target, self.weight, self.counted)
             choices = self._choices(census, implied)
             if with_sizes and choices is None:
                 _refuse_value_report()
@@ -95,17 +97,28 @@ class PartitionedJob(RuleJob):
             data = Prepared(source, preparation)
             with trying_settings(self.settings):
                 fit(model, data, preparation.target, preparation.weight)
-            rules = model.rules_
-            statistic: Statistic = (
-                partial(class_sums, rules) if choices else partial(error_sums, rules, census.mean)
-            )
-            scoring = partial(_scored, statistic, preparation, getattr(rules, "classes", None))
+            rules, classes = model.rules_, choices and model.classes_.tolist()
             with progress_bar("Counting"):
+                scoring = _scoring(rules, classes, census.mean, preparation)
                 training: Any = data.partitions().total(scoring)
+                sample = spaced_sample(data, int(census.sums[0]))
+            note_giveaways(sample, [column.name for column in rules.columns])
+            n_rows = round(census.sums[1 if self.counted else 0])
+            judged, scored, holdout = rules, training, None
+            if self.test is None and n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
+                holdout = HoldOut.of(sample, rules.columns, self.seed)
+                seen, unseen = (Side(data, holdout, is_test) for is_test in (False, True))
+                with progress_bar("Estimating on unseen rows"):
+                    learner = clone(model).set_params(callback=None)
+                    judged = learner.fit(seen, preparation.target, preparation.weight).rules_
+                    scoring = _scoring(judged, classes, census.mean, preparation)
+                    scored = unseen.partitions().total(scoring)
 
-        test = None
+        origin: Any = "training" if holdout is None else "holdout"
         if self.test is not None:
-            test = self._test_sums(self.test, test_parts, model, preparation, scoring)
+            origin = "test"
+            scored = self._test_sums(self.test, test_parts, model, preparation, scoring)
+        estimate: Any = partial(Estimate, origin, time=holdout and holdout.time)
         shared: dict[str, Any] = {
             "rules": rules,
             "data_name": self.data.name,
@@ -114,36 +127,31 @@ class PartitionedJob(RuleJob):
             "ignored": ignored,
             "settings": self._described(),
         }
-        origin: Any = "training" if test is None else "test"
-        scored, weights = (
-            training if test is None else test,
-            census.weights if self.weight else None,
-        )
+        rows: Any = CountedRows(n_rows, self.weight, self.counted)
         if choices is None:
-            rows: Any = CountedRows(int(training[0]), weights)
-            estimate: Any = Estimate(origin, Errors.of(scored))
-            return model, ValueStudy(sample=rows, estimate=estimate, **shared)
-        as_counts = weights is None or weights_are_counts(
-            np.array(weights), model.weights_are_counts
-        )
-        own, tally = (tally_of(rules, sums, as_counts) for sums in (training, scored))
-        rows = CountedRows(round(own.rows.sum()), weights, own)
-        classes = [*rules.classes.tolist(), _OTHER_CLASSES][: tally.counts.shape[1]]
-        if test is not None and (n_others := test[0, :, -1].sum()):
-            if n_others == tally.n_rows:
+            errors = Errors.of(scored, self.counted)
+            return model, ValueStudy(sample=rows, estimate=estimate(errors), **shared)
+        rows = replace(rows, tally=tally_of(rules, classes, training, self.counted))
+        tally = tally_of(judged, classes, scored, self.counted)
+        if n_others := scored[0, :, -1].sum():
+            if n_others == scored[0].sum():
                 raise ValueError(f"{self._test_name} has none of the classes that were learned.")
             others = count(n_others, "row")
             note(f"{self._test_name} has {others} of other classes, counted as errors.")
+        classes = [*classes, _OTHER_CLASSES][: tally.counts.shape[1]]
         return model, choices.study_of(
-            model, classes, sample=rows, estimate=Estimate(origin, tally), **shared
+            model, classes, sample=rows, estimate=estimate(tally), **shared
         )
 
     def _choices(self, census: Census, implied: Any) -> ClassChoices | None:
         """What the options say of the classes, or None in a regression."""
-        column, values = census.target.whole_column, census.target.values
+        column, values = (
+            census.target.whole_column,
+            (census.weighted if self.counted else census.target).values,
+        )
         if not census.sums[0]:
             raise ValueError(f"No row of {self.data} has a value for the target {column.name!r}.")
-        if census.n_weightless:
+        if census.n_weightless and not self.counted:
             note(f"Left out {count(census.n_weightless, 'row')} of {self.data} of weight 0.")
         numbers = values or ValueCounts.of(np.zeros(0))
         task = self.task or task_of_values(column, numbers.low, numbers.weight, implied)
@@ -164,11 +172,12 @@ class PartitionedJob(RuleJob):
         written: str | None,
     ) -> tuple[Any, Preparation, dict[str, str]]:
         """The learner, the columns that it gets, and those that it does not."""
-        target = find_name(self.target, list(census.reasons), "--target")
-        weight = self.weight and find_name(self.weight, list(census.reasons), "--weight")
+        reasons = census.reasons(self.counted)
+        target = find_name(self.target, list(reasons), "--target")
+        weight = self.weight and find_name(self.weight, list(reasons), self.weight_flag)
         if target == weight:
             raise ValueError(f"{target!r} cannot be both the target and the weight.")
-        if not (names := [name for name in census.reasons if name not in (target, weight)]):
+        if not (names := [name for name in reasons if name not in (target, weight)]):
             raise ValueError(f"There is no column to learn from besides {target!r}.")
         typed = map(parse_direction, self.monotone)
         directions = {find_name(name, names, "--monotone"): way for name, way in typed}
@@ -176,7 +185,7 @@ class PartitionedJob(RuleJob):
         written = written and with_names(written, names, of_numbers=choices is None)
         words = re.sub(r"(?m)^\s*#.*", "", written or "")
         wanted |= {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)}
-        unusable = {n: why for n in names if (why := census.reasons[n]) and n not in wanted}
+        unusable = {n: why for n in names if (why := reasons[n]) and n not in wanted}
         note_ignored(unusable)
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore") | unusable
         if not (features := [name for name in names if name not in unusable]):
@@ -193,9 +202,10 @@ class PartitionedJob(RuleJob):
             raise ValueError(f"--set {both[0]} conflicts with another option that sets it.")
         learner.set_params(random_state=self.seed, n_jobs=self.jobs)
         learner.set_params(**known, **without_ignored(settings, ignored, features))
+        self._set_weight_reading(learner)
         orders = [order for order in orders if header.match([order.name], features)]
         labels = type(choices.labels[0]) if choices else None
-        return learner, Preparation(features, target, weight, labels, orders), ignored
+        return learner, Preparation(features, target, weight, labels, orders, self.counted), ignored
 
     def _written_text(self) -> str | None:
         if self._rule_file is None:
@@ -242,10 +252,16 @@ def _check_test(file: HeldOutFile, parts: Sequence[Part], preparation: Preparati
         next(each_part(parts, read), None)
 
 
+def _scoring(rules: Any, classes: list[Any] | None, mean: float, preparation: Preparation) -> Any:
+    """What turns a partition into the sums that measure the rules on it."""
+    sums = partial(class_sums, rules, len(classes)) if classes else partial(error_sums, rules, mean)
+    return partial(_scored, sums, preparation, classes)
+
+
 def _scored(
     statistic: Statistic,
     preparation: Preparation,
-    classes: np.ndarray | None,
+    classes: list[Any] | None,
     part: tuple[str, Table],
 ) -> np.ndarray | None:
     rows, weights = usable_rows(part[1], preparation.target, preparation.weight)
@@ -253,7 +269,7 @@ def _scored(
         return None
     column, y = rows.column(preparation.target)
     if classes is not None:
-        known = {label: position for position, label in enumerate(classes.tolist())}
+        known = {label: position for position, label in enumerate(classes)}
         y = np.array([known.get(label, len(known)) for label in column.categories])[y]
     return statistic(rows, y, weights)
 

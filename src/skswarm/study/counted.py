@@ -11,26 +11,33 @@ from skswarm.rules.value_list import ValueList
 from skswarm.study.measures import Tally
 
 
-def class_sums(rules: RuleList, X: Table, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+def class_sums(
+    rules: RuleList, n_classes: int, X: Table, y: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
     """By rule and class, the rows and then any weights and their squares.
 
-    ``y`` indexes the rules' classes, and one more stands for all others.
+    ``y`` indexes the table's classes, and one more stands for all others.
     """
-    shape = len(rules), len(rules.classes) + 1
+    shape = len(rules), n_classes + 1
     cells = rules.apply(X) * shape[1] + y
     powers = [None] if weights is None else [None, weights, weights**2]
     sums = [np.bincount(cells, power, shape[0] * shape[1]) for power in powers]
     return np.array(sums, float).reshape(-1, *shape)
 
 
-def tally_of(rules: RuleList, sums: np.ndarray, weights_are_counts: bool) -> Tally:
+def tally_of(
+    rules: RuleList, classes: list[Any], sums: np.ndarray, weights_are_counts: bool
+) -> Tally:
     """It has a column for the other classes only if they have rows."""
     sums = sums if sums[0, :, -1].any() else sums[..., :-1]
     rows, weights, squares = sums if len(sums) > 1 else [sums[0]] * 3
     probabilities = np.zeros(rows.shape)
-    probabilities[:, : len(rules.classes)] = [rule.consequent.probabilities for rule in rules]
+    known = np.array([classes.index(label) for label in rules.classes.tolist()])
+    probabilities[:, known] = [rule.consequent.probabilities for rule in rules]
     variances = (weights if weights_are_counts else squares).sum(axis=1)
-    return Tally(probabilities, weights, rows.sum(axis=1), variances)
+    n_rows = (weights if weights_are_counts else rows).sum(axis=1)
+    predictions = known[[rule.consequent.prediction for rule in rules]]
+    return Tally(probabilities, weights, n_rows, variances, predictions)
 
 
 def error_sums(
@@ -55,11 +62,18 @@ class Errors:
     r2: float | None
 
     @staticmethod
-    def of(sums: np.ndarray) -> "Errors":
+    def of(sums: np.ndarray, weights_are_counts: bool) -> "Errors":
         square, error, plain_square, plain_error, offset = (sums[2:] / sums[1]).tolist()
         variance = plain_square - offset**2
         r2 = 1 - square / variance if variance > 1e-12 * plain_square else None
-        return Errors(int(sums[0]), square**0.5, error, plain_square**0.5, plain_error, r2)
+        return Errors(
+            round(sums[1 if weights_are_counts else 0]),
+            square**0.5,
+            error,
+            plain_square**0.5,
+            plain_error,
+            r2,
+        )
 
 
 @dataclass(frozen=True)
@@ -67,7 +81,8 @@ class CountedRows:
     """What a study needs of its sample, when the rows are elsewhere."""
 
     n_rows: int
-    weights: Any  # None, if the rows have none
+    weights: str | None  # the name of their column
+    weights_are_counts: bool
     tally: Tally | None = None
 
     def __len__(self) -> int:

@@ -52,5 +52,5 @@ class Journal:
             except (pickle.UnpicklingError, EOFError):
                 pass  # cut short by a crash, so the round is asked again
         answer = ask()
-        write_files({path: pickle.dumps(answer)})
+        write_files({path: pickle.dumps(answer)}, private=[path])
         return answer

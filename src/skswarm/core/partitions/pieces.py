@@ -5,11 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from skswarm.core.frames import Source, as_table
+from skswarm.core.frame_text import Reading, TextCounts
+from skswarm.core.frames import Source, coded_names
 from skswarm.core.partitions.base import Dispersed, LayoutError, Partitions, import_dask
 from skswarm.core.partitions.pooled import Pooled
+from skswarm.core.partitions.row_order import fix_row_order
 from skswarm.core.partitions.survey import Piece
-from skswarm.core.partitions.waiting import current_client
 from skswarm.core.table import Column, Table, categorical
 from skswarm.core.validation import check_weights, encode_labels, target_values
 
@@ -20,8 +21,26 @@ def read_pieces(
     X: Any, y: Any, sample_weight: Any, task: Task, categorical_features: Any
 ) -> Partitions[Piece]:
     target, weight = (each if isinstance(each, str) else None for each in (y, sample_weight))
-    read = partial(_piece, categorical_features, task, target, weight)
-    return _partitions(X, y, sample_weight).map(read)
+    partitions = _partitions(X, y, sample_weight)
+    reading = (
+        None if isinstance(X, Dispersed) else _reading(X, categorical_features, target, weight)
+    )
+    return partitions.map(partial(_piece, categorical_features, reading, task, target, weight))
+
+
+def _reading(X: Any, categorical_features: Any, *others: str | None) -> Reading | None:
+    """Which text is numbers or dates. That takes a round, as no one partition can tell."""
+    source = Source(X._meta)
+    features = [name for name in source.names if name not in others]
+    undeclared = set(features) - coded_names(categorical_features, features)
+    texts = [name for name in features if name in undeclared and source.may_hold_text(name)]
+    if not texts:
+        return None
+    return _partitions(X, None, None).total(partial(_text_counts, texts)).reading()
+
+
+def _text_counts(names: list[str], part: tuple) -> TextCounts:
+    return Source(part[1]).text_counts(names)
 
 
 def _partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
@@ -37,13 +56,10 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
             )
     if isinstance(X, Dispersed):
         return X.partitions()
+    fix_row_order(X)
     dask, names = import_dask("dask"), [f"partition {index}" for index in range(X.npartitions)]
     # Dask would join small partitions, and differently for a frame and for one of its columns.
-    settings: dict[str, Any] = {"optimization.tune.active": False}
-    if current_client() is None:
-        # The default shuffle orders the rows by the threads' timing, anew in each round.
-        settings["dataframe.shuffle.method"] = "tasks"
-    with dask.config.set(settings):
+    with dask.config.set({"optimization.tune.active": False}):
         # In one plan, so that a merge or a new index moves a row's cells and label together.
         joined = X.map_partitions(_joined, *series, meta=X._meta, enforce_metadata=False)
         parts = joined.to_delayed()
@@ -60,11 +76,16 @@ def _named(name: str, parts: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _piece(
-    categorical_features: Any, task: Task, target: str | None, weight: str | None, part: tuple
+    categorical_features: Any,
+    reading: Reading | None,
+    task: Task,
+    target: str | None,
+    weight: str | None,
+    part: tuple,
 ) -> Piece:
     name, X = part[:2]
     y, weights = part[2:] or (None, None)
-    source = Source(X)
+    source = Source(X, reading)
     if not source.n_rows:
         return Piece(name, Table.of([], 0), None, None)
     for series in y, weights:
@@ -73,16 +94,17 @@ def _piece(
     if absent := [n for n in (target, weight) if n is not None and n not in source.positions]:
         raise LayoutError(f"There is no column {absent[0]!r} in {name}.")
     if target is not None and isinstance(X, Table) and (blank := X.missing(target)).any():
-        piece = _piece(categorical_features, task, target, weight, (name, X.take(~blank)))
+        piece = _piece(categorical_features, reading, task, target, weight, (name, X.take(~blank)))
         return piece._replace(n_unlabelled=int(blank.sum()))
     if weight is not None:
         weights = _cells(*source.read([weight]).column(weight))
     if target is not None:
         y = _cells(*source.read([target]).column(target)) if isinstance(X, Table) else X[target]
-    features = source.read([n for n in source.names if n not in (target, weight)])
-    # A frame is read again, since a long code does not survive as a number.
-    rest = features if isinstance(X, Table) or not categorical_features else X[features.names]
-    table, label_type, cells = as_table(rest, categorical_features), None, None
+    features = [n for n in source.names if n not in (target, weight)]
+    if not features:
+        raise ValueError("The table is empty: it has no columns.")
+    table = source.read(features, coded_names(categorical_features, features))
+    label_type, cells = None, None
     if task == "classes":
         classes, labels = encode_labels(y, len(table))
         cells, label_type = categorical("the target", classes.tolist(), labels), classes.dtype

@@ -9,6 +9,7 @@ import numpy as np
 from skswarm.core.frames import Source
 from skswarm.core.messages import listing
 from skswarm.core.partitions.base import Dispersed, import_dask
+from skswarm.core.partitions.row_order import fix_row_order
 
 
 def check_columns(estimator: Any, X: Any, needed: list[str] | None = None) -> None:
@@ -26,8 +27,15 @@ def check_columns(estimator: Any, X: Any, needed: list[str] | None = None) -> No
 
 def by_partition(X: Any, compute: Callable[[Any], np.ndarray], labels: Any, dtype: Any) -> Any:
     """A lazy Dask series or, with a list of ``labels``, a frame, with the index of ``X``."""
+    fix_row_order(X)
     lazy = _Labelling(compute, labels, dtype)
     return X.map_partitions(lazy, meta=lazy(X._meta))
+
+
+def computed_together(X: Any, *series: Any) -> list[Any]:
+    """Lazy series or columns of ``X``, from one plan, so that their rows come in one order."""
+    named = [X[each] if isinstance(each, str) else each for each in series]
+    return list(import_dask("dask").compute(*named))
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,14 @@ class Summary:
             return Summary(column, name if len(values.weight) else "", values=values)
         counts = category_counts(column, cells, weights).tolist()
         seen = Counter({c: n for c, n in zip(column.categories, counts, strict=True) if n})
-        own = column if column.kind == "ordinal" else Column(column.name, "nominal")
+        own = column if column.kind == "ordinal" else replace(column, categories=())
         return Summary(own, name if seen else "", seen)._checked()
 
     @property
     def whole_column(self) -> Column:
-        is_nominal = self.column.kind == "nominal"
-        return nominal(self.column.name, self.categories) if is_nominal else self.column
+        if self.column.kind != "nominal":
+            return self.column
+        return nominal(self.column.name, self.categories, self.column.missing_codes)
 
     def __add__(self, other: "Summary") -> "Summary":
         if not (self.where and other.where):

@@ -54,7 +54,10 @@ class PartitionedTable:
             raise ValueError("The table is empty: no partition has a row with weight.")
         columns = tuple(summary.whole_column for summary in survey.columns.values())
         target = survey.target.whole_column if survey.target else Column("", "numeric")
-        unit, reliability = survey.weights.units(getattr(estimator, "weights_are_counts", "auto"))
+        are_counts = survey.weights.reading(getattr(estimator, "weights_are_counts", "auto"))
+        unit, reliability = survey.weights.units(are_counts)
+        if sample_weight is not None:
+            estimator.weights_are_counts_ = are_counts
         pieces = pieces.map(partial(_agreed, columns, target if task else None, unit))
 
         record_columns(estimator, columns)
