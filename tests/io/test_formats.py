@@ -153,8 +153,8 @@ def test_a_workbook_s_limit_on_unpacking(read, monkeypatch):
 
 
 def test_an_order_that_parquet_hides_is_noted(read):
-    plain = pd.Categorical(["low", "high"], ["low", "high"])
-    save, notes = pd.DataFrame({"a": plain, "b": plain.as_ordered()}).to_parquet, []
+    words, numbers = (pd.Categorical(v, v, ordered=True) for v in (["low", "high"], [2, 1]))
+    save, notes = pd.DataFrame({"a": words, "b": numbers}).to_parquet, []
     read(save, "t.pq", note=notes.append)
     read(save, "t.pq", note=notes.append, categorical=("b",))
     assert len(notes) == 1

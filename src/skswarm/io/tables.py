@@ -188,4 +188,5 @@ def _note_spare(names: Mapping[int, str], indices: Collection[int], note: Note) 
         if position in names:
             note(f"Left out {names[position]!r}, an index without a name.")
     if unused := [name for position, name in names.items() if position not in indices]:
-        note(f"Left out {listing(unused)}, which the file marks as a key, a class or unused.")
+        marks = "an index, a key, a class or unused"
+        note(f"Left out {listing(unused)}, which the file marks as {marks}.")
