@@ -30,6 +30,7 @@ VOCABULARY = {
     "max_rules": "n_rules",
     "max_rule_length": "max_rule_len max_rule_size",
     "max_uncovered": "max_uncovered_cases",
+    "costs": "class_costs cost_matrix misclassification_costs",
     "class_weight": "class_weights",
     "categorical_features": "categorical_columns cat_features",
     "n_clusters": "k n_centers",
@@ -60,6 +61,7 @@ SHARED = {
 SHARED_DEFAULTS = {
     "random_state": None,
     "categorical_features": None,
+    "costs": None,
     "class_weight": None,
     "weights_are_counts": "auto",
     "complexity": 1.0,

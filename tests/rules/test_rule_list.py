@@ -82,7 +82,7 @@ def test_refuses_a_column_that_is_absent_or_of_another_kind(rules, data, message
 
 
 def test_refuses_text_that_is_no_date():
-    with pytest.raises(ValueError, match="holds '01/02/2024'"):
+    with pytest.raises(ValueError, match="'01/02/2024' may start with the day or the month"):
         RuleList.parse("IF x0 < 2024-01-01 THEN a ELSE b").predict([["01/02/2024"]])
 
 

@@ -315,3 +315,12 @@ def test_thresholds_between_the_quantiles_are_found(case):
         y = np.repeat(np.arange(60), 10)
         X = y[:, None] + rng.uniform(0, 0.5, (600, 1))
     assert SwarmRuleClassifier(random_state=0).fit(X, y).score(X, y) == 1
+
+
+def test_copies_of_coin_flips_give_no_rules():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((100, 5)), rng.integers(2, size=100)
+    model = SwarmRuleClassifier(weights_are_counts=True, random_state=0)
+    copied = model.fit(np.repeat(X, 5, axis=0), np.repeat(y, 5)).rules_
+    assert [rule.consequent.coverage for rule in copied] == [500]
+    assert model.fit(X, y, np.full(100, 5)).rules_ == copied

@@ -268,3 +268,30 @@ def test_every_parameter_is_checked_and_named(friedman):
     for name in SwarmRuleRegressor().get_params().keys() - {"verbose"}:
         with pytest.raises((ValueError, TypeError), match=name):
             fit(*friedman, **{name: object()})
+
+
+@pytest.mark.parametrize("n_pools", [1, 3, 40])
+def test_a_term_does_not_rest_on_a_few_rows(n_pools):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"area": rng.uniform(50, 200, 300), "pool": np.zeros(300)})
+    X.loc[: n_pools - 1, "pool"] = rng.uniform(20, 30, n_pools)
+    y = 2 * X["area"] - 4 * X["pool"] + rng.normal(0, 5, 300)
+    model = SwarmRuleRegressor(consequent="linear", max_rules=1, random_state=0).fit(X, y)
+    slopes = {term.column.name: term.coefficient for term in model.rules_[0].consequent.terms}
+    assert slopes == pytest.approx({"area": 2} | ({"pool": -4} if n_pools > 3 else {}), abs=0.2)
+
+
+@pytest.mark.parametrize("slope", [0, 3])
+def test_one_far_row_neither_makes_nor_breaks_a_term(slope):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"lot": np.r_[60, rng.uniform(0, 10, 199)], "area": rng.uniform(0, 10, 200)})
+    y = 5 * X["area"] + slope * X["lot"] + rng.normal(0, 1, 200)
+    y[0] = 5 * X["area"][0] + 180
+    model = SwarmRuleRegressor(consequent="linear", max_rules=1, random_state=0).fit(X, y)
+    assert len(model.rules_[0].consequent.terms) == 1 + bool(slope)
+
+
+def test_copies_of_noise_give_no_rules():
+    rng = np.random.default_rng(0)
+    X, y = np.repeat(rng.random((100, 5)), 5, axis=0), np.repeat(rng.normal(size=100), 5)
+    assert len(SwarmRuleRegressor(random_state=0).fit(X, y).rules_) == 1

@@ -67,4 +67,4 @@ def _column_tokens(text: str, of_numbers: bool) -> list[Token]:
         tokens = [product.name for _, formula in outline.rules for product in formula.products]
         tokens += [token for token, _ in stand_ins.values()]
     clauses = [*outline.orders, *(clause for tests, _ in outline.rules for clause in tests)]
-    return [*tokens, *(clause.name for clause in clauses)]
+    return [*tokens, *(clause.name for clause in (*clauses, *outline.missing_codes))]

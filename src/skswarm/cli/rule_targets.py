@@ -1,5 +1,6 @@
 """What ``skswarm rules`` does differently for a target of classes and for one of numbers."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.labelled import LabelledFile, find_class
 from skswarm.cli.rule_files import is_tree, with_names
 from skswarm.cli.settings import parse_cost
+from skswarm.rules.contrary import ContraryDataWarning, against
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.rule_tree import RuleTree
 from skswarm.rules.value_list import ValueList
@@ -19,7 +21,26 @@ from skswarm.study.sample import Sample, ValueSample
 
 def value_knowledge(linear: bool, directions: dict[str, int]) -> dict[str, Any]:
     parameters: dict[str, Any] = {"consequent": "linear"} if linear else {}
-    return parameters | ({"monotonic_cst": directions} if directions else {})
+    if directions:
+        parameters["monotonic_cst"] = directions
+        _reword_warnings(directions, "the prediction", "Is the sign reversed?")
+    return parameters
+
+
+def _reword_warnings(directions: dict[str, int], outcome: str, question: str) -> None:
+    """Until the command ends, speak of --monotone, whose signs may not be the learner's."""
+    show = warnings.showwarning
+
+    def reworded(message: Any, *where: Any, **more: Any) -> None:
+        if not (isinstance(message, ContraryDataWarning) and message.column in directions):
+            return show(message, *where, **more)
+        sign = directions[message.column]
+        note(
+            f"The data runs against --monotone {message.column}={sign:+d}, which says that "
+            f"{against(sign, outcome)} {question}"
+        )
+
+    warnings.showwarning = reworded
 
 
 class ClassChoices:
@@ -42,7 +63,7 @@ class ClassChoices:
         labels, positive = self.labels, self._positive
         parameters: dict[str, Any] = {}
         if self._costs:
-            parameters["class_weight"] = {label: self._costs.get(label, 1.0) for label in labels}
+            parameters["costs"] = {label: self._costs.get(label, 1.0) for label in labels}
         if directions:
             if len(labels) != 2 or positive is None:
                 raise ValueError(f"--monotone needs two classes, but the target has {len(labels)}.")
@@ -53,6 +74,8 @@ class ClassChoices:
                 f"--monotone refers to the probability of {labels[positive]!r}, the positive class."
                 + ("" if self._chose_positive else " Choose the other with --positive.")
             )
+            question = "Is the sign reversed, or is the other class meant (--positive)?"
+            _reword_warnings(directions, f"the probability of {labels[positive]!r}", question)
         return parameters
 
     def study_of(self, model: Any, classes: list[Any], **shared: Any) -> RuleStudy:
@@ -92,14 +115,15 @@ class ClassTarget:
         # A set is printed in the order of confidence, so as a list it predicts the same.
         kind = RuleTree if is_tree(text) else RuleList
         sample, text = self.sample, with_names(text, self.sample.X.names, of_numbers=False)
+        weights = sample.weights_in_rows
         if len(absent := np.setdiff1d(np.arange(len(sample.classes)), sample.y)):
             # A stream's batch may lack a class that the rules name: add it without weight.
-            weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+            weights = np.ones(len(sample)) if weights is None else weights
             X = sample.X.take(np.append(np.arange(len(sample)), 0 * absent))
             y, weights = np.append(sample.y, absent), np.append(weights, 0 * absent)
-            sample = Sample(X, y, sample.classes, weights)
+            sample = Sample(X, y, sample.classes)
         reader = RuleTree if is_tree(text) else RuleList
-        rules = reader.parse(text, sample.X, sample.labels, sample.weights)
+        rules = reader.parse(text, sample.X, sample.labels, weights)
         if isinstance(rules, ValueList):
             raise ValueError("These rules predict numbers, not classes. Pass --task regression.")
         # A search takes a tree as the list of its leaves.
@@ -123,7 +147,7 @@ class ValueTarget:
 
     def parse(self, text: str, for_search: bool) -> ValueList:
         text = with_names(text, self.sample.X.names, of_numbers=True)
-        rules = ValueList.parse(text, self.sample.X, self.sample.y, self.sample.weights)
+        rules = ValueList.parse(text, self.sample.X, self.sample.y, self.sample.weights_in_rows)
         return ValueList(rules.rules, self.source.target)
 
     def knowledge(self, directions: dict[str, int]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import softmax
 
+from skswarm.core.costs import class_costs
 from skswarm.core.parameters import Allowed, number, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
@@ -62,6 +63,9 @@ class SwarmMLPClassifier(VectorClassifier):
     alpha : float or "auto", default="auto"
         The search minimises the summed cross-entropy plus alpha / 2 times the squared weights.
         "auto" cross-validates networks that Levenberg–Marquardt alone trains, before the search.
+    costs : dict, default=None
+        The cost of misjudging a row of each class; the others cost 1. ``predict`` gives the class
+        that costs least. The network and its probabilities are the same as without costs.
     optimizer : str or optimiser, default=None
         Any continuous one of ``skswarm.optimize``'s, such as "pso" or "acor". None is ACO_R with
         settings that suit ``local_search``. A named particle swarm moves a weight by at most 0.1.
@@ -116,6 +120,7 @@ class SwarmMLPClassifier(VectorClassifier):
         *,
         n_hidden: int | None = None,
         alpha: float | str = "auto",
+        costs: Any = None,
         optimizer: Any = None,
         local_search: str | None = "lm",
         n_particles: int | None = None,
@@ -130,6 +135,7 @@ class SwarmMLPClassifier(VectorClassifier):
     ) -> None:
         self.n_hidden = n_hidden
         self.alpha = alpha
+        self.costs = costs
         self.optimizer = optimizer
         self.local_search = local_search
         self.n_particles = n_particles
@@ -145,7 +151,12 @@ class SwarmMLPClassifier(VectorClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         return softmax(self._class_scores(X), axis=1)
 
+    def _winners(self, vectors: np.ndarray) -> np.ndarray:
+        shift = np.log(class_costs(self.costs, self.classes_))
+        return in_blocks(lambda v: (self._scores(v) + shift).argmax(axis=1), vectors, len(shift))
+
     def _learn(self, vectors: np.ndarray, labels: np.ndarray) -> None:
+        class_costs(self.costs, self.classes_)  # refuse bad ones before the search
         max_iter = self.max_iter or ITERATIONS[self.local_search]
         monitor = Monitor(max_iter, self.max_time, self.callback, self.verbose)
         rng = np.random.default_rng(root_seed(self.random_state))

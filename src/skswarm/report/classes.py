@@ -38,7 +38,6 @@ class Curves(NamedTuple):
     roc: str
     ks: str | None
     calibration: str
-    costs_removed: bool
 
 
 def confusion(tally: Tally, classes: Sequence[Any]) -> Confusion:
@@ -75,24 +74,19 @@ def class_lines(tally: Tally, classes: Sequence[Any]) -> list[ClassLine]:
     ]
 
 
-def curves(
-    tally: Tally, classes: Sequence[Any], positive: int | None, costs: np.ndarray | None
-) -> Curves | None:
-    """The plots of the positive class, or else of the commonest. ``costs`` are in the scores."""
+def curves(tally: Tally, classes: Sequence[Any], positive: int | None) -> Curves | None:
+    """The plots of the positive class, or else of the commonest."""
     wanted = _commonest_first(tally)[: len(plots.COLOURS)] if positive is None else [positive]
     rocs = {label: roc for label in wanted if (roc := tally.roc(label)) is not None}
     if not rocs:
         return None
     bins = [tally.calibration(label) for label in rocs]
-    if positive is not None and costs is not None:
-        bins.append(tally.without_costs(costs).calibration(positive))
     return Curves(
         [classes[label] for label in rocs],
         list(rocs.values()),
         plots.roc_plot(list(rocs.values())),
         None if positive is None else plots.ks_plot(rocs[positive]),
         plots.calibration_plot(bins),
-        costs_removed=len(bins) > len(rocs),
     )
 
 

@@ -106,6 +106,7 @@ def _sizes(axes: Axes, sizes: Sequence[int], scores: Sequence[Rate], chosen: int
 
 
 size_plot = _plot("Conditions in the list", "Accuracy")(_sizes)
+cost_size_plot = _plot("Conditions in the list", "Cost per row (lower is better)", False)(_sizes)
 r2_size_plot = _plot("Conditions and terms in the list", "R²", shares=False)(_sizes)
 
 

@@ -50,8 +50,9 @@ KINDS = {
     RuleList: Kind("A list", "Read from the top: the first rule that a row meets decides it."),
     RuleSet: Kind(
         "An unordered set",
-        "A row may meet several rules, and the most confident of them decides it. They are shown "
-        "from the most to the least confident, and the last takes the rows that meet no other.",
+        "A row may meet several rules, and the most confident of them decides it, with any costs "
+        "weighed in. They are shown from the most to the least confident, and the last takes the "
+        "rows that meet no other.",
     ),
     RuleTree: Kind(
         "A tree",

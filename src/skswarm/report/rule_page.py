@@ -1,5 +1,6 @@
 """The HTML report of a rule model."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from skswarm.report import classes, plots
 from skswarm.report.page import render
 from skswarm.report.rule_kinds import KINDS, Clauses
 from skswarm.report.rule_text import provenance
+from skswarm.study.estimates import SizePoint
 from skswarm.study.measures import Rate, Tally
 from skswarm.study.rule_study import RuleStudy
 
@@ -35,10 +37,7 @@ class RuleLine(NamedTuple):
 
 def rule_page(study: RuleStudy) -> str:
     tally = study.estimate.tally
-    costs = study.class_costs if study.costs and study.reweighted else None
     sizes = sorted(study.sizes, key=lambda point: point.rules.n_conditions)
-    lengths = [point.rules.n_conditions for point in sizes]
-    accuracies = [point.estimate.tally.accuracy for point in sizes]
     lines = classes.class_lines(tally, study.classes)
     aucs = [line.roc.auc for line in lines if line.roc is not None]
     return render(
@@ -51,13 +50,21 @@ def rule_page(study: RuleStudy) -> str:
         confusion=classes.confusion(tally, study.classes),
         class_lines=lines,
         mean_auc=np.mean(aucs) if aucs else None,
-        curves=classes.curves(tally, study.classes, study.positive, costs),
+        curves=classes.curves(tally, study.classes, study.positive),
         colours=plots.COLOURS,
         sizes=sizes,
-        size_plot=sizes
-        and plots.size_plot(lengths, accuracies, lengths.index(study.rules.n_conditions)),
+        size_plot=sizes and _size_plot(study, sizes),
         sql=study.rules.to_sql(),
     )
+
+
+def _size_plot(study: RuleStudy, sizes: Sequence[SizePoint]) -> str:
+    lengths = [point.rules.n_conditions for point in sizes]
+    chosen, tallies = lengths.index(study.rules.n_conditions), [p.estimate.tally for p in sizes]
+    if study.costs:
+        costs = [tally.cost_interval(study.class_costs) for tally in tallies]
+        return plots.cost_size_plot(lengths, costs, chosen)
+    return plots.size_plot(lengths, [tally.accuracy for tally in tallies], chosen)
 
 
 def _rule_lines(study: RuleStudy) -> list[RuleLine]:
@@ -87,7 +94,7 @@ def _evidence(study: RuleStudy, tally: Tally, number: int) -> Evidence:
     shown: list[int] = []
     if tally.rows[number]:
         present = [k for k in np.argsort(-counts, kind="stable").tolist() if counts[k]]
-        first = [int(tally.probabilities[number].argmax()), study.positive]
+        first = [int(tally.predictions[number]), study.positive]
         rest = [0, 1] if len(counts) == 2 else present
         shown = [k for k in dict.fromkeys([*first, *rest]) if k is not None][:_RATES_PER_RULE]
     return Evidence(

@@ -1,6 +1,5 @@
 """What every rule learner shares: reading the data, its limits, and predicting."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -9,6 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.costs import class_costs
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
 from skswarm.core.partitions.pieces import Task
 from skswarm.core.partitions.predictions import by_partition, check_columns
@@ -23,7 +24,7 @@ from skswarm.core.validation import (
     target_values,
     training_table,
 )
-from skswarm.core.weights import class_weights, row_weights
+from skswarm.core.weights import class_weights, fitted_weights
 from skswarm.rules.training import Labelled, Measured, PartitionedLabelled
 from skswarm.rules.value_list import ValueList
 
@@ -48,11 +49,11 @@ class BaseRuleLearner(BaseEstimator):
     _PARAMETERS: ClassVar[Mapping[str, Allowed]] = {}
     _TAKES_PARTITIONS: ClassVar[bool] = False
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the rules from an array, or a pandas or Polars frame, as it comes."""
         self._check_parameters()
         monitor = self._monitor()
-        self.__dict__.pop("rules_", None)  # a fit that fails must not leave the last one's rules
         if self._TAKES_PARTITIONS and is_partitioned(X):
             task: Task = "classes" if is_classifier(self) else "values"
             spread = PartitionedTable.read(self, X, y, sample_weight, task)
@@ -114,7 +115,7 @@ class BaseRuleLearner(BaseEstimator):
 
 
 class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
-    """A learner of classes, which also has the parameter ``class_weight``."""
+    """A learner of classes, which also has the parameters ``costs`` and ``class_weight``."""
 
     def predict_proba(self, X: Any) -> Any:
         """The class probabilities of the rule that decides each row."""
@@ -140,21 +141,13 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
 
     def _fit_partitions(self, table: PartitionedTable, monitor: Monitor) -> Any:
         classes, totals = table.classes, table.class_totals
-        if not len(classes):
-            raise ValueError("No site has a class with as many rows as the minimum group size.")
         refuse_above(len(classes), MAX_CLASSES, "classes")
-        if (n_unknown := round(table.total_weight - totals.sum())) and table.pieces.min_group_size:
-            warnings.warn(
-                f"Sites withheld the class of {n_unknown:,} rows, as too rare there. Those of a "
-                "class that no site names are left out.",
-                stacklevel=3,
-            )
-        class_weight = class_weights(self.class_weight, classes, totals)
+        class_weight, costs = self._stakes(classes, totals)
         if not class_weight.any():
             raise ValueError("class_weight is zero for every class that has rows.")
         counted = table.of_classes(class_weight > 0)
         data = PartitionedLabelled(
-            totals * (class_weight > 0), class_weight, table.reliability, counted
+            totals * (class_weight > 0), class_weight, table.reliability, counted, costs=costs
         )
         rules = self._learn(data, classes, table.target_name, monitor)  # type: ignore[arg-type]
         self.classes_ = classes
@@ -163,16 +156,24 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
     def _weighted(
         self, table: Table, classes: np.ndarray, labels: np.ndarray, sample_weight: Any
     ) -> Labelled:
-        weights, reliability = row_weights(sample_weight, len(table), self.weights_are_counts)
+        weights, reliability = fitted_weights(self, sample_weight, len(table))
         totals = np.bincount(labels, weights, len(classes))
-        class_weight = class_weights(self.class_weight, classes, totals)
+        class_weight, costs = self._stakes(classes, totals)
         counted = (weights > 0) & (class_weight[labels] > 0)
         if not counted.any():
             raise ValueError("class_weight is zero for every class that has rows.")
         if not counted.all():
             table, labels, weights = table.take(counted), labels[counted], weights[counted]
         uneven = None if np.all(weights == 1) else weights
-        return Labelled(table, labels, uneven, class_weight, reliability)
+        return Labelled(table, labels, uneven, class_weight, reliability, costs=costs)
+
+    def _stakes(
+        self, classes: np.ndarray, totals: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """What an error on each class weighs in the search, and the costs within that."""
+        costs = class_costs(self.costs, classes)
+        stakes = class_weights(self.class_weight, classes, totals) * costs
+        return stakes, None if self.costs is None else costs
 
 
 class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
@@ -184,7 +185,7 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
 
     def _fit_rules(self, table: Table, y: Any, sample_weight: Any, monitor: Monitor) -> ValueList:
         values = target_values(y, len(table))
-        weights, reliability = row_weights(sample_weight, len(table), self.weights_are_counts)
+        weights, reliability = fitted_weights(self, sample_weight, len(table))
         if not (counted := weights > 0).all():
             table, values, weights = table.take(counted), values[counted], weights[counted]
         data = Measured(table, values, None if np.all(weights == 1) else weights, reliability)

@@ -1,31 +1,49 @@
 """Consequents: what a rule says about the rows that it decides."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from skswarm.core.table import Column, Table
 
-_LEAD = 1e-6
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class ClassConsequent:
-    """A probability for each class, and the weighted rows of each class that the rule decided."""
+    """A probability for each class, the weighted rows of each class that the rule decided, and the
+    index of the class that it predicts.
+
+    Costs or a person may choose a class that is not the most probable, which is the default.
+    """
 
     probabilities: tuple[float, ...]
     counts: tuple[float, ...]
+    prediction: int
 
-    @property
-    def prediction(self) -> int:
-        """The index of the most probable class."""
-        return self.probabilities.index(max(self.probabilities))
+    def __init__(
+        self,
+        probabilities: tuple[float, ...],
+        counts: tuple[float, ...],
+        prediction: int | None = None,
+    ) -> None:
+        if prediction is None:
+            prediction = probabilities.index(max(probabilities))
+        if not 0 <= prediction < len(probabilities):
+            raise ValueError(f"A rule predicts class {prediction} of {len(probabilities)}.")
+        vars(self).update(probabilities=probabilities, counts=counts, prediction=int(prediction))
 
     @property
     def confidence(self) -> float:
         """The probability of the predicted class."""
-        return max(self.probabilities)
+        return self.probabilities[self.prediction]
+
+    def weighted_confidence(self, costs: Sequence[float] | None) -> float:
+        """The predicted class's share of the cost that is at stake in a row."""
+        if costs is None:
+            return self.confidence
+        stakes = np.multiply(self.probabilities, costs)
+        return float(stakes[self.prediction] / stakes.sum())
 
     @property
     def coverage(self) -> float:
@@ -106,25 +124,13 @@ def class_probabilities(counts: np.ndarray, class_weight: np.ndarray | float = 1
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-def favouring(probabilities: np.ndarray, chosen: int) -> np.ndarray:
-    """The nearest probabilities under which a class that a person chose is the most probable.
-
-    The class is pooled with those that lead it, so the prediction agrees with its probabilities.
-    """
-    if probabilities.argmax() == chosen:
-        return probabilities
-    pool = [chosen]
-    for rival in np.argsort(-probabilities, kind="stable"):
-        if rival != chosen and probabilities[rival] >= probabilities[pool].mean():
-            pool.append(rival)
-    pooled = probabilities.copy()
-    pooled[pool] = probabilities[pool].mean()
-    pooled[chosen] += _LEAD
-    return pooled / pooled.sum()
-
-
-def class_consequents(probabilities: np.ndarray, counts: np.ndarray) -> list[ClassConsequent]:
+def class_consequents(
+    probabilities: np.ndarray,
+    counts: np.ndarray,
+    predictions: Sequence[int] | np.ndarray | None = None,
+) -> list[ClassConsequent]:
+    chosen = probabilities.argmax(axis=1) if predictions is None else predictions
     return [
-        ClassConsequent(tuple(shares), tuple(rows))
-        for shares, rows in zip(probabilities.tolist(), counts.tolist(), strict=True)
+        ClassConsequent(tuple(shares), tuple(rows), label)
+        for shares, rows, label in zip(probabilities.tolist(), counts.tolist(), chosen, strict=True)
     ]

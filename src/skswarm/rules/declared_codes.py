@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from skswarm.core.frames import Source
 from skswarm.core.missing_codes import code_cells, joint_codes
 from skswarm.core.table import Category, Column, Table, plain_number
+from skswarm.rules.inference import found_column, inferred_column
 from skswarm.rules.literals import literal
-from skswarm.rules.syntax import Outline, Token
+from skswarm.rules.syntax import Clause, Outline, Token
 
 
 def declared_codes(outline: Outline) -> dict[str, tuple[Category, ...]]:
@@ -17,6 +19,17 @@ def declared_codes(outline: Outline) -> dict[str, tuple[Category, ...]]:
         name = clause.name.text
         codes[name] = joint_codes(codes.get(name, ()), map(_code, clause.values))
     return codes
+
+
+def coded_column(
+    source: Source, clauses: Sequence[Clause], declared: Mapping[str, tuple[Category, ...]]
+) -> Column:
+    """As ``found_column``, but a word that means missing does not make numbers text."""
+    name = clauses[0].name.text
+    if name in declared and name in source.positions and source.holds_text(name):
+        like = replace(inferred_column(name, clauses), missing_codes=declared[name])
+        source = Source(source.read_as([like]))
+    return found_column(source, clauses)
 
 
 def with_codes(column: Column, declared: Mapping[str, Sequence[Category]], X: Any) -> Column:

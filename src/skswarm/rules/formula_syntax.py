@@ -66,6 +66,9 @@ class _FormulaReader(Reader):
             return super().declaration(outline)
         while True:
             name = self.operand("a column")
+            if self.next.key == "in":
+                outline.missing_codes.append(self.missing_codes(name))
+                return True
             if name.text in self.stand_ins:
                 name.fail(f"The stand-in for {name.text!r} is declared twice.")
             self.expect("= and a number", "==", ":")

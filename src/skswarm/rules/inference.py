@@ -50,12 +50,14 @@ def found_column(source: Source, clauses: Sequence[Clause]) -> Column:
     """The table's column, as the kind that the text takes it for where the table allows both."""
     check_name(clauses[0].name, source.positions)
     name = clauses[0].name.text
-    table = source.read([name])
-    found, tokens = table.columns[0], [value for clause in clauses for value in clause.values]
-    if found.kind != "ordinal" and table.missing(name).all():
-        return inferred_column(name, clauses)
+    tokens = [value for clause in clauses for value in clause.values]
     is_ordered = clauses[0].operator == "order"
     is_quantity = not is_ordered and any(map(_compares_quantities, clauses))
+    as_typed = tokens and not is_quantity and source.holds_text(name)
+    table = source.read([name], [name] if as_typed else [])
+    found = table.columns[0]
+    if found.kind != "ordinal" and table.missing(name).all():
+        return inferred_column(name, clauses)
     if found.kind == "numeric" and not is_quantity:
         is_long = any(isinstance(t.number, int) and abs(t.number) > 2**53 for t in tokens)
         if is_ordered or is_long or any(clause.brackets for clause in clauses):

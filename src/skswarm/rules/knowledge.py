@@ -9,7 +9,6 @@ import numpy as np
 from skswarm.core.frames import column_position, column_positions
 from skswarm.core.table import Column
 from skswarm.rules.conditions import Condition
-from skswarm.rules.consequents import favouring
 from skswarm.rules.parsing import parse_conditions, parse_rules
 from skswarm.rules.rule_list import RuleList
 from skswarm.rules.text import format_condition, format_conditions
@@ -76,28 +75,31 @@ class Knowledge:
         return any(_falls_under(condition, taboo) for taboo in self.forbidden)
 
     def enforce(
-        self, antecedents: Sequence[Sequence[Condition]], probabilities: np.ndarray
-    ) -> np.ndarray:
-        """The probabilities, with kept rules predicting their class and hard constraints true.
+        self,
+        antecedents: Sequence[Sequence[Condition]],
+        probabilities: np.ndarray,
+        predictions: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities and predictions, with kept rules' classes and hard constraints true.
 
         The search keeps the order on the rows that it sees; this keeps it whatever those were.
         """
-        probabilities = probabilities.copy()
-        for position, label in enumerate(self.fixed_labels):
-            probabilities[position] = favouring(probabilities[position], label)
+        probabilities, predictions = probabilities.copy(), predictions.copy()
+        predictions[: self.n_kept] = self.fixed_labels
         if not (self.hard and self.monotone):
-            return probabilities
+            return probabilities, predictions
         for position in reversed(range(len(antecedents))):
             for trend in self._trends(antecedents[position]):
                 rest = probabilities[position:]
                 probabilities[position] = rest[(trend * rest[:, 1]).argmax()]
+                predictions[position] = trend * (trend * predictions[position:]).max()
         for position, label in enumerate(self.fixed_labels):
-            if probabilities[position].argmax() != label:
+            if predictions[position] != label:
                 raise ValueError(
                     f"The class of the kept rule {format_conditions(antecedents[position])} goes "
                     "against monotonic_cst. Change either, or set monotonic_mode='soft'."
                 )
-        return probabilities
+        return probabilities, predictions
 
     def _trends(self, antecedent: Iterable[Condition]) -> set[int]:
         """1 if a rule gains rows as a monotone column favours a higher result; -1 if it loses."""

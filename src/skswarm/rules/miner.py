@@ -54,7 +54,7 @@ class RuleMiner(BaseRuleClassifier):
     max_rule_length : int, optional
         The most terms in a rule, and never more than 128. An interval is one term, although it
         prints as two conditions.
-    class_weight, weights_are_counts, categorical_features, max_time, random_state, verbose
+    costs, class_weight, weights_are_counts, categorical_features, max_time, random_state, verbose
         As for :class:`SwarmRuleClassifier`.
     callback : callable, optional
         Called after each iteration of each search, with an object that has ``iteration``,
@@ -95,6 +95,7 @@ class RuleMiner(BaseRuleClassifier):
         min_samples_rule: float = 10,
         max_rules: int | None = None,
         max_rule_length: int | None = None,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -117,6 +118,7 @@ class RuleMiner(BaseRuleClassifier):
         self.min_samples_rule = min_samples_rule
         self.max_rules = max_rules
         self.max_rule_length = max_rule_length
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features

@@ -13,7 +13,8 @@ from skswarm.core.frames import Source
 from skswarm.core.messages import suggestion
 from skswarm.core.table import Category, Column
 from skswarm.rules.conditions import ORDERINGS, Condition, Operator
-from skswarm.rules.inference import found_column, inferred_classes, inferred_column
+from skswarm.rules.declared_codes import check_codes, coded_column, declared_codes, with_codes
+from skswarm.rules.inference import inferred_classes, inferred_column
 from skswarm.rules.literals import check_name, find, lookup, new_category, refuse_missing
 from skswarm.rules.spans import check_spanned, spanned_levels
 from skswarm.rules.syntax import (
@@ -39,6 +40,7 @@ def parse_rules(text: str, columns: Sequence[Column], classes: Sequence[Any]) ->
     A category that its column lacks is kept, with a warning: a fold of the data may lack it.
     """
     outline = read_rules(text)
+    check_codes(outline, columns)
     scope = Scope(columns, outline.orders, lenient=True)
     return [(scope.as_given(tests), label) for tests, label in _bind(outline, scope, classes)]
 
@@ -76,12 +78,15 @@ def scope_of(outline: Outline, X: Any, numeric: Sequence[Token] = ()) -> "Scope"
         uses.setdefault(name.text, []).append(
             Clause(name, ">", (replace(name, kind="word", text="0"),))
         )
+    codes = declared_codes(outline)
     if X is None:
         columns = [inferred_column(name, clauses) for name, clauses in uses.items()]
     else:
         source = Source(X)
-        columns = [found_column(source, clauses) for clauses in uses.values()]
-    return Scope(columns, outline.orders, lenient=False)
+        for clause in outline.missing_codes:
+            check_name(clause.name, source.positions)
+        columns = [coded_column(source, clauses, codes) for clauses in uses.values()]
+    return Scope([with_codes(c, codes, X) for c in columns], outline.orders, lenient=False)
 
 
 def _bind(outline: Outline, scope: "Scope", classes: Iterable[Any]) -> list[ParsedRule]:
@@ -240,7 +245,7 @@ def _ordered(column: Column, tokens: Sequence[Token]) -> Column:
                 f"Column {column.name!r} has no category {token.text!r}. "
                 + suggestion(token.text, unranked)
             )
-    return Column(column.name, "ordinal", tuple(levels))
+    return replace(column, kind="ordinal", categories=tuple(levels))
 
 
 def _on_column(condition: Condition, column: Column) -> Condition:

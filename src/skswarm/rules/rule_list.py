@@ -11,12 +11,7 @@ from skswarm.core.messages import listing, suggestion
 from skswarm.core.table import Table
 from skswarm.core.validation import encode_labels, target_name
 from skswarm.core.weights import row_weights
-from skswarm.rules.consequents import (
-    ClassConsequent,
-    class_consequents,
-    class_probabilities,
-    favouring,
-)
+from skswarm.rules.consequents import ClassConsequent, class_consequents, class_probabilities
 from skswarm.rules.matching import matched_table
 from skswarm.rules.ordered import OrderedRules
 from skswarm.rules.ordered import Rule as Rule
@@ -177,9 +172,10 @@ class RuleList(OrderedRules[ClassConsequent]):
         counts = self._counts(table, actual, weights, len(classes))
         if choose_default:
             predicted[-1] = int((counts[-1] if counts[-1].any() else counts.sum(axis=0)).argmax())
-        probabilities = np.array(list(map(favouring, class_probabilities(counts), predicted)))
-        pairs = zip(self, class_consequents(probabilities, counts), strict=True)
-        rules = [Rule(rule.conditions, then) for rule, then in pairs]
+        consequents = class_consequents(class_probabilities(counts), counts, predicted)
+        return self._with(list(map(Rule, (rule.conditions for rule in self), consequents)), classes)
+
+    def _with(self, rules: Sequence[Rule], classes: np.ndarray) -> Self:
         return type(self)(rules, classes, self.target)
 
     def __str__(self) -> str:

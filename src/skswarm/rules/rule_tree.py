@@ -14,6 +14,7 @@ from skswarm.rules.syntax import MAX_CHARACTERS
 from skswarm.rules.text import (
     COMMENT_COLUMN,
     format_condition,
+    format_missing_codes,
     format_rule_list,
     format_statistics,
     format_value,
@@ -132,7 +133,7 @@ class RuleTree(RuleList):
         for column in filter(ranked.__contains__, self.columns):
             levels = " < ".join(map(format_value, column.categories))
             text.append(f"ORDER {format_value(column.name)}: {levels}")
-        return "\n".join(text)
+        return "\n".join([*text, *format_missing_codes(self.columns)])
 
 
 def _outline(paths: Sequence[Sequence[Condition]]) -> Iterator[_Branch]:

@@ -6,13 +6,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from skswarm.core.fitting import unchanged_on_failure
 from skswarm.core.parameters import of_type, optional, whole
 from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
+from skswarm.core.table import Table
 from skswarm.core.threads import thread_map
 from skswarm.core.validation import prediction_table, refuse_above, target_name, training_table
 from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier
-from skswarm.rules.consequents import class_consequents, class_probabilities
+from skswarm.rules.consequents import class_consequents
+from skswarm.rules.contrary import warn_of_contrary_data
 from skswarm.rules.knowledge import Knowledge
 from skswarm.rules.limits import LIST_PARAMETERS
 from skswarm.rules.rule_list import Rule, RuleList
@@ -22,7 +25,7 @@ from skswarm.rules.search.settings import Settings
 from skswarm.rules.stream.memory import MAX_MEMORY, Memory
 from skswarm.rules.stream.state import Stream, resuming, with_classes
 from skswarm.rules.text import format_conditions
-from skswarm.rules.training import Labelled
+from skswarm.rules.training import Labelled, allowing_for_copies
 
 
 class SwarmRuleClassifier(BaseRuleClassifier):
@@ -47,16 +50,21 @@ class SwarmRuleClassifier(BaseRuleClassifier):
     min_samples_rule : int or float, default=2
         The fewest rows, by weight, that a rule must decide; a float below one is a share of the
         table. It binds neither the default rule nor kept ones.
+    costs : dict, optional
+        The cost of misjudging a row of each class, such as ``{"bad": 10}``; the others cost 1.
+        Each rule predicts the class that costs least, and its probabilities stay rates.
     class_weight : dict or "balanced", optional
-        The cost of misjudging a row of each class. It weighs errors and probabilities.
+        A weight for each class. It weighs errors as ``costs`` does, and tilts probabilities too.
     weights_are_counts : bool or "auto", default="auto"
         Whether a ``sample_weight`` of 3 means three rows. Otherwise only the weights' ratios
-        matter. "auto" takes them as counts if all are whole and the smallest is at most 10.
+        matter. "auto" takes them as counts if all are whole, and warns if they then more than
+        triple the rows.
     categorical_features : list of str, int or bool, optional
         The numeric columns that hold codes. Text, categories and booleans need no declaring.
     monotonic_cst : dict or list of int, optional
         For two classes: 1 where a higher value of the column may never lower the probability of
-        ``classes_[1]``, -1 where it may never raise it, and 0 for no constraint.
+        ``classes_[1]``, -1 where it may never raise it, and 0 for no constraint. A warning says
+        when the data runs against a sign.
     monotonic_mode : {"hard", "soft"}, default="hard"
         A hard constraint holds for the whole list. A soft one yields to strong evidence.
     forbidden_columns : list of str, int or bool, optional
@@ -95,6 +103,8 @@ class SwarmRuleClassifier(BaseRuleClassifier):
     classes_ : ndarray
     columns_ : tuple of Column
         The name and kind of each training column.
+    weights_are_counts_ : bool
+        The reading that was taken; set by a fit with weights.
     history_ : ndarray
         The colony's lowest objective by the end of each iteration, in nats.
     pheromone_ : ndarray of shape (n_classes, n_features_in_)
@@ -116,6 +126,7 @@ class SwarmRuleClassifier(BaseRuleClassifier):
     """
 
     _TAKES_PARTITIONS = True
+    _LEARNED = ("_stream",)
     _PARAMETERS: ClassVar = {
         **LIST_PARAMETERS,
         "initial_rules": optional(of_type("rule text or a RuleList", str, RuleList)),
@@ -130,6 +141,7 @@ class SwarmRuleClassifier(BaseRuleClassifier):
         max_conditions: int | None = None,
         max_rule_length: int | None = None,
         min_samples_rule: float = 2,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -154,6 +166,7 @@ class SwarmRuleClassifier(BaseRuleClassifier):
         self.max_conditions = max_conditions
         self.max_rule_length = max_rule_length
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -173,6 +186,7 @@ class SwarmRuleClassifier(BaseRuleClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @unchanged_on_failure
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Go on learning from the next batch of a stream, which may follow a ``fit``.
 
@@ -195,7 +209,7 @@ class SwarmRuleClassifier(BaseRuleClassifier):
         refuse_above(len(memory.classes), MAX_CLASSES, "classes")
         refuse_above(len(table.columns), MAX_COLUMNS, "columns")
 
-        if rules is None or stream.is_due:
+        if rules is None or stream.is_due or _has_new_codes(memory.table, rules):
             data = self._weighted(memory.table, memory.classes, memory.labels, memory.weights)
             is_routine = len(memory) > 2 * stream.n_unsearched
             max_iter = -(-self.max_iter // 4) if is_routine else self.max_iter
@@ -241,9 +255,12 @@ class SwarmRuleClassifier(BaseRuleClassifier):
         seed: np.random.SeedSequence,
         past: tuple[RuleList, tuple[Mark, ...]] | None,
     ) -> tuple[RuleList, tuple[Mark, ...]]:
+        if isinstance(data, Labelled):
+            data = allowing_for_copies(data)
         table = data.table
         knowledge = Knowledge.of(self, table.columns, classes)
         settings = Settings.of(self, knowledge, data.class_totals.sum())
+        warn_of_contrary_data(knowledge.monotone, data, classes)
         if past is not None:
             knowledge = resuming(knowledge, settings.limits, past[0], table)
             settings = replace(settings, knowledge=knowledge)
@@ -251,15 +268,21 @@ class SwarmRuleClassifier(BaseRuleClassifier):
         with thread_map(self.n_jobs) as map_:
             learned = learn_rules(data, settings, monitor, seed, map_, marks)
 
-        rates = class_probabilities(learned.counts, data.class_weight)
-        _warn_of_contradictions(knowledge, learned.counts * data.class_weight, classes)
-        consequents = class_consequents(
-            knowledge.enforce(learned.antecedents, rates), learned.counts
+        counts = learned.counts
+        _warn_of_contradictions(knowledge, counts * data.class_weight, classes)
+        rates, predictions = knowledge.enforce(
+            learned.antecedents, data.probabilities(counts), data.decisions(counts)
         )
+        consequents = class_consequents(rates, counts, predictions)
         self.pheromone_ = np.zeros((len(classes), len(table.columns)))
         self.pheromone_[:, [table.position(c.name) for c in knowledge.usable]] = learned.pheromone
         rules = list(map(Rule, [*learned.antecedents, ()], consequents))
         return RuleList(rules, classes, target), learned.marks
+
+
+def _has_new_codes(table: Table, rules: RuleList) -> bool:
+    """Whether a batch brought a code for missing values, which the rules must take up at once."""
+    return any(c.missing_codes != table.column(c.name)[0].missing_codes for c in rules.columns)
 
 
 def _warn_of_contradictions(knowledge: Knowledge, stakes: np.ndarray, classes: np.ndarray) -> None:
@@ -271,5 +294,5 @@ def _warn_of_contradictions(knowledge: Knowledge, stakes: np.ndarray, classes: n
             warnings.warn(
                 f"The kept rule {format_conditions(antecedent)} predicts {labels[label]!r}, "
                 f"although the data favours {labels[shares.argmax()]!r} there.",
-                stacklevel=6,
+                stacklevel=7,
             )

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.parameters import of_type, one_of, optional, whole
-from skswarm.core.partitions.disclosure import GROUP_SUMS
 from skswarm.core.partitions.survey import Piece
 from skswarm.core.partitions.table import PartitionedTable
 from skswarm.core.progress import Callback, Monitor
@@ -15,13 +14,14 @@ from skswarm.core.streams import root_seed
 from skswarm.core.table import Table
 from skswarm.core.threads import thread_map
 from skswarm.rules.base import BaseRuleRegressor
+from skswarm.rules.contrary import warn_of_contrary_data
 from skswarm.rules.limits import LIST_PARAMETERS
 from skswarm.rules.ordered import Rule
 from skswarm.rules.regression.knowledge import ValueKnowledge
 from skswarm.rules.regression.learn import learn_rules
 from skswarm.rules.regression.problem import MAX_FORMULA_COLUMNS
 from skswarm.rules.search.settings import Settings
-from skswarm.rules.training import Measured
+from skswarm.rules.training import Measured, allowing_for_copies
 from skswarm.rules.value_list import ValueList
 
 
@@ -58,7 +58,7 @@ class SwarmRuleRegressor(BaseRuleRegressor):
         The numeric columns that hold codes. Text, categories and booleans need no declaring.
     monotonic_cst : dict or list of int, optional
         1 where a higher value of the column may never lower the prediction, -1 where it may never
-        raise it, and 0 for no constraint.
+        raise it, and 0 for no constraint. A warning says when the data runs against a sign.
     monotonic_mode : {"hard", "soft"}, default="hard"
         A hard constraint holds for the whole list; with linear rules, its column then appears in
         formulas but in no learned threshold. A soft one yields to strong evidence.
@@ -92,6 +92,8 @@ class SwarmRuleRegressor(BaseRuleRegressor):
     rules_ : ValueList
     columns_ : tuple of Column
         The name and kind of each training column.
+    weights_are_counts_ : bool
+        The reading that was taken; set by a fit with weights.
     history_ : ndarray
         The colony's lowest objective by the end of each iteration, in nats.
     pheromone_ : ndarray of shape (n_features_in_,)
@@ -171,12 +173,12 @@ class SwarmRuleRegressor(BaseRuleRegressor):
 
     def _learn(self, data: Measured, target: str | None, monitor: Monitor) -> ValueList:
         total_weight = len(data.table) if data.weights is None else data.weights.sum()
-        return self._search(data, data.table, total_weight, target, monitor)
+        return self._search(allowing_for_copies(data), data.table, total_weight, target, monitor)
 
     def _fit_partitions(self, table: PartitionedTable, monitor: Monitor) -> ValueList:
         rules = self._search(table, table.medians(), table.total_weight, table.target_name, monitor)
         # A round of its own: the search's moments cannot give the errors of a bounded formula.
-        return rules.with_sums(table.pieces.total(partial(_error_sums, rules), GROUP_SUMS))
+        return rules.with_sums(table.pieces.total(partial(_error_sums, rules)))
 
     def _search(
         self,
@@ -189,6 +191,7 @@ class SwarmRuleRegressor(BaseRuleRegressor):
         """``table`` has the columns, and the medians that stand in for a written rule's gaps."""
         knowledge = ValueKnowledge.about(self, table)
         _warn_of_unused_columns(knowledge)
+        warn_of_contrary_data(knowledge.monotone, data)
         settings, seed = Settings.of(self, knowledge, total_weight), root_seed(self.random_state)
         max_terms = MAX_FORMULA_COLUMNS if self.max_terms is None else self.max_terms
         with thread_map(self.n_jobs) as map_:
@@ -210,5 +213,5 @@ def _warn_of_unused_columns(knowledge: ValueKnowledge) -> None:
                 f"With linear rules, a hard constraint leaves {column.name!r} to the formulas, "
                 "which use only numbers, so it goes unused. Give it as numbers, or set "
                 "consequent='constant' or monotonic_mode='soft'.",
-                stacklevel=6,
+                stacklevel=7,
             )

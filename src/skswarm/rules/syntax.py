@@ -104,11 +104,12 @@ class Clause:
 
 @dataclass
 class Outline:
-    """Each rule's clauses and consequent, each declared order, and any target that is named."""
+    """Each rule's clauses and consequent, what is declared, and any target that is named."""
 
     end: Token
     rules: list[tuple[list[Clause], Any]] = field(default_factory=list)
     orders: list[Clause] = field(default_factory=list)
+    missing_codes: list[Clause] = field(default_factory=list)
     target: str | None = None
 
 
@@ -212,7 +213,16 @@ class Reader:
         """Read what stands between rules, if the next token starts any."""
         if found := self.accept("order"):
             outline.orders.append(self.order())
+        elif found := self.accept("missing"):
+            outline.missing_codes.append(self.missing_codes(self.operand("a column")))
         return bool(found)
+
+    def missing_codes(self, name: Token) -> Clause:
+        self.expect("'in' and the codes that mean missing", "in")
+        self.expect("codes in braces, such as {-9}", "{")
+        codes = self.operands(",")
+        self.expect("a comma or a closing brace", "}")
+        return Clause(name, "missing", codes)
 
     def consequent(self, first: Token) -> Any:
         """The rest of what follows THEN. A class is a single token."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from skswarm.core.table import format_date, plain_number
+from skswarm.core.table import Column, format_date, plain_number
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import ClassConsequent
 from skswarm.rules.syntax import RESERVED_WORDS, quote
@@ -25,9 +25,13 @@ def format_rule_list(rules: "RuleList") -> str:
     return _format_rules(rules, "ELSE IF", comments)
 
 
-def format_rule_set(rules: "RuleList") -> str:
+def format_rule_set(rules: "RuleList", costs: Sequence[float] | None) -> str:
     *others, default = (rule.consequent for rule in rules)
-    comments = [f"confidence {then.confidence:.3f}; {format_statistics(then)}" for then in others]
+    name = "confidence" if costs is None else "cost-weighted confidence"
+    comments = [
+        f"{name} {then.weighted_confidence(costs):.3f}; {format_statistics(then)}"
+        for then in others
+    ]
     comments.append(format_statistics(default))
     if not any(rule.consequent.coverage for rule in rules):
         comments = [""] * len(rules)
@@ -63,7 +67,15 @@ def format_rules(
     for ordinal in (column for column in rules.columns if column.name in ranked):
         levels = " < ".join(map(format_value, ordinal.categories))
         lines.append(f"ORDER {format_value(ordinal.name)}: {levels}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *format_missing_codes(rules.columns)])
+
+
+def format_missing_codes(columns: Sequence[Column]) -> list[str]:
+    return [
+        f"MISSING {format_value(c.name)} in {{{', '.join(map(format_value, c.missing_codes))}}}"
+        for c in columns
+        if c.missing_codes
+    ]
 
 
 def format_conditions(conditions: Sequence[Condition]) -> str:

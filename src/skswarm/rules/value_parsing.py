@@ -8,6 +8,7 @@ from skswarm.core.frames import Source
 from skswarm.core.table import Column, Table
 from skswarm.rules.conditions import Condition
 from skswarm.rules.consequents import LinearTerm, ValueConsequent
+from skswarm.rules.declared_codes import check_codes
 from skswarm.rules.formula_syntax import holds_formulas, read_value_rules
 from skswarm.rules.literals import check_name
 from skswarm.rules.matching import matched_table
@@ -24,6 +25,7 @@ def parse_value_rules(text: str, table: Table) -> list[ParsedValueRule]:
     with a warning: a fold of the data may lack it.
     """
     outline, declared = read_value_rules(text)
+    check_codes(outline, table.columns)
     scope = Scope(table.columns, outline.orders, lenient=True)
     rules = _bind(outline, scope, declared, table)
     return [(scope.as_given(conditions), then) for conditions, then in rules]

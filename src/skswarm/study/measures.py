@@ -1,7 +1,7 @@
 """Measures of a classifier, computed from class counts in groups of equally scored rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ Z_95 = 1.959963984540054
 
 
 class Rate(NamedTuple):
-    """A share, or R², with its 95% interval."""
+    """A share, a mean cost or R², with its 95% interval."""
 
     value: float
     low: float
@@ -55,13 +55,14 @@ class Tally:
 
     Its size does not depend on the number of rows. ``probabilities`` and the weighted ``counts``
     have a column for each class. ``variances`` is each group's sum of squared weights, or of
-    weights if they are counts.
+    weights if they are counts. ``predictions`` is the class that each group is given.
     """
 
     probabilities: np.ndarray
     counts: np.ndarray
     rows: np.ndarray
     variances: np.ndarray
+    predictions: np.ndarray
 
     @staticmethod
     def of(rules: RuleList, sample: Sample) -> "Tally":
@@ -77,8 +78,9 @@ class Tally:
         return Tally(
             probabilities,
             counts.reshape(n_rules, n_classes),
-            np.bincount(decided, minlength=n_rules),
-            np.bincount(decided, weights if sample.weights_are_counts else weights**2, n_rules),
+            np.bincount(decided, sample.counts, n_rules),
+            np.bincount(decided, sample.variances, n_rules),
+            np.array([known[rule.consequent.prediction] for rule in rules]),
         )
 
     @staticmethod
@@ -99,7 +101,7 @@ class Tally:
     def confusion(self) -> np.ndarray:
         """Weighted rows, by true class (down) and predicted class (across)."""
         matrix = np.zeros((self.counts.shape[1],) * 2)
-        np.add.at(matrix, self.probabilities.argmax(axis=1), self.counts)
+        np.add.at(matrix, self.predictions, self.counts)
         return matrix.T
 
     @property
@@ -120,15 +122,17 @@ class Tally:
         missed = self.confusion.sum(axis=1) - self.confusion.diagonal()
         return float(missed @ costs / self.counts.sum())
 
+    def cost_interval(self, costs: np.ndarray) -> Rate:
+        """The mean cost, with the normal 95% interval of a mean."""
+        mean, total = self.mean_cost(costs), self.counts.sum()
+        variance = max(self.mean_cost(costs**2) - mean**2, 0.0)
+        reach = Z_95 * float(variance * self.variances.sum() / total**2) ** 0.5
+        return Rate(mean, max(mean - reach, 0.0), mean + reach)
+
     def constant_cost(self, costs: np.ndarray) -> float:
         """The mean cost of giving every row the one cheapest answer."""
         at_stake = self.class_shares * costs
         return float(at_stake.sum() - at_stake.max())
-
-    def without_costs(self, costs: np.ndarray) -> "Tally":
-        """The same rows, with the costs divided out of their probabilities."""
-        plain = self.probabilities / costs
-        return replace(self, probabilities=plain / plain.sum(axis=1, keepdims=True))
 
     def roc(self, label: int) -> Roc | None:
         """None unless there are rows both of the class and of others."""

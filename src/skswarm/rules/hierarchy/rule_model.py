@@ -8,18 +8,14 @@ import numpy as np
 
 from skswarm.core.table import Column, Table
 from skswarm.core.weights import row_weights
-from skswarm.rules.consequents import (
-    ClassConsequent,
-    class_consequents,
-    class_probabilities,
-    favouring,
-)
+from skswarm.rules.consequents import ClassConsequent, class_consequents, class_probabilities
 from skswarm.rules.contest import ContestedRules
 from skswarm.rules.fuzzy.exports import format_conditions
 from skswarm.rules.hierarchy import exports
 from skswarm.rules.hierarchy.taxonomy import Branch, Path, Taxonomy
 from skswarm.rules.matching import matched_table
 from skswarm.rules.rule_list import Rule, RuleList
+from skswarm.rules.training import Labelled
 
 # Votes are summed as whole thousandths, so a tie is the same tie in NumPy, SQL and Python.
 UNIT = 1000
@@ -86,7 +82,9 @@ class HierarchicalRules(ContestedRules):
             if columns.setdefault(column.name, column) != column:
                 raise ValueError(f"The rules disagree on what column {column.name!r} holds.")
         if consequents is None:
-            consequents = _consequents(ballots, np.zeros((len(ballots), len(classes))))
+            counts = np.zeros((len(ballots), len(classes)))
+            predictions = [ballot.branch.members[0] for ballot in ballots]
+            consequents = class_consequents(class_probabilities(counts), counts, predictions)
         _check_consequents(consequents, ballots, len(classes))
         antecedents = [rule.conditions for voter in voters for rule in voter.rules]
         vars(self).update(
@@ -138,13 +136,21 @@ class HierarchicalRules(ContestedRules):
         if len(classes) > len(self.classes):
             raise ValueError("The labels hold a class that has no place in the hierarchy.")
         actual = np.array([self.classes.tolist().index(c) for c in classes.tolist()])[actual]
-        return self._counted(table, actual, row_weights(sample_weight, len(table))[0])
-
-    def _counted(
-        self, table: Table, actual: np.ndarray, weights: np.ndarray, class_weight: Any = 1.0
-    ) -> Self:
+        weights = row_weights(sample_weight, len(table))[0]
         counts = self._counts(table, actual, weights, len(self.classes))
-        consequents = _consequents(self.ballots, counts, class_weight)
+        predictions = [rule.consequent.prediction for rule in self]
+        return self._saying(class_consequents(class_probabilities(counts), counts, predictions))
+
+    def _counted(self, data: Labelled, weights: np.ndarray) -> Self:
+        counts = self._counts(data.table, data.labels, weights, len(self.classes))
+        stakes = class_probabilities(counts, data.class_weight)
+        predictions = [
+            max(ballot.branch.members, key=at_stake.__getitem__)
+            for ballot, at_stake in zip(self.ballots, stakes, strict=True)
+        ]
+        return self._saying(class_consequents(data.probabilities(counts), counts, predictions))
+
+    def _saying(self, consequents: Sequence[ClassConsequent]) -> Self:
         return type(self)(self.voters, self.taxonomy.paths, self.classes, self.target, consequents)
 
     def _sql(self, results: Sequence[Any]) -> str:
@@ -188,15 +194,6 @@ def _ballots(voter: Voter, taxonomy: Taxonomy, children: dict[Path, Branch]) -> 
     return ballots
 
 
-def _consequents(
-    ballots: Sequence[Ballot], counts: np.ndarray, class_weight: Any = 1.0
-) -> list[ClassConsequent]:
-    probabilities = []
-    for ballot, rates in zip(ballots, class_probabilities(counts, class_weight), strict=True):
-        probabilities.append(favouring(rates, max(ballot.branch.members, key=rates.__getitem__)))
-    return class_consequents(np.array(probabilities), counts)
-
-
 def _check_consequents(
     consequents: Sequence[ClassConsequent], ballots: Sequence[Ballot], n_classes: int
 ) -> None:
@@ -205,4 +202,4 @@ def _check_consequents(
         raise ValueError("Every rule needs a probability and a count for each class.")
     for then, ballot in zip(consequents, ballots, strict=True):
         if then.prediction not in ballot.branch.members:
-            raise ValueError("A rule's most probable class must be one that it votes for.")
+            raise ValueError("A rule's class must be one that it votes for.")

@@ -26,6 +26,12 @@ def merged_runs(terms: np.ndarray) -> dict[int, tuple[int, int]]:
     return runs
 
 
+def scaled_weights(class_weight: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Class weights that shift the counts between classes, and leave their sum alone."""
+    class_weight = class_weight / class_weight.max()
+    return class_weight * (totals.sum() / (totals @ class_weight))
+
+
 class BinnedTable:
     """The rows as unweighted bitsets, in an order that does not depend on the table's.
 
@@ -51,9 +57,7 @@ class BinnedTable:
         first = np.cumsum(n_bins + 2) - (n_bins + 2)
         below = np.zeros(((n_bins + 2).sum(), block.class_words[-1]), np.uint64)
         index_rows(block.codes, first, n_bins, below)
-        # Class weights shift the counts between classes, and leave their sum alone.
-        class_weight = data.class_weight / data.class_weight.max()
-        self.class_weight = class_weight * (totals.sum() / (totals @ class_weight))
+        self.class_weight = scaled_weights(data.class_weight, totals)
         stake = sample.row_weight * self.class_weight
         self.index = Index(
             block.codes, block.class_words, below, first, n_bins, sample.row_weight, stake

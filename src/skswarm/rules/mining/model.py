@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from skswarm.rules.consequents import class_consequents, class_probabilities, favouring
+from skswarm.rules.consequents import class_consequents
+from skswarm.rules.mining.binned import scaled_weights
 from skswarm.rules.mining.protocol import Mined
 from skswarm.rules.mining.run import Run
 from skswarm.rules.rule_list import Rule, RuleList
@@ -26,13 +27,17 @@ def rule_model(run: Run, mined: Mined, target: str | None) -> tuple[RuleList, np
         weights = None if data.weights is None else data.weights[covered]
         row[:] = np.bincount(data.labels[covered], weights, n_classes)
     if mined.ordered:
-        rates = class_probabilities(counts, data.class_weight)
+        rates = data.probabilities(counts)
     else:  # Laplace's estimate, which settles conflicts in the papers
-        weighted = counts * run.table.class_weight + (data.class_totals > 0)
+        tilt = scaled_weights(data.without_costs(data.class_weight), data.class_totals)
+        weighted = counts * tilt + (data.class_totals > 0)
         rates = weighted / weighted.sum(axis=1, keepdims=True)
-    consequents = class_consequents(np.array(list(map(favouring, rates, labels))), counts)
+    consequents = class_consequents(rates, counts, labels)
     rules = list(map(Rule, antecedents, consequents))
-    model = (RuleList if mined.ordered else RuleSet)(rules, run.classes, target)
+    if mined.ordered:
+        model = RuleList(rules, run.classes, target)
+    else:
+        model = RuleSet(rules, run.classes, target, data.costs)
     # A set sorts its rules.
     trails = {id(rule): found.pheromone for rule, found in zip(rules, mined.rules, strict=False)}
     pheromone = np.zeros((len(mined.rules), len(run.table.bins)))

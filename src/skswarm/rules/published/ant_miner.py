@@ -63,7 +63,7 @@ class AntMiner(Preset):
         From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
     min_samples_rule : int or float, default=10
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes.
 
@@ -88,6 +88,7 @@ class AntMiner(Preset):
         max_uncovered: float = 10,
         discretizer: Any = None,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -104,6 +105,7 @@ class AntMiner(Preset):
         self.max_uncovered = max_uncovered
         self.discretizer = discretizer
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -159,6 +161,7 @@ class AntMiner3(AntMiner2):
         evaporation: float = 0.1,
         greediness: float = 0.6,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -176,6 +179,7 @@ class AntMiner3(AntMiner2):
             max_uncovered=max_uncovered,
             discretizer=discretizer,
             min_samples_rule=min_samples_rule,
+            costs=costs,
             class_weight=class_weight,
             weights_are_counts=weights_are_counts,
             categorical_features=categorical_features,

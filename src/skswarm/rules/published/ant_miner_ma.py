@@ -36,7 +36,7 @@ class AntMinerMA(Preset):
         10, or 0.01 for a whole list.
     min_samples_rule : int or float, default=10
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes. The ants share one thread.
 
@@ -82,6 +82,7 @@ class AntMinerMA(Preset):
         xi: float = 0.6795,
         max_uncovered: float | None = None,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -101,6 +102,7 @@ class AntMinerMA(Preset):
         self.xi = xi
         self.max_uncovered = max_uncovered
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features

@@ -7,6 +7,7 @@ import numpy as np
 from skswarm.core.parameters import PROPER_SHARE, one_of
 from skswarm.core.progress import Callback, Monitor
 from skswarm.rules.consequents import class_consequents
+from skswarm.rules.contrary import warn_of_contrary_data
 from skswarm.rules.miner import Preset
 from skswarm.rules.mining.acyclic_colony.graph import AcyclicGraph, max_min
 from skswarm.rules.mining.best_default import BestDefault
@@ -62,7 +63,7 @@ class AntMinerPlus(Preset):
         From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
     min_samples_rule : int or float, default=2
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes.
 
@@ -94,6 +95,7 @@ class AntMinerPlus(Preset):
         monotonic_mode: str = "hard",
         discretizer: Any = None,
         min_samples_rule: float = 2,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -114,6 +116,7 @@ class AntMinerPlus(Preset):
         self.monotonic_mode = monotonic_mode
         self.discretizer = discretizer
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -139,10 +142,13 @@ class AntMinerPlus(Preset):
         self, data: Labelled, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> RuleList:
         knowledge = self._parts()["graph"].knowledge(data.table.columns, classes)
+        warn_of_contrary_data(knowledge.monotone, data, classes, stacklevel=6)
         rules = super()._learn(data, classes, target, monitor)
         # The graph keeps the predictions in order, and this keeps the probabilities.
         antecedents = [rule.conditions for rule in rules]
         rates = np.array([rule.consequent.probabilities for rule in rules])
         counts = np.array([rule.consequent.counts for rule in rules])
-        consequents = class_consequents(knowledge.enforce(antecedents, rates), counts)
+        predictions = np.array([rule.consequent.prediction for rule in rules])
+        rates, predictions = knowledge.enforce(antecedents, rates, predictions)
+        consequents = class_consequents(rates, counts, predictions)
         return RuleList(list(map(Rule, antecedents, consequents)), classes, target)

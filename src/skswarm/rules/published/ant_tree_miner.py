@@ -45,8 +45,8 @@ class AntTreeMiner(BaseRuleClassifier):
     min_samples_rule : int or float, default=3
         The rows, by weight and class weight, that two branches of each node must have; below one,
         a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state, \
-n_jobs, verbose
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, \
+random_state, n_jobs, verbose
         As for :class:`SwarmRuleClassifier`.
 
     Attributes
@@ -89,6 +89,7 @@ n_jobs, verbose
         evaporation: float = 0.1,
         patience: int | None = 40,
         min_samples_rule: float = 3,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -103,6 +104,7 @@ n_jobs, verbose
         self.evaporation = evaporation
         self.patience = patience
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features

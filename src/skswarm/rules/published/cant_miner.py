@@ -61,7 +61,7 @@ class CAntMiner(Preset):
         As for :class:`AntMiner`.
     min_samples_rule : int or float, default=10
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes.
 
@@ -90,6 +90,7 @@ class CAntMiner(Preset):
         convergence: str = "ties",
         max_uncovered: float = 10,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -107,6 +108,7 @@ class CAntMiner(Preset):
         self.convergence = convergence
         self.max_uncovered = max_uncovered
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -162,7 +164,7 @@ class CAntMinerPB(Preset):
         The rows that may be left to the default rule; below one, a share of the table.
     min_samples_rule : int or float, default=10
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes.
     """
@@ -181,6 +183,7 @@ class CAntMinerPB(Preset):
         p_best: float = 0.05,
         max_uncovered: float = 0.01,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -199,6 +202,7 @@ class CAntMinerPB(Preset):
         self.p_best = p_best
         self.max_uncovered = max_uncovered
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features

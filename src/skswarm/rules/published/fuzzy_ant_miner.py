@@ -11,7 +11,7 @@ from skswarm.core.progress import Callback, Monitor
 from skswarm.core.streams import root_seed
 from skswarm.core.threads import thread_map
 from skswarm.rules.base import BaseRuleClassifier
-from skswarm.rules.consequents import class_consequents, class_probabilities, favouring
+from skswarm.rules.consequents import class_consequents
 from skswarm.rules.fuzzy.colony import Colony, Problem
 from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
 from skswarm.rules.fuzzy.strategies import iterative, pruned, simultaneous
@@ -52,7 +52,7 @@ class FuzzyAntMiner(BaseRuleClassifier):
         The iterative strategy leaves a class with this many rows uncovered, or this share of it.
     prune : bool, default=False
         At the end, drop each condition that training accuracy does not need. The paper does not.
-    class_weight, weights_are_counts, categorical_features
+    costs, class_weight, weights_are_counts, categorical_features
         As for ``SwarmRuleClassifier``.
     n_ants : int, default=10
         The ants of each colony.
@@ -117,6 +117,7 @@ class FuzzyAntMiner(BaseRuleClassifier):
         min_samples_rule: float = 0.6,
         max_uncovered: float = 0.1,
         prune: bool = False,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -137,6 +138,7 @@ class FuzzyAntMiner(BaseRuleClassifier):
         self.min_samples_rule = min_samples_rule
         self.max_uncovered = max_uncovered
         self.prune = prune
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -201,13 +203,12 @@ def _rule_set(
     """The rules and a default, counted on every row."""
     antecedents = [*(conditions for _, conditions in learned), ()]
 
-    def with_consequents(probabilities: np.ndarray, counts: np.ndarray) -> FuzzyRuleSet:
-        consequents = class_consequents(probabilities, counts)
+    def with_counts(counts: np.ndarray) -> FuzzyRuleSet:
+        labels = [*(label for label, _ in learned), data.decisions(counts)[-1]]
+        consequents = class_consequents(data.probabilities(counts), counts, labels)
         return FuzzyRuleSet(list(map(Rule, antecedents, consequents)), classes, target)
 
     blank = np.zeros((len(antecedents), len(classes)))
-    cells = with_consequents(blank, blank).apply(data.table) * len(classes) + data.labels
+    cells = with_counts(blank).apply(data.table) * len(classes) + data.labels
     counts = np.bincount(cells, data.weights, blank.size).reshape(blank.shape).astype(np.float64)
-    *rates, default = class_probabilities(counts, data.class_weight)
-    favoured = [favouring(each, label) for each, (label, _) in zip(rates, learned, strict=True)]
-    return with_consequents(np.array([*favoured, default]), counts)
+    return with_counts(counts)

@@ -35,7 +35,7 @@ class HEHRS(BaseRuleClassifier):
     ----------
     estimator : rule learner, optional
         Any of this library's; the default is ``SwarmRuleClassifier()``. Its copies take their
-        seeds, threads and class weights from here, and a share of ``max_time``.
+        seeds, threads, costs and class weights from here, and a share of ``max_time``.
     hierarchy : str or dict, default="/"
         The separator in the labels, or a mapping from a class to its parent. A class without a
         parent is at the top. Branches may differ in depth, and a class may be a parent too.
@@ -57,7 +57,8 @@ class HEHRS(BaseRuleClassifier):
         The swarm's iterations. With 0, rows are held out but the confidences stay the weights.
     callback : callable, optional
         Called after each of those iterations. Returning True stops the swarm.
-    class_weight, weights_are_counts, categorical_features, max_time, random_state, n_jobs, verbose
+    costs, class_weight, weights_are_counts, categorical_features, max_time, random_state
+    n_jobs, verbose
         As for ``SwarmRuleClassifier``.
 
     Attributes
@@ -114,6 +115,7 @@ class HEHRS(BaseRuleClassifier):
         negative_weights: bool = True,
         quality: str = "sensitivity_specificity",
         validation_fraction: float = 0.33,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -133,6 +135,7 @@ class HEHRS(BaseRuleClassifier):
         self.negative_weights = negative_weights
         self.quality = quality
         self.validation_fraction = validation_fraction
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -165,8 +168,8 @@ class HEHRS(BaseRuleClassifier):
         for done, (node, groups, rows) in enumerate(jobs):
             seconds = self.max_time and (self.max_time - monitor.seconds) / (len(jobs) - done + 0.5)
             seed = int(seeds.integers(2**31))
-            rules, is_cut = self._rule_set(data, weights, groups, rows, seed, seconds)
-            trust = [1 if self.weighting == "equal" else r.consequent.confidence for r in rules]
+            rules, trust, is_cut = self._rule_set(data, weights, groups, rows, seed, seconds)
+            trust = [1] * len(rules) if self.weighting == "equal" else trust
             voters.append(Voter(node, rules, _rounded(trust)))
             was_cut |= is_cut
 
@@ -177,7 +180,7 @@ class HEHRS(BaseRuleClassifier):
             voters = self._tuned(model, polls(model, *validation), monitor, swarming)
             model = HierarchicalRules(voters, paths, classes, target)
         monitor.stop_reason = "max_time" if was_cut else monitor.stop_reason
-        return model._counted(data.table, data.labels, weights, data.class_weight)
+        return model._counted(data, weights)
 
     def _rule_set(
         self,
@@ -187,8 +190,8 @@ class HEHRS(BaseRuleClassifier):
         rows: np.ndarray,
         seed: int,
         seconds: float | None,
-    ) -> tuple[RuleList, bool]:
-        """Rules that tell these groups of classes apart, and whether time cut them short."""
+    ) -> tuple[RuleList, list[float], bool]:
+        """Rules that tell these groups apart, their confidences, and whether time ran out."""
         group_of = np.zeros(len(data.class_weight), np.intp)
         for position, group in enumerate(groups):
             group_of[list(group.members)] = position
@@ -196,21 +199,30 @@ class HEHRS(BaseRuleClassifier):
         present, codes = np.unique(group_of[labels], return_inverse=True)
         names = np.array([groups[position].node[-1] for position in present], object)
         totals = np.bincount(codes, weights)
-        costs = np.bincount(codes, weights * data.class_weight[labels]) / totals
+        stakes, tilts = (
+            np.bincount(codes, weights * each[labels]) / totals
+            for each in (data.class_weight, data.without_costs(data.class_weight))
+        )
+        costs = None if data.costs is None else (stakes / tilts).tolist()
         if seconds is not None and seconds <= 0:
-            [default] = class_consequents(class_probabilities(totals[None], costs), totals[None])
-            return RuleList([Rule((), default)], names), True
+            rates, cheapest = class_probabilities(totals[None], tilts), (totals * stakes).argmax()
+            [default] = class_consequents(rates, totals[None], [int(cheapest)])
+            return RuleList([Rule((), default)], names), [default.weighted_confidence(costs)], True
 
         learner = SwarmRuleClassifier() if self.estimator is None else clone(self.estimator)
         learner.set_params(random_state=seed, weights_are_counts=data.reliability == 1)
         if "n_jobs" in learner.get_params():
             learner.set_params(n_jobs=self.n_jobs)
         if self.class_weight is not None:
-            learner.set_params(class_weight=dict(zip(names, costs.tolist(), strict=True)))
+            learner.set_params(class_weight=dict(zip(names, tilts.tolist(), strict=True)))
+        if costs is not None:
+            learner.set_params(costs=dict(zip(names, costs, strict=True)))
         if seconds is not None:
             learner.set_params(max_time=min(seconds, learner.max_time or seconds))
         learner.fit(data.table.take(rows), names[codes], None if data.weights is None else weights)
-        return learner.rules_, learner.stop_reason_ == "max_time"
+        by_class = costs and [learner.costs[name] for name in learner.classes_]
+        trust = [rule.consequent.weighted_confidence(by_class) for rule in learner.rules_]
+        return learner.rules_, trust, learner.stop_reason_ == "max_time"
 
     def _tuned(
         self, model: HierarchicalRules, found: list[Any], monitor: Monitor, rng: np.random.Generator

@@ -36,7 +36,7 @@ class PSOACO(Preset):
         Where bounds may lie. From :mod:`skswarm.rules.parts`; ``FineBins()`` by default.
     min_samples_rule : int or float, default=10
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes.
 
@@ -60,6 +60,7 @@ class PSOACO(Preset):
         max_uncovered: float = 10,
         discretizer: Any = None,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -75,6 +76,7 @@ class PSOACO(Preset):
         self.max_uncovered = max_uncovered
         self.discretizer = discretizer
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features

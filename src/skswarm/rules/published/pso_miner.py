@@ -40,7 +40,7 @@ class PSOMiner(Preset):
         From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
     min_samples_rule : int or float, default=10
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which also describes the attributes.
 
@@ -66,6 +66,7 @@ class PSOMiner(Preset):
         threshold: float = 0.1,
         discretizer: Any = None,
         min_samples_rule: float = 10,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -83,6 +84,7 @@ class PSOMiner(Preset):
         self.threshold = threshold
         self.discretizer = discretizer
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features

@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.messages import listing
 from skswarm.core.parameters import Allowed, optional
 from skswarm.core.progress import Callback
@@ -63,7 +64,7 @@ class TACOMiner(Preset):
         From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
     min_samples_rule : int or float, default=5
         The fewest rows that a rule must cover; below one, a share of the table.
-    class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
+    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
     n_jobs, verbose
         As for :class:`RuleMiner`, which describes the other attributes.
 
@@ -100,6 +101,7 @@ class TACOMiner(Preset):
         max_uncovered: float = 10,
         discretizer: Any = None,
         min_samples_rule: float = 5,
+        costs: Any = None,
         class_weight: Any = None,
         weights_are_counts: bool | str = "auto",
         categorical_features: Any = None,
@@ -119,6 +121,7 @@ class TACOMiner(Preset):
         self.max_uncovered = max_uncovered
         self.discretizer = discretizer
         self.min_samples_rule = min_samples_rule
+        self.costs = costs
         self.class_weight = class_weight
         self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
@@ -128,10 +131,10 @@ class TACOMiner(Preset):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @unfitted_on_failure
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Extract the rules on an array, or a pandas or Polars frame, as it comes."""
         self._check_parameters()
-        self.__dict__.pop("rules_", None)
         self.estimator_ = self._fitted_estimator(X, y, sample_weight)
         answers = None if self.estimator_ is None else self.estimator_.predict(X)
         self._answers = answers

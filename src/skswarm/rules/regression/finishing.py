@@ -6,13 +6,13 @@ import numpy as np
 
 from skswarm.core.compiling import kernel
 from skswarm.core.partitions.binning import AnyBlocks
-from skswarm.core.partitions.disclosure import RANGES
 from skswarm.core.progress import Monitor
-from skswarm.rules.regression.moments import block_histograms, rule_moments
+from skswarm.rules.regression.moments import block_histograms, decided_rows, rule_moments
 from skswarm.rules.regression.objective import Formula, Objective, fit, level, n_moments
-from skswarm.rules.regression.rounding import Fitted, short_bounds, short_formulas, target_edges
+from skswarm.rules.regression.rounding import Fitted, short_bounds, short_formula, target_edges
 from skswarm.rules.regression.scales import Scales
 from skswarm.rules.regression.search import Found
+from skswarm.rules.regression.support import moments_on, supported_fields
 from skswarm.rules.search.counting import Batch, without_small_rules
 from skswarm.rules.search.objective import INFEASIBLE, Limits, breaks_order
 from skswarm.rules.search.polishing import Judge, descend
@@ -28,7 +28,7 @@ def finish(
     """The list's final antecedents, and a formula for each and for the default rule.
 
     With a monitor, the list is first polished. Each formula's terms are chosen again, among the
-    columns that any rule used on the sample.
+    columns that any rule used on the sample, but for those that rest on a few rows there.
     """
     columns = sorted({column for formula in found.formulas for column in formula})
     objective = found.objective.on_fields([0, *(1 + column for column in columns)])
@@ -48,12 +48,18 @@ def finish(
         judge = Judge(graph, n_moments(objective), fill_costs)
         antecedents = descend(judge, limits.n_fixed, antecedents, polishing)
     antecedents, moments = without_small_rules(antecedents, limits, moments_of, lambda m: m[:, 0])
-    formulas = short_formulas(objective, scales, columns, moments)
-    if columns:
-        edges, batch = target_edges(scales), Batch.of([antecedents])
-        histograms = blocks.total(
-            partial(block_histograms, graph.n_bins, scales, edges, batch), RANGES
+    batch, formulas = Batch.of([antecedents]), []
+    sample = scales.fields(found.sample, columns).T
+    masks = decided_rows(graph.n_bins, scales, batch, found.sample)
+    for own, mask in zip(moments, masks, strict=True):
+        fields = supported_fields(objective, own, sample, mask, found.evidence)
+        usable = [columns[field - 1] for field in fields[1:]]
+        formulas.append(
+            short_formula(objective.on_fields(fields), scales, usable, moments_on(own, fields))
         )
+    if columns:
+        edges = target_edges(scales)
+        histograms = blocks.total(partial(block_histograms, graph.n_bins, scales, edges, batch))
         formulas = [
             formula._replace(bounds=short_bounds(scales, edges, histogram))
             if formula.coefficients

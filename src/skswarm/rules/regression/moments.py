@@ -1,5 +1,6 @@
 """The statistics of candidate lists that add up over a table's blocks."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -29,13 +30,18 @@ def block_histograms(
     n_bins: np.ndarray, scales: Scales, edges: np.ndarray, batch: Batch, block: Block
 ) -> np.ndarray:
     """For each rule of the batch's first list, its rows' weight between each two target edges."""
-    weights, decided = block.rows_of(0)[1], _moments_and_rows(n_bins, scales, [], batch, block)[1]
+    weights, masks = block.rows_of(0)[1], decided_rows(n_bins, scales, batch, block)
     cells = np.searchsorted(edges, block.numbers[-1, : len(weights)])
-    masks = (
-        np.unpackbits(rows.view(np.uint8), count=len(weights), bitorder="little")
-        for rows in decided
-    )
     return np.array([np.bincount(cells, weights * mask, len(edges) + 1) for mask in masks])
+
+
+def decided_rows(
+    n_bins: np.ndarray, scales: Scales, batch: Batch, block: Block
+) -> Iterator[np.ndarray]:
+    """For each rule of the batch's first list, a mask of its rows."""
+    n_rows = len(block.rows_of(0)[1])
+    for rows in _moments_and_rows(n_bins, scales, [], batch, block)[1]:
+        yield np.unpackbits(rows.view(np.uint8), count=n_rows, bitorder="little").view(bool)
 
 
 def _moments_and_rows(

@@ -23,13 +23,7 @@ class Fitted(NamedTuple):
     bounds: tuple[float, float] | None = None
 
 
-def short_formulas(
-    objective: Objective, scales: Scales, columns: list[int], moments: np.ndarray
-) -> list[Fitted]:
-    return [_short_formula(objective, scales, columns, rule) for rule in moments]
-
-
-def _short_formula(
+def short_formula(
     objective: Objective, scales: Scales, columns: list[int], moments: np.ndarray
 ) -> Fitted:
     centre, spread = float(scales.centre[-1]), float(scales.spread[-1])

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from skswarm.core.blocks import Block
 from skswarm.core.partitions.binning import AnyBlocks
 from skswarm.core.progress import Monitor
 from skswarm.core.streams import spawn_streams
@@ -36,7 +37,9 @@ class Found:
     graph: Graph  # with the prices that the search used
     objective: Objective  # likewise, for the table's weights
     pheromone: np.ndarray  # [usable column]
-    exact: bool = True  # whether the list was judged on all rows
+    sample: Block  # the rows that the list was judged on
+    evidence: float  # the independent rows that one of those is worth
+    exact: bool  # whether they are all rows
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,16 @@ class Search:
         )
         pheromone = np.add.reduceat(trail.vertices[0], 2 * graph.first)
         formulas = _formula_columns(problem.objective, tour.counts, columns)
-        return Found(antecedents, formulas, problem.graph, on_table, pheromone, sample.exact)
+        return Found(
+            antecedents,
+            formulas,
+            problem.graph,
+            on_table,
+            pheromone,
+            block,
+            on_sample.evidence,
+            sample.exact,
+        )
 
 
 def _formula_columns(

@@ -98,7 +98,8 @@ def with_classes(rules: RuleList, classes: np.ndarray) -> RuleList:
     known = np.searchsorted(classes, rules.classes)
     shares[:, known] = [rule.consequent.probabilities for rule in rules]
     counts[:, known] = [rule.consequent.counts for rule in rules]
-    pairs = zip(rules, class_consequents(shares, counts), strict=True)
+    predictions = known[[rule.consequent.prediction for rule in rules]]
+    pairs = zip(rules, class_consequents(shares, counts, predictions), strict=True)
     return RuleList([Rule(rule.conditions, then) for rule, then in pairs], classes, rules.target)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skswarm.rules.conditions import Condition
-from skswarm.rules.consequents import class_consequents, class_probabilities
+from skswarm.rules.consequents import class_consequents
 from skswarm.rules.mining.binned import BinnedTable
 from skswarm.rules.mining.coverage import as_terms
 from skswarm.rules.rule_list import Rule
@@ -40,7 +40,7 @@ def leaf_rules(
                 rest &= ~passed
         stack += [(first + heaviest, path, rows[rest]), *reversed(branches)]
     by_leaf = np.array(counts, np.float64)
-    consequents = class_consequents(class_probabilities(by_leaf, data.class_weight), by_leaf)
+    consequents = class_consequents(data.probabilities(by_leaf), by_leaf, data.decisions(by_leaf))
     return list(map(Rule, paths, consequents)), inner
 
 
