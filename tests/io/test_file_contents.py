@@ -86,13 +86,20 @@ def test_a_file_is_read_as_it_would_be_with_all_categories(
     assert "4711" not in dumps(rules)
 
 
-def test_only_values_that_must_be_new_are_called_unseen(tmp_path, capsys):
-    frame, path = pd.DataFrame({"job": ["cook", "vet"]}), tmp_path / "new.csv"
-    columns = reloaded(RuleList.parse("if job = cook then a else b", frame), tmp_path).columns
-    for cells, is_noted in ("cook vet Vet", False), ("cook vet pilot", True):
-        path.write_text("job,n\n" + "".join(f"{cell},1\n" for cell in cells.split()))
-        read_for_model(columns, path, ReadOptions(), [], "")
-        assert ("did not see" in capsys.readouterr().err) == is_noted
+@pytest.mark.parametrize(
+    ("others", "cells", "noted"),
+    [
+        (["vet"], ["cook", "vet", "Vet"], ""),
+        (["vet"], ["vet", "pilot"], "in 1 row: 'pilot'."),
+        (SECRETS, SECRETS, ""),
+    ],
+)
+def test_no_value_that_a_file_left_out_is_called_unseen(others, cells, noted, tmp_path, capsys):
+    rules = RuleList.parse("if job = cook then a else b", pd.DataFrame({"job": ["cook", *others]}))
+    pd.DataFrame({"job": cells, "n": 1}).to_csv(path := tmp_path / "new.csv", index=False)
+    read_for_model(reloaded(rules, tmp_path).columns, path, ReadOptions(), [], "")
+    assert capsys.readouterr().err.partition("did not see, ")[2].strip() == noted
+    assert ("checksums" in dumps(rules)) == (len(others) == 1)
 
 
 @pytest.mark.parametrize(

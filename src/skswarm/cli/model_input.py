@@ -8,7 +8,7 @@ import numpy as np
 from skswarm.cli.console import note
 from skswarm.cli.row_output import row_note
 from skswarm.core.messages import listing
-from skswarm.core.table import Column, Table
+from skswarm.core.table import Column, Table, checksum
 from skswarm.io import header
 from skswarm.io.tables import ReadOptions, read_table
 from skswarm.report.wording import count
@@ -39,18 +39,19 @@ def read_for_model(
 
 
 def note_unseen_categories(trained: Sequence[Column], table: Table, fate: str) -> None:
+    """Name no value that may be among those that a model file left out."""
     for column in trained:
-        found, cells = table.column(column.name)
-        known = set(column.categories)
-        unseen = {i: value for i, value in enumerate(found.categories) if value not in known}
-        if not (n_rows := np.isin(cells, list(unseen)).sum()):
+        if column.n_unlisted != len(column.unlisted_checksums):
             continue
-        start = f"Column {column.name!r} has values that training did not see"
-        if not column.n_unlisted:
-            note(f"{start}, in {count(n_rows, 'row')}: {listing(unseen.values())}. {fate}")
-        # Of the categories that a model file left out, only the number is known.
-        elif len({str(value).casefold() for value in unseen.values()}) > column.n_unlisted:
+        found, cells = table.column(column.name)
+        known, unlisted = set(column.categories), set(column.unlisted_checksums)
+        unseen = {
+            code: value
+            for code, value in enumerate(found.categories)
+            if value not in known and checksum(value) not in unlisted
+        }
+        if n_rows := np.isin(cells, list(unseen)).sum():
             note(
-                f"{start}: it saw {column.n_unlisted:,} besides those in the rules, and here are "
-                f"{len(unseen):,}: {listing(unseen.values())}. {fate}"
+                f"Column {column.name!r} has values that training did not see, in "
+                f"{count(n_rows, 'row')}: {listing(unseen.values())}. {fate}"
             )

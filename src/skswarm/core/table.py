@@ -1,5 +1,6 @@
 """A table as the learners see it: named columns, each of one of four kinds."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -23,7 +24,8 @@ class Column:
     """A column's name and kind. The categories of an ordinal column ascend.
 
     ``missing_codes`` are the values that stand for an empty cell, in training and ever after.
-    ``n_unlisted`` counts the training categories that a model file left out.
+    ``n_unlisted`` counts the training categories that a model file left out, and
+    ``unlisted_checksums`` has a byte for each if they are few.
     ``latest_year`` is the last year that two digits stand for in a column of dates.
     """
 
@@ -33,6 +35,7 @@ class Column:
     missing_codes: tuple[Category, ...] = ()
     n_unlisted: int = 0
     latest_year: int | None = None
+    unlisted_checksums: tuple[int, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.name, self.kind))  # the categories may be many
@@ -124,6 +127,11 @@ def numbers_as_categories(
     codes[present] = inverse
     column, cells = categorical(name, [plain_number(value) for value in distinct.tolist()], codes)
     return replace(column, missing_codes=missing_codes), cells
+
+
+def checksum(category: Category) -> int:
+    """One byte, which tells most other values from this one and is too little to name it."""
+    return zlib.crc32(str(category).strip().casefold().encode(errors="replace")) & 0xFF
 
 
 def plain_number(value: float) -> int | float:

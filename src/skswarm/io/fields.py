@@ -2,7 +2,8 @@
 
 import reprlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import MAXYEAR
 from typing import Any, NoReturn, cast, get_args
 
@@ -133,6 +134,8 @@ def encode_column(column: Column) -> dict[str, Any]:
         data["categories"] = list(map(plain, column.categories))
     if column.n_unlisted:
         data["n_unlisted"] = column.n_unlisted
+    if column.unlisted_checksums:
+        data["unlisted_checksums"] = list(column.unlisted_checksums)
     if column.missing_codes:
         data["missing_codes"] = list(column.missing_codes)
     if column.latest_year is not None:
@@ -148,13 +151,22 @@ def decode_columns(data: Field) -> dict[str, Column]:
         if name in columns:
             item["name"].fail("a new name")
         categories = item["categories"].distinct() if Column(name, kind).is_categorical else ()
-        codes = _decode_codes(item["missing_codes"]) if "missing_codes" in item.names() else ()
-        n_unlisted = item["n_unlisted"].integer() if "n_unlisted" in item.names() else 0
-        year = item["latest_year"].integer(least=1) if "latest_year" in item.names() else None
-        if year and year > MAXYEAR:
-            item["latest_year"].fail("a year")
-        columns[name] = Column(name, kind, categories, codes, n_unlisted, year)
+        columns[name] = _with_optional_keys(Column(name, kind, categories), item)
     return columns
+
+
+def _with_optional_keys(column: Column, data: Field) -> Column:
+    readers: dict[str, Callable[[Field], Any]] = {
+        "missing_codes": _decode_codes,
+        "latest_year": _decode_year,
+        "n_unlisted": Field.integer,
+        "unlisted_checksums": lambda items: tuple(item.integer() for item in items),
+    }
+    return replace(column, **{k: read(data[k]) for k, read in readers.items() if k in data.names()})
+
+
+def _decode_year(data: Field) -> int:
+    return data.value if data.integer(least=1) <= MAXYEAR else data.fail("a year")
 
 
 def _decode_codes(data: Field) -> tuple[Category, ...]:

@@ -41,4 +41,5 @@ def _codes(column: Column, text: str, decimal: str, date_order: str) -> Iterator
         if column.is_categorical and text.removeprefix("-").isdecimal() and len(text) < 20:
             code = int(text)  # a float rounds a long one
         is_text = any(isinstance(category, str) for category in column.categories)
-        yield text if is_text and text != str(code) else code  # among text, 099 is not 99
+        is_padded = text.isdecimal() and code in column.categories  # 099, beside a 99 that stays
+        yield text if (is_text or is_padded) and text != str(code) else code

@@ -87,9 +87,14 @@ def save(model: Any, path: StrPath, *, stream_state: bool = False) -> None:
 def holds_rows(model: Any, stream_state: bool = False) -> bool:
     """Whether a model's file holds training rows, or centres or counts that may each be one."""
     kind = type(model).__name__
-    if kind == "ProximalSVC":
-        return model.kernel != "linear"
-    return stream_state or kind in _HOLDING_ROWS
+    if (
+        stream_state
+        or kind in _HOLDING_ROWS
+        or (kind == "ProximalSVC" and model.kernel != "linear")
+    ):
+        return True
+    parameters = model.get_params(deep=False).values() if hasattr(model, "get_params") else ()
+    return any(hasattr(value, "n_features_in_") and holds_rows(value) for value in parameters)
 
 
 def load(path: StrPath) -> Any:

@@ -8,16 +8,19 @@ from typing import Any
 import numpy as np
 
 from skswarm.core.spellings import tidy
-from skswarm.core.table import Category, Column
+from skswarm.core.table import Category, Column, checksum
 from skswarm.io.categories import match_trained
 
 # Whether a column holds text or numbers decides how its cells are read and compared. Where the
 # rules name no category of a type, one of these shows the type in place of a real one.
 _SOME_NUMBER, _SOME_TEXT = 0, "(other)"
+# With more, a column may be of names, and a new value's checksum would often be taken (20 in 256).
+_MOST_CHECKSUMS = 20
 
 
 def without_categories(column: Column) -> Column:
-    return replace(column, categories=(), n_unlisted=column.n_unlisted + len(column.categories))
+    n_unlisted = column.n_unlisted + len(column.categories)
+    return replace(column, categories=(), n_unlisted=n_unlisted, unlisted_checksums=())
 
 
 def needed_columns(columns: Iterable[Column], conditions: Iterable[Any]) -> list[Column]:
@@ -32,14 +35,20 @@ def needed_columns(columns: Iterable[Column], conditions: Iterable[Any]) -> list
 def _needed(column: Column, named: Collection[Category]) -> Column:
     needed = {*named, *_lookalikes(column, named), _SOME_NUMBER, _SOME_TEXT}
     kept = [c for c in column.categories if c in needed or isinstance(c, bool)]
-    n_unlisted = column.n_unlisted + len(column.categories) - len(kept)
+    left_out = set(column.categories).difference(kept)
+    n_unlisted = column.n_unlisted + len(left_out)
+    checksums = tuple(sorted((*column.unlisted_checksums, *map(checksum, left_out))))
+    if not len(checksums) == n_unlisted <= _MOST_CHECKSUMS:
+        checksums = ()
     has_text, has_numbers = _types(column.categories)
     keeps_text, keeps_numbers = _types(kept)
     if has_numbers and not keeps_numbers and _SOME_NUMBER not in kept:
         kept.insert(0, _SOME_NUMBER)
     if has_text and not keeps_text and kept:
         kept.append(_SOME_TEXT)
-    return replace(column, categories=tuple(kept), n_unlisted=n_unlisted)
+    return replace(
+        column, categories=tuple(kept), n_unlisted=n_unlisted, unlisted_checksums=checksums
+    )
 
 
 def _lookalikes(column: Column, named: Collection[Category]) -> list[Category]:
