@@ -17,7 +17,7 @@ def test_methods_of_both_libraries_are_ranked(run, loans):
     out = run(line, "baseline", "--method", "DecisionTreeClassifier(max_depth=3)").out
     baseline = next(line for line in out.splitlines() if line.startswith("baseline"))
     assert baseline.split()[1:3] == [f"{(loans.risk == 'good').mean():.1%}", "3.00"]
-    assert "p-values are too low" in out
+    assert "corrected t-test" in out
     assert [row["fold"] for row in results()] == [*"000111222"]
 
 

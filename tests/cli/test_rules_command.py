@@ -85,7 +85,7 @@ def test_scoring_counts_written_rules_and_their_cost(run, loans):
 def test_a_cost_makes_its_class_more_often_predicted(run, loans):
     run(f"{RULES} --cost bad=200 -o model.json")
     model = skswarm.load("model.json")
-    assert model.class_weight == {"bad": 200, "good": 1}
+    assert model.costs == {"bad": 200, "good": 1}
     assert np.mean(model.rules_.predict(loans) == "bad") > 0.6
 
 
@@ -200,7 +200,7 @@ def test_says_when_time_ended_the_search(run, loans):
         (f"{RULES} --set complexty=2", "Did you mean 'complexity'?"),
         (f"{RULES} --set complexity", "NAME=VALUE"),
         (f"{RULES} --set complexity=high", "complexity must be"),
-        (f"{RULES} --set class_weight=balanced --cost bad=2", "conflicts"),
+        (f"{RULES} --set costs=None --cost bad=2", "conflicts"),
         (f"{RULES} --set monotonic_cst=5", "monotonic_cst"),
         (f"{RULES} --positive Bad", "Did you mean 'bad'?"),
         (f"{RULES} --cost bad=nan", "above zero"),

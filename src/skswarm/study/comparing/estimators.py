@@ -121,7 +121,7 @@ def compare(
     task = _shared_task(made.values())
     scorer, scoring_name = _scorer(scoring, task)
     repeats = range(n_repeats or (_RUNS_OF_A_CLUSTERER if task == "clustering" else 1))
-    jobs, remarks = [], []
+    jobs, remarks = [], list[str]()
     weightings = Weighting.by_name(list(data), counts or {}, weights or {})
     for name, (X, y, groups) in data.items():
         try:
