@@ -4,7 +4,7 @@ Needs pandas. Each table is printed as Markdown.
 """
 
 import argparse
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from skswarm.optimize import Choice, optimizer
 from skswarm.report import plot_accuracy_size, plot_critical_difference
 from skswarm.rules import RuleMiner, SwarmRuleClassifier, parts
 from skswarm.study import Comparison, compare, compare_optimizers, vary
+from skswarm.study.folds import stratified_folds
 
 # Every search builds 1,000 rules for each that it keeps.
 COLONY = {"n_ants": 25, "max_iter": 40, "patience": None}
@@ -50,6 +51,18 @@ MEASURED = "breast-w", "glass", "ionosphere", "iris", "segment", "vehicle", "win
 MOST_POINTS = 1000
 
 
+@dataclass
+class PlainFolds:
+    """Stratified folds that may part copies of a row, as in the papers that use these sets."""
+
+    n_folds: int
+    random_state: int | None = None
+
+    def split(self, X, y, groups):
+        folds = stratified_folds(y, self.n_folds, self.random_state)
+        return [(folds != fold, folds == fold) for fold in range(self.n_folds)]
+
+
 def tables(options, names=None):
     folder = options.data / "classification"
     sets = (indexed(folder, name) for name in names or small_names(folder))
@@ -71,11 +84,17 @@ def draw(options, name, plot, comparison):
 
 def rule_parts(options):
     """Twice, as a part that matters little under one quality measure may matter under another."""
-    first = run(options, compare, vary(BASE, quality=QUALITIES, **CHANGES), tables(options))
+    first = run(
+        options,
+        compare,
+        vary(BASE, quality=QUALITIES, **CHANGES),
+        tables(options),
+        cv=PlainFolds(10),
+    )
     show("From Ant-Miner's measure", first, "base")
     draw(options, "parts", plot_accuracy_size, first)
     other = RuleMiner(search=ANTS, quality=parts.MEstimate())
-    second = run(options, compare, vary(other, **CHANGES), tables(options))
+    second = run(options, compare, vary(other, **CHANGES), tables(options), cv=PlainFolds(10))
     show("From the m-estimate", second, "base")
     together = RuleMiner(
         search=ANTS,
@@ -84,7 +103,11 @@ def rule_parts(options):
         local_search=parts.HillClimbing(),
     )
     methods = {**vary(BASE), "together": together, "SwarmRuleClassifier": SwarmRuleClassifier()}
-    show("The best parts together", run(options, compare, methods, tables(options)), "together")
+    show(
+        "The best parts together",
+        run(options, compare, methods, tables(options), cv=PlainFolds(10)),
+        "together",
+    )
 
 
 def functions(options):
@@ -114,13 +137,13 @@ def learning(options):
     small = {name: data for name, data in tables(options).items() if len(data[1]) <= 1000}
     for title, learner in learners.items():
         methods = {name: learner(name) for name in ("acor", "cpso", "clpso")}
-        show(title, run(options, compare, methods, small, cv=5), "acor")
+        show(title, run(options, compare, methods, small, cv=PlainFolds(5)), "acor")
     # The network slows a named swarm down, and has settings of its own for the colony.
     optimizers = {"acor": "acor", "cpso": optimizer("cpso")}
     optimizers |= {"acor, suited": None, "cpso, suited": "cpso"}
     network = partial(trained, SwarmMLPClassifier, local_search=None, alpha=1.0)
     methods = {name: network(method) for name, method in optimizers.items()}
-    show("Neural network", run(options, compare, methods, small, cv=5), "acor, suited")
+    show("Neural network", run(options, compare, methods, small, cv=PlainFolds(5)), "acor, suited")
 
 
 def trained(cls, method, **settings):
