@@ -67,7 +67,8 @@ def test_markup_in_names_stays_text(report):
     assert column in page.inner_text("#rules")
     assert label in page.inner_text("#ranking")
     assert "<u>constant</u>" in page.inner_text("#ignored")
-    assert "weighted by cost" in page.inner_text("#ranking .caution")
+    assert page.locator("#ranking .caution").count() == 0  # the probabilities are rates
+    assert page.inner_text("#size h2") == "Cost against size"
 
 
 def test_hundreds_of_classes_fit_the_page(report, tmp_path):

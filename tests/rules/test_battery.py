@@ -148,10 +148,13 @@ class TestTheModel:
             rows.to_sql("rows", database)
             assert database.execute(query).fetchall() == answers
 
-    def test_probabilities_sum_to_one_and_agree_with_predict(self, model):
+    def test_probabilities_sum_to_one_and_are_the_rates_of_their_rules(self, model):
         probabilities = model.predict_proba(X)
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
-        assert model.classes_[probabilities.argmax(axis=1)].tolist() == model.predict(X).tolist()
+        counts = np.array([rule.consequent.counts for rule in model.rules_])[model.apply(X)]
+        totals = counts.sum(axis=1, keepdims=True)
+        # Smoothing adds at most a row of each class.
+        assert (np.abs(probabilities * totals - counts) <= len(model.classes_)).all()
 
     def test_the_counts_are_those_of_the_training_rows(self, model):
         def counts(found):

@@ -28,7 +28,7 @@ LEARNERS = [
     learners.CAntMinerPB(max_iter=10),
     learners.CAntMinerPB(max_iter=10, ordered=False),
     learners.AntTreeMiner(max_iter=5),
-    learners.FuzzyAntMiner(max_iter=5, disjunction=True),
+    learners.FuzzyAntMiner(max_iter=5, min_samples_rule=0.3),
     learners.HEHRS(),
 ]
 

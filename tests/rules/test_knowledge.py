@@ -135,7 +135,8 @@ def test_a_kept_rule_that_the_data_contradicts_warns(loans):
         model = fit(*loans, initial_rules="if debt > 90 then good", keep_initial_rules=True)
     indebted = loans[0].query("debt > 90")
     assert set(model.predict(indebted)) == {"good"}
-    assert set(model.predict_proba(indebted).argmax(axis=1)) == {1}
+    rate = np.mean(loans[1][loans[0]["debt"] > 90] == "good")
+    assert model.predict_proba(indebted)[:, 1] == pytest.approx(rate, abs=0.02)
 
 
 def test_a_kept_rule_may_name_a_category_that_the_rows_lack(loans):

@@ -171,3 +171,12 @@ def test_a_damaged_stream_is_refused(key, tmp_path):
 def test_other_models_have_no_stream_state(tmp_path):
     with pytest.raises(ValueError, match="no partial_fit"):
         skswarm.save(AntMiner().fit([[0], [1]], [0, 1]), tmp_path / "m.json", stream_state=True)
+
+
+def test_steady_tables_of_counts_are_no_drift():
+    X = np.tile([[a, b] for a in range(10) for b in range(10)], (2, 1))
+    y, rng = np.repeat([0, 1], 100), np.random.default_rng(0)
+    model = SwarmRuleClassifier(weights_are_counts=True, max_iter=4, random_state=0)
+    for limit, n_drifts in (6, 0), (6, 0), (6, 0), (1, 1):
+        counts = 1 + rng.poisson(np.where((X[:, 0] > limit) == y, 45, 5))
+        assert model.partial_fit(X, y, sample_weight=counts).n_drifts_ == n_drifts

@@ -184,7 +184,8 @@ class TestWeights:
 
     def test_the_unit_of_relative_weights_does_not_matter(self, cancer):
         weights = np.random.default_rng(0).integers(20, 90, len(cancer[1]))
-        assert fit(*cancer, weights).rules_ == fit(*cancer, weights / 1024).rules_
+        relative = fit(*cancer, weights, weights_are_counts=False)
+        assert relative.rules_ == fit(*cancer, weights / 1024).rules_
 
     def test_a_recount_reads_weights_as_a_fit_does(self, cancer):
         weights = np.random.default_rng(0).random(len(cancer[1])) / 1000

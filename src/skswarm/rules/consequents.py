@@ -8,6 +8,8 @@ import numpy as np
 
 from skswarm.core.table import Column, Table
 
+_LEAD = 1e-6
+
 
 @dataclass(frozen=True, init=False)
 class ClassConsequent:
@@ -40,10 +42,24 @@ class ClassConsequent:
 
     def weighted_confidence(self, costs: Sequence[float] | None) -> float:
         """The predicted class's share of the cost that is at stake in a row."""
-        if costs is None:
-            return self.confidence
-        stakes = np.multiply(self.probabilities, costs)
-        return float(stakes[self.prediction] / stakes.sum())
+        return float(self._stakes(costs)[self.prediction])
+
+    def standing(self, costs: Sequence[float] | None) -> float:
+        """What the rule counts for against others: its weighted confidence, or if other classes
+        lead its own, a little over the mean of them all. The search for a set ranks rules so."""
+        stakes, pool = self._stakes(costs), [self.prediction]
+        if stakes.argmax() != self.prediction:
+            for rival in np.argsort(-stakes, kind="stable").tolist():
+                if rival != self.prediction and stakes[rival] >= stakes[pool].mean():
+                    pool.append(rival)
+            stakes[pool] = stakes[pool].mean()
+            stakes[self.prediction] += _LEAD
+            stakes /= stakes.sum()
+        return float(stakes[self.prediction])
+
+    def _stakes(self, costs: Sequence[float] | None) -> np.ndarray:
+        shares = np.array(self.probabilities, float)
+        return shares if costs is None else shares * costs / (shares @ np.array(costs))
 
     @property
     def coverage(self) -> float:

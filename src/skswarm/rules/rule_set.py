@@ -16,6 +16,7 @@ class RuleSet(RuleList):
     A rule's confidence is the probability that it gives its own class, and its counts are of all
     the rows that it matches. The last rule is the default, for the rows that no other matches.
     With ``costs``, one for each class, confidences are weighted by them before they are compared.
+    A rule whose class trails others ranks as if it shared their confidence evenly.
 
     The set keeps its rules from the most to the least confident, and equals in the order given.
     That order numbers them, and lets the text, SQL and Python take the first match. ``recount``
@@ -43,7 +44,7 @@ class RuleSet(RuleList):
             raise ValueError("Every class needs a cost above zero.")
         vars(self)["costs"] = None if costs is None else tuple(map(float, costs))
         *others, default = self.rules
-        others.sort(key=lambda rule: -rule.consequent.weighted_confidence(self.costs))
+        others.sort(key=lambda rule: -rule.consequent.standing(self.costs))
         super().__init__([*others, default], classes, target)
 
     def _with(self, rules: Sequence[Rule], classes: np.ndarray) -> Self:

@@ -207,7 +207,7 @@ class HEHRS(BaseRuleClassifier):
         if seconds is not None and seconds <= 0:
             rates, cheapest = class_probabilities(totals[None], tilts), (totals * stakes).argmax()
             [default] = class_consequents(rates, totals[None], [int(cheapest)])
-            return RuleList([Rule((), default)], names), [default.weighted_confidence(costs)], True
+            return RuleList([Rule((), default)], names), [default.standing(costs)], True
 
         learner = SwarmRuleClassifier() if self.estimator is None else clone(self.estimator)
         learner.set_params(random_state=seed, weights_are_counts=data.reliability == 1)
@@ -221,7 +221,7 @@ class HEHRS(BaseRuleClassifier):
             learner.set_params(max_time=min(seconds, learner.max_time or seconds))
         learner.fit(data.table.take(rows), names[codes], None if data.weights is None else weights)
         by_class = costs and [learner.costs[name] for name in learner.classes_]
-        trust = [rule.consequent.weighted_confidence(by_class) for rule in learner.rules_]
+        trust = [rule.consequent.standing(by_class) for rule in learner.rules_]
         return learner.rules_, trust, learner.stop_reason_ == "max_time"
 
     def _tuned(

@@ -32,3 +32,12 @@ def is_worse_than(mistakes: np.ndarray, expected: float) -> bool:
 
 def _fit(errors: np.ndarray | float, n: np.ndarray | int) -> np.ndarray:
     return xlogy(errors, errors / n) + xlogy(n - errors, 1 - errors / n)
+
+
+def of_counted_rows(mistakes: np.ndarray, weights: np.ndarray, seed: list[int]) -> np.ndarray:
+    """For a table of counts: as many mistakes, of the rows that it stands for, in no order."""
+    if not np.ptp(weights) or (weights % 1).any():
+        return mistakes
+    ends = np.cumsum(weights)
+    evenly = (np.arange(len(weights)) + 0.5) * ends[-1] / len(weights)
+    return np.random.default_rng(seed).permutation(mistakes[np.searchsorted(ends, evenly)])

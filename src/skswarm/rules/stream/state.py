@@ -12,7 +12,7 @@ from skswarm.rules.knowledge import Knowledge
 from skswarm.rules.rule_list import Rule, RuleList
 from skswarm.rules.search.marks import Mark
 from skswarm.rules.search.objective import Limits
-from skswarm.rules.stream.drift import is_worse_than, rows_since_change
+from skswarm.rules.stream.drift import is_worse_than, of_counted_rows, rows_since_change
 from skswarm.rules.stream.memory import Memory
 
 # The colony searches again when this share of the memory is new to it.
@@ -57,6 +57,7 @@ class Stream:
         memory, mistakes = self.memory.followed_by(batch, tested), self.mistakes
         if rules is not None:
             wrong = rules.predict(batch.table) != batch.classes[batch.labels]
+            wrong = of_counted_rows(wrong, batch.weights, [self.seed, self.n_rows])
             mistakes = np.concatenate([mistakes, wrong])[-memory_size:].copy()
         n_valid = rows_since_change(mistakes)
         is_untested = self.n_inherited or len(self.mistakes) < _ROWS_TO_COMPARE

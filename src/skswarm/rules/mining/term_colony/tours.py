@@ -124,7 +124,7 @@ def set_errors(
 
 @inner_inline_kernel
 def _confidence(counts: np.ndarray, label: int, stake: np.ndarray) -> float:
-    """Laplace's estimate, with a class pooled with those that lead it, as by ``favouring``."""
+    """Laplace's estimate, with a class pooled with those that lead it, as in ``standing``."""
     total, own = 0.0, counts[label]
     for k in range(len(counts)):
         total += counts[k] + (stake[k] > 0)
