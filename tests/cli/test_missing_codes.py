@@ -125,6 +125,12 @@ def test_a_model_learned_from_several_files_keeps_the_codes(run, new):
     assert run("predict model.json coded.csv").out == run("predict model.json blank.csv").out
 
 
+def test_a_test_file_is_read_with_the_codes_whatever_its_own_options(run, new):
+    command = f"rules train.csv {CODES} {RULE_MODELS['list']} --test-option missing=-8 --test"
+    found = run(f"{command} coded.csv").figure("Accuracy")
+    assert found == run(f"{command} blank.csv").figure("Accuracy") > 90
+
+
 def test_an_order_keeps_the_codes(run, new):
     run(f"rules train.csv {CODES} -o model.json {CLASSES} --ordinal job=clerk,vet,temp")
     assert [c.missing_codes for c in skswarm.load("model.json").columns_] == [(-9, "refused")] * 2

@@ -56,7 +56,7 @@ def reopened(model, tmp_path):
 
 
 def saved_file(name):
-    return next(p for p in SAVED.glob("*.json") if json.loads(p.read_text())["kind"] == name)
+    return next(p for p in SAVED.glob("*_1.json") if json.loads(p.read_text())["kind"] == name)
 
 
 def test_every_public_estimator_has_a_kind():

@@ -31,7 +31,7 @@ _MAPS = ("SwarmMap", "LumerFaieta", "EmergentACC", "ATTA", "A4C", "PreyModel", "
 _CLUSTERERS = ("PSOClustering", "PSOVW", "ACODF", "FuzzyAnts")
 _MODELS = ("PSOCentroidClassifier", "SwarmMLPClassifier", "PSOSVC", "ProximalSVC")
 _NETWORKS = ("ACOB", "ACOE")
-_HOLDING_ROWS = (*_MAPS, *_CLUSTERERS, *_NETWORKS, "PSOCentroidClassifier", "PSOSVC")
+_HOLDING_ROWS = (*_MAPS, *_CLUSTERERS, *_MODELS, *_NETWORKS)
 _CODECS = "skswarm.io.codecs"
 _RULE_MODEL = f"{_CODECS}.rule_models:RULE_MODEL"
 _VECTOR_MODEL = f"{_CODECS}.vector_models:VECTOR_MODEL"
@@ -85,13 +85,9 @@ def save(model: Any, path: StrPath, *, stream_state: bool = False) -> None:
 
 
 def holds_rows(model: Any, stream_state: bool = False) -> bool:
-    """Whether a model's file holds training rows, or centres or counts that may each be one."""
-    kind = type(model).__name__
-    if (
-        stream_state
-        or kind in _HOLDING_ROWS
-        or (kind == "ProximalSVC" and model.kernel != "linear")
-    ):
+    """Whether a model's file holds training rows, or centres, counts or categories that may each
+    be of one row."""
+    if stream_state or type(model).__name__ in _HOLDING_ROWS:
         return True
     parameters = model.get_params(deep=False).values() if hasattr(model, "get_params") else ()
     return any(hasattr(value, "n_features_in_") and holds_rows(value) for value in parameters)

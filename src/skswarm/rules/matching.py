@@ -67,7 +67,7 @@ def _as_learned(learned: Column, table: Table) -> Cells:
         return learned, np.array([*found.categories, np.nan], np.float64)[cells]
     elif learned.kind == "date" and held == {"text"}:
         if (word := first_word(found.categories)) is not None:
-            _iso_seconds(learned.name, word)
+            _iso_seconds(learned.name, str(word))  # the cell to blame, if there is one
         seconds = [_iso_seconds(learned.name, str(text)) for text in found.categories]
         return learned, np.array([*seconds, np.nan])[cells]
     odd = next((value for value in found.categories if _content(value) not in expected), None)

@@ -22,6 +22,7 @@ def _missing(value):
         return True
 '''
 _WORDS = pprint.pformat(sorted(MISSING), width=92, compact=True)[1:-1].replace("\n ", "\n")
+_WORDS = _WORDS.encode("ascii", "backslashreplace").decode()  # safe to save in any encoding
 _NO_QUANTITY = f'''\
 def _no_quantity(value):
     """Whether a cell among numbers or dates is missing, or is a word that says so."""
@@ -133,6 +134,7 @@ def cell_of(column: Column) -> str:
     cell, codes = f"row[{literal(column.name)}]", column.missing_codes
     if not codes:
         return cell
+    values: set[Any]
     if column.kind == "date":
         read, values = "_time", {*map(str, codes), *code_moments(codes)}
     else:
