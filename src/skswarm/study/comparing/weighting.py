@@ -53,7 +53,7 @@ class Weighting:
 
     def repeated(self, n_rows: int) -> np.ndarray:
         """Each row's number, as often as it counts."""
-        return np.arange(n_rows) if self.counts is None else _repeated(self.counts)
+        return np.arange(n_rows) if self.counts is None else self._repeated(self.counts)
 
     def for_scoring(self, side: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The rows, and the scorer's keywords."""
@@ -65,7 +65,7 @@ class Weighting:
         """The rows, and the keywords of ``fit``. Our learners are told how to read them."""
         if self.counts is not None and not hasattr(model, "weights_are_counts"):
             # Elsewhere a weight is no repeat: a least size of leaves, for one, counts rows.
-            return _repeated(side), {}
+            return self._repeated(side), {}
         rows, keywords = self.for_scoring(side)
         if not keywords:
             return rows, keywords
@@ -76,11 +76,10 @@ class Weighting:
                 learner.set_params(weights_are_counts=self.counts is not None)
         return rows, {_weight_keyword(model): keywords["sample_weight"]}
 
-
-def _repeated(counts: np.ndarray) -> np.ndarray:
-    advice = "Only our rule learners take more."
-    refuse_above(int(counts.sum()), MAX_REPEATED_ROWS, "counted rows", advice)
-    return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
+    def _repeated(self, side: np.ndarray) -> np.ndarray:
+        advice = "Only our rule learners take more."
+        refuse_above(int(self.counts.sum()), MAX_REPEATED_ROWS, "counted rows", advice)
+        return np.repeat(np.arange(len(side)), side.astype(np.intp))
 
 
 def _weight_keyword(model: Any) -> str:
