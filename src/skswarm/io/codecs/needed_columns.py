@@ -34,6 +34,8 @@ def needed_columns(columns: Iterable[Column], conditions: Iterable[Any]) -> list
 
 def _needed(column: Column, named: Collection[Category]) -> Column:
     needed = {*named, *_lookalikes(column, named), _SOME_NUMBER, _SOME_TEXT}
+    if len(column.categories) <= _MOST_CHECKSUMS:
+        needed.update(range(256))  # a checksum would tell as much of a small code
     kept = [c for c in column.categories if c in needed or isinstance(c, bool)]
     left_out = set(column.categories).difference(kept)
     n_unlisted = column.n_unlisted + len(left_out)
