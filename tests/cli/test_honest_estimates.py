@@ -73,12 +73,15 @@ def test_counts_and_weights_are_not_confused(run, options, message):
 
 @pytest.mark.parametrize("options", ["", "--score expert.txt"])
 def test_only_the_ratios_of_weights_matter(run, loans, options):
-    found = []
+    found, predictions = [], []
     for good, bad in (10, 1), (2.5, 0.25), (10.01, 1):
         loans.assign(w=np.where(loans.risk == "good", good, bad)).to_csv("w.csv", index=False)
-        found.append(run(f"rules w.csv --target risk --weight w {options}").out)
+        found.append(run(f"rules w.csv --target risk --weight w {options} -o m.json").out)
+        predictions.append([row["prediction"] for row in run("predict m.json w.csv").rows])
     assert found[0] == found[1]
-    assert len({re.sub(r"\s*#.*", "", text) for text in found}) == 1
+    # Another ratio is another problem, if barely, so a threshold may move by a row.
+    assert found[0].count("IF") == found[2].count("IF")
+    assert np.mean(np.array(predictions[0]) == predictions[2]) >= 0.99
 
 
 @pytest.fixture

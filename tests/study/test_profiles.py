@@ -22,6 +22,7 @@ def test_sums_screen_as_the_cells_do(n_parts):
                 "name": [f"n{i}" for i in range(n)],
                 "street": [f"s{i}" for i in rng.integers(0, n, n)],
                 "month": np.arange(n) * 7 // n,
+                "chart": rng.permutation(3 * n)[:n],
                 "same": "a",
                 "tick": np.where(rng.random(n) < 0.1, 1, np.nan),
                 "blank": np.nan,
@@ -35,4 +36,4 @@ def test_sums_screen_as_the_cells_do(n_parts):
         for name in table.names
     }
     assert {name: why for name, why in reasons.items() if why} == unusable_columns(table)
-    assert sum(map(bool, reasons.values())) == 5
+    assert sum(map(bool, reasons.values())) == 7
