@@ -135,6 +135,7 @@ def described(given: dict[str, Any]) -> list[tuple[str, str]]:
     return [
         (f"--{flag.replace('_', '-')}", "" if value is True else str(value))
         for flag, values in given.items()
+        if flag != "labels"  # a reading option that only repeats --target or --label
         for value in (values if isinstance(values, list | tuple) else [values])
         if value is not None and value is not False
     ]
