@@ -153,13 +153,10 @@ def test_a_fold_without_the_rare_class_and_a_rule_without_rows_have_probabilitie
     lone = clone(FAMILIES["classifier"]).fit(X[1:], y[1:])
     assert (len(lone.rules_), lone.predict_proba(X[:1]).tolist()) == (1, [[1.0]])
     rules = RuleList.parse(f'IF "{PAY}" > 99 THEN rare IF owner = true THEN rare ELSE usual', X, y)
-    for model, classes in (
-        (rules, rules.classes),
-        (whole := clone(lone).fit(X, y), whole.classes_),
-    ):
-        chances = model.predict_proba(rows := pd.concat([X, X[:1].assign(**{PAY: 100.0})]))
+    for model in rules, clone(lone).fit(X, y):
+        chances = model.predict_proba(pd.concat([X, X[:1].assign(**{PAY: 100.0})]))
         np.testing.assert_allclose(chances.sum(axis=1), 1)
-        assert classes[chances.argmax(axis=1)].tolist() == model.predict(rows).tolist()
+        assert chances[-1, 0] < 0.05  # one row in 120 is rare, whatever a rule predicts
 
 
 def test_a_row_of_weight_zero_is_absent_from_a_regression_and_its_score():

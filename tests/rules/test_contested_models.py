@@ -216,7 +216,9 @@ def test_every_form_agrees(seed, tmp_path):
     ("name", "model"), [("fuzzy_rule_set_1", ages), ("hierarchical_rules_1", animals)]
 )
 def test_saved_files_keep_opening(name, model):
-    assert skswarm.load(SAVED / f"{name}.json") == model()
+    loaded, built = skswarm.load(SAVED / f"{name}.json"), model()
+    assert (str(loaded), loaded.to_sql()) == (str(built), built.to_sql())
+    assert getattr(loaded, "voters", loaded) == getattr(built, "voters", built)
 
 
 def leaves(node, path=()):

@@ -203,9 +203,7 @@ def test_finishing_moves_a_threshold_and_drops_a_needless_rule():
     case = Case(1)
     rough = [((0, ABOVE, 1, 11),), ((3, ABOVE, 1, 10),)]
     sample = case.blocks.blocks[0], 1.0, True
-    found = Found(
-        rough, [[1], [2], [2]], case.graph, case.objective, np.zeros(5), sample, 1.0, True
-    )
+    found = Found(rough, [[1], [2], [2]], case.graph, case.objective, np.zeros(5), *sample)
     rules, formulas = finish(
         case.blocks, case.scales, found, case.limits, Monitor(1, None, None, 0)
     )

@@ -83,7 +83,7 @@ class ClassChoices:
         return RuleStudy(
             classes=classes,
             positive=classes.index(positive) if positive in classes else None,
-            costs=self._costs,
+            costs=self._costs or getattr(model, "costs", None) or {},
             reweighted=getattr(model, "class_weight", None) is not None,
             fidelity=getattr(model, "fidelity_", None),
             **shared,

@@ -32,8 +32,8 @@ class ContraryDataWarning(UserWarning):
 
 
 def against(sign: int, outcome: str) -> str:
-    never, does = ("lowers", "falls") if sign > 0 else ("raises", "rises")
-    return f"a higher value never {never} {outcome}, but in the data that {does} with it."
+    verb = "lowers" if sign > 0 else "raises"
+    return f"a higher value never {verb} {outcome}. The data shows the opposite."
 
 
 def warn_of_contrary_data(
