@@ -98,7 +98,7 @@ def first_ants(run, n):
 @pytest.mark.parametrize("beta", [0.5, 1.0])
 def test_ants_draw_terms_with_the_paper_s_odds(run_of, mixed_table, beta):
     X, y = mixed_table(0, 110)
-    X = X.assign(a=(X["a"] // 11).astype(str))[["a", "c", "d"]]
+    X = X.assign(a=(X["a"] // 11).astype(str).astype("category"))[["a", "c", "d"]]
     search = parts.AntColony(1, 1, choice=Choice(beta=beta))
     run = run_of(X, y, search=search, pruner=parts.NoPruner())
     terms = [(column, value) for column in X for value in X[column].unique()]
