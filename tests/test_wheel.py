@@ -16,7 +16,7 @@ def test_the_wheel_holds_every_source_file_and_the_command(tmp_path, monkeypatch
     sources = {
         path.relative_to(ROOT / "src").as_posix()
         for path in (ROOT / "src" / "skswarm").rglob("[!.]*")
-        if path.is_file() and path.parent.name != "__pycache__"
+        if path.is_file() and "__pycache__" not in path.parts
     }
     assert {name for name in names if ".dist-info/" not in name} == sources
     assert {"skswarm/py.typed", "skswarm/report/templates/base.html"} <= sources

@@ -37,7 +37,7 @@ def test_every_option_of_the_reader_is_a_flag(run):
     usage = run("rules --help").out
     assert [
         f.name for f in fields(ReadOptions) if f"--{f.name.replace('_', '-')} " not in usage
-    ] == []
+    ] == ["labels"]  # --target and --label set it
 
 
 def test_a_closed_pipe_is_quiet_and_the_model_is_saved(loans, tmp_path):

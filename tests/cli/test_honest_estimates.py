@@ -48,6 +48,13 @@ def test_counts_of_billions_are_not_expanded(run):
     assert "4,200,000,000 rows" in result.out or "5,800,000,000 rows" in result.out
 
 
+def test_whole_weights_point_to_count(run):
+    write_counts()
+    line = "rules counts.csv --target passed --ignore mark"
+    assert "use --count instead" in run(f"{line} --weight n").err
+    assert "use --count instead" not in run(f"{line} --count n").err
+
+
 def test_a_stream_keeps_its_reading_of_weights(run):
     write_counts()
     line = "rules counts.csv --target passed --ignore mark --stream stream.json"

@@ -26,7 +26,10 @@ def frames(*parts):
 def test_a_small_table_gives_the_model_that_it_gives_in_memory(loans, weights):
     table = loans(1500).sort_values(["risk", "job"], ignore_index=True)
     table["grade"] = pd.Categorical.from_codes(table.age % 2, ["lo", "hi"], ordered=True)
-    table["code"], table["w"] = table.age % 3, (table.age % 4) * (1 if weights == "counts" else 0.7)
+    table["code"], table["w"] = (
+        table.age % 3,
+        (table.age // 3 % 3) * (1 if weights == "counts" else 0.7),
+    )
     table.loc[:400, "debt"] = np.nan
     frame, names = dd.from_pandas(table, 5), [n for n in table if n not in ("risk", "w")]
     local, spread = (
@@ -173,8 +176,8 @@ def test_a_checkpoint_resumes_a_fit_but_not_one_of_other_data(loans, tmp_path, m
     with checkpoint(tmp_path):
         with pytest.raises(KeyboardInterrupt):
             fit(frame, limit=4)
-        assert fit(frame) == (whole, n_rounds - 3)  # the survey always runs
+        assert fit(frame) == (whole, n_rounds - 2)  # two rounds always read the data
         next(tmp_path.iterdir()).write_bytes(b"")
-        assert fit(frame) == (whole, 2)
+        assert fit(frame) == (whole, 3)
         shuffled = dd.from_pandas(table.assign(risk=table.risk.to_numpy()[::-1]), 2)
         assert len(fit(shuffled)[0]) == 1

@@ -47,7 +47,7 @@ def point_at(page, index):
 
 def test_the_page_agrees_with_the_rows_and_keeps_text_as_text(report):
     frame = groups()
-    page, clusters = report(frame, "--label", "kind")
+    page, clusters = report(frame, "--label", "kind", "--keep", "name")
     assert f"{adjusted_rand_score(frame.kind, clusters):.3f}" in page.inner_text(".figures")
     assert page.locator(".point").count() == 90
     assert page.locator(".cluster").count() == clusters.nunique() >= 3
@@ -79,7 +79,7 @@ def test_the_page_agrees_with_the_rows_and_keeps_text_as_text(report):
 def test_a_large_table_is_thinned_until_the_reader_zooms(report, monkeypatch):
     monkeypatch.setattr(map_data, "MOST_MARKERS", 45)
     monkeypatch.setattr(map_page, "MOST_CELLS", 100)
-    page, clusters = report(groups().drop(columns="kind"))
+    page, clusters = report(groups().drop(columns="kind"), "--keep", "name")
     assert page.locator(".point").count() == 45
     assert "45 of the 90 rows" in page.inner_text("#drawn")
     assert "the 1 column that" in page.inner_text("#landscape")
@@ -90,7 +90,7 @@ def test_a_large_table_is_thinned_until_the_reader_zooms(report, monkeypatch):
 
 def test_a_page_with_a_sample_holds_only_its_names(report, monkeypatch):
     monkeypatch.setattr(map_data, "MOST_ROWS", 40)
-    page, _ = report(groups().drop(columns="kind"))
+    page, _ = report(groups().drop(columns="kind"), "--keep", "name")
     assert "a sample of 40 rows" in page.inner_text("#landscape")
     assert len(json.loads(page.text_content("#data"))["names"][0]["categories"]) == 40
     title, _, name, *_ = point_at(page, 7)

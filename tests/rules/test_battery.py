@@ -310,7 +310,7 @@ class TestWeights:
 
     def test_the_unit_of_relative_weights_does_not_matter(self, fit):
         weights = np.random.default_rng(0).integers(20, 90, len(Y))
-        assert fit(X, Y, weights).rules_ == fit(X, Y, weights / 1024).rules_
+        assert fit(X, Y, weights / 128).rules_ == fit(X, Y, weights / 1024).rules_
 
     def test_weights_decide_between_rival_rules(self, fit):
         X = np.tile([["a"], ["b"]], (200, 1))

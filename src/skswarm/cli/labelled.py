@@ -74,6 +74,8 @@ class LabelledFile:
             )
         if set(table.names) <= {target, weight}:
             raise ValueError(f"{path} has no column to learn from besides {listing(table.names)}.")
+        if weight is not None and not counted:
+            _note_whole_weights(*table.column(weight))
         return LabelledFile(path, options, table, target, weight, counted=counted)
 
     @property
@@ -168,6 +170,14 @@ class LabelledFile:
         if self.counted:
             check_counts(weights, self.weight)
         return weights
+
+
+def _note_whole_weights(column: Column, cells: np.ndarray) -> None:
+    if column.kind == "numeric" and (cells > 1).any() and not (cells % 1 > 0).any():
+        note(
+            f"--weight takes {column.name!r} as relative, so each line is one observation. If it "
+            "says how many rows a line stands for, use --count instead."
+        )
 
 
 def weight_flag(counted: bool) -> str:

@@ -97,7 +97,7 @@ class PartitionedJob(RuleJob):
             data = Prepared(source, preparation)
             with trying_settings(self.settings):
                 fit(model, data, preparation.target, preparation.weight)
-            rules, classes = model.rules_, choices and model.classes_.tolist()
+            rules, classes = model.rules_, model.classes_.tolist() if choices else []
             with progress_bar("Counting"):
                 scoring = _scoring(rules, classes, census.mean, preparation)
                 training: Any = data.partitions().total(scoring)
@@ -118,7 +118,7 @@ class PartitionedJob(RuleJob):
         if self.test is not None:
             origin = "test"
             scored = self._test_sums(self.test, test_parts, model, preparation, scoring)
-        estimate: Any = partial(Estimate, origin, time=holdout and holdout.time)
+        estimate: Any = partial(Estimate, origin, time=holdout.time if holdout else None)
         shared: dict[str, Any] = {
             "rules": rules,
             "data_name": self.data.name,
@@ -252,7 +252,7 @@ def _check_test(file: HeldOutFile, parts: Sequence[Part], preparation: Preparati
         next(each_part(parts, read), None)
 
 
-def _scoring(rules: Any, classes: list[Any] | None, mean: float, preparation: Preparation) -> Any:
+def _scoring(rules: Any, classes: list[Any], mean: float, preparation: Preparation) -> Any:
     """What turns a partition into the sums that measure the rules on it."""
     sums = partial(class_sums, rules, len(classes)) if classes else partial(error_sums, rules, mean)
     return partial(_scored, sums, preparation, classes)
@@ -261,14 +261,14 @@ def _scoring(rules: Any, classes: list[Any] | None, mean: float, preparation: Pr
 def _scored(
     statistic: Statistic,
     preparation: Preparation,
-    classes: list[Any] | None,
+    classes: list[Any],
     part: tuple[str, Table],
 ) -> np.ndarray | None:
     rows, weights = usable_rows(part[1], preparation.target, preparation.weight)
     if not len(rows):
         return None
     column, y = rows.column(preparation.target)
-    if classes is not None:
+    if classes:
         known = {label: position for position, label in enumerate(classes)}
         y = np.array([known.get(label, len(known)) for label in column.categories])[y]
     return statistic(rows, y, weights)

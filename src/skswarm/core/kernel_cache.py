@@ -22,13 +22,14 @@ from numba.misc.appdirs import user_cache_dir
 
 from skswarm.core.files import write_files
 
+_CONFIG: Any = numba.config  # It makes its attributes from the environment.
 _PACKAGE = Path(__file__).parent.parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folders() -> list[Path]:
     """Kernels are read from any of these, and written to the first that allows it."""
-    chosen = numba.config.CACHE_DIR
+    chosen = _CONFIG.CACHE_DIR
     first = Path(chosen, "skswarm") if chosen else _PACKAGE / "__pycache__" / "kernels"
     return [first, Path(user_cache_dir("skswarm", appauthor=False))]
 
@@ -60,7 +61,7 @@ class KernelCache(caching.NullCache):
                 return write_files({folder / name: hashlib.sha256(data).digest() + data})
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
-        settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
+        settings = _CONFIG.BOUNDSCHECK, int(_CONFIG.OPT)
         toolchain = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple(), settings
         key = "\n".join(_described((toolchain, signature, self._dispatcher), set()))
         return f"{self._dispatcher.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.kernel"
@@ -81,7 +82,7 @@ def _described(value: Any, seen: set[int]) -> Iterator[str]:
     elif isinstance(value, CodeType):
         parts = [value.co_code, value.co_names, value.co_varnames, value.co_consts]
     elif isinstance(value, types.BaseTuple):
-        parts = [str(value), getattr(value, "instance_class", None), value.types]
+        parts = [str(value), getattr(value, "instance_class", None), list(value)]
     elif isinstance(value, tuple | list):
         parts = [type(value), len(value), *value]
     elif isinstance(value, np.ndarray):

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,7 +13,7 @@ from skswarm.core.costs import class_costs
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
 from skswarm.core.partitions.pieces import Task
-from skswarm.core.partitions.predictions import by_partition, check_columns
+from skswarm.core.partitions.predictions import by_partition, check_columns, computed_together
 from skswarm.core.partitions.table import PartitionedTable, is_partitioned
 from skswarm.core.progress import Monitor
 from skswarm.core.table import Table
@@ -81,6 +82,14 @@ class BaseRuleLearner(BaseEstimator):
         table = self._table(X)
         return self.rules_.apply(table)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy or, for numbers, R²."""
+        predicted = self.predict(X)
+        if is_partitioned(X):
+            predicted, y, sample_weight = computed_together(X, predicted, y, sample_weight)
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return float(measure(y, predicted, sample_weight=sample_weight))
+
     def _fit_rules(self, table: Table, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         raise NotImplementedError
 
@@ -116,6 +125,8 @@ class BaseRuleLearner(BaseEstimator):
 
 class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
     """A learner of classes, which also has the parameters ``costs`` and ``class_weight``."""
+
+    score = BaseRuleLearner.score
 
     def predict_proba(self, X: Any) -> Any:
         """The class probabilities of the rule that decides each row."""
@@ -178,6 +189,8 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
 
 class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
     """A learner of numbers."""
+
+    score = BaseRuleLearner.score
 
     def _learn(self, data: Measured, target: str | None, monitor: Monitor) -> ValueList:
         """The model, for ``rules_``. Its rules' coverage and error are filled in afterwards."""
