@@ -14,8 +14,8 @@ import pandas as pd
 from scipy.special import gammaln
 from scipy.stats import hypergeom
 
-from skswarm.core.binning import fit_bins
-from skswarm.core.frames import as_table
+from skswarm.core.data.binning import fit_bins
+from skswarm.core.data.frames import as_table
 
 
 class Found(NamedTuple):

@@ -17,7 +17,7 @@ from tables import indexed
 from threadpoolctl import threadpool_limits
 
 from skswarm.cluster import ACODF, PSOVW, FuzzyAnts, PSOClustering
-from skswarm.core.vectors import fit_encoding
+from skswarm.core.data.vectors import fit_encoding
 from skswarm.datasets import make_subspace_clusters
 from skswarm.metrics import f_measure
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
 
-from skswarm.core.partitions import pooled
+from skswarm.distributed import rounds as pooled
 from skswarm.rules import SwarmRuleClassifier, SwarmRuleRegressor
 
 FILE_ROWS = 250_000

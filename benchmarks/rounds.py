@@ -10,7 +10,7 @@ from unittest import mock
 
 import dask
 
-from skswarm.core.partitions.pooled import Pooled
+from skswarm.distributed.rounds import Pooled
 
 
 @dataclass

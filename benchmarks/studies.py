@@ -16,13 +16,13 @@ from sklearn.preprocessing import scale
 from tables import indexed, small_names
 
 from skswarm.cluster import ACODF, FuzzyAnts
+from skswarm.evaluation.folds import stratified_folds
 from skswarm.maps import A4C, ATTA, EmergentACC, LumerFaieta, PreyModel, SwarmMap
 from skswarm.models import PSOCentroidClassifier, SwarmMLPClassifier
 from skswarm.optimize import Choice, optimizer
 from skswarm.report import plot_accuracy_size, plot_critical_difference
 from skswarm.rules import RuleMiner, SwarmRuleClassifier, parts
 from skswarm.study import Comparison, compare, compare_optimizers, vary
-from skswarm.study.folds import stratified_folds
 
 # Every search builds 1,000 rules for each that it keeps.
 COLONY = {"n_ants": 25, "max_iter": 40, "patience": None}

@@ -21,8 +21,8 @@ from sklearn.preprocessing import scale
 from skswarm.maps import SwarmMap
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, Items
-from skswarm.maps.retrieval.clusters import find_clusters
-from skswarm.maps.swarm.territories import strays
+from skswarm.maps.swarm.layout.territories import strays
+from skswarm.maps.swarm.retrieval.clusters import find_clusters
 from skswarm.metrics import continuity, trustworthiness
 
 SEEDS = range(5)

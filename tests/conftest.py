@@ -10,7 +10,7 @@ import pytest
 WITH_KERNELS = ["rules", "bayes", "maps", "optimize", "cluster", "models", "regression"]
 REGRESSION = {"test_regression_kernels", "test_swarm_regressor"}
 # These call the most kernels of other packages, so they wait longest.
-LAST = ["study", "report", "distributed", "cli"]
+LAST = ["evaluation", "study", "report", "distributed", "cli"]
 
 gc.set_threshold(100_000, 20, 50)  # Numba makes millions of objects that live long
 

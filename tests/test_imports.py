@@ -71,8 +71,8 @@ def test_the_top_level_imports_no_package_until_it_is_used():
 @pytest.mark.parametrize(
     ("source", "parts"),
     [
-        ("import skswarm.io.tables as tables", {"io"}),
-        ("from skswarm.io.tables import read_table", {"io"}),
+        ("import skswarm.io.tables.reading as tables", {"io"}),
+        ("from skswarm.io.tables.reading import read_table", {"io"}),
         ("from skswarm import maps, __version__", {"maps", "__version__"}),
         ("from skswarm import load", {"__init__"}),
         ("import skswarm", {"__init__"}),
@@ -85,4 +85,4 @@ def test_the_top_level_imports_no_package_until_it_is_used():
     ],
 )
 def test_every_way_to_import_is_seen(source, parts):
-    assert imported(ast.walk(ast.parse(source)), "skswarm.rules.search") == parts
+    assert imported(ast.walk(ast.parse(source)), "skswarm.rules.swarm.lists.classes") == parts

@@ -11,10 +11,10 @@ from scipy import sparse
 
 import skswarm
 from skswarm import bayes, cluster, maps, metrics, models, optimize, rules
-from skswarm.core import vectors
+from skswarm.core.data import vectors
 from skswarm.io import read_lrn
-from skswarm.io.text import read_text
-from skswarm.rules.rule_tree import RuleTree
+from skswarm.io.tables.text import read_text
+from skswarm.rules.model.rule_tree import RuleTree
 
 SAVED = Path(__file__).parent / "io" / "saved_models"
 SPARE_BYTES = 400 * 2**20

@@ -27,8 +27,8 @@ from skswarm.cluster import PSOClustering
 from skswarm.maps import ESOM, SwarmMap
 from skswarm.metrics import quantization_error
 from skswarm.optimize import minimize, solve_tsp
-from skswarm.report.map_text import map_text
-from skswarm.report.network_text import network_text
+from skswarm.report.maps.text import map_text
+from skswarm.report.networks.text import network_text
 from skswarm.rules import AssociationRuleMiner, RuleList, SwarmRuleClassifier, SwarmRuleRegressor
 
 QUICK = {"max_iter": 3, "random_state": 0, "n_jobs": 1}

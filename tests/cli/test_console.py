@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import skswarm
-from skswarm.io.tables import ReadOptions
+from skswarm.io.tables.reading import ReadOptions
 from skswarm.rules import SwarmRuleClassifier
 
 RULES = "rules loans.csv --target risk"
@@ -54,7 +54,7 @@ def test_ctrl_c_is_quiet_and_loses_nothing(run, loans, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("skswarm.report.rule_page.rule_page", interrupt)
+    monkeypatch.setattr("skswarm.report.rules.page.rule_page", interrupt)
     Path("model.json").write_text("precious")
     result = run(f"{RULES} --score expert.txt -o model.json --report page.html", fails=True)
     assert (result.code, result.out, result.err) == (130, "", "")

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import skswarm
-from skswarm.cli.map import METHODS
+from skswarm.cli.map.command import METHODS
 from skswarm.io import read_cls, write_cls, write_lrn
 from skswarm.maps import SwarmMap
 

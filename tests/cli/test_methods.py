@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 import skswarm
 from skswarm import rules
 from skswarm.cli.methods import find_method
-from skswarm.cli.rules import METHODS
+from skswarm.cli.rules.command import METHODS
 from skswarm.rules import parts
 
 RULES = "rules loans.csv --target risk --jobs 1"

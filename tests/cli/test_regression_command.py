@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score
 
 import skswarm
 from skswarm.cli.tasks import choose_task
-from skswarm.core.table import Column
+from skswarm.core.data.table import Column
 
 RULES = "rules flats.csv --target rent --jobs 1"
 QUICK = "--set max_iter=3 --set n_ants=2"

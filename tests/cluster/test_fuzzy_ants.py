@@ -4,7 +4,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from skswarm.cluster import FuzzyAnts
 from skswarm.cluster import heaps as ant
-from skswarm.core.streams import root_seed, spawn_streams
+from skswarm.core.jit.random import root_seed, spawn_streams
 from skswarm.datasets import make_fcps
 
 

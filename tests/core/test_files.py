@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from skswarm.core.files import atomic_write, write_files
-from skswarm.core.partitions.journal import Journal, checkpoint
+from skswarm.distributed.checkpoints import CheckpointStore, checkpoint
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
@@ -49,7 +49,7 @@ def test_a_full_disk_leaves_every_file_as_it_was_and_names_the_one_that_failed(t
 @posix
 def test_a_full_disk_leaves_a_checkpoint_its_whole_rounds(tmp_path):
     def rounds(*answers):
-        journal = Journal()
+        journal = CheckpointStore()
         return [journal.answer(i, lambda a=answer: a) for i, answer in enumerate(answers)]
 
     with checkpoint(tmp_path):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from skswarm.core.frames import as_table
+from skswarm.core.data.frames import as_table
 from skswarm.datasets import make_credit
 from skswarm.io import read_table
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from distributed import Client, Nanny, Scheduler, SpecCluster
 
-from skswarm.core.partitions.pooled import Pooled
+from skswarm.distributed.rounds import Pooled
 from skswarm.rules import SwarmRuleClassifier
 
 

@@ -12,7 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from skswarm.bayes import ACOB, contingency
-from skswarm.core.partitions import pooled
+from skswarm.distributed import rounds as pooled
 from skswarm.maps import ESOM
 from skswarm.rules import SwarmRuleClassifier
 

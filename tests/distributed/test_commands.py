@@ -11,7 +11,9 @@ import psutil
 import pytest
 
 import skswarm
-from skswarm.cli import cluster, main, rule_partitions, rule_places
+from skswarm.cli import cluster, main
+from skswarm.cli.rules import partitions as rule_partitions
+from skswarm.cli.rules import places as rule_places
 from skswarm.distributed import Files
 from skswarm.rules import SwarmRuleClassifier
 

@@ -14,7 +14,7 @@ import skswarm
 from skswarm.distributed import checkpoint
 from skswarm.maps import ESOM
 from skswarm.report import plot_landscape
-from skswarm.report.map_text import map_text
+from skswarm.report.maps.text import map_text
 
 new = partial(ESOM, (14, 20), max_iter=8, random_state=0, n_jobs=1)
 

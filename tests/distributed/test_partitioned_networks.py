@@ -11,7 +11,7 @@ import pytest
 from skswarm.bayes import ACOB, ACOE, contingency
 from skswarm.bayes.search import cache
 from skswarm.distributed import checkpoint
-from skswarm.io.model_file import dumps
+from skswarm.io.model_file.document import dumps
 
 QUICK = {"max_iter": 5, "random_state": 0, "n_jobs": 1}
 new = partial(ACOB, **QUICK)

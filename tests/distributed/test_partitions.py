@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skswarm.core.partitions import pooled
 from skswarm.distributed import Files, checkpoint
+from skswarm.distributed import rounds as pooled
 from skswarm.rules import AntMiner, SwarmRuleClassifier, SwarmRuleRegressor
 
 new = partial(SwarmRuleClassifier, max_iter=4, random_state=0, n_jobs=1)

@@ -4,7 +4,7 @@ import dask.dataframe as dd
 import pandas as pd
 import pytest
 
-from skswarm.core.partitions.pieces import read_pieces
+from skswarm.distributed.frames import read_pieces
 
 N = 40
 

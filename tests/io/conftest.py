@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from skswarm.core.table import format_date, from_seconds
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.core.data.table import format_date, from_seconds
+from skswarm.io.tables.reading import ReadOptions, read_table
 
 
 @pytest.fixture(scope="session")

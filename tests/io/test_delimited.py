@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skswarm.io.delimited import Delimited
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.io.tables.delimited import Delimited
+from skswarm.io.tables.reading import ReadOptions, read_table
 
 CLEAN = "name,amount,city\nJosé,1234.5,Zürich\nAnn,-20.75,\nBo,,Paris\n"
 EXPECTED = {
@@ -165,7 +165,7 @@ def test_a_guess_at_the_encoding_shows_a_word(read):
 def test_a_wide_table_is_read_as_a_narrow_one(read, monkeypatch, all_rows):
     text = "a,b,c,d\n" + '1.5,x,2,7\n,"y,\nz",NA,8\n' * 150 + ',,,\n3,,"1,234.5",007\n'
     narrow = read(text, all_rows=all_rows)
-    monkeypatch.setattr("skswarm.io.delimited._MOST_SCANNED_COLUMNS", 1)
+    monkeypatch.setattr("skswarm.io.tables.delimited._MOST_SCANNED_COLUMNS", 1)
     monkeypatch.delattr(Delimited, "_scan")
     assert read(text, all_rows=all_rows) == narrow
     with pytest.raises(ValueError, match="Line 454 has 2 fields"):
@@ -199,7 +199,7 @@ def test_other_formats_are_not_taken_for_text(read, name, remedy):
 
 
 def test_the_limit_on_unpacking(read, monkeypatch):
-    monkeypatch.setattr("skswarm.io.unpacking.FREE_BYTES", 1000)
+    monkeypatch.setattr("skswarm.io.tables.unpacking.FREE_BYTES", 1000)
     assert len(read(gzip.compress(LONG.encode()), "t.csv.gz")["a"]) == 300
     with pytest.raises(ValueError, match="200 times its size"):
         read(gzip.compress(b"0,0\n" * 2_000_000), "t.csv.gz")
@@ -341,6 +341,6 @@ def test_impossible_options(option):
 
 
 def test_libraries_are_imported_only_when_needed():
-    code = "import sys, skswarm.io.tables\n"
+    code = "import sys, skswarm.io.tables.reading\n"
     code += "print({'duckdb', 'python_calamine'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -10,8 +10,8 @@ import pytest
 
 import skswarm
 from skswarm.cli.model_input import read_for_model
-from skswarm.io.model_file import dumps, load_stream
-from skswarm.io.options import ReadOptions
+from skswarm.io.model_file.document import dumps, load_stream
+from skswarm.io.tables.options import ReadOptions
 from skswarm.models import SwarmFeatureSelector
 from skswarm.rules import HEHRS, AssociationRuleMiner, FuzzyAntMiner, RuleList, SwarmRuleClassifier
 

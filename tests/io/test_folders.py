@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skswarm.io import ReadOptions, parts, read_table
-from skswarm.io.agreement import Agreement
-from skswarm.io.listing import list_files
+from skswarm.io import ReadOptions, read_table
+from skswarm.io.tables import parts
+from skswarm.io.tables.listing import list_files
+from skswarm.io.tables.schema_merge import Agreement
 
 
 def cells(table):

@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 
 import skswarm
 from skswarm import maps
-from skswarm.io import model_file
-from skswarm.io.model_file import KINDS, dumps
+from skswarm.io.model_file import document as model_file
+from skswarm.io.model_file.document import KINDS, dumps
 from skswarm.maps import SwarmMap, items
 from skswarm.maps.base import BaseMap
 

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 
 import skswarm
-from skswarm.io.model_file import dumps
-from skswarm.io.packed import pack
+from skswarm.io.model_file.document import dumps
+from skswarm.io.model_file.packed import pack
 from skswarm.maps import EmergentACC, SwarmMap
 
 SAVED = Path(__file__).parent / "saved_streams"

@@ -3,9 +3,9 @@
 import openpyxl
 import pytest
 
-from skswarm.io import parts
-from skswarm.io.source import RowsLeftOut
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.io.tables import parts
+from skswarm.io.tables.reading import ReadOptions, read_table
+from skswarm.io.tables.source import RowsLeftOut
 
 BODY = "Bob,12,15/Cy,9,11/Di,14,13/Ed,8,10"
 MARKS = f"name,a,b/{BODY}"

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
 import skswarm
-from skswarm.io.model_file import MAX_BYTES, dumps
+from skswarm.io.model_file.document import MAX_BYTES, dumps
 from skswarm.rules import RuleList, SwarmRuleClassifier
 
 SAVED = Path(__file__).parent / "saved_models"

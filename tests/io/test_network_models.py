@@ -9,8 +9,8 @@ from sklearn.exceptions import NotFittedError
 
 import skswarm
 from skswarm.bayes import ACOB, ACOE
-from skswarm.io.model_file import dumps
-from skswarm.io.packed import pack
+from skswarm.io.model_file.document import dumps
+from skswarm.io.model_file.packed import pack
 
 SAVED = Path(__file__).parent / "saved_models"
 ROW = np.arange(60)

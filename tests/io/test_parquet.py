@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from skswarm.core import Column, as_table
-from skswarm.core.frames import Source
-from skswarm.io.tables import read_table
+from skswarm.core.data.frames import Source
+from skswarm.io.tables.reading import read_table
 
 LEVELS = ("low", "mid", "high", "top")
 CELLS = ["high", None, "low", "mid", "low"]

@@ -7,9 +7,9 @@ import pytest
 from sklearn.base import clone
 
 import skswarm
-from skswarm.cli.rules import METHODS
-from skswarm.io.fields import Field
-from skswarm.io.parameters import encode_parameters, new_estimator
+from skswarm.cli.rules.command import METHODS
+from skswarm.io.model_file.fields import Field
+from skswarm.io.model_file.parameters import encode_parameters, new_estimator
 from skswarm.rules import RuleMiner, parts
 
 X = np.arange(60)[:, None] % 4

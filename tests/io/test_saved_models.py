@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator
 
 import skswarm
 from skswarm.cli.show import _writers
-from skswarm.io.model_file import KINDS, STREAMS, dumps
+from skswarm.io.model_file.document import KINDS, STREAMS, dumps
 
 from .documents import places
 

@@ -1,6 +1,6 @@
 import pytest
 
-from skswarm.io.text import read_text
+from skswarm.io.tables.text import read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

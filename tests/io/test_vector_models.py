@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import skswarm
 from skswarm import cluster, models, optimize
-from skswarm.io.model_file import KINDS, dumps
+from skswarm.io.model_file.document import KINDS, dumps
 
 SAVED = Path(__file__).parent / "saved_models"
 GROUP = np.arange(30) % 3

@@ -6,7 +6,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
-from skswarm.core.streams import spawn_streams
+from skswarm.core.jit.random import spawn_streams
 from skswarm.models import PSOSVC, ProximalSVC, base, svc
 from skswarm.models.dual import WorkingSet
 from skswarm.models.linear_swarm import LinearSwarm, fly

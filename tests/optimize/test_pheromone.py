@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from skswarm.core.streams import spawn_streams
+from skswarm.core.jit.random import spawn_streams
 from skswarm.optimize import pheromone
 from skswarm.optimize.choice import Choice, choose, roulette
 from skswarm.optimize.pheromone import (

@@ -5,7 +5,7 @@ import numpy as np
 from skswarm.bayes import ACOB
 from skswarm.bayes.network import Network, Node
 from skswarm.bayes.variables import Variable
-from skswarm.core.table import Column
+from skswarm.core.data.table import Column
 
 
 def nominal(name, states=("no", "yes"), **more):

@@ -2,7 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import skswarm
-from skswarm.report.association_page import association_page
+from skswarm.report.associations.page import association_page
 from skswarm.rules.associations.model import Association, AssociationRules
 
 SAVED = Path(__file__).parent.parent / "io" / "saved_models"

@@ -5,7 +5,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from skswarm.report import plot_accuracy_size, plot_critical_difference
-from skswarm.report.comparison_page import comparison_csv, comparison_page
+from skswarm.report.comparisons.page import comparison_csv, comparison_page
 from skswarm.study import Comparison, Trial
 
 NAME = "=<img src=x onerror=alert(1)> $\\frac{$ 表\x01"

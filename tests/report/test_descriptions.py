@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 
-from skswarm.report import describe_clusters, descriptions
+from skswarm.report import describe_clusters
+from skswarm.report.maps import descriptions
 from skswarm.rules import RuleList
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skswarm.core.grid import Grid
-from skswarm.report.island import cut_island
+from skswarm.report.maps.island import cut_island
 
 
 def cut_pairs(grid, island):

@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from skswarm.cli import main
-from skswarm.report import map_data, map_page
+from skswarm.report.maps import page as map_page
+from skswarm.report.maps import page_data as map_data
 from skswarm.rules import RuleList
 
 COLUMN, LABEL = "<img src=x onerror=alert(1)>%{x}", "</script><u>病</u>{{ 7 * 7 }}" + "w" * 40

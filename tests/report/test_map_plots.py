@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from skswarm.core.grid import Grid
 from skswarm.maps import SwarmMap
-from skswarm.maps.atlas import Atlas
+from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import EUCLIDEAN, Items
 from skswarm.report import animate_sorting, plot_columns, plot_landscape
 
@@ -26,7 +26,7 @@ def two_valleys(toroidal=True, hexagonal=False):
     model.labels_, cells = np.array([0, 0, 0, 0, 1, 1, 1]), grid.cells(model.embedding_)
     heights = grid.distances(np.arange(grid.n_cells)[:, None], cells).min(axis=1)
     items = Items.dense(EUCLIDEAN, np.zeros((7, 1)))
-    model.atlas_ = Atlas(grid, items, cells, model.labels_, heights.reshape(grid.shape))
+    model.atlas_ = FittedMap(grid, items, cells, model.labels_, heights.reshape(grid.shape))
     return model
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from skswarm.report.network_page import network_page
-from skswarm.report.network_text import network_text
+from skswarm.report.networks.page import network_page
+from skswarm.report.networks.text import network_text
 
 from .networks import clinic, model_of, nominal, random_model
 

@@ -10,9 +10,10 @@ from matplotlib.transforms import Bbox
 from sklearn.exceptions import NotFittedError
 
 from skswarm.bayes import ACOB
-from skswarm.report import network_drawing, plot_network
-from skswarm.report.layers import Layers, crossings
-from skswarm.report.network_drawing import draw
+from skswarm.report import plot_network
+from skswarm.report.networks import drawing as network_drawing
+from skswarm.report.networks.drawing import draw
+from skswarm.report.networks.layers import Layers, crossings
 
 from .networks import clinic, model_of, nominal, random_model
 

@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import skswarm
 from skswarm import rules
 from skswarm.rules import parts
-from skswarm.rules.contest import ContestedRules
+from skswarm.rules.model.contest import ContestedRules
 
 PUBLIC = [getattr(rules, name) for name in rules.__all__]
 BUDGET = {"n_ants": 10, "n_particles": 16, "max_iter": 8}

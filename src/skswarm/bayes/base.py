@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from skswarm.bayes import exports
 from skswarm.bayes.network import Network
-from skswarm.core.frames import Source, column_position, new_frame, positional_names
+from skswarm.core.data.frames import Source, column_position, new_frame, positional_names
+from skswarm.core.data.table import Category, Table
+from skswarm.core.data.validation import prediction_table
+from skswarm.core.jit.random import root_seed
 from skswarm.core.messages import listing
 from skswarm.core.parameters import check_parameters, whole
-from skswarm.core.partitions.predictions import by_partition, check_columns
 from skswarm.core.partitions.table import is_partitioned
-from skswarm.core.streams import root_seed
-from skswarm.core.table import Category, Table
-from skswarm.core.validation import prediction_table
+from skswarm.distributed.predictions import by_partition, check_columns
 
 
 class NetworkModel(DensityMixin, BaseEstimator):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skswarm.bayes.search.scores import MAX_CELLS
-from skswarm.core.frames import column_position
+from skswarm.core.data.frames import column_position
 
 Edges = Iterable[tuple[Any, Any]]
 

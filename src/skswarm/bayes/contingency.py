@@ -9,10 +9,10 @@ import numpy as np
 
 from skswarm.bayes.search.rows import merge_copies
 from skswarm.bayes.variables import Variable, training_codes, variable_of
+from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.partitions.base import Partitions
-from skswarm.core.partitions.survey import Piece
+from skswarm.core.partitions.schema import Piece
 from skswarm.core.partitions.table import PartitionedTable, piece_rng
-from skswarm.core.value_counts import ValueCounts
 
 # The coordinator gets at most so many distinct rows, and so many cells of them.
 MAX_ROWS, _MAX_ROW_CELLS = 2**18, 2**25

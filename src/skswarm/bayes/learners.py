@@ -16,7 +16,9 @@ from skswarm.bayes.search.polishing import Polisher
 from skswarm.bayes.search.rows import distinct_rows
 from skswarm.bayes.search.scores import SCORINGS, Scoring
 from skswarm.bayes.variables import Variable, discrete
+from skswarm.core.data.validation import training_table
 from skswarm.core.fitting import unfitted_on_failure
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import (
     SEARCH_PARAMETERS,
     Allowed,
@@ -27,8 +29,6 @@ from skswarm.core.parameters import (
 )
 from skswarm.core.partitions.table import PartitionedTable, is_partitioned
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.validation import training_table
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import ColonySystem
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.binning import BinPlan, category_counts, count_values
-from skswarm.core.messages import listing
-from skswarm.core.table import (
+from skswarm.core.data.binning import BinPlan, category_counts, count_values
+from skswarm.core.data.table import (
     Category,
     Column,
     format_date,
@@ -17,7 +16,8 @@ from skswarm.core.table import (
     numbers_as_categories,
     plain_number,
 )
-from skswarm.core.value_counts import ValueCounts
+from skswarm.core.data.value_counts import ValueCounts
+from skswarm.core.messages import listing
 
 MAX_STATES = 200
 # Enough for months and rating scales.

@@ -12,9 +12,14 @@ from typing import Annotated
 import typer
 
 from skswarm import __version__
-from skswarm.cli import associate, compare, network, predict, rules, show
+from skswarm.cli import show
+from skswarm.cli.associate import command as associate
+from skswarm.cli.compare import command as compare
 from skswarm.cli.errors import guarded
-from skswarm.cli.map import map_
+from skswarm.cli.map.command import map_
+from skswarm.cli.network import command as network
+from skswarm.cli.predict import command as predict
+from skswarm.cli.rules import command as rules
 
 __all__ = ["main"]
 

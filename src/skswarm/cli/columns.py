@@ -7,12 +7,12 @@ from pathlib import Path
 
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
+from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
-from skswarm.core.table import Column, Table
-from skswarm.io import header
-from skswarm.io.categories import match_trained
-from skswarm.io.source import Note
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.io.tables import header
+from skswarm.io.tables.categories import match_trained
+from skswarm.io.tables.reading import ReadOptions, read_table
+from skswarm.io.tables.source import Note
 
 
 def read_ordered(

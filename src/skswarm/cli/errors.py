@@ -16,7 +16,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**options: Any) -> None:
-        from skswarm.core.interrupts import reliable_interrupts
+        from skswarm.core.jit.interrupts import reliable_interrupts
 
         note.said.clear()
         try:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from skswarm.cli.console import note, progress_bar
-from skswarm.core.compiling import on_first_compile
+from skswarm.core.data.table import Column, Table
+from skswarm.core.jit.compiling import on_first_compile
 from skswarm.core.messages import listing
-from skswarm.core.table import Column, Table
-from skswarm.study.giveaways import giveaways
-from skswarm.study.sample import Sample, ValueSample
-from skswarm.study.screening import unusable_columns
+from skswarm.evaluation.giveaways import giveaways
+from skswarm.evaluation.sample import Sample, ValueSample
+from skswarm.evaluation.screening import unusable_columns
 
 
 def screen(

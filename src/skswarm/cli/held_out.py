@@ -8,7 +8,7 @@ from typing import Any
 
 from skswarm.cli.console import note
 from skswarm.core.messages import suggestion
-from skswarm.io.options import ReadOptions
+from skswarm.io.tables.options import ReadOptions
 
 _NAMES = (
     *("missing", "sheet", "encoding", "delimiter", "decimal", "date-order", "header-row"),

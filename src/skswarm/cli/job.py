@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from skswarm.cli.columns import find_column, refuse_ignored
 from skswarm.cli.settings import parse_order
-from skswarm.core.table import Column, Table
-from skswarm.io.options import ReadOptions
+from skswarm.core.data.table import Column, Table
+from skswarm.io.tables.options import ReadOptions
 
 Data = TypeVar("Data", Path, Sequence[Path])
 

@@ -12,8 +12,7 @@ from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.model_input import note_unseen_categories
-from skswarm.core.messages import listing, suggestion
-from skswarm.core.table import (
+from skswarm.core.data.table import (
     MISSING_CODE,
     Category,
     Column,
@@ -22,11 +21,12 @@ from skswarm.core.table import (
     from_seconds,
     numbers_as_categories,
 )
-from skswarm.core.validation import check_weights, target_values
-from skswarm.core.weights import MAX_TOTAL_COUNT
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.core.data.validation import check_weights, target_values
+from skswarm.core.data.weights import MAX_TOTAL_COUNT
+from skswarm.core.messages import listing, suggestion
+from skswarm.evaluation.sample import Sample, ValueSample
+from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.report.wording import count
-from skswarm.study.sample import Sample, ValueSample
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 
 from skswarm.cli.console import note
 from skswarm.cli.row_output import row_note
+from skswarm.core.data.table import Column, Table, checksum
 from skswarm.core.messages import listing
-from skswarm.core.table import Column, Table, checksum
-from skswarm.io import header
-from skswarm.io.tables import ReadOptions, read_table
+from skswarm.io.tables import header
+from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.report.wording import count
 
 

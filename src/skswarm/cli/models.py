@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from skswarm.io.model_file import load
+from skswarm.io.model_file.document import load
 
 
 def load_model(path: Path) -> Any:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from skswarm.io.options import ReadOptions
+    from skswarm.io.tables.options import ReadOptions
 
 DEFAULT_SEED = 0
 
@@ -162,7 +162,7 @@ def refuse_more_files(context: typer.Context) -> None:
 
 def read_options(context: typer.Context) -> "ReadOptions":
     """Gather the reader's options from a command whose parameters have the same names."""
-    from skswarm.io.options import ReadOptions
+    from skswarm.io.tables.options import ReadOptions
 
     given: dict[str, Any] = {
         field.name: tuple(value) if isinstance(value, list) else value

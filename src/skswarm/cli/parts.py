@@ -9,12 +9,12 @@ from secrets import token_hex
 from typing import Any, TypeVar
 
 from skswarm.cli.console import note
-from skswarm.core.cells import AmbiguousError
-from skswarm.core.partitions.waiting import results
-from skswarm.io.agreement import tentatively
-from skswarm.io.options import ReadOptions
-from skswarm.io.parts import Part, split, whole_files
-from skswarm.io.source import EmptyTableError, Styles
+from skswarm.core.data.cells import AmbiguousError
+from skswarm.distributed.waiting import results
+from skswarm.io.tables.options import ReadOptions
+from skswarm.io.tables.parts import Part, split, whole_files
+from skswarm.io.tables.schema_merge import tentatively
+from skswarm.io.tables.source import EmptyTableError, Styles
 
 Result = TypeVar("Result")
 

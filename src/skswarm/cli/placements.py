@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skswarm.cli.errors import blaming
-from skswarm.cli.matrices import matrix_options
+from skswarm.cli.map.matrices import matrix_options
 from skswarm.cli.model_input import read_for_model
 from skswarm.cli.row_output import (
     PLACEMENT,
@@ -17,11 +17,11 @@ from skswarm.cli.row_output import (
     placement,
     refuse_clashes,
 )
-from skswarm.core.frames import positional_names
-from skswarm.core.table import Column, Table
-from skswarm.core.threads import thread_map
-from skswarm.io.source import check_width
-from skswarm.io.tables import ReadOptions
+from skswarm.core.data.frames import positional_names
+from skswarm.core.data.table import Column, Table
+from skswarm.core.jit.threads import thread_map
+from skswarm.io.tables.reading import ReadOptions
+from skswarm.io.tables.source import check_width
 
 
 def placements(model: Any, path: Path, options: ReadOptions, keep: Sequence[str]) -> Table:

@@ -10,11 +10,11 @@ from typing import Any
 
 from skswarm import rules
 from skswarm.cli.errors import blaming
+from skswarm.core.data.table import Column
 from skswarm.core.messages import listing, suggestion
-from skswarm.core.table import Column
-from skswarm.io import header
-from skswarm.io.categories import integer_codes
-from skswarm.io.parameters import part_named
+from skswarm.io.model_file.parameters import part_named
+from skswarm.io.tables import header
+from skswarm.io.tables.categories import integer_codes
 from skswarm.rules import RuleList
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}

@@ -35,11 +35,11 @@ def _writers(model: Any) -> tuple[str, dict[str, Callable[[], str]]]:
     if is_associations(model):
         return "association rules", {"text": model.__str__}
     if is_map(model):
-        from skswarm.report.map_text import map_text
+        from skswarm.report.maps.text import map_text
 
         return "a map", {"text": lambda: map_text(model)}
     if is_network(model):
-        from skswarm.report.network_text import network_text
+        from skswarm.report.networks.text import network_text
 
         exports = {"bif": model.to_bif, "dot": model.to_dot}
         return "a network", {"text": lambda: network_text(model), **exports}

@@ -9,13 +9,13 @@ from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import screen
 from skswarm.cli.model_input import note_unseen_categories
 from skswarm.cli.streams import contradiction
+from skswarm.core.data.missing_codes import joint_codes
+from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
-from skswarm.core.missing_codes import joint_codes
-from skswarm.core.table import Column, Table
-from skswarm.io import header
-from skswarm.io.source import Note
-from skswarm.io.tables import ReadOptions, read_table
-from skswarm.study.screening import IDENTIFIERS, unusable_columns
+from skswarm.evaluation.screening import IDENTIFIERS, unusable_columns
+from skswarm.io.tables import header
+from skswarm.io.tables.reading import ReadOptions, read_table
+from skswarm.io.tables.source import Note
 
 
 def screen_first_batch(table: Table, wanted: Collection[str]) -> dict[str, str]:

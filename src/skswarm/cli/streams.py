@@ -24,7 +24,7 @@ def typed(context: typer.Context, name: str) -> Any:
 
 def _streaming_methods(methods: Mapping[str, str]) -> dict[str, str]:
     """Those of a command's methods, with their classes' names, that can follow a stream."""
-    from skswarm.io.model_file import STREAMS
+    from skswarm.io.model_file.document import STREAMS
 
     return {method: kind for method, kind in methods.items() if kind in STREAMS}
 
@@ -57,7 +57,7 @@ def open_stream(context: typer.Context, path: Path, methods: Mapping[str, str]) 
     named, or else the first of ``methods``.
     """
     from skswarm.cli.methods import find_method
-    from skswarm.io.model_file import load_stream
+    from skswarm.io.model_file.document import load_stream
 
     able, method = _streaming_methods(methods), typed(context, "method")
     if method is not None and (method := find_method(method, methods)) not in able:
@@ -103,7 +103,7 @@ def contradiction(path: Path, given: str, stored: str) -> ValueError:
 def stream_file(path: Path | None, model: Any) -> dict[Path, str]:
     """For ``write_files``. It replaces the first file last, so begin with this one: then a batch
     counts only if all else was written."""
-    from skswarm.io.model_file import dumps
+    from skswarm.io.model_file.document import dumps
 
     return {} if path is None else {path: dumps(model, stream_state=True)}
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from skswarm.cli.console import note
-from skswarm.core.table import Column
+from skswarm.core.data.table import Column
 from skswarm.report.wording import count
 
 Task = Literal["classification", "regression"]

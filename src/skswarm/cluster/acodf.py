@@ -13,10 +13,10 @@ from skswarm.cluster.base import (
     nearest,
 )
 from skswarm.cluster.paths import Graph, as_matrix, components, neighbour_graph, walk
+from skswarm.core.jit.random import root_seed, spawn_streams
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, number, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed, spawn_streams
-from skswarm.core.threads import Map
 
 
 class ACODF(Clusterer):

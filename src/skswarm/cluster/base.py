@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.data.vectors import SCALES, Encoding, fit_encoding
 from skswarm.core.fitting import forget, unfitted_on_failure
+from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
-from skswarm.core.threads import Map, thread_map
-from skswarm.core.vectors import SCALES, Encoding, fit_encoding
 
 CLUSTER_PARAMETERS = {
     "scale": one_of(*SCALES),

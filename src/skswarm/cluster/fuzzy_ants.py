@@ -6,10 +6,10 @@ import numpy as np
 
 from skswarm.cluster.base import CLUSTER_PARAMETERS, Clusterer, least_size, nearest
 from skswarm.cluster.heaps import RULES, singletons, work
+from skswarm.core.jit.random import root_seed, spawn_streams
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, number, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed, spawn_streams
-from skswarm.core.threads import Map
 
 _ROUNDS = 10
 # Ctrl-C and max_time wait for one call, which compares about so many numbers.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below, uniform
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 
 # A dissimilarity is a distance in the units of ``Heaps.rows``. It has seven fuzzy terms, triangles
 # that peak at 0, 0.3, ... 1.8, and the last also takes in all that is larger.
@@ -84,7 +84,7 @@ def work(
     """
     slots = heaps.slots
     for _ in range(n_trips):
-        place = below(stream, n_heaps)
+        place = randint(stream, n_heaps)
         load = slots[place]
         if heaps.following[heaps.first[load]] != _END:
             one = stimulus(rules[LIFT_ITEM], heaps.mean[load], heaps.largest[load])
@@ -101,7 +101,7 @@ def work(
 
         target, gap = load, np.inf
         for _ in range(n_views):
-            other = slots[(place + 1 + below(stream, n_heaps - 1)) % n_heaps]
+            other = slots[(place + 1 + randint(stream, n_heaps - 1)) % n_heaps]
             distance = _distance(heaps.centres[load], heaps.centres[other])
             if distance < gap:
                 target, gap = other, distance

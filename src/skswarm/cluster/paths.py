@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from skswarm.cluster.base import nearest
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below
-from skswarm.core.threads import Map
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint
+from skswarm.core.jit.threads import Map
 
 
 class Graph(NamedTuple):
@@ -60,7 +60,7 @@ def walk(
     """
     for row in range(len(visited)):
         visited[row] = False
-    row = below(stream, len(visited))
+    row = randint(stream, len(visited))
     for _ in range(n_visits - 1):
         visited[row] = True
         n_open = 0
@@ -69,11 +69,11 @@ def walk(
             n_open += not visited[graph.targets[way]]
         if n_open == 0:
             while visited[row]:
-                row = below(stream, len(visited))
+                row = randint(stream, len(visited))
             continue
-        winner = open_ways[below(stream, n_open)]
+        winner = open_ways[randint(stream, n_open)]
         for _ in range(tournament_size - 1):
-            rival = open_ways[below(stream, n_open)]
+            rival = open_ways[randint(stream, n_open)]
             if trail[graph.edges[rival]] > trail[graph.edges[winner]]:
                 winner = rival
         crossings[graph.edges[winner]] += 1

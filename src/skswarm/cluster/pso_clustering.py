@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from skswarm.cluster.base import nearest
 from skswarm.cluster.centroid_swarm import SWARM_PARAMETERS, CentroidSwarm
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, one_of, optional
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.threads import Map
 from skswarm.optimize.continuous.search import Optimizer
 from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.continuous.velocity import BestNeighbor

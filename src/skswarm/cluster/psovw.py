@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from skswarm.cluster.centroid_swarm import SWARM_PARAMETERS, CentroidSwarm
 from skswarm.cluster.weighting import Partition, WeightedRows
+from skswarm.core.data.vectors import sparse_rows
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, one_of, optional
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.threads import Map
-from skswarm.core.vectors import sparse_rows
 from skswarm.optimize.continuous.search import FLAG, Optimizer
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, first_round, train
 

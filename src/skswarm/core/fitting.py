@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from skswarm.core.interrupts import reliable_interrupts
+from skswarm.core.jit.interrupts import reliable_interrupts
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import check_parameters, whole
-from skswarm.core.streams import root_seed
 
 _TODAY = np.datetime64("2025-01-01")
 _USUAL_INCOME = {"permanent": 46_000, "self-employed": 40_000, "temporary": 27_000}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from skswarm.core.streams import root_seed
+from skswarm.core.jit.random import root_seed
 from skswarm.datasets.mixing import class_sizes, shuffled
 
 # Each problem is a function that draws n rows of class k.

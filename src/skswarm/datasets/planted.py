@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.streams import root_seed
+from skswarm.core.jit.random import root_seed
 from skswarm.datasets.mixing import class_sizes, shuffled
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])

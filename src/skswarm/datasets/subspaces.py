@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import whole
-from skswarm.core.streams import root_seed
 from skswarm.datasets.mixing import class_sizes, shuffled
 
 _RANGE = 10

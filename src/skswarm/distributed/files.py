@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from skswarm.core.data.table import Table
 from skswarm.core.files import StrPath
-from skswarm.core.partitions.base import Dispersed, Partitions, import_dask
-from skswarm.core.partitions.pooled import Pooled
-from skswarm.core.table import Table
-from skswarm.io.agreement import Agreement
-from skswarm.io.options import ReadOptions
-from skswarm.io.parts import Part, split, whole_files
-from skswarm.io.source import Note
+from skswarm.core.partitions.base import PartitionedSource, Partitions, import_dask
+from skswarm.distributed.rounds import Pooled
+from skswarm.io.tables.options import ReadOptions
+from skswarm.io.tables.parts import Part, split, whole_files
+from skswarm.io.tables.schema_merge import Agreement
+from skswarm.io.tables.source import Note
 
 
 @dataclass(frozen=True)
-class Files(Dispersed):
+class Files(PartitionedSource):
     """Parquet or CSV files as one table, which ``fit(files, "target")`` reads on the workers.
 
     Large files are split. Rows without a target are left out, with a warning.
@@ -38,7 +38,7 @@ class Files(Dispersed):
 
 
 @dataclass(frozen=True)
-class AgreedParts(Dispersed):
+class AgreedParts(PartitionedSource):
     """Files that have been split and compared, for as many fits and counts as are needed."""
 
     parts: Sequence[Part]

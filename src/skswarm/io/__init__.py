@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from skswarm.io.lazy import lazy_names
+from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from skswarm.io.databionics import read_cls, read_lrn, write_cls, write_lrn
-    from skswarm.io.model_file import load, save
-    from skswarm.io.tables import ReadOptions, read_table
+    from skswarm.io.model_file.document import load, save
+    from skswarm.io.tables.databionics import read_cls, read_lrn, write_cls, write_lrn
+    from skswarm.io.tables.reading import ReadOptions, read_table
 
 __all__ = [
     "ReadOptions",
@@ -23,7 +23,9 @@ __all__ = [
 # A program that only loads a model is spared the table readers.
 __getattr__, __dir__ = lazy_names(
     __name__,
-    databionics=["read_cls", "read_lrn", "write_cls", "write_lrn"],
-    model_file=["load", "save"],
-    tables=["ReadOptions", "read_table"],
+    {
+        "tables.databionics": ["read_cls", "read_lrn", "write_cls", "write_lrn"],
+        "model_file.document": ["load", "save"],
+        "tables.reading": ["ReadOptions", "read_table"],
+    },
 )

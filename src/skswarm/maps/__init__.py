@@ -6,10 +6,10 @@ from skswarm.maps.ants.emergent import EmergentACC
 from skswarm.maps.ants.graphs import kuntz_dissimilarity
 from skswarm.maps.ants.lumer_faieta import LumerFaieta
 from skswarm.maps.ants.prey import PreyModel
-from skswarm.maps.esom import ESOM
-from skswarm.maps.swarm_map import SwarmMap
-from skswarm.maps.umatrix import p_matrix, u_matrix, u_star_matrix
-from skswarm.maps.ustarc import UStarC
+from skswarm.maps.som.esom import ESOM
+from skswarm.maps.som.umatrix import p_matrix, u_matrix, u_star_matrix
+from skswarm.maps.som.ustarc import UStarC
+from skswarm.maps.swarm.swarm_map import SwarmMap
 
 __all__ = [
     "A4C",

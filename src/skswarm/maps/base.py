@@ -7,13 +7,13 @@ from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.data.table import Table
+from skswarm.core.data.validation import refuse_above
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.grid import Grid
+from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
-from skswarm.core.table import Table
-from skswarm.core.threads import Map, thread_map
-from skswarm.core.validation import refuse_above
-from skswarm.maps.atlas import Atlas
+from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import Items
 from skswarm.maps.space import METRICS, SCALES, read_training
 
@@ -32,7 +32,7 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
     metric: str
     n_jobs: int | None
 
-    def _lay_out(self, rows: Items, map_: Map) -> tuple[Atlas, np.ndarray, np.ndarray]:
+    def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
         """The atlas, and each row's cell and cluster."""
         raise NotImplementedError
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from skswarm.core.threads import Map
+from skswarm.core.jit.threads import Map
 from skswarm.maps.items import Items, paired
 from skswarm.maps.neighbours import Neighbours, nearest_others
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 
 # EUCLIDEAN items are complete. INCOMPLETE ones are Euclidean over the columns that both have.
 EUCLIDEAN, INCOMPLETE, GOWER, SPARSE_EUCLIDEAN, COSINE, PRECOMPUTED = range(6)

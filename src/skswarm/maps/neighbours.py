@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from skswarm.core.compiling import kernel
-from skswarm.core.threads import Map
+from skswarm.core.jit.compiling import kernel
+from skswarm.core.jit.threads import Map
 from skswarm.maps.items import EUCLIDEAN, GOWER, PRECOMPUTED, Items, paired
 
 _BLOCK_PAIRS = 2**19

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import validate_data
 
+from skswarm.core.data.table import Column, Table
+from skswarm.core.data.validation import prediction_table, refuse_above, training_table
+from skswarm.core.data.vectors import column_numbers, sparse_rows
 from skswarm.core.messages import listing
-from skswarm.core.table import Column, Table
-from skswarm.core.validation import prediction_table, refuse_above, training_table
-from skswarm.core.vectors import column_numbers, sparse_rows
 from skswarm.maps.items import (
     COSINE,
     EUCLIDEAN,

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 from sklearn.utils import check_array, gen_batches
 
-from skswarm.core.validation import refuse_above
+from skswarm.core.data.validation import refuse_above
 
 MAX_PAIRS = 10**10
 _BLOCK_PAIRS = 2**18

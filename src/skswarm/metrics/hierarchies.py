@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_consistent_length, column_or_1d
 
+from skswarm.core.data.series import is_missing
+from skswarm.core.data.validation import check_weights
 from skswarm.core.messages import listing
-from skswarm.core.series import is_missing
-from skswarm.core.validation import check_weights
 
 MAX_DEPTH = 32
 

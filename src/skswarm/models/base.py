@@ -11,12 +11,12 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
+from skswarm.core.data.validation import encode_labels, refuse_above
+from skswarm.core.data.vectors import fit_encoding
 from skswarm.core.fitting import forget, unfitted_on_failure
+from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import Allowed, check_parameters
 from skswarm.core.progress import Monitor
-from skswarm.core.threads import Map, thread_map
-from skswarm.core.validation import encode_labels, refuse_above
-from skswarm.core.vectors import fit_encoding
 from skswarm.optimize.training import first_round, sized
 
 # A block of intermediate results holds about this many numbers.

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from skswarm.core.compiling import kernel
+from skswarm.core.data.vectors import SCALES
+from skswarm.core.jit.compiling import kernel
 from skswarm.core.parameters import one_of, optional
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.vectors import SCALES
 from skswarm.models.base import VectorClassifier, check_swarm, workers
 from skswarm.optimize.continuous.inertia import LinearInertia
 from skswarm.optimize.continuous.swarm import ParticleSwarm

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from scipy.stats import entropy
 
+from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
-from skswarm.core.threads import Map
 from skswarm.models.base import deal_folds
 from skswarm.models.network import Network, Step, levenberg_marquardt, relaxed
 

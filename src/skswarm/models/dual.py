@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 from skswarm.models.similarity import Similarity
 
 LINEAR, RBF, POLY = range(3)

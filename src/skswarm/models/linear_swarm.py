@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import kernel
-from skswarm.core.streams import below, uniform
+from skswarm.core.jit.compiling import kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.models.dual import Dual, WorkingSet, accept, change, reach, select
 from skswarm.models.similarity import Similarity
 
@@ -96,8 +96,8 @@ def fly(swarm: LinearSwarm, work: WorkingSet) -> int:
 @kernel
 def _trade(x: np.ndarray, work: WorkingSet, radius: float, stream: np.ndarray) -> None:
     """Move a random amount from one multiplier to another, which can follow a face of the box."""
-    a = below(stream, len(x))
-    b = (a + 1 + below(stream, len(x) - 1)) % len(x)
+    a = randint(stream, len(x))
+    b = (a + 1 + randint(stream, len(x) - 1)) % len(x)
     amount = min(radius * uniform(stream), work.upper[a] - x[a], x[b] - work.lower[b])
     x[a] = min(x[a] + amount, work.upper[a])
     x[b] = max(x[b] - amount, work.lower[b])

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
+from skswarm.core.jit.random import spawn_streams
 from skswarm.core.progress import Monitor
-from skswarm.core.streams import spawn_streams
 from skswarm.models.dual import Dual, WorkingSet, accept, change, reach, select
 from skswarm.models.linear_swarm import FLIGHTS, LinearSwarm, descend
 from skswarm.models.similarity import Similarity

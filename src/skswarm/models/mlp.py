@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import softmax
 
-from skswarm.core.costs import class_costs
+from skswarm.core.data.costs import class_costs
+from skswarm.core.data.vectors import SCALES
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import Allowed, number, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.vectors import SCALES
 from skswarm.models.base import VectorClassifier, check_swarm, in_blocks, workers
 from skswarm.models.decay import choose_alpha
 from skswarm.models.network import (

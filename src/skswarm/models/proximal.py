@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from skswarm.core.data.validation import refuse_above
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import whole
-from skswarm.core.streams import root_seed
-from skswarm.core.validation import refuse_above
 from skswarm.models.base import VectorClassifier, in_blocks, row_blocks
 from skswarm.models.similarity import SVM_PARAMETERS, Similarity, fit_gamma
 

@@ -12,7 +12,10 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.data.validation import prediction_table, refuse_above
+from skswarm.core.data.vectors import SCALES, fit_encoding
 from skswarm.core.fitting import forget, unfitted_on_failure
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import (
     Allowed,
     check_parameters,
@@ -23,9 +26,6 @@ from skswarm.core.parameters import (
     whole,
 )
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.validation import prediction_table, refuse_above
-from skswarm.core.vectors import SCALES, fit_encoding
 from skswarm.models.base import class_labels, deal_folds, workers
 from skswarm.models.proximal import signed_targets
 from skswarm.models.screening import screen

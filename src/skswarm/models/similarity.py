@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 
+from skswarm.core.data.vectors import LEAST_SPREAD, SCALES
 from skswarm.core.parameters import Allowed, number, one_of, whole
-from skswarm.core.vectors import LEAST_SPREAD, SCALES
 
 KERNELS = ("linear", "rbf", "poly")
 # Kernel values are multiplied together and summed, which must not overflow.

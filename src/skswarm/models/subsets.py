@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import cross_val_score
 
-from skswarm.core.validation import refuse_above
+from skswarm.core.data.validation import refuse_above
 from skswarm.models.proximal import penalised, with_ones
 
 Folds = list[tuple[np.ndarray, np.ndarray]]

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from skswarm.core.data.validation import refuse_above
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import number, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.validation import refuse_above
 from skswarm.models.base import VectorClassifier, in_blocks, workers
 from skswarm.models.dual import Dual
 from skswarm.models.machines import Machine

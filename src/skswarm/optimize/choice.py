@@ -5,9 +5,9 @@ from numbers import Real
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
+from skswarm.core.jit.random import uniform
 from skswarm.core.parameters import SHARE, Allowed, check_parameters, optional
-from skswarm.core.streams import uniform
 
 _EXPONENT = Allowed("from 0 to 20", lambda v: isinstance(v, Real) and 0 <= float(v) <= 20)
 

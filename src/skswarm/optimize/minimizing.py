@@ -10,7 +10,7 @@ from typing import Any
 
 from scipy.optimize import OptimizeResult
 
-from skswarm.core.interrupts import reliable_interrupts
+from skswarm.core.jit.interrupts import reliable_interrupts
 from skswarm.core.parameters import (
     FROM_ZERO,
     SEARCH_PARAMETERS,

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, is_jitted
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 
 Batch = Callable[[np.ndarray], Any]
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from skswarm.core.jit.random import root_seed
 from skswarm.core.messages import listing
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, optional, whole
 from skswarm.core.progress import Monitor
-from skswarm.core.streams import root_seed
 from skswarm.optimize.continuous.search import Optimizer, Search
 from skswarm.optimize.methods import METHODS, optimizer
 

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from skswarm.io.lazy import lazy_names
+from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from skswarm.report.comparison_plots import plot_accuracy_size, plot_critical_difference
-    from skswarm.report.descriptions import describe_clusters
-    from skswarm.report.map_plots import animate_sorting, plot_columns, plot_landscape
-    from skswarm.report.network_plot import plot_network
+    from skswarm.report.comparisons.plots import plot_accuracy_size, plot_critical_difference
+    from skswarm.report.maps.descriptions import describe_clusters
+    from skswarm.report.maps.plots import animate_sorting, plot_columns, plot_landscape
+    from skswarm.report.networks.plot import plot_network
 
 __all__ = [
     "animate_sorting",
@@ -22,8 +22,10 @@ __all__ = [
 
 __getattr__, __dir__ = lazy_names(
     __name__,
-    comparison_plots=["plot_accuracy_size", "plot_critical_difference"],
-    descriptions=["describe_clusters"],
-    map_plots=["animate_sorting", "plot_columns", "plot_landscape"],
-    network_plot=["plot_network"],
+    {
+        "comparisons.plots": ["plot_accuracy_size", "plot_critical_difference"],
+        "maps.descriptions": ["describe_clusters"],
+        "maps.plots": ["animate_sorting", "plot_columns", "plot_landscape"],
+        "networks.plot": ["plot_network"],
+    },
 )

@@ -1,7 +1,9 @@
 """Rule models and their learners."""
 
 from skswarm.rules.associations.miner import AssociationRuleMiner
-from skswarm.rules.miner import RuleMiner
+from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.parts.miner import RuleMiner
 from skswarm.rules.published.ant_miner import AntMiner, AntMiner2, AntMiner3
 from skswarm.rules.published.ant_miner_ma import AntMinerMA
 from skswarm.rules.published.ant_miner_plus import AntMinerPlus
@@ -14,10 +16,8 @@ from skswarm.rules.published.hehrs import HEHRS
 from skswarm.rules.published.pso_aco import PSOACO, PSOACO2
 from skswarm.rules.published.pso_miner import PSOMiner
 from skswarm.rules.published.taco_miner import TACOMiner
-from skswarm.rules.rule_list import RuleList
-from skswarm.rules.swarm_classifier import SwarmRuleClassifier
-from skswarm.rules.swarm_regressor import SwarmRuleRegressor
-from skswarm.rules.value_list import ValueList
+from skswarm.rules.swarm.lists.classifier import SwarmRuleClassifier
+from skswarm.rules.swarm.lists.regressor import SwarmRuleRegressor
 
 __all__ = [
     "HEHRS",

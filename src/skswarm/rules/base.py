@@ -9,15 +9,9 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skswarm.core.costs import class_costs
-from skswarm.core.fitting import unfitted_on_failure
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
-from skswarm.core.partitions.pieces import Task
-from skswarm.core.partitions.predictions import by_partition, check_columns, computed_together
-from skswarm.core.partitions.table import PartitionedTable, is_partitioned
-from skswarm.core.progress import Monitor
-from skswarm.core.table import Table
-from skswarm.core.validation import (
+from skswarm.core.data.costs import class_costs
+from skswarm.core.data.table import Table
+from skswarm.core.data.validation import (
     encode_labels,
     prediction_table,
     refuse_above,
@@ -25,9 +19,15 @@ from skswarm.core.validation import (
     target_values,
     training_table,
 )
-from skswarm.core.weights import class_weights, fitted_weights
-from skswarm.rules.training import Labelled, Measured, PartitionedLabelled
-from skswarm.rules.value_list import ValueList
+from skswarm.core.data.weights import class_weights, fitted_weights
+from skswarm.core.fitting import unfitted_on_failure
+from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
+from skswarm.core.partitions.table import PartitionedTable, is_partitioned
+from skswarm.core.progress import Monitor
+from skswarm.distributed.frames import Task
+from skswarm.distributed.predictions import by_partition, check_columns, computed_together
+from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.training import ClassificationData, PartitionedClassificationData, RegressionData
 
 MAX_RULES = 500
 MAX_CLASSES = 2_000
@@ -137,7 +137,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         return self.rules_.predict_proba(table)
 
     def _learn(
-        self, data: Labelled, classes: np.ndarray, target: str | None, monitor: Monitor
+        self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> Any:
         """The model, for ``rules_``. ``data`` has only rows with weight; a class may have none."""
         raise NotImplementedError
@@ -157,7 +157,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         if not class_weight.any():
             raise ValueError("class_weight is zero for every class that has rows.")
         counted = table.of_classes(class_weight > 0)
-        data = PartitionedLabelled(
+        data = PartitionedClassificationData(
             totals * (class_weight > 0), class_weight, table.reliability, counted, costs=costs
         )
         rules = self._learn(data, classes, table.target_name, monitor)  # type: ignore[arg-type]
@@ -166,7 +166,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
 
     def _weighted(
         self, table: Table, classes: np.ndarray, labels: np.ndarray, sample_weight: Any
-    ) -> Labelled:
+    ) -> ClassificationData:
         weights, reliability = fitted_weights(self, sample_weight, len(table))
         totals = np.bincount(labels, weights, len(classes))
         class_weight, costs = self._stakes(classes, totals)
@@ -176,15 +176,15 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         if not counted.all():
             table, labels, weights = table.take(counted), labels[counted], weights[counted]
         uneven = None if np.all(weights == 1) else weights
-        return Labelled(table, labels, uneven, class_weight, reliability, costs=costs)
+        return ClassificationData(table, labels, uneven, class_weight, reliability, costs=costs)
 
     def _stakes(
         self, classes: np.ndarray, totals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """What an error on each class weighs in the search, and the costs within that."""
         costs = class_costs(self.costs, classes)
-        stakes = class_weights(self.class_weight, classes, totals) * costs
-        return stakes, None if self.costs is None else costs
+        weighted_counts = class_weights(self.class_weight, classes, totals) * costs
+        return weighted_counts, None if self.costs is None else costs
 
 
 class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
@@ -192,7 +192,7 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
 
     score = BaseRuleLearner.score
 
-    def _learn(self, data: Measured, target: str | None, monitor: Monitor) -> ValueList:
+    def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> ValueList:
         """The model, for ``rules_``. Its rules' coverage and error are filled in afterwards."""
         raise NotImplementedError
 
@@ -201,7 +201,7 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
         weights, reliability = fitted_weights(self, sample_weight, len(table))
         if not (counted := weights > 0).all():
             table, values, weights = table.take(counted), values[counted], weights[counted]
-        data = Measured(table, values, None if np.all(weights == 1) else weights, reliability)
+        data = RegressionData(table, values, None if np.all(weights == 1) else weights, reliability)
         return self._learn(data, target_name(y), monitor).measured_on(table, values, data.weights)
 
 

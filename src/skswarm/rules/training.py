@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import xlogy
 
-from skswarm.core.duplicates import find_copies
+from skswarm.core.data.duplicates import find_copies
+from skswarm.core.data.table import Table
 from skswarm.core.partitions.table import PartitionedTable
-from skswarm.core.table import Table
-from skswarm.rules.consequents import class_probabilities
+from skswarm.rules.model.consequents import class_probabilities
 
 # Past this, more rows buy a surer list rather than a longer one, which nobody would read.
 _MAX_INFORMATION = 40_000
@@ -57,7 +57,7 @@ class ClassMix:
 
 
 @dataclass(frozen=True)
-class Labelled(ClassMix):
+class ClassificationData(ClassMix):
     """A table's rows that have weight, with their classes."""
 
     table: Table
@@ -81,12 +81,12 @@ class Totals(ClassMix):
 
 
 @dataclass(frozen=True)
-class PartitionedLabelled(Totals):
+class PartitionedClassificationData(Totals):
     table: PartitionedTable
 
 
 @dataclass(frozen=True)
-class Measured:
+class RegressionData:
     """A table's rows that have weight, with the numbers to predict, which may all be equal."""
 
     table: Table
@@ -95,12 +95,12 @@ class Measured:
     reliability: float  # independent rows per unit of weight
 
 
-Rows = TypeVar("Rows", Labelled, Measured)
+Rows = TypeVar("Rows", ClassificationData, RegressionData)
 
 
 def allowing_for_copies(data: Rows) -> Rows:
     """The same rows, in which copies, as a join or oversampling leaves them, are no evidence."""
-    target = data.labels if isinstance(data, Labelled) else data.values
+    target = data.labels if isinstance(data, ClassificationData) else data.values
     weights = data.weights
     are_counts = weights is not None and data.reliability == 1 and not (weights % 1).any()
     counts = weights if are_counts else None

@@ -1,95 +1,121 @@
-"""Which rows a search learns from, and which judge it."""
+"""The training and test rows of a study's folds."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from skswarm.core.duplicates import row_hashes
-from skswarm.study.sample import Sample, ValueSample
+from skswarm.core.data.frames import as_table
+from skswarm.core.data.table import Column, Table
+from skswarm.core.data.validation import refuse_above
+from skswarm.evaluation.folds import Fold, forward_folds, shuffled_folds, stratified_folds
+from skswarm.evaluation.sample import Sample, ValueSample
+from skswarm.evaluation.times import moves_with, time_columns
 
-# Past this, chance shares a class out evenly to within a percent, and no row need be listed.
-_MOST_DEALT = 100_000
-
-
-class Fold(NamedTuple):
-    """For each row, whether it is on that side or, in a table of counts, how much of it is."""
-
-    training: np.ndarray
-    test: np.ndarray
+MAX_CELLS = 500_000_000  # two bytes each
 
 
-def stratified_folds(y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """Each row's fold. Unlike scikit-learn's splitter, this takes classes of any size."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    folds = np.empty(len(y), np.intp)
-    folds[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % n_folds
-    return folds
+@dataclass(frozen=True, eq=False)
+class Splitting:
+    """A data set, and how to split it. ``cv`` is a number, a splitter or a list of splits."""
 
+    X: Any
+    y: np.ndarray
+    groups: Any
+    counts: np.ndarray | None
+    stratified: bool
+    cv: Any
 
-def shuffled_folds(sample: Sample | ValueSample, n_folds: int, seed: int) -> list[Fold]:
-    """Random folds, stratified for classes, that split counts and keep copies together.
+    def folds(self, seed: int) -> list[Fold]:
+        """One repeat's folds. Without counts, a side may also be a list of rows."""
+        cv, n_rows = self.cv, len(self.y) if self.counts is None else int(self.counts.sum())
+        if isinstance(cv, Integral):
+            if not 2 <= (n_folds := int(cv)) <= n_rows:
+                raise ValueError(
+                    f"The number of folds must be from 2 to the {n_rows:,} rows: {cv}."
+                )
+            if self.groups is None:
+                return self._own_folds(n_folds, seed)
+            cv = (StratifiedGroupKFold if self.stratified else GroupKFold)(n_folds, shuffle=True)
+        if not isinstance(cv, list):
+            if getattr(cv, "random_state", 0) is None:
+                cv = copy(cv)
+                cv.random_state = seed
+            cv = list(cv.split(np.zeros((len(self.y), 1)), self.y, self.groups))
+        if not cv:
+            raise ValueError("cv gives no folds.")
+        return [Fold(self._side(training), self._side(test)) for training, test in cv]
 
-    Equal rows are dealt out as one count, so a table of counts has the folds of its expansion.
-    """
-    strata = sample.y if isinstance(sample, Sample) else np.zeros(len(sample), np.intp)
-    amounts = _amounts(sample)
-    _, firsts, groups = np.unique(_hashes(sample), return_index=True, return_inverse=True)
-    if len(firsts) == sample.n_rows:
-        numbers = stratified_folds(strata, n_folds, seed)
-        return [Fold(numbers != fold, numbers == fold) for fold in range(n_folds)]
-    sizes = np.bincount(groups, amounts).astype(np.int64)
-    together = np.ones_like(sizes) if sample.n_copies is None else sample.n_copies[firsts]
-    shares = _dealt(sizes // together, strata[firsts], n_folds, seed) * together[:, None]
-
-    # The rows of a group lie end to end, and so do its shares of the folds.
-    order, ends = np.argsort(groups, kind="stable"), np.empty_like(amounts)
-    ends[order] = amounts[order].cumsum() - (sizes.cumsum() - sizes)[groups[order]]
-    folds = []
-    for share, stop in zip(shares.T, shares.cumsum(axis=1).T, strict=True):
-        overlap = np.minimum(ends, stop[groups]) - np.maximum(
-            ends - amounts, (stop - share)[groups]
+    def remark(self, name: str) -> str | None:
+        """What a reader should know of folds that are not simply shuffled."""
+        if not isinstance(self.cv, Integral) or self.groups is not None:
+            return None
+        if self._time is not None:
+            return (
+                f"The target of {name} moves with {self._time!r}, so each fold holds later rows "
+                "than those that were learned from."
+            )
+        has_copies = self._sample.n_copies is not None
+        return (
+            f"Rows of {name} that are copies of one another share a fold." if has_copies else None
         )
-        if (test := np.maximum(overlap, 0)).any():
-            folds.append(_fold(sample, amounts - test, test))
-    return folds
+
+    def _own_folds(self, n_folds: int, seed: int) -> list[Fold]:
+        sample = self._sample
+        if self._time is not None:
+            return forward_folds(sample, self._time, n_folds)
+        if sample.counts is not None or sample.n_copies is not None:
+            return shuffled_folds(sample, n_folds, seed)
+        folds = stratified_folds(
+            self.y if self.stratified else np.zeros(len(self.y)), n_folds, seed
+        )
+        return [Fold(folds != fold, folds == fold) for fold in range(n_folds)]
+
+    def _side(self, rows: Any) -> np.ndarray:
+        if self.counts is None:
+            return np.asarray(rows)
+        times = np.bincount(np.arange(len(self.y))[rows], minlength=len(self.y))
+        return times * self.counts.astype(np.int64)
+
+    @cached_property
+    def _table(self) -> Table | None:
+        with suppress(ValueError, TypeError):  # A pipeline may take texts or images.
+            return None if issparse(self.X) else as_table(self.X)
+        return None
+
+    @cached_property
+    def _sample(self) -> Sample | ValueSample:
+        numbers = Column("row", "numeric"), np.arange(len(self.y), dtype=float)
+        table = Table.of([numbers], len(self.y)) if self._table is None else self._table
+        sample: Sample | ValueSample = ValueSample(table, self.y)
+        if self.stratified:
+            classes, codes = np.unique(self.y, return_inverse=True)
+            sample = Sample(table, codes, classes)
+        sample = replace(sample, weights=self.counts, weights_are_counts=True)
+        return sample if self._table is None else sample.with_copies()
+
+    @cached_property
+    def _time(self) -> str | None:
+        """All methods share the folds, so it counts that one could use the column."""
+        names = [] if self._table is None else time_columns(self._table, self.counts)
+        return next((name for name in names if moves_with(self._sample, name)), None)
 
 
-def forward_folds(sample: Sample | ValueSample, time: str, n_folds: int) -> list[Fold]:
-    """Periods of about equal size. Each but the first is judged by all that come before it.
-
-    Rows of one moment share a period, and rows without one are spread over all.
-    """
-    moments, amounts = sample.X.column(time)[1], _amounts(sample)
-    dated = ~np.isnan(moments)
-    shares = np.arange(1, n_folds + 1) / (n_folds + 1)
-    ends = np.quantile(moments[dated], shares, weights=amounts[dated], method="inverted_cdf")
-    ends = np.unique(np.minimum(ends, np.unique(moments[dated])[-2]))
-    periods = np.searchsorted(ends, moments)
-    periods[~dated] = _hashes(sample.take(~dated)) % np.uint64(len(ends) + 1)
-    return [
-        _fold(sample, amounts * (periods < period), amounts * (periods == period))
-        for period in range(1, len(ends) + 1)
-    ]
+def check_size(n_rows: int, cv: Any, n_repeats: int) -> None:
+    if isinstance(cv, Integral):
+        n_cells = n_rows * min(int(cv), n_rows) * n_repeats
+        refuse_above(n_cells, MAX_CELLS, "rows × folds × repeats", "Use fewer folds.")
 
 
-def _dealt(sizes: np.ndarray, strata: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """[group, fold]: how many of each group's observations fall into each fold."""
-    is_large = (np.bincount(strata, sizes) > _MOST_DEALT)[strata]
-    owners = np.repeat(np.arange(len(sizes)), sizes * ~is_large)
-    cells = owners * n_folds + stratified_folds(strata[owners], n_folds, seed)
-    shares = np.bincount(cells, minlength=len(sizes) * n_folds).reshape(-1, n_folds)
-    chances = np.full(n_folds, 1 / n_folds)
-    shares[is_large] = np.random.default_rng(seed).multinomial(sizes[is_large], chances)
-    return shares
-
-
-def _amounts(sample: Sample | ValueSample) -> np.ndarray:
-    return (np.ones(len(sample)) if sample.counts is None else sample.counts).astype(np.int64)
-
-
-def _hashes(sample: Sample | ValueSample) -> np.ndarray:
-    return row_hashes([*sample.X.arrays, sample.y], len(sample))
-
-
-def _fold(sample: Sample | ValueSample, training: np.ndarray, test: np.ndarray) -> Fold:
-    return Fold(training > 0, test > 0) if sample.counts is None else Fold(training, test)
+def checked_cv(cv: Any) -> Any:
+    if isinstance(cv, str) or not (
+        isinstance(cv, Integral) or hasattr(cv, "split") or np.iterable(cv)
+    ):
+        raise ValueError(f"cv must be a number of folds, a splitter or its splits, not {cv!r}.")
+    return list(cv) if np.iterable(cv) else cv  # A generator would serve one data set only.

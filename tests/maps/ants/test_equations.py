@@ -9,9 +9,10 @@ from scipy.spatial.distance import pdist, squareform
 
 from skswarm.datasets import make_planted_graph
 from skswarm.maps import kuntz_dissimilarity
-from skswarm.maps.ants import chances, colony, foraging, sleeping, transport
+from skswarm.maps.ants import colony, foraging, sleeping, transport
+from skswarm.maps.ants import pick_drop as chances
 from skswarm.maps.ants.board import stress
-from skswarm.maps.ants.chances import Rule
+from skswarm.maps.ants.pick_drop import Rule
 
 # Item 0 touches 1, across the border, and 2. Item 3 is two cells from it, and 4 is alone.
 VALUES = [0.0, 0.1, 0.3, 0.9, 0.2]

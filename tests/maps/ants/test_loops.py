@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from skswarm.core.streams import uniform
+from skswarm.core.jit.random import uniform
 from skswarm.maps import A4C, ATTA, EmergentACC, LumerFaieta, PreyModel
 from skswarm.maps.ants.board import EMPTY
 

@@ -5,7 +5,7 @@ import pytest
 
 from skswarm.maps import LumerFaieta
 from skswarm.maps.ants.board import EMPTY, Ants
-from skswarm.maps.ants.chances import Rule
+from skswarm.maps.ants.pick_drop import Rule
 from skswarm.maps.ants.walking import FORAGING, TRAILING, Habits, walk
 
 # Whatever has any fitness is dropped and never lifted; whatever has none is lifted and kept.

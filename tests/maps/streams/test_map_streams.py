@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
 from skswarm.core.grid import Grid
-from skswarm.io.model_file import dumps
+from skswarm.io.model_file.document import dumps
 from skswarm.maps import EmergentACC, SwarmMap
 from skswarm.maps.items import EUCLIDEAN, Items
 from skswarm.maps.streams.turnover import Turnover

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from skswarm.core.grid import Grid
-from skswarm.core.streams import below, root_seed, spawn_streams
+from skswarm.core.jit.random import randint, root_seed, spawn_streams
 from skswarm.maps.graph import undirected
-from skswarm.maps.swarm.layout import connect
-from skswarm.maps.swarm.ordering import Flock, _follow, unstack
-from skswarm.maps.swarm.sorting import Colony, change, move, sweep
-from skswarm.maps.swarm.territories import RIDGE, divide, strays
+from skswarm.maps.swarm.layout.ordering import Flock, _follow, unstack
+from skswarm.maps.swarm.layout.sorting import Colony, change, move, sweep
+from skswarm.maps.swarm.layout.steps import connect
+from skswarm.maps.swarm.layout.territories import RIDGE, divide, strays
 
 GRID, N_ITEMS = Grid(9, 11), 30
 
@@ -58,11 +58,11 @@ def test_following_the_scent_matches_a_plain_twin(flock):
         for attempt in range(23):
             here = GRID.embedding(cells[item])
             if attempt < 4:
-                there = GRID.embedding(cells[flock.neighbours[item, below(stream, 3)]])
+                there = GRID.embedding(cells[flock.neighbours[item, randint(stream, 3)]])
             elif attempt < 6:
-                there = np.array([below(stream, side) for side in GRID.shape])
+                there = np.array([randint(stream, side) for side in GRID.shape])
             else:
-                there = (here + [below(stream, 5) - 2 for _ in range(2)]) % GRID.shape
+                there = (here + [randint(stream, 5) - 2 for _ in range(2)]) % GRID.shape
             better = np.linalg.norm(field[*there] - scent) < np.linalg.norm(field[*here] - scent)
             if better and flock.territories[GRID.cells(there)] == flock.groups[item]:
                 cells[item] = GRID.cells(there)

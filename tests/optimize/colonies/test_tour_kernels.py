@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, squareform
 
-from skswarm.core.streams import below, spawn_streams, uniform
+from skswarm.core.jit.random import randint, spawn_streams, uniform
 from skswarm.optimize import AntQ, AntSystem, Beam, Choice, Colony, ColonySystem, HyperCube, Trail
 from skswarm.optimize.colonies.graph import build_graph, find_neighbours
 from skswarm.optimize.colonies.local_search import improve_tours, new_agenda
@@ -67,7 +67,7 @@ class Twin:
             self.tau[j, i] = self.tau[i, j]
 
     def tour(self, stream):
-        tour = [below(stream, len(self.d))]
+        tour = [randint(stream, len(self.d))]
         while self.rest(tour):
             tour.append(self.step(tour, stream))
             self.wear(*tour[-2:], self.options(tour) or self.rest(tour))
@@ -75,7 +75,7 @@ class Twin:
         return tour
 
     def beam(self, stream, width, n_draws):
-        tours = [[below(stream, len(self.d))]]
+        tours = [[randint(stream, len(self.d))]]
         while self.rest(tours[0]):
             children = [
                 [*tour, city]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skswarm.core.streams import uniform
+from skswarm.core.jit.random import uniform
 from skswarm.optimize import SwarmOptimizer, minimize
 
 BOX = [(-5, 5)] * 6

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.bayes.search.sets import assign
-from skswarm.core.bits import WORD, span
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import uniform
+from skswarm.core.jit.bits import WORD, span
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import uniform
 from skswarm.optimize.choice import choose, power
 
 # In this order they index ACO-E's pheromone. A search of DAGs makes only the first three.

@@ -11,10 +11,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from skswarm.bayes.search.rows import Rows
-from skswarm.bayes.search.scores import Scoring, Tally, score_family
+from skswarm.bayes.search.scores import CountBuffers, Scoring, score_family
 from skswarm.bayes.search.sets import are_equal, assign
-from skswarm.core.bits import WORD, signed
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.bits import WORD, signed
+from skswarm.core.jit.compiling import kernel
 
 MAX_BYTES = 2**28
 _MAX_ENTRIES = 2**18
@@ -51,7 +51,7 @@ class Scorer(NamedTuple):
     rows: Rows
     scoring: Scoring
     cache: Cache
-    tally: Tally
+    buffers: CountBuffers
     thread: int
     work: np.ndarray  # [1]: roughly the nanoseconds spent, so that a kernel can return in time
 
@@ -77,7 +77,7 @@ def find_entry(scorer: Scorer, child: int, parents: np.ndarray) -> int:
     is_kept = entry < len(cache.children)
     if not is_kept:
         entry = len(cache.children) + scorer.thread
-    score_family(scorer.rows, scorer.scoring, scorer.tally, child, parents, cache.scores[entry])
+    score_family(scorer.rows, scorer.scoring, scorer.buffers, child, parents, cache.scores[entry])
     scorer.work[0] += (
         len(scorer.rows.marks) + 8 * len(scorer.rows.copies) + 200 * len(scorer.rows.totals)
     )

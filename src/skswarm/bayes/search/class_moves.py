@@ -37,8 +37,8 @@ from skswarm.bayes.search.sets import (
     overlap,
     unite,
 )
-from skswarm.core.bits import has_bit, signed
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.bits import has_bit, signed
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 @kernel

@@ -19,9 +19,9 @@ from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.scores import Scoring
 from skswarm.bayes.search.sets import as_sets
 from skswarm.bayes.search.walker import Place, Problem, Walker
+from skswarm.core.jit.random import spawn_streams
+from skswarm.core.jit.threads import thread_map
 from skswarm.core.progress import Monitor
-from skswarm.core.streams import spawn_streams
-from skswarm.core.threads import thread_map
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import PheromonePolicy, Solution, Trail
 

@@ -14,8 +14,8 @@ from skswarm.bayes.search.ant import (
 )
 from skswarm.bayes.search.graphs import PARENTS, flip_arc, has_path
 from skswarm.bayes.search.sets import clear
-from skswarm.core.bits import has_bit
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.bits import has_bit
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 @kernel

@@ -20,8 +20,8 @@ from skswarm.bayes.search.sets import (
     overlap,
     unite,
 )
-from skswarm.core.bits import has_bit, set_bit
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.bits import has_bit, set_bit
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 PARENTS, CHILDREN, NEIGHBOURS = range(3)
 

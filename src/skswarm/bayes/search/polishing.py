@@ -13,10 +13,10 @@ from skswarm.bayes.constraints import Constraints
 from skswarm.bayes.search.colony import CLIMBING, space_of
 from skswarm.bayes.search.graphs import class_of, graph_of, member_of
 from skswarm.bayes.search.rows import distinct_rows
-from skswarm.bayes.search.scores import MAX_CELLS, Scoring, Tally, table_score
+from skswarm.bayes.search.scores import MAX_CELLS, CountBuffers, Scoring, table_score
 from skswarm.bayes.search.walker import Place, Problem, Walker
+from skswarm.core.jit.random import spawn_streams
 from skswarm.core.progress import Monitor
-from skswarm.core.streams import spawn_streams
 
 MAX_CLIMBS = 50
 
@@ -29,7 +29,7 @@ class Polisher:
     def __init__(self, count: Count, n_states: list[int], scoring: Scoring) -> None:
         self.count, self.n_states, self.scoring = count, n_states, scoring
         self._no_rows = distinct_rows(np.zeros((1, len(n_states)), np.uint8), n_states)
-        self._tally = Tally.of(self._no_rows)
+        self._tally = CountBuffers.of(self._no_rows)
 
     def climb(
         self,

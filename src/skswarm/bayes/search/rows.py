@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 
 
 class Rows(NamedTuple):

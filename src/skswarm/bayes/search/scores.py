@@ -11,8 +11,8 @@ import numpy as np
 
 from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.sets import assign, clear, following
-from skswarm.core.bits import has_bit, signed, span
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.bits import has_bit, signed, span
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 SCORINGS = ("k2", "bdeu", "bic")
 K2, BDEU, BIC = range(3)
@@ -27,7 +27,7 @@ class Scoring(NamedTuple):
     max_parents: int
 
 
-class Tally(NamedTuple):
+class CountBuffers(NamedTuple):
     """One thread's room for counting."""
 
     cells: np.ndarray  # [row]
@@ -41,9 +41,9 @@ class Tally(NamedTuple):
     memo_values: np.ndarray
 
     @staticmethod
-    def of(rows: Rows) -> "Tally":
+    def of(rows: Rows) -> "CountBuffers":
         n_rows = len(rows.copies)
-        return Tally(
+        return CountBuffers(
             np.empty(n_rows, np.uint16),
             np.empty(n_rows, np.uint32),
             np.empty(MAX_CELLS, np.uint32),
@@ -58,7 +58,12 @@ class Tally(NamedTuple):
 
 @kernel
 def score_family(
-    rows: Rows, scoring: Scoring, tally: Tally, child: int, parents: np.ndarray, out: np.ndarray
+    rows: Rows,
+    scoring: Scoring,
+    buffers: CountBuffers,
+    child: int,
+    parents: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """``out[child]`` becomes the family's score, and ``out[x]`` the gain if x joins or leaves the
     parents. A family past the limit on parents or on cells scores minus infinity."""
@@ -74,29 +79,33 @@ def score_family(
             return
         x = following(parents, x)
 
-    _count_cells(rows, tally, child, parents, size)
-    out[child] = table_score(scoring, tally, tally.table, size, r)
+    _count_cells(rows, buffers, child, parents, size)
+    out[child] = table_score(scoring, buffers, buffers.table, size, r)
     stride, n_candidates = r, 0
     for x in range(len(out)):
         width = first[x + 1] - first[x]
         if has_bit(parents, x):
-            _sum_out(tally.table, size, stride, width, tally.merged)
-            out[x] = table_score(scoring, tally, tally.merged, size // width, r) - out[child]
+            _sum_out(buffers.table, size, stride, width, buffers.merged)
+            out[x] = table_score(scoring, buffers, buffers.merged, size // width, r) - out[child]
             stride *= width
         elif x != child and min(r, width) > 1 and size * width <= MAX_CELLS:
             out[x] = -_penalty(scoring, size * width, r) - out[child]
-            tally.candidates[n_candidates] = x
+            buffers.candidates[n_candidates] = x
             n_candidates += 1
     if n_parents == scoring.max_parents:
-        for x in tally.candidates[:n_candidates]:
+        for x in buffers.candidates[:n_candidates]:
             out[x] = -np.inf
     elif n_candidates:
-        _add_candidates_terms(rows, scoring, tally, tally.candidates[:n_candidates], size, r, out)
+        _add_candidates_terms(
+            rows, scoring, buffers, buffers.candidates[:n_candidates], size, r, out
+        )
 
 
 @kernel
-def _count_cells(rows: Rows, tally: Tally, child: int, parents: np.ndarray, size: int) -> None:
-    cells, table, ends, copies = tally.cells, tally.table, tally.ends, rows.copies
+def _count_cells(
+    rows: Rows, buffers: CountBuffers, child: int, parents: np.ndarray, size: int
+) -> None:
+    cells, table, ends, copies = buffers.cells, buffers.table, buffers.ends, rows.copies
     assign(cells, rows.codes[child])
     stride = rows.first[child + 1] - rows.first[child]
     x = following(parents, -1)
@@ -117,23 +126,23 @@ def _count_cells(rows: Rows, tally: Tally, child: int, parents: np.ndarray, size
 def _add_candidates_terms(
     rows: Rows,
     scoring: Scoring,
-    tally: Tally,
+    buffers: CountBuffers,
     candidates: np.ndarray,
     size: int,
     r: int,
     out: np.ndarray,
 ) -> None:
     """Take the cells one at a time, so that memory does not grow with the table."""
-    first, ends = rows.first, tally.ends
-    in_cell, in_configuration, rest = tally.by_state[0], tally.by_state[1], tally.by_state[2]
+    first, ends = rows.first, buffers.ends
+    in_cell, in_configuration, rest = buffers.by_state[0], buffers.by_state[1], buffers.by_state[2]
     assign(rest, rows.totals)
     # The fullest cell comes last, and takes what the others have left.
-    fullest, q = _sort_by_cell(tally, size), size // r
+    fullest, q = _sort_by_cell(buffers, size), size // r
     for j in range(q):
         offset, occupied = (fullest // r + 1 + j) % q * r, False
         for k in range(r):
             cell = offset + (fullest + 1 + k) % r
-            if not tally.table[cell]:
+            if not buffers.table[cell]:
                 continue
             if not occupied:
                 clear(in_configuration)
@@ -142,23 +151,23 @@ def _add_candidates_terms(
                 assign(in_cell, rest)
             else:
                 start = signed(ends[cell - 1]) if cell else 0
-                _count_states(rows, tally.order[start : ends[cell]], tally.table[cell], in_cell)
+                _count_states(rows, buffers.order[start : ends[cell]], buffers.table[cell], in_cell)
             for state in span(0, len(rest)):
                 in_configuration[state] += in_cell[state]
                 rest[state] -= in_cell[state]
             for x in candidates:
                 prior = _prior(scoring, size * (first[x + 1] - first[x]), signed(1))
-                out[x] += _terms(scoring, tally, prior, in_cell[first[x] : first[x + 1]])
+                out[x] += _terms(scoring, buffers, prior, in_cell[first[x] : first[x + 1]])
         if occupied:
             for x in candidates:
                 prior = _prior(scoring, q * (first[x + 1] - first[x]), r)
-                out[x] -= _terms(scoring, tally, prior, in_configuration[first[x] : first[x + 1]])
+                out[x] -= _terms(scoring, buffers, prior, in_configuration[first[x] : first[x + 1]])
 
 
 @inline_kernel
-def _sort_by_cell(tally: Tally, size: int) -> int:
+def _sort_by_cell(buffers: CountBuffers, size: int) -> int:
     """Turn ``ends`` from sizes into ends, and give the cell with most rows."""
-    cells, ends, order = tally.cells, tally.ends, tally.order
+    cells, ends, order = buffers.cells, buffers.ends, buffers.order
     fullest, most, start = 0, 0, 0
     for cell in range(size):
         n_rows = signed(ends[cell])
@@ -198,14 +207,16 @@ def _sum_out(table: np.ndarray, size: int, stride: int, width: int, merged: np.n
 
 
 @kernel
-def table_score(scoring: Scoring, tally: Tally, table: np.ndarray, size: int, r: int) -> float:
-    score = _terms(scoring, tally, _prior(scoring, size, signed(1)), table[:size])
+def table_score(
+    scoring: Scoring, buffers: CountBuffers, table: np.ndarray, size: int, r: int
+) -> float:
+    score = _terms(scoring, buffers, _prior(scoring, size, signed(1)), table[:size])
     prior = _prior(scoring, size // r, r)
     for offset in range(0, size, r):
         total = 0
         for count in table[offset : offset + r]:
             total += count
-        score -= _term(scoring, tally, prior, total)
+        score -= _term(scoring, buffers, prior, total)
     return score - _penalty(scoring, size, r)
 
 
@@ -223,21 +234,21 @@ def _prior(scoring: Scoring, n_groups: int, cells_a_group: int) -> int:
 
 
 @inline_kernel
-def _terms(scoring: Scoring, tally: Tally, prior: int, counts: np.ndarray) -> float:
+def _terms(scoring: Scoring, buffers: CountBuffers, prior: int, counts: np.ndarray) -> float:
     total = 0.0
     for i in span(0, len(counts)):
-        total += _term(scoring, tally, prior, counts[i])
+        total += _term(scoring, buffers, prior, counts[i])
     return total
 
 
 @inline_kernel
-def _term(scoring: Scoring, tally: Tally, prior: int, count: int) -> float:
+def _term(scoring: Scoring, buffers: CountBuffers, prior: int, count: int) -> float:
     """Most counts are small and recur, so their terms are remembered."""
     key = (prior << 40) + count
     slot = np.uint64((prior * 2_654_435_761 >> 8) + count) & np.uint64(2**_MEMO_BITS - 1)
-    if tally.memo_keys[slot] != key:
-        tally.memo_keys[slot], tally.memo_values[slot] = key, _new_term(scoring, prior, count)
-    return float(tally.memo_values[slot])
+    if buffers.memo_keys[slot] != key:
+        buffers.memo_keys[slot], buffers.memo_values[slot] = key, _new_term(scoring, prior, count)
+    return float(buffers.memo_values[slot])
 
 
 @kernel

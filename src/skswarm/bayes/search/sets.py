@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skswarm.core.bits import ONE, WORD, lowest_bit
-from skswarm.core.compiling import inline_kernel
+from skswarm.core.jit.bits import ONE, WORD, lowest_bit
+from skswarm.core.jit.compiling import inline_kernel
 
 
 def as_sets(members: np.ndarray) -> np.ndarray:

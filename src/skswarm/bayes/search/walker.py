@@ -7,7 +7,7 @@ import numpy as np
 from skswarm.bayes.search.ant import N_OPERATORS, Ant, Manner, Space, set_out
 from skswarm.bayes.search.cache import Cache, Scorer, find_entry
 from skswarm.bayes.search.rows import Rows
-from skswarm.bayes.search.scores import Scoring, Tally
+from skswarm.bayes.search.scores import CountBuffers, Scoring
 from skswarm.bayes.search.sets import as_sets
 from skswarm.bayes.search.walking import walk
 from skswarm.core.progress import Monitor
@@ -41,7 +41,7 @@ class Walker:
     def __init__(self, problem: Problem, thread: int) -> None:
         self.problem, self.thread = problem, thread
         self.ant = Ant.empty(problem.n_variables, N_OPERATORS if problem.space.over_classes else 0)
-        self._tally, self._work = Tally.of(problem.rows), np.zeros(1, np.int64)
+        self._tally, self._work = CountBuffers.of(problem.rows), np.zeros(1, np.int64)
 
     def scorer(self) -> Scorer:
         problem = self.problem

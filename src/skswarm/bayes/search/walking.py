@@ -16,9 +16,9 @@ from skswarm.bayes.search.class_moves import list_class_moves, make_class_move
 from skswarm.bayes.search.dag_moves import list_dag_moves, make_dag_move
 from skswarm.bayes.search.graphs import PARENTS
 from skswarm.bayes.search.sets import assign
-from skswarm.core.bits import signed
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import uniform
+from skswarm.core.jit.bits import signed
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import uniform
 
 _WORK_A_CALL = 50_000_000
 

@@ -35,7 +35,7 @@ class Partitions(ABC, Generic[Part]):
         """Let the workers forget what they hold."""
 
 
-class Dispersed(ABC):
+class PartitionedSource(ABC):
     """Files that workers read, which an estimator takes in place of a frame."""
 
     @abstractmethod

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.binning import BinPlan, Bins, bucket_classes
-from skswarm.core.blocks import Block, Blocks, Statistic
+from skswarm.core.data.binning import BinPlan, Bins, bucket_classes
+from skswarm.core.data.blocks import Block, Blocks, Statistic
+from skswarm.core.data.sampling import share_out
+from skswarm.core.data.table import Column
+from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.partitions.base import Partitions, summed
-from skswarm.core.partitions.survey import Piece
+from skswarm.core.partitions.schema import Piece
 from skswarm.core.partitions.table import PartitionedTable, piece_rng
-from skswarm.core.sampling import share_out
-from skswarm.core.table import Column
-from skswarm.core.value_counts import ValueCounts
 
 # A class is asked for at least so many rows, so that chance cannot leave it none.
 _LEAST_DRAWN = 64

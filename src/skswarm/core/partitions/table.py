@@ -8,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.appending import recoded
-from skswarm.core.partitions.base import Dispersed, Partitions
-from skswarm.core.partitions.pieces import Task, read_pieces, taken
-from skswarm.core.partitions.survey import Piece, Summary, Survey
-from skswarm.core.table import Column, Table, blank_cells
-from skswarm.core.validation import record_columns, target_name
+from skswarm.core.data.appending import recoded
+from skswarm.core.data.table import Column, Table, blank_cells
+from skswarm.core.data.validation import record_columns, target_name
+from skswarm.core.partitions.base import PartitionedSource, Partitions
+from skswarm.core.partitions.schema import Piece, Schema, Summary
+from skswarm.distributed.frames import Task, read_pieces, taken
 
 
 def is_partitioned(X: Any) -> bool:
     frames = sys.modules.get("dask.dataframe")
-    return isinstance(X, Dispersed) or (frames is not None and isinstance(X, frames.DataFrame))
+    return isinstance(X, PartitionedSource) or (
+        frames is not None and isinstance(X, frames.DataFrame)
+    )
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class PartitionedTable:
     """Every piece has these columns and categories, and only rows that have weight."""
 
     pieces: Partitions[Piece]
-    survey: Survey
+    survey: Schema
     columns: tuple[Column, ...]
     target: Column  # its categories are the classes
     target_name: str | None
@@ -47,7 +49,7 @@ class PartitionedTable:
         pieces = read_pieces(
             X, y, sample_weight, task, getattr(estimator, "categorical_features", None)
         )
-        survey = pieces.total(Survey.of)
+        survey = pieces.total(Schema.of)
         if survey is not None and (n := survey.n_unlabelled):
             warnings.warn(f"Left out {n:,} row{'s' * (n != 1)} without a target.", stacklevel=3)
         if survey is None or not survey.weights.n_rows:
@@ -61,7 +63,7 @@ class PartitionedTable:
         pieces = pieces.map(partial(_agreed, columns, target if task else None, unit))
 
         record_columns(estimator, columns)
-        if not isinstance(X, Dispersed) and not any(isinstance(c, str) for c in X.columns):
+        if not isinstance(X, PartitionedSource) and not any(isinstance(c, str) for c in X.columns):
             del estimator.feature_names_in_  # scikit-learn takes only text for names
         name = y if isinstance(y, str) else target_name(y)
         return PartitionedTable(pieces, survey, columns, target, name, unit, reliability)

@@ -13,8 +13,8 @@ from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap
 from skswarm.maps.ants.board import Board
 from skswarm.maps.ants.colony import Colony
 from skswarm.maps.ants.sleeping import LAST_POWER, Sleepers, sleep_or_wander
+from skswarm.maps.item_umatrix import relief
 from skswarm.maps.items import Items
-from skswarm.maps.relief import relief
 
 
 class A4C(AntMap):

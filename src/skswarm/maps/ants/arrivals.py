@@ -3,18 +3,18 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from skswarm.core.threads import Map
-from skswarm.maps.atlas import OUTLIER
+from skswarm.core.jit.threads import Map
+from skswarm.maps.fitted_map import OUTLIER
 from skswarm.maps.graph import undirected
-from skswarm.maps.immersion import cluster_units
 from skswarm.maps.neighbours import nearest, nearest_others
-from skswarm.maps.retrieval.merging import members_of
-from skswarm.maps.retrieval.outliers import MIN_CLUSTER
+from skswarm.maps.som.immersion import cluster_units
+from skswarm.maps.som.u_map import coarsened, interpolated, refined
+from skswarm.maps.som.umatrix import sample, u_heights
 from skswarm.maps.streams.room import make_clearing
 from skswarm.maps.streams.turnover import UNKNOWN, Turnover
-from skswarm.maps.swarm.ordering import unstack
-from skswarm.maps.u_map import coarsened, interpolated, refined
-from skswarm.maps.umatrix import sample, u_heights
+from skswarm.maps.swarm.layout.ordering import unstack
+from skswarm.maps.swarm.retrieval.merging import members_of
+from skswarm.maps.swarm.retrieval.outliers import MIN_CLUSTER
 
 # A new item is a stranger if so many other new ones are nearer to it than any old one is.
 _N_COMPANIONS = 3

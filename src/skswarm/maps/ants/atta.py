@@ -14,8 +14,8 @@ from skswarm.maps.ants.board import EMPTY, Ants, Board
 from skswarm.maps.ants.colony import Colony
 from skswarm.maps.ants.heaps import heaps
 from skswarm.maps.ants.transport import LEAST_ALPHA, Transporters, transport
+from skswarm.maps.item_umatrix import relief
 from skswarm.maps.items import Items
-from skswarm.maps.relief import relief
 
 
 class ATTA(AntMap):

@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.grid import MAX_CELLS, Grid
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.threads import Map
 from skswarm.maps.ants.board import Board
 from skswarm.maps.ants.colony import Colony, run, set_out
-from skswarm.maps.atlas import Atlas, by_size
 from skswarm.maps.base import MAP_PARAMETERS, BaseMap
+from skswarm.maps.fitted_map import FittedMap, by_size
 from skswarm.maps.items import Items, distinct
 
 ANT_MAP_PARAMETERS = {
@@ -113,7 +113,7 @@ class AntMap(BaseMap):
     ) -> None:
         """A map with ``partial_fit`` starts its memory here."""
 
-    def _lay_out(self, rows: Items, map_: Map) -> tuple[Atlas, np.ndarray, np.ndarray]:
+    def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
         monitor = Monitor(int(self.max_iter), self.max_time, self.callback, self.verbose)
         first, item_of_row = distinct(rows)
         items = rows.take(first)
@@ -134,7 +134,11 @@ class AntMap(BaseMap):
         self.snapshots_ = snapshots[:, item_of_row]
         self.history_, self.n_iter_ = monitor.history, monitor.n_iter
         self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
-        return Atlas(grid, items, cells, labels, heights), cells[item_of_row], labels[item_of_row]
+        return (
+            FittedMap(grid, items, cells, labels, heights),
+            cells[item_of_row],
+            labels[item_of_row],
+        )
 
     def _grid(self, n_items: int) -> Grid:
         side = min(self._side(n_items), math.isqrt(MAX_CELLS))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint
 from skswarm.maps.items import Items, dissimilarity
 
 EMPTY = -1
@@ -84,7 +84,7 @@ def lift(board: Board, item: int) -> None:
 def random_item(board: Board) -> tuple[int, int, int]:
     """An item that no ant carries, with its row and column. There must be one."""
     while True:
-        item = board.n_fixed + below(board.stream, len(board.places) - board.n_fixed)
+        item = board.n_fixed + randint(board.stream, len(board.places) - board.n_fixed)
         row, column = board.places[item, 0], board.places[item, 1]
         if board.occupants[row, column] == item:
             return item, row, column
@@ -94,7 +94,7 @@ def random_item(board: Board) -> tuple[int, int, int]:
 def random_free_cell(board: Board) -> tuple[int, int]:
     n_rows, n_columns = board.occupants.shape
     while True:
-        row, column = below(board.stream, n_rows), below(board.stream, n_columns)
+        row, column = randint(board.stream, n_rows), randint(board.stream, n_columns)
         if board.occupants[row, column] == EMPTY:
             return row, column
 
@@ -104,8 +104,8 @@ def put_near(board: Board, item: int, row: int, column: int) -> None:
     """Put an item on the first free cell of a random walk from this one."""
     n_rows, n_columns = board.occupants.shape
     while board.occupants[row, column] != EMPTY:
-        row = wrap(row + below(board.stream, 3) - 1, n_rows)
-        column = wrap(column + below(board.stream, 3) - 1, n_columns)
+        row = wrap(row + randint(board.stream, 3) - 1, n_rows)
+        column = wrap(column + randint(board.stream, 3) - 1, n_columns)
     put(board, item, row, column)
 
 

@@ -7,22 +7,22 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.grid import Grid
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import SEARCH_PARAMETERS, number, one_of, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.threads import Map
 from skswarm.maps.ants.arrivals import put_down, read_off
 from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap
 from skswarm.maps.ants.board import Ants, Board
-from skswarm.maps.ants.chances import Rule, settle, sort_without_ants
 from skswarm.maps.ants.colony import Colony, run, set_out
+from skswarm.maps.ants.pick_drop import Rule, settle, sort_without_ants
 from skswarm.maps.ants.walking import Habits, walk
-from skswarm.maps.atlas import Atlas
+from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import Items
+from skswarm.maps.som.u_map import coordinates
+from skswarm.maps.som.ustarc import retrieve
 from skswarm.maps.streams.base import StreamingMap
 from skswarm.maps.streams.memory import Memory
 from skswarm.maps.streams.turnover import Turnover
-from skswarm.maps.u_map import coordinates
-from skswarm.maps.ustarc import retrieve
 
 # A batch starts beside its like, and gets this share of the steps that a fit has for as many items.
 _BATCH_EFFORT = 0.25
@@ -163,7 +163,7 @@ class EmergentACC(AntMap, StreamingMap):
 
     def _follow(
         self, turnover: Turnover, monitor: Monitor, rng: np.random.Generator, map_: Map
-    ) -> tuple[Atlas, None]:
+    ) -> tuple[FittedMap, None]:
         items, grid, vectors = turnover.items, turnover.grid, coordinates(turnover.items)
         cells, hosts, parties = put_down(turnover, vectors, rng, map_)
         board = set_out(items, grid, self.normalize, rng, cells)._replace(n_fixed=turnover.n_old)
@@ -176,4 +176,4 @@ class EmergentACC(AntMap, StreamingMap):
         run(board, colony, math.ceil(n_steps / max(monitor.max_iter, 1)), monitor, 0)
         cells = grid.cells(board.places)
         heights, labels = read_off(turnover, vectors, cells, hosts, parties)
-        return Atlas(grid, items, cells, labels, heights), None
+        return FittedMap(grid, items, cells, labels, heights), None

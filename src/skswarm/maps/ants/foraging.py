@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.maps.ants.board import (
     EMPTY,
     Ants,

@@ -10,12 +10,12 @@ from skswarm.core.parameters import SEARCH_PARAMETERS, number, one_of, optional,
 from skswarm.core.progress import Callback
 from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap
 from skswarm.maps.ants.board import Ants, Board
-from skswarm.maps.ants.chances import Rule, settle
 from skswarm.maps.ants.colony import Colony
 from skswarm.maps.ants.heaps import heaps
+from skswarm.maps.ants.pick_drop import Rule, settle
 from skswarm.maps.ants.walking import Habits, walk
+from skswarm.maps.item_umatrix import relief
 from skswarm.maps.items import Items
-from skswarm.maps.relief import relief
 
 
 class LumerFaieta(AntMap):

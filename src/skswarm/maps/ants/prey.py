@@ -13,8 +13,8 @@ from skswarm.maps.ants.board import Ants, Board
 from skswarm.maps.ants.colony import Colony
 from skswarm.maps.ants.foraging import Foragers, forage
 from skswarm.maps.ants.heaps import complete_link, heaps
+from skswarm.maps.item_umatrix import relief
 from skswarm.maps.items import Items
-from skswarm.maps.relief import relief
 
 
 class PreyModel(AntMap):

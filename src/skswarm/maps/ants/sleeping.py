@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below, uniform
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.maps.ants.board import EMPTY, Board, lift, perceive, put, wrap
 
 _ALPHA_RATE = 0.5
@@ -75,7 +75,7 @@ def _wander(board: Board, state: Sleepers, ant: int, row: int, column: int) -> N
                     best, n_best = f, 0
                 if f == best:
                     n_best += 1
-                    if below(board.stream, n_best) == 0:
+                    if randint(board.stream, n_best) == 0:
                         best_row, best_column = r, c
     lift(board, ant)
     put(board, ant, best_row, best_column)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below, uniform
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.maps.ants.board import EMPTY, Ants, Board, lift, perceive, put_near, random_item, wrap
 from skswarm.maps.ants.walking import remember
 
@@ -66,15 +66,15 @@ def transport(board: Board, ants: Ants, state: Transporters, start: int, stop: i
     n_rows, n_columns = board.occupants.shape
     for step in range(start, stop):
         stage = stage_at(step, state.n_steps, state.max_radius)
-        ant = below(board.stream, len(ants.places))
+        ant = randint(board.stream, len(ants.places))
         item, alpha = ants.loads[ant, 0], state.alphas[ant]
         row, column = ants.places[ant, 0], ants.places[ant, 1]
         if state.recalled[ant]:
             state.recalled[ant] = False
         else:
             reach = state.step_size
-            row = wrap(row + below(board.stream, 2 * reach + 1) - reach, n_rows)
-            column = wrap(column + below(board.stream, 2 * reach + 1) - reach, n_columns)
+            row = wrap(row + randint(board.stream, 2 * reach + 1) - reach, n_rows)
+            column = wrap(column + randint(board.stream, 2 * reach + 1) - reach, n_columns)
         dropped = uniform(board.stream) < drop_chance(
             fitness(board, stage, alpha, item, row, column)
         )

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below, uniform
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.maps.ants.board import EMPTY, Ants, Board, apart, put, wrap
-from skswarm.maps.ants.chances import Rule, drop_chance, fitness, pick_chance
+from skswarm.maps.ants.pick_drop import Rule, drop_chance, fitness, pick_chance
 
 TRAILING, FORAGING = 0, 1
 NEVER = 2**62
@@ -48,7 +48,7 @@ class Habits(NamedTuple):
 def walk(board: Board, ants: Ants, rule: Rule, habits: Habits, start: int, stop: int) -> None:
     """Algorithm 6 of Martens, Baesens and Fawcett (2011)."""
     for _ in range(start, stop):
-        ant = below(board.stream, len(ants.places))
+        ant = randint(board.stream, len(ants.places))
         row, column = _step(board, ants, habits, ant)
         ants.places[ant, 0], ants.places[ant, 1] = row, column
         habits.idle[ant] += 1
@@ -129,8 +129,8 @@ def _step(board: Board, ants: Ants, habits: Habits, ant: int) -> tuple[int, int]
 def _random_step(board: Board, row: int, column: int, speed: int) -> tuple[int, int]:
     n_rows, n_columns = board.occupants.shape
     while True:
-        down = below(board.stream, 2 * speed + 1) - speed
-        across = below(board.stream, 2 * speed + 1) - speed
+        down = randint(board.stream, 2 * speed + 1) - speed
+        across = randint(board.stream, 2 * speed + 1) - speed
         if down | across:
             return wrap(row + down, n_rows), wrap(column + across, n_columns)
 

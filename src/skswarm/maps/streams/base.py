@@ -6,21 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from skswarm.core.data.table import Table
 from skswarm.core.fitting import unchanged_on_failure
 from skswarm.core.grid import Grid
+from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import check_parameters
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.table import Table
-from skswarm.core.threads import Map, thread_map
-from skswarm.maps.atlas import OUTLIER, Atlas
 from skswarm.maps.base import BaseMap
+from skswarm.maps.fitted_map import OUTLIER, FittedMap
 from skswarm.maps.items import Items, distinct
 from skswarm.maps.neighbours import nearest
 from skswarm.maps.space import table_space
 from skswarm.maps.streams.memory import Memory, continued_space, stacked_tables, stacked_vectors
 from skswarm.maps.streams.room import regridded
 from skswarm.maps.streams.turnover import UNKNOWN, Turnover
-from skswarm.maps.swarm.references import are_far
+from skswarm.maps.swarm.layout.references import are_far
 
 # All clusters are judged anew when this share of the memory has come since they last were,
 # and in a map of few items, after every batch.
@@ -54,7 +54,7 @@ class StreamingMap(BaseMap):
 
     def _follow(
         self, turnover: Turnover, monitor: Monitor, rng: np.random.Generator, map_: Map
-    ) -> tuple[Atlas, np.ndarray | None]:
+    ) -> tuple[FittedMap, np.ndarray | None]:
         """The atlas of two or more items after a batch, and the neighbours to remember."""
         raise NotImplementedError
 
@@ -206,10 +206,10 @@ class StreamingMap(BaseMap):
         return grid if suits and self.grid_shape is None else wanted
 
 
-def _clusters(atlas: Atlas) -> np.ndarray:
+def _clusters(atlas: FittedMap) -> np.ndarray:
     return np.unique(atlas.labels[atlas.labels != OUTLIER])
 
 
-def _lone_atlas(turnover: Turnover) -> Atlas:
+def _lone_atlas(turnover: Turnover) -> FittedMap:
     grid, labels = turnover.grid, turnover.numbers(np.zeros(1, np.int64))
-    return Atlas(grid, turnover.items, turnover.cells.clip(0), labels, np.zeros(grid.shape))
+    return FittedMap(grid, turnover.items, turnover.cells.clip(0), labels, np.zeros(grid.shape))

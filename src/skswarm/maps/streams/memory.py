@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from skswarm.core.appending import appended, retyped, without_bygone_categories
-from skswarm.core.table import Table
-from skswarm.core.vectors import column_numbers
+from skswarm.core.data.appending import appended, remove_unused_categories, retyped
+from skswarm.core.data.table import Table
+from skswarm.core.data.vectors import column_numbers
 from skswarm.maps.items import Items
 from skswarm.maps.space import Space
 
@@ -48,7 +48,7 @@ def stacked_tables(old: Table, new: Table) -> Table:
     for column in old.columns:
         column_numbers(new, column)  # refuses values of another kind
     new = retyped(new, [c for c in old.columns if c.kind != new.column(c.name)[0].kind])
-    return without_bygone_categories(appended(old, new))
+    return remove_unused_categories(appended(old, new))
 
 
 def stacked_vectors(old: Items, new: Items) -> Items:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from skswarm.core.grid import Grid
-from skswarm.maps.atlas import OUTLIER
+from skswarm.maps.fitted_map import OUTLIER
 from skswarm.maps.items import Items
 
 UNKNOWN = -1

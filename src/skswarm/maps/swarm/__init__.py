@@ -1,1 +1,1 @@
-"""How SwarmMap lays its items out."""
+"""SwarmMap: its graph, its clusters and its layout."""

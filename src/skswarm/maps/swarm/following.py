@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
-from skswarm.core.threads import Map
-from skswarm.maps.atlas import OUTLIER, Atlas
+from skswarm.maps.fitted_map import OUTLIER, FittedMap
 from skswarm.maps.graph import Graph
-from skswarm.maps.relief import relief
-from skswarm.maps.retrieval.clusters import find_clusters
-from skswarm.maps.retrieval.outliers import reach
+from skswarm.maps.item_umatrix import relief
 from skswarm.maps.streams.turnover import Turnover
+from skswarm.maps.swarm.layout.incremental_layout import resettle
 from skswarm.maps.swarm.regrouping import next_neighbours, regroup
-from skswarm.maps.swarm.resettling import resettle
+from skswarm.maps.swarm.retrieval.clusters import find_clusters
+from skswarm.maps.swarm.retrieval.outliers import reach
 
 
 def follow(
@@ -21,7 +21,7 @@ def follow(
     monitor: Monitor,
     rng: np.random.Generator,
     map_: Map,
-) -> tuple[Atlas, np.ndarray]:
+) -> tuple[FittedMap, np.ndarray]:
     """The new atlas, and its items' neighbours. ``neighbours`` are those of the last one."""
     items, grid = turnover.items, turnover.grid
     wanted = None if n_clusters is None else min(int(n_clusters), items.n_items)
@@ -36,4 +36,4 @@ def follow(
     cells = resettle(graph, groups, outliers, turnover, monitor, rng)
     labels = np.where(outliers, OUTLIER, turnover.numbers(groups)[groups])
     heights, reaches = relief(items, grid, cells), reach(graph, groups) * graph.unit
-    return Atlas(grid, items, cells, labels, heights, reaches), graph.neighbours
+    return FittedMap(grid, items, cells, labels, heights, reaches), graph.neighbours

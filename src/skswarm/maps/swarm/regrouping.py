@@ -3,15 +3,15 @@
 import numpy as np
 from scipy import sparse
 
-from skswarm.core.threads import Map
-from skswarm.maps.atlas import OUTLIER
+from skswarm.core.jit.threads import Map
+from skswarm.maps.fitted_map import OUTLIER
 from skswarm.maps.graph import N_LINKS, N_NEIGHBOURS, Graph
 from skswarm.maps.items import paired
 from skswarm.maps.neighbours import Neighbours, nearest_others
-from skswarm.maps.retrieval.clusters import PIECE, are_apart, with_crowds
-from skswarm.maps.retrieval.merging import gather, members_of, merge
-from skswarm.maps.retrieval.outliers import MIN_CLUSTER
 from skswarm.maps.streams.turnover import UNKNOWN, Turnover
+from skswarm.maps.swarm.retrieval.clusters import PIECE, are_apart, with_crowds
+from skswarm.maps.swarm.retrieval.merging import gather, members_of, merge
+from skswarm.maps.swarm.retrieval.outliers import MIN_CLUSTER
 
 
 def next_neighbours(turnover: Turnover, before: np.ndarray, map_: Map = map) -> Neighbours:

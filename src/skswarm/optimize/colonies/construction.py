@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import below
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint
 from skswarm.optimize.choice import choose, power
 from skswarm.optimize.colonies.graph import Graph, edge, index
 from skswarm.optimize.pheromone.arithmetic import blend
 
 
-class Scent(NamedTuple):
+class TrailSnapshot(NamedTuple):
     """The trail, and how ants read and wear it. See `Choice` and `PheromonePolicy.local_update`."""
 
     levels: np.ndarray  # [edge]
@@ -71,43 +71,43 @@ def new_offspring(width: int, n_draws: int) -> Offspring:
 
 
 @inline_kernel
-def weigh(graph: Graph, scent: Scent, start: int, stop: int) -> None:
+def weigh(graph: Graph, snapshot: TrailSnapshot, start: int, stop: int) -> None:
     """Bring these cities' weights up to date with the trail."""
-    unit = 1 / scent.initial
+    unit = 1 / snapshot.initial
     for city in range(start, stop):
-        edges, weights = graph.candidate_edges[city], scent.weights[city]
-        gain, offset = scent.gain[city], scent.offset[city]
+        edges, weights = graph.candidate_edges[city], snapshot.weights[city]
+        gain, offset = snapshot.gain[city], snapshot.offset[city]
         for rank in range(len(edges)):
-            level = power(scent.levels[edges[rank]] * unit, scent.alpha)
+            level = power(snapshot.levels[edges[rank]] * unit, snapshot.alpha)
             weights[rank] = level * gain[rank] + offset[rank]
 
 
 @kernel
-def build_tours(graph: Graph, scent: Scent, walks: Walks, streams: np.ndarray) -> None:
+def build_tours(graph: Graph, snapshot: TrailSnapshot, walks: Walks, streams: np.ndarray) -> None:
     n = len(graph.distances)
     for walk in range(len(streams)):
         stream, tour, unvisited = streams[walk], walks.tours[walk], walks.unvisited[walk]
-        city = below(stream, n)
+        city = randint(stream, n)
         _set_out(walks, walk, city)
         for step in range(1, n):
-            if scent.rate > 0:
-                weigh(graph, scent, city, city + 1)
-            chosen = _draw(graph, scent, city, unvisited, walks.options, stream)
+            if snapshot.rate > 0:
+                weigh(graph, snapshot, city, city + 1)
+            chosen = _draw(graph, snapshot, city, unvisited, walks.options, stream)
             if chosen < 0:
-                chosen = _heaviest_left(graph, scent, tour, step)
+                chosen = _heaviest_left(graph, snapshot, tour, step)
             _visit(walks, walk, step, chosen)
-            if scent.rate > 0:
-                _wear(graph, scent, tour, step, unvisited)
+            if snapshot.rate > 0:
+                _wear(graph, snapshot, tour, step, unvisited)
             city = chosen
-        if scent.rate > 0:
+        if snapshot.rate > 0:
             closing = edge(graph, city, tour[0])
-            scent.levels[closing] = blend(scent.levels[closing], scent.base, scent.rate)
+            snapshot.levels[closing] = blend(snapshot.levels[closing], snapshot.base, snapshot.rate)
 
 
 @kernel
 def extend_beam(
     graph: Graph,
-    scent: Scent,
+    snapshot: TrailSnapshot,
     walks: Walks,
     offspring: Offspring,
     stream: np.ndarray,
@@ -119,7 +119,7 @@ def extend_beam(
     n = len(graph.distances)
     for step in range(start, stop):
         if step == 0:
-            _set_out(walks, index(0), below(stream, n))
+            _set_out(walks, index(0), randint(stream, n))
             offspring.bounds[0], offspring.ranked[0], n_walks = 0.0, 0, 1
             continue
         n_kept = index(0)
@@ -127,11 +127,11 @@ def extend_beam(
             tour, unvisited = walks.tours[walk], walks.unvisited[walk]
             city, n_drawn = index(tour[step - 1]), 0
             for _ in range(len(offspring.drawn)):
-                chosen = _draw(graph, scent, city, unvisited, walks.options, stream)
+                chosen = _draw(graph, snapshot, city, unvisited, walks.options, stream)
                 if chosen < 0:
                     if n_drawn:
                         break
-                    chosen = _heaviest_left(graph, scent, tour, step)
+                    chosen = _heaviest_left(graph, snapshot, tour, step)
                 offspring.drawn[n_drawn], sibling = chosen, 0
                 while offspring.drawn[sibling] != chosen:
                     sibling += 1
@@ -190,47 +190,49 @@ def _visit(walks: Walks, walk: int, step: int, city: int) -> None:
 @inline_kernel
 def _draw(
     graph: Graph,
-    scent: Scent,
+    snapshot: TrailSnapshot,
     city: int,
     unvisited: np.ndarray,
     options: np.ndarray,
     stream: np.ndarray,
 ) -> int:
     """One of the city's unvisited candidates, or -1."""
-    candidates, weights = graph.candidates[city], scent.weights[city]
+    candidates, weights = graph.candidates[city], snapshot.weights[city]
     for rank in range(len(options)):
         options[rank] = weights[rank] * unvisited[candidates[rank]]
-    rank = choose(options, scent.greediness, stream)
+    rank = choose(options, snapshot.greediness, stream)
     return -1 if rank < 0 else index(candidates[rank])
 
 
 @kernel
-def _heaviest_left(graph: Graph, scent: Scent, tour: np.ndarray, step: int) -> int:
+def _heaviest_left(graph: Graph, snapshot: TrailSnapshot, tour: np.ndarray, step: int) -> int:
     """Where an ant goes when its candidates are used up."""
-    city, unit = tour[step - 1], 1 / scent.initial
+    city, unit = tour[step - 1], 1 / snapshot.initial
     nearness, chosen, heaviest = graph.nearness[city], tour[step], 0.0
     for other in tour[step:]:
-        weight = power(scent.levels[edge(graph, city, other)] * unit, scent.alpha)
-        weight *= power(nearness / max(graph.distances[city, other], nearness), scent.beta)
+        weight = power(snapshot.levels[edge(graph, city, other)] * unit, snapshot.alpha)
+        weight *= power(nearness / max(graph.distances[city, other], nearness), snapshot.beta)
         if weight > heaviest:
             chosen, heaviest = other, weight
     return chosen
 
 
 @inline_kernel
-def _wear(graph: Graph, scent: Scent, tour: np.ndarray, step: int, unvisited: np.ndarray) -> None:
+def _wear(
+    graph: Graph, snapshot: TrailSnapshot, tour: np.ndarray, step: int, unvisited: np.ndarray
+) -> None:
     """The local update of the edge that led to ``step``."""
     city, ahead = tour[step], 0.0
-    if scent.discount > 0:
+    if snapshot.discount > 0:
         for rank in range(graph.candidates.shape[1]):
-            level = scent.levels[graph.candidate_edges[city, rank]]
+            level = snapshot.levels[graph.candidate_edges[city, rank]]
             ahead = max(ahead, level * unvisited[graph.candidates[city, rank]])
         if ahead == 0:
             for other in tour[step + 1 :]:
-                ahead = max(ahead, scent.levels[edge(graph, city, other)])
+                ahead = max(ahead, snapshot.levels[edge(graph, city, other)])
     taken = edge(graph, tour[step - 1], city)
-    target = scent.base + scent.discount * ahead
-    scent.levels[taken] = blend(scent.levels[taken], target, scent.rate)
+    target = snapshot.base + snapshot.discount * ahead
+    snapshot.levels[taken] = blend(snapshot.levels[taken], target, snapshot.rate)
 
 
 @kernel

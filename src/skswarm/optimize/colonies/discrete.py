@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
-from skswarm.core.interrupts import reliable_interrupts
-from skswarm.core.streams import below, root_seed, spawn_streams
-from skswarm.core.threads import Map
+from skswarm.core.jit.interrupts import reliable_interrupts
+from skswarm.core.jit.random import randint, root_seed, spawn_streams
+from skswarm.core.jit.threads import Map
 from skswarm.optimize.choice import choose
 from skswarm.optimize.colonies.colony import Beam, Colony, Method, resolve
 from skswarm.optimize.colonies.search import Callback, Run, search
@@ -118,7 +118,7 @@ class PathAnts:
             counts.append(len(options))
             promise = self._heuristic(path, options)
             tied = options[promise == promise.max()]
-            path += (int(tied[below(self._streams[0], len(tied))]),)
+            path += (int(tied[randint(self._streams[0], len(tied))]),)
         self.n_options = float(np.mean(counts or 1))
         return self._finish(path)
 
@@ -183,7 +183,7 @@ class PathAnts:
 
     def _draw(self, weights: np.ndarray, stream: np.ndarray) -> int:
         drawn = choose(weights, float(self._choice.greediness), stream)
-        return drawn if drawn >= 0 else below(stream, len(weights))
+        return drawn if drawn >= 0 else randint(stream, len(weights))
 
     def _weights(self, trail: Trail, path: Path, options: np.ndarray) -> np.ndarray:
         gain, offset = self._choice.terms(self._heuristic(path, options))

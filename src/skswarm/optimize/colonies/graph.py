@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 
 # Local search tries so many nearest cities, and so many more that lie in other directions.
 _N_NEAREST, _N_OUTLYING = 8, 4

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.optimize.colonies.graph import Graph, Neighbours, index
 
 # A move must save this share of what it drops, or rounding could make the search go in circles.

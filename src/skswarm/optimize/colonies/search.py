@@ -10,9 +10,9 @@ from typing import Protocol
 import numpy as np
 from scipy.optimize import OptimizeResult
 
+from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, optional, whole
 from skswarm.core.progress import Monitor
-from skswarm.core.threads import Map, thread_map
 from skswarm.optimize.pheromone import PheromonePolicy, Solution, Trail
 
 Callback = Callable[[OptimizeResult], bool | None]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from skswarm.core.streams import spawn_streams
-from skswarm.core.threads import Map
+from skswarm.core.jit.random import spawn_streams
+from skswarm.core.jit.threads import Map
 from skswarm.optimize.colonies import construction
 from skswarm.optimize.colonies.colony import Colony
-from skswarm.optimize.colonies.construction import Scent, Walks
+from skswarm.optimize.colonies.construction import TrailSnapshot, Walks
 from skswarm.optimize.colonies.graph import Graph, find_neighbours, heuristic
 from skswarm.optimize.colonies.local_search import improve_tours, new_agenda
 from skswarm.optimize.pheromone import Solution, Trail
@@ -45,14 +45,16 @@ class TourAnts:
         graph = self._graph
         inverse = heuristic(graph, by_bound=False)
         levels = np.ones(np.prod(self.shape))
-        scent = Scent(levels, 1.0, 1.0, 1.0, 1.0, inverse, inverse, inverse, 0.0, 0.0, 0.0)
+        snapshot = TrailSnapshot(
+            levels, 1.0, 1.0, 1.0, 1.0, inverse, inverse, inverse, 0.0, 0.0, 0.0
+        )
         walks = construction.new_walks(graph, 1)
-        construction.build_tours(graph, scent, walks, self._streams[:1])
+        construction.build_tours(graph, snapshot, walks, self._streams[:1])
         # Empty calls compile the remaining kernels before the clock starts.
-        construction.weigh(graph, scent, 0, 0)
+        construction.weigh(graph, snapshot, 0, 0)
         if self._beam:
             offspring = construction.new_offspring(1, 1)
-            construction.extend_beam(graph, scent, walks, offspring, self._streams[0], 0, 0, 0)
+            construction.extend_beam(graph, snapshot, walks, offspring, self._streams[0], 0, 0, 0)
         return self._finish(walks.tours, walks.positions)[0]
 
     def present(self, solution: Solution) -> np.ndarray:
@@ -63,7 +65,7 @@ class TourAnts:
     def send(
         self, trail: Trail, budget: int, halted: Callable[[], bool], spread: Map
     ) -> list[Solution]:
-        graph, scent, count = self._graph, self._scent(trail), min(self.n_ants, budget)
+        graph, snapshot, count = self._graph, self._scent(trail), min(self.n_ants, budget)
         if trail.best.x is not None and self._neighbours is not None:
             tour = trail.best.x
             self._settled[tour[:-1]], self._settled[tour[-1]] = tour[1:], tour[0]
@@ -73,7 +75,7 @@ class TourAnts:
                 return None
             streams = self._streams[start : min(start + self._batch, count)]
             walks = construction.new_walks(graph, len(streams))
-            construction.build_tours(graph, scent, walks, streams)
+            construction.build_tours(graph, snapshot, walks, streams)
             return walks
 
         def finish(walks: Walks | None) -> list[Solution]:
@@ -81,17 +83,17 @@ class TourAnts:
 
         starts = range(0, count, self._batch)
         if self._beam:
-            batches = spread(finish, self._run_beam(scent, count, self._beam.n_draws, halted))
-        elif scent.rate:  # each ant reads what the one before it wore away, so they take turns
+            batches = spread(finish, self._run_beam(snapshot, count, self._beam.n_draws, halted))
+        elif snapshot.rate:  # each ant reads what the one before it wore away, so they take turns
             batches = spread(finish, map(build, starts))
         else:
             batches = spread(lambda start: finish(build(start)), starts)
         return [solution for batch in batches for solution in batch]
 
-    def _scent(self, trail: Trail) -> Scent:
+    def _scent(self, trail: Trail) -> TrailSnapshot:
         choice = self._choice
         rate, base, discount = map(float, trail.policy.local_update())
-        scent = Scent(
+        snapshot = TrailSnapshot(
             trail.flat,
             trail.initial,
             float(choice.alpha),
@@ -104,11 +106,11 @@ class TourAnts:
             discount,
         )
         if not rate:
-            construction.weigh(self._graph, scent, 0, len(self._weights))
-        return scent
+            construction.weigh(self._graph, snapshot, 0, len(self._weights))
+        return snapshot
 
     def _run_beam(
-        self, scent: Scent, width: int, n_draws: int, halted: Callable[[], bool]
+        self, snapshot: TrailSnapshot, width: int, n_draws: int, halted: Callable[[], bool]
     ) -> list[Walks]:
         graph, n, count = self._graph, len(self._weights), 0
         walks = construction.new_walks(graph, width)
@@ -118,7 +120,14 @@ class TourAnts:
             if halted():
                 return []
             count = construction.extend_beam(
-                graph, scent, walks, offspring, self._streams[0], count, step, min(step + stride, n)
+                graph,
+                snapshot,
+                walks,
+                offspring,
+                self._streams[0],
+                count,
+                step,
+                min(step + stride, n),
             )
         rows = [slice(i, min(i + self._batch, count)) for i in range(0, count, self._batch)]
         return [walks._replace(tours=walks.tours[r], positions=walks.positions[r]) for r in rows]

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 from scipy.spatial.distance import squareform
 
-from skswarm.core.interrupts import reliable_interrupts
+from skswarm.core.jit.interrupts import reliable_interrupts
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import check_parameters, one_of, whole
-from skswarm.core.streams import root_seed
 from skswarm.optimize.colonies.colony import Method, resolve
 from skswarm.optimize.colonies.distances import check_distances, is_symmetric
 from skswarm.optimize.colonies.graph import build_graph

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.parameters import number, whole
 from skswarm.optimize.choice import roulette
 from skswarm.optimize.continuous.draws import normal

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.core.parameters import SHARE, optional
-from skswarm.core.streams import below, uniform
 from skswarm.optimize.continuous.draws import fill_uniform
 from skswarm.optimize.continuous.search import POPULATION, Optimizer, Search
 
@@ -75,7 +75,7 @@ def propose(
     for row in range(n):
         i, point = ranked[row], points[row]
         own = flock[BEST, i]
-        elite = flock[BEST, ranked[below(stream, max(2, int(_ELITE * n)))]]
+        elite = flock[BEST, ranked[randint(stream, max(2, int(_ELITE * n)))]]
         fill_uniform(stream, draws)
         if uniform(stream) < flight:
             notes[STRIDE, i] = 0.0
@@ -85,14 +85,14 @@ def propose(
                 pull = draws[j] * (own[j] - x[j]) + point[j] * (elite[j] - x[j])
                 point[j] = x[j] + _INERTIA * v[j] + _ACCELERATION * pull
         else:
-            style = below(stream, _N_STYLES)
+            style = randint(stream, _N_STYLES)
             stride = _stride(styles[0, style], stream)
             noise = 0.25 * (uniform(stream) - uniform(stream))
             breadth = min(max(styles[1, style] + noise, 0.0), 1.0)
             notes[STRIDE, i], notes[BREADTH, i] = stride, breadth
-            ahead = flock[BEST, ranked[(row + 1 + below(stream, n - 1)) % n]]
-            behind = flock[BEST + below(stream, 2), ranked[below(stream, n)]]
-            draws[below(stream, d)] = -1.0
+            ahead = flock[BEST, ranked[(row + 1 + randint(stream, n - 1)) % n]]
+            behind = flock[BEST + randint(stream, 2), ranked[randint(stream, n)]]
+            draws[randint(stream, d)] = -1.0
             for j in range(d):
                 step = stride * (elite[j] - own[j] + ahead[j] - behind[j])
                 point[j] = own[j] + (step if draws[j] < breadth else 0.0)

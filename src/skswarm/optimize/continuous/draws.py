@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
-from skswarm.core.streams import uniform
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import uniform
 
 if TYPE_CHECKING:
     from skswarm.optimize.continuous.swarm import Swarm

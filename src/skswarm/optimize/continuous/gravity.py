@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 from skswarm.core.parameters import FROM_ZERO, number
 from skswarm.optimize.continuous.draws import fill_uniform
 from skswarm.optimize.continuous.search import POPULATION, Optimizer, Search

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.optimize import OptimizeResult
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 from skswarm.core.parameters import Allowed, check_parameters, whole
 from skswarm.optimize.continuous.box import read_bounds, read_points
 from skswarm.optimize.continuous.draws import fill_uniform

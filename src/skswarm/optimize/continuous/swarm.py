@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 from skswarm.core.parameters import FROM_ZERO, Allowed, number, one_of, optional
 from skswarm.optimize.continuous.search import FLAG, POPULATION, Optimizer, Search
 from skswarm.optimize.continuous.topology import FullyConnected, find_leaders, read_neighbours

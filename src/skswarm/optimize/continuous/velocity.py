@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.core.parameters import FROM_ZERO, number, whole
-from skswarm.core.streams import below, uniform
 from skswarm.optimize.continuous.search import FLAG, Settings
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ def learning_chances(n: int) -> np.ndarray:
 def _tournament(
     row: np.ndarray, count: int, best_values: np.ndarray, stream: np.ndarray
 ) -> np.int64:
-    first, second = row[below(stream, count)], row[below(stream, count)]
+    first, second = row[randint(stream, count)], row[randint(stream, count)]
     return first if best_values[first] < best_values[second] else second
 
 
@@ -211,7 +211,7 @@ def choose_exemplars(
             if count and uniform(stream) < chances[i]:
                 exemplars[i, j], learns = _tournament(row, count, best_values, stream), True
         if count and not learns:
-            j = below(stream, exemplars.shape[1])
+            j = randint(stream, exemplars.shape[1])
             exemplars[i, j] = _tournament(row, count, best_values, stream)
 
 

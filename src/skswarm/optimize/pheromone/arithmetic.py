@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from skswarm.core.compiling import inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 @inline_kernel

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.bits import popcount, signed, span
-from skswarm.core.compiling import inner_inline_kernel, inner_kernel, kernel
-from skswarm.core.streams import below, uniform
+from skswarm.core.jit.bits import popcount, signed, span
+from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel, kernel
+from skswarm.core.jit.random import randint, uniform
 from skswarm.optimize.choice import choose
 from skswarm.rules.associations.items import HIGH, LOW, SLOT, Index
 from skswarm.rules.associations.significance import log_chance, stands_out
@@ -37,7 +37,7 @@ class Limits(NamedTuple):
     log_critical: np.ndarray  # by a rule's number of items
 
 
-class Scent(NamedTuple):
+class TrailSnapshot(NamedTuple):
     """What the colony knows at the start of an iteration."""
 
     trail: np.ndarray  # [role, slot]
@@ -100,20 +100,20 @@ def count_shared(rows: np.ndarray, others: np.ndarray) -> int:
 
 
 @kernel
-def walk(index: Index, limits: Limits, scent: Scent, ant: Ant, n_tours: int) -> None:
+def walk(index: Index, limits: Limits, snapshot: TrailSnapshot, ant: Ant, n_tours: int) -> None:
     for _ in range(n_tours):
-        if not _start(index, scent, ant):
+        if not _start(index, snapshot, ant):
             return
         # Construction. Each scan also offers the colony every rule that it passes.
-        length, wanted = signed(1), 2 + below(ant.stream, len(ant.rule) - 1)
+        length, wanted = signed(1), 2 + randint(ant.stream, len(ant.rule) - 1)
         goal = ant.rule[0]
         path = index.keys[CONSEQUENT, goal[SLOT]] + 509 * goal[LOW] + goal[HIGH]
         while length < wanted:
-            _scan(index, limits, scent, ant, length + 1, length)
+            _scan(index, limits, snapshot, ant, length + 1, length)
             for slot in range(len(ant.weights)):
                 if ant.weights[slot]:
                     step = (path + index.keys[ANTECEDENT, slot]) % N_PATHS
-                    ant.weights[slot] *= scent.paths[step]
+                    ant.weights[slot] *= snapshot.paths[step]
             slot = choose(ant.weights, 0.0, ant.stream)
             if slot < 0:
                 break
@@ -126,7 +126,7 @@ def walk(index: Index, limits: Limits, scent: Scent, ant: Ant, n_tours: int) -> 
         position, n_settled = length - 1, signed(0)
         for _ in range(_MAX_ROUNDS * length if length > 1 else 0):
             position = (position + 1) % length
-            slot = _scan(index, limits, scent, ant, length, position)
+            slot = _scan(index, limits, snapshot, ant, length, position)
             n_settled += 1
             if slot >= 0 and _copy(ant.options[slot], ant.rule[position]):
                 n_settled = signed(1)
@@ -145,7 +145,7 @@ def _copy(source: np.ndarray, item: np.ndarray) -> bool:
 
 
 @inner_kernel
-def _start(index: Index, scent: Scent, ant: Ant) -> bool:
+def _start(index: Index, snapshot: TrailSnapshot, ant: Ant) -> bool:
     """Draw a consequent by its trail and by the most leverage that it allows."""
     n = index.counts[1]
     for slot in range(len(ant.weights)):
@@ -153,26 +153,28 @@ def _start(index: Index, scent: Scent, ant: Ant) -> bool:
         if index.first[slot + 1] - index.first[slot] > 1:
             size = min(size, n // 2)
         most = size * (n - size)
-        usable = index.concludes[slot] and most >= scent.floor
-        ant.weights[slot] = scent.trail[CONSEQUENT, slot] * most if usable else 0.0
+        usable = index.concludes[slot] and most >= snapshot.floor
+        ant.weights[slot] = snapshot.trail[CONSEQUENT, slot] * most if usable else 0.0
     slot = choose(ant.weights, 0.0, ant.stream)
     if slot < 0:
         return False
     first, last = index.first[slot], index.first[slot + 1] - 1
     low, high = signed(0), last
     if first < last:  # The bins below a cut, above it, or between two.
-        cut, shape = first + below(ant.stream, last - first), below(ant.stream, 3)
+        cut, shape = first + randint(ant.stream, last - first), randint(ant.stream, 3)
         if shape == 0:
             high = cut
         else:
             low = cut
-            high = last if shape == 1 else cut + 1 + below(ant.stream, last - cut)
+            high = last if shape == 1 else cut + 1 + randint(ant.stream, last - cut)
     ant.rule[0, SLOT], ant.rule[0, LOW], ant.rule[0, HIGH] = slot, low, high
     return True
 
 
 @inner_kernel
-def _scan(index: Index, limits: Limits, scent: Scent, ant: Ant, length: int, position: int) -> int:
+def _scan(
+    index: Index, limits: Limits, snapshot: TrailSnapshot, ant: Ant, length: int, position: int
+) -> int:
     """Try every item at one position of the ant's rule, and leave each slot's best and its weight.
 
     Gives the slot of the best new rule or, failing that, the present slot if an item of it passes.
@@ -194,7 +196,7 @@ def _scan(index: Index, limits: Limits, scent: Scent, ant: Ant, length: int, pos
     for slot in range(len(ant.weights)):
         ant.weights[slot] = 0.0
         first, stop = index.first[slot], index.first[slot + 1]
-        usable = min(index.counts[stop - 1], n_both) * (n - n_goal) >= scent.floor
+        usable = min(index.counts[stop - 1], n_both) * (n - n_goal) >= snapshot.floor
         for other in range(length):
             usable &= other == position or index.column[rule[other, SLOT]] != index.column[slot]
         if not usable or not (position or index.concludes[slot]):
@@ -224,17 +226,20 @@ def _scan(index: Index, limits: Limits, scent: Scent, ant: Ant, length: int, pos
                 if fit or (not passes and leverage > best):
                     best, best_low, best_high, passes = leverage, low, high, fit
         size, hit = sizes[best_high] - sizes[best_low], hits[best_high] - hits[best_low]
-        if hit < limits.min_rows or hit * (n - n_goal) < scent.floor or size == n_base:
+        if hit < limits.min_rows or hit * (n - n_goal) < snapshot.floor or size == n_base:
             continue
         option = ant.options[slot]
         option[SLOT], option[LOW], option[HIGH] = slot, best_low, best_high
         heuristic = max(best, hit * (n - n_goal) / 10)
-        ant.weights[slot] = scent.trail[role, slot] * heuristic**2 * (1.0 if passes else _DOUBT)
+        ant.weights[slot] = snapshot.trail[role, slot] * heuristic**2 * (1.0 if passes else _DOUBT)
         own_passes |= passes and slot == own
-        if passes and best >= scent.floor:
+        if passes and best >= snapshot.floor:
             _copy(option, rule[position])
             n_left, n_right = (size, n_goal) if position else (n_goal, size)
-            if _offer(index, limits, scent, ant, length, n_left, n_right, hit) and best > best_new:
+            if (
+                _offer(index, limits, snapshot, ant, length, n_left, n_right, hit)
+                and best > best_new
+            ):
                 move, best_new = slot, best
 
     rule[position, SLOT], rule[position, LOW], rule[position, HIGH] = own, own_low, own_high
@@ -245,7 +250,7 @@ def _scan(index: Index, limits: Limits, scent: Scent, ant: Ant, length: int, pos
 def _offer(
     index: Index,
     limits: Limits,
-    scent: Scent,
+    snapshot: TrailSnapshot,
     ant: Ant,
     length: int,
     n_left: int,
@@ -260,8 +265,8 @@ def _offer(
     key = signed(0)
     for position in range(length):
         key += index.keys[ANTECEDENT if position or turns else CONSEQUENT, rule[position, SLOT]]
-    known = np.searchsorted(scent.keys, key)
-    if scent.keys[known] == key and scent.leverages[known] >= leverage:
+    known = np.searchsorted(snapshot.keys, key)
+    if snapshot.keys[known] == key and snapshot.leverages[known] >= leverage:
         return False
     exact = key ^ (leverage * 1_000_003 + hits)
     if ant.memo[exact % _MEMO_SIZE] == exact or find == len(ant.found):

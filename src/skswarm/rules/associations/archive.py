@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skswarm.core.compiling import kernel
+from skswarm.core.jit.compiling import kernel
 from skswarm.rules.associations.ants import (
     KEY,
     LENGTH,

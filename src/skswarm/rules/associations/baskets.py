@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skswarm.core.frames import positional_names
-from skswarm.core.series import is_missing
-from skswarm.core.table import Category, Column, Table, categorical, plain_number
+from skswarm.core.data.frames import positional_names
+from skswarm.core.data.series import is_missing
+from skswarm.core.data.table import Category, Column, Table, categorical, plain_number
 from skswarm.rules.associations.cells import basket_lists, holds_baskets, split_cells
 
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.core.table import Column, Table, numbers_as_categories
+from skswarm.core.data.table import Column, Table, numbers_as_categories
 
 # Fewer rows may all differ in a column by chance.
 FEWEST_ROWS = 10

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from skswarm.core.jit.random import spawn_streams
+from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
-from skswarm.core.streams import spawn_streams
-from skswarm.core.threads import Map
 from skswarm.optimize import MaxMin
 from skswarm.rules.associations.ants import (
     LENGTH,
@@ -18,7 +18,7 @@ from skswarm.rules.associations.ants import (
     TOURS,
     Ant,
     Limits,
-    Scent,
+    TrailSnapshot,
     new_ant,
     walk,
 )
@@ -52,9 +52,9 @@ def run_colony(
     paths = np.ones(N_PATHS)
 
     while monitor.stop_reason is None:
-        scent = Scent(trail, paths, archive.floor, *archive.known())
+        snapshot = TrailSnapshot(trail, paths, archive.floor, *archive.known())
         with monitor.interruptible():
-            finds = list(map_(partial(_send, index, limits, scent, monitor), ants))
+            finds = list(map_(partial(_send, index, limits, snapshot, monitor), ants))
         archive.add(*map(np.concatenate, zip(*finds, strict=True)))
 
         rules, records = archive.rules[archive.chosen], archive.records[archive.chosen]
@@ -72,12 +72,12 @@ def run_colony(
 
 
 def _send(
-    index: Index, limits: Limits, scent: Scent, monitor: Monitor, ant: Ant
+    index: Index, limits: Limits, snapshot: TrailSnapshot, monitor: Monitor, ant: Ant
 ) -> tuple[np.ndarray, np.ndarray]:
     ant.tally[N_FOUND] = ant.tally[N_STEPS] = 0
     stage = max(1, _STAGE_WORDS // index.bits.size)
     for done in range(0, TOURS, stage):
-        walk(index, limits, scent, ant, min(stage, TOURS - done))
+        walk(index, limits, snapshot, ant, min(stage, TOURS - done))
         if monitor.halted:
             break
     return ant.found[: ant.tally[N_FOUND]], ant.records[: ant.tally[N_FOUND]]

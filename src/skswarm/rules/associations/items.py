@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from skswarm.core.binning import Bins, fit_bins
-from skswarm.core.bits import WORD
-from skswarm.core.frames import column_position
+from skswarm.core.data.binning import Bins, fit_bins
+from skswarm.core.data.frames import column_position
+from skswarm.core.data.table import Table
+from skswarm.core.jit.bits import WORD
 from skswarm.core.messages import suggestion
-from skswarm.core.table import Table
 from skswarm.rules.associations.baskets import Baskets
 from skswarm.rules.associations.model import Item, Rows, holds
 from skswarm.rules.associations.rare_levels import idle_levels
 from skswarm.rules.associations.significance import count_rules, critical_values
-from skswarm.rules.conditions import Condition
-from skswarm.rules.parsing import parse_conditions
-from skswarm.rules.search.terms import ABOVE, AT_MOST
-from skswarm.rules.search.vocabulary import Vocabulary
+from skswarm.rules.formats.parsing import parse_conditions
+from skswarm.rules.index.terms import ABOVE, AT_MOST
+from skswarm.rules.index.vocabulary import Vocabulary
+from skswarm.rules.model.conditions import Condition
 
 MAX_ITEMS = 4096
 MAX_ORDERED_COLUMNS = 1024

@@ -11,9 +11,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skswarm.core.binning import BLOCK_ROWS
-from skswarm.core.duplicates import find_copies
+from skswarm.core.data.binning import BLOCK_ROWS
+from skswarm.core.data.duplicates import find_copies
+from skswarm.core.data.table import Table
+from skswarm.core.data.validation import training_table
 from skswarm.core.fitting import unfitted_on_failure
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import (
     PROPER_SHARE,
     SEARCH_PARAMETERS,
@@ -25,10 +29,6 @@ from skswarm.core.parameters import (
     whole,
 )
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.table import Table
-from skswarm.core.threads import thread_map
-from skswarm.core.validation import training_table
 from skswarm.optimize import MaxMin
 from skswarm.rules.associations.ants import LENGTH, Limits
 from skswarm.rules.associations.archive import Archive

@@ -8,17 +8,17 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from skswarm.core.frames import as_table, new_frame
-from skswarm.core.table import Category, Column, Table
+from skswarm.core.data.frames import as_table, new_frame
+from skswarm.core.data.table import Category, Column, Table
 from skswarm.rules.associations.baskets import (
     Baskets,
     listed_baskets,
     sparse_baskets,
     table_baskets,
 )
-from skswarm.rules.conditions import Condition
-from skswarm.rules.matching import matched_table
-from skswarm.rules.text import format_condition, format_conditions, format_value
+from skswarm.rules.formats.text import format_condition, format_conditions, format_value
+from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.matching import matched_table
 
 # An item of a basket, or the conditions on one column of a table: two for an interval.
 Item = Category | tuple[Condition, ...]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.special import gammaln
 
-from skswarm.core.binning import Bins
-from skswarm.core.table import Table
+from skswarm.core.data.binning import Bins
+from skswarm.core.data.table import Table
 
 # A rule's leverage is at most the share of its rarest item.
 _RARE_SHARE = 0.01

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import hypergeom
 
-from skswarm.core.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inner_inline_kernel, kernel
 
 
 def count_rules(n_items: np.ndarray, n_held: int | None, max_len: int) -> np.ndarray:

@@ -6,15 +6,15 @@ from skswarm.core.parameters import SHARE
 from skswarm.core.progress import Callback
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import Multiplicative
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining.colony import AntColony
-from skswarm.rules.mining.discretizers import FayyadIrani
-from skswarm.rules.mining.heuristics import DensityHeuristic, EntropyHeuristic
-from skswarm.rules.mining.pruners import GreedyPruner
-from skswarm.rules.mining.qualities import SensitivitySpecificity
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.mining.strategies import SequentialCovering
-from skswarm.rules.mining.term_colony.graph import TermGraph
+from skswarm.rules.parts.colony import AntColony
+from skswarm.rules.parts.discretizers import FayyadIrani
+from skswarm.rules.parts.heuristics import DensityHeuristic, EntropyHeuristic
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.pruners import GreedyPruner
+from skswarm.rules.parts.qualities import SensitivitySpecificity
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
+from skswarm.rules.parts.strategies import SequentialCovering
+from skswarm.rules.parts.term_colony.graph import TermGraph
 
 
 def ant_miner_parts(learner: Any, greediness: float = 0.0) -> dict[str, Any]:

@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 from skswarm.core.parameters import SEARCH_PARAMETERS, optional
 from skswarm.core.progress import Callback
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining.archive_colony.search import ArchiveColony
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.mining.strategies import SWITCH, SequentialCovering, WholeList
+from skswarm.rules.parts.archive_colony.search import ArchiveColony
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
+from skswarm.rules.parts.strategies import SWITCH, SequentialCovering, WholeList
 
 
 class AntMinerMA(Preset):

@@ -6,17 +6,17 @@ import numpy as np
 
 from skswarm.core.parameters import PROPER_SHARE, one_of
 from skswarm.core.progress import Callback, Monitor
-from skswarm.rules.consequents import class_consequents
-from skswarm.rules.contrary import warn_of_contrary_data
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining.acyclic_colony.graph import AcyclicGraph, max_min
-from skswarm.rules.mining.best_default import BestDefault
-from skswarm.rules.mining.colony import AntColony
-from skswarm.rules.mining.discretizers import FayyadIrani
-from skswarm.rules.mining.early_stopping import EarlyStopping
-from skswarm.rules.mining.strategies import SequentialCovering
-from skswarm.rules.rule_list import Rule, RuleList
-from skswarm.rules.training import Labelled
+from skswarm.rules.model.consequents import class_consequents
+from skswarm.rules.model.rule_list import Rule, RuleList
+from skswarm.rules.parts.acyclic_colony.graph import AcyclicGraph, max_min
+from skswarm.rules.parts.best_default import BestDefault
+from skswarm.rules.parts.colony import AntColony
+from skswarm.rules.parts.discretizers import FayyadIrani
+from skswarm.rules.parts.early_stopping import EarlyStopping
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.strategies import SequentialCovering
+from skswarm.rules.swarm.contrary import warn_of_contrary_data
+from skswarm.rules.training import ClassificationData
 
 
 class AntMinerPlus(Preset):
@@ -139,16 +139,16 @@ class AntMinerPlus(Preset):
         }
 
     def _learn(
-        self, data: Labelled, classes: np.ndarray, target: str | None, monitor: Monitor
+        self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> RuleList:
-        knowledge = self._parts()["graph"].knowledge(data.table.columns, classes)
-        warn_of_contrary_data(knowledge.monotone, data, classes, stacklevel=6)
+        constraints = self._parts()["graph"].constraints(data.table.columns, classes)
+        warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
         rules = super()._learn(data, classes, target, monitor)
         # The graph keeps the predictions in order, and this keeps the probabilities.
         antecedents = [rule.conditions for rule in rules]
         rates = np.array([rule.consequent.probabilities for rule in rules])
         counts = np.array([rule.consequent.counts for rule in rules])
         predictions = np.array([rule.consequent.prediction for rule in rules])
-        rates, predictions = knowledge.enforce(antecedents, rates, predictions)
+        rates, predictions = constraints.enforce(antecedents, rates, predictions)
         consequents = class_consequents(rates, counts, predictions)
         return RuleList(list(map(Rule, antecedents, consequents)), classes, target)

@@ -5,18 +5,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import SHARE, optional, whole
 from skswarm.core.progress import Callback
-from skswarm.core.streams import root_seed
-from skswarm.core.threads import thread_map
 from skswarm.rules.base import BaseRuleRegressor, as_rows
-from skswarm.rules.consequents import ValueConsequent
-from skswarm.rules.mining.monitor import MiningMonitor
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE
-from skswarm.rules.mining.value_colony.covering import Settings, cover
-from skswarm.rules.ordered import Rule
-from skswarm.rules.training import Measured
-from skswarm.rules.value_list import ValueList
+from skswarm.rules.model.consequents import ValueConsequent
+from skswarm.rules.model.ordered import Rule
+from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.parts.monitor import MiningMonitor
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE
+from skswarm.rules.published.regression.covering import Settings, cover
+from skswarm.rules.training import RegressionData
 
 # Below so many rows an ant is done before another thread has started.
 _THREADED_ROWS = 20_000
@@ -111,7 +111,7 @@ class AntMinerReg(BaseRuleRegressor):
     def _monitor(self) -> MiningMonitor:
         return MiningMonitor(self.max_time, self.callback, self.verbose)
 
-    def _learn(self, data: Measured, target: str | None, monitor: Any) -> ValueList:
+    def _learn(self, data: RegressionData, target: str | None, monitor: Any) -> ValueList:
         n_rows = len(data.table)
         total = n_rows if data.weights is None else data.weights.sum()
         limits = as_rows(self.min_samples_rule, total), as_rows(self.max_uncovered, total)

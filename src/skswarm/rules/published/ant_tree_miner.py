@@ -5,20 +5,20 @@ from typing import Any, ClassVar
 import numpy as np
 from joblib import effective_n_jobs
 
+from skswarm.core.jit.random import root_seed, spawn_streams
+from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed, spawn_streams
-from skswarm.core.threads import thread_map
 from skswarm.rules.base import BaseRuleClassifier, as_rows
-from skswarm.rules.mining.binned import BinnedTable
-from skswarm.rules.mining.discretizers import FineBins
-from skswarm.rules.mining.monitor import MiningMonitor
-from skswarm.rules.rule_tree import RuleTree
-from skswarm.rules.training import Labelled
-from skswarm.rules.trees.colony import Colony, Team
-from skswarm.rules.trees.heuristic import gain_ratio
-from skswarm.rules.trees.model import leaf_rules
-from skswarm.rules.trees.splits import Rows
+from skswarm.rules.model.rule_tree import RuleTree
+from skswarm.rules.parts.binned import BinnedTable
+from skswarm.rules.parts.discretizers import FineBins
+from skswarm.rules.parts.monitor import MiningMonitor
+from skswarm.rules.published.trees.colony import Colony, Team
+from skswarm.rules.published.trees.heuristic import gain_ratio
+from skswarm.rules.published.trees.model import leaf_rules
+from skswarm.rules.published.trees.splits import Rows
+from skswarm.rules.training import ClassificationData
 
 _LEAST_ROWS_FOR_THREADS = 5_000
 _ROUNDING = 1e-9
@@ -118,7 +118,7 @@ random_state, n_jobs, verbose
         return MiningMonitor(self.max_time, self.callback, self.verbose)
 
     def _learn(
-        self, data: Labelled, classes: np.ndarray, target: str | None, monitor: Any
+        self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Any
     ) -> RuleTree:
         seed, n_columns = root_seed(self.random_state), len(data.table.columns)
         least = as_rows(self.min_samples_rule, data.class_totals.sum()) * (1 - _ROUNDING)

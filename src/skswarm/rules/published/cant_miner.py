@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 from skswarm.core.parameters import one_of
 from skswarm.core.progress import Callback
 from skswarm.optimize.pheromone import MaxMin, Multiplicative
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining import qualities
-from skswarm.rules.mining.colony import AntColony
-from skswarm.rules.mining.heuristics import DensityHeuristic, EntropyHeuristic
-from skswarm.rules.mining.pruners import LastTermPruner
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.mining.strategies import WholeList
-from skswarm.rules.mining.term_colony.graph import EntropyCuts, MDLCuts, TermGraph
+from skswarm.rules.parts import qualities
+from skswarm.rules.parts.colony import AntColony
+from skswarm.rules.parts.heuristics import DensityHeuristic, EntropyHeuristic
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.pruners import LastTermPruner
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
+from skswarm.rules.parts.strategies import WholeList
+from skswarm.rules.parts.term_colony.graph import EntropyCuts, MDLCuts, TermGraph
 from skswarm.rules.published.ant_miner import ant_miner_parts
 
 _CUTS = {"mdl": MDLCuts(), "entropy": EntropyCuts()}

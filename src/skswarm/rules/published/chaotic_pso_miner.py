@@ -3,10 +3,10 @@
 from typing import Any, ClassVar
 
 from skswarm.core.progress import Callback
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining.particles.pareto import ParetoSwarm
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.mining.strategies import PerClass
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.particles.pareto import ParetoSwarm
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
+from skswarm.rules.parts.strategies import PerClass
 
 
 class ChaoticPSOMiner(Preset):

@@ -6,18 +6,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import FROM_ZERO, Allowed, of_type, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
-from skswarm.core.threads import thread_map
 from skswarm.rules.base import BaseRuleClassifier
-from skswarm.rules.consequents import class_consequents
-from skswarm.rules.fuzzy.colony import Colony, Problem
-from skswarm.rules.fuzzy.rule_set import FuzzyRuleSet
-from skswarm.rules.fuzzy.strategies import iterative, pruned, simultaneous
-from skswarm.rules.fuzzy.vocabulary import TERM_NAMES, antecedent, vocabulary
-from skswarm.rules.rule_list import Rule
-from skswarm.rules.training import Labelled
+from skswarm.rules.model.consequents import class_consequents
+from skswarm.rules.model.fuzzy.rule_set import FuzzyRuleSet
+from skswarm.rules.model.rule_list import Rule
+from skswarm.rules.published.fuzzy.colony import Colony, Problem
+from skswarm.rules.published.fuzzy.strategies import iterative, pruned, simultaneous
+from skswarm.rules.published.fuzzy.vocabulary import TERM_NAMES, antecedent, vocabulary
+from skswarm.rules.training import ClassificationData
 
 MAX_RULES_PER_CLASS = 20
 
@@ -156,14 +156,18 @@ class FuzzyAntMiner(BaseRuleClassifier):
         return Monitor(n_iter, self.max_time, self.callback, self.verbose)
 
     def _learn(
-        self, data: Labelled, classes: np.ndarray, target: str | None, monitor: Monitor
+        self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> FuzzyRuleSet:
         weights = np.ones(len(data.table)) if data.weights is None else data.weights
         terms = vocabulary(
             data.table, weights, self.n_terms, self.terms or {}, self.negation, self.disjunction
         )
-        stakes = data.class_totals * data.class_weight
-        present = [label for label in np.argsort(stakes, kind="stable").tolist() if stakes[label]]
+        weighted_counts = data.class_totals * data.class_weight
+        present = [
+            label
+            for label in np.argsort(weighted_counts, kind="stable").tolist()
+            if weighted_counts[label]
+        ]
         self.pheromone_ = np.zeros((len(classes), len(data.table.columns)))
         if not terms or len(present) < 2:
             return _rule_set([], data, classes, target)
@@ -196,7 +200,7 @@ class FuzzyAntMiner(BaseRuleClassifier):
 
 def _rule_set(
     learned: list[tuple[int, tuple[Any, ...]]],
-    data: Labelled,
+    data: ClassificationData,
     classes: np.ndarray,
     target: str | None,
 ) -> FuzzyRuleSet:

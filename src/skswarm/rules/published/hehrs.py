@@ -7,19 +7,19 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import clone
 
+from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import PROPER_SHARE, Allowed, one_of, optional, whole
 from skswarm.core.progress import Callback, Monitor
-from skswarm.core.streams import root_seed
 from skswarm.metrics.hierarchies import Hierarchy, class_paths
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, TRAINING_PARAMETERS, train
 from skswarm.rules.base import BaseRuleClassifier
-from skswarm.rules.consequents import class_consequents, class_probabilities
-from skswarm.rules.hierarchy.rule_model import UNIT, HierarchicalRules, Voter
-from skswarm.rules.hierarchy.taxonomy import Branch, Taxonomy
-from skswarm.rules.hierarchy.weighing import QUALITIES, fitness, polls
-from skswarm.rules.rule_list import Rule, RuleList
-from skswarm.rules.swarm_classifier import SwarmRuleClassifier
-from skswarm.rules.training import Labelled
+from skswarm.rules.model.consequents import class_consequents, class_probabilities
+from skswarm.rules.model.hierarchy.rule_model import UNIT, HierarchicalRules, Voter
+from skswarm.rules.model.hierarchy.taxonomy import Branch, Taxonomy
+from skswarm.rules.model.rule_list import Rule, RuleList
+from skswarm.rules.published.hierarchy.weighing import QUALITIES, fitness, polls
+from skswarm.rules.swarm.lists.classifier import SwarmRuleClassifier
+from skswarm.rules.training import ClassificationData
 
 
 class HEHRS(BaseRuleClassifier):
@@ -149,7 +149,7 @@ class HEHRS(BaseRuleClassifier):
         self.verbose = verbose
 
     def _learn(
-        self, data: Labelled, classes: np.ndarray, target: str | None, monitor: Monitor
+        self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> HierarchicalRules:
         paths = [tuple(map(str, path)) for path in class_paths(classes.tolist(), self.hierarchy)]
         taxonomy = Taxonomy(paths)
@@ -175,8 +175,8 @@ class HEHRS(BaseRuleClassifier):
 
         model = HierarchicalRules(voters, paths, classes, target)
         if held_out.any() and self.max_iter:
-            stakes = weights * data.class_weight[data.labels]
-            validation = data.table.take(held_out), data.labels[held_out], stakes[held_out]
+            weighted_counts = weights * data.class_weight[data.labels]
+            validation = data.table.take(held_out), data.labels[held_out], weighted_counts[held_out]
             voters = self._tuned(model, polls(model, *validation), monitor, swarming)
             model = HierarchicalRules(voters, paths, classes, target)
         monitor.stop_reason = "max_time" if was_cut else monitor.stop_reason
@@ -184,7 +184,7 @@ class HEHRS(BaseRuleClassifier):
 
     def _rule_set(
         self,
-        data: Labelled,
+        data: ClassificationData,
         weights: np.ndarray,
         groups: list[Branch],
         rows: np.ndarray,
@@ -199,13 +199,16 @@ class HEHRS(BaseRuleClassifier):
         present, codes = np.unique(group_of[labels], return_inverse=True)
         names = np.array([groups[position].node[-1] for position in present], object)
         totals = np.bincount(codes, weights)
-        stakes, tilts = (
+        weighted_counts, tilts = (
             np.bincount(codes, weights * each[labels]) / totals
             for each in (data.class_weight, data.without_costs(data.class_weight))
         )
-        costs = None if data.costs is None else (stakes / tilts).tolist()
+        costs = None if data.costs is None else (weighted_counts / tilts).tolist()
         if seconds is not None and seconds <= 0:
-            rates, cheapest = class_probabilities(totals[None], tilts), (totals * stakes).argmax()
+            rates, cheapest = (
+                class_probabilities(totals[None], tilts),
+                (totals * weighted_counts).argmax(),
+            )
             [default] = class_consequents(rates, totals[None], [int(cheapest)])
             return RuleList([Rule((), default)], names), [default.standing(costs)], True
 

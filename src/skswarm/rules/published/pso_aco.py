@@ -3,10 +3,10 @@
 from typing import Any, ClassVar
 
 from skswarm.core.progress import Callback
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining.particles.hybrid import PheromoneSwarm, SeededSwarm
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.mining.strategies import PerClass, SequentialCovering
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.particles.hybrid import PheromoneSwarm, SeededSwarm
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
+from skswarm.rules.parts.strategies import PerClass, SequentialCovering
 
 
 class PSOACO(Preset):

@@ -7,18 +7,18 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.data.table import Table
+from skswarm.core.data.validation import check_weights, encode_labels
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.messages import listing
 from skswarm.core.parameters import Allowed, optional
 from skswarm.core.progress import Callback
-from skswarm.core.table import Table
-from skswarm.core.validation import check_weights, encode_labels
-from skswarm.rules.miner import Preset
-from skswarm.rules.mining.discretizers import FayyadIrani
-from skswarm.rules.mining.extraction.search import NetworkTour
-from skswarm.rules.mining.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.mining.strategies import SequentialCovering
-from skswarm.rules.training import Labelled
+from skswarm.rules.parts.discretizers import FayyadIrani
+from skswarm.rules.parts.extraction.search import NetworkTour
+from skswarm.rules.parts.miner import Preset
+from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
+from skswarm.rules.parts.strategies import SequentialCovering
+from skswarm.rules.training import ClassificationData
 
 _CLASSIFIER = Allowed(
     "a classifier with predict", lambda v: hasattr(v, "predict") and not isinstance(v, type)
@@ -176,7 +176,7 @@ class TACOMiner(Preset):
 
     def _weighted(
         self, table: Table, classes: np.ndarray, labels: np.ndarray, sample_weight: Any
-    ) -> Labelled:
+    ) -> ClassificationData:
         # The classes stay those of y, even if the estimator never predicts one.
         if self._answers is not None:
             given, codes = encode_labels(self._answers, len(table))

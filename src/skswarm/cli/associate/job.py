@@ -1,0 +1,169 @@
+"""The work of ``skswarm associate``: from its options to a fitted miner."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skswarm.cli.columns import read_ordered, refuse_ignored
+from skswarm.cli.console import note
+from skswarm.cli.errors import blaming
+from skswarm.cli.fitting import fit, screen
+from skswarm.cli.job import Job
+from skswarm.cli.settings import (
+    parse_settings,
+    set_by_flag,
+    trying_settings,
+    without_ignored,
+)
+from skswarm.core.data.table import Table
+from skswarm.evaluation.screening import named_as_identifier, unusable_columns
+from skswarm.io.tables import header
+from skswarm.io.tables.baskets import (
+    has_basket_lines,
+    read_basket_cells,
+    read_basket_lines,
+    read_transactions,
+    repeated_identifier,
+)
+from skswarm.io.tables.reading import read_table
+from skswarm.rules import AssociationRuleMiner
+from skswarm.rules.associations.baskets import Baskets, is_one_hot
+from skswarm.rules.associations.cells import holds_baskets, lists_items
+
+# The parameters that have a flag of their own name.
+FLAGS = (
+    *("layout", "consequent", "max_rules", "max_len", "min_support", "min_confidence"),
+    *("max_overlap", "max_time"),
+)
+_is_transaction = re.compile(
+    r"(transaction|tid|basket|order|invoice|receipt|session)[\W_]*(id|no|number)?", re.I
+).fullmatch
+_FEW_ROWS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssociationJob(Job[Path]):
+    flags: Mapping[str, Any]
+    transaction: str | None
+    item: str | None
+
+    def run(self) -> tuple[AssociationRuleMiner, dict[str, str]]:
+        """The fitted miner, and the ignored columns with the reasons."""
+        model = AssociationRuleMiner(random_state=self.seed, n_jobs=self.jobs)
+        settings = parse_settings(self.settings, model.get_params())
+        for name, value in self.flags.items():
+            set_by_flag(settings, "--" + name.replace("_", "-"), name, value)
+        layout = settings.get("layout", "auto")
+        data, ignored = self._read(layout), dict.fromkeys(self.options.ignore, "--ignore")
+
+        names = data.names if isinstance(data, Table) else list(map(str, data.items))
+        if isinstance(typed := settings.get("consequent"), str):
+            refuse_ignored("--consequent", [typed], self.options)
+            settings["consequent"] = next(iter(header.match([typed], names)), typed)
+        if isinstance(data, Table):
+            wanted = self._used(data)
+            ignored |= screen(data, [*wanted, settings.get("consequent", "")])
+            if len(names := [name for name in names if name not in ignored]) < 2:
+                raise ValueError(
+                    f"A rule needs two columns, and {self.data} has {len(names)} to use. If each "
+                    "line is a basket, pass --layout baskets and, if need be, --delimiter."
+                )
+            data = data.select(names)
+            if layout == "auto" and is_one_hot(data):
+                note("Each column is read as an item. To use absences too, pass --layout table.")
+
+        model.set_params(**without_ignored(settings, ignored, names))
+        with trying_settings(self.settings):
+            fit(model, data)
+        if not len(model.rules_) and model.significance is not None and len(data) < _FEW_ROWS:
+            note(
+                "So few rows can prove little. To see untested rules, pass --set significance=none."
+            )
+        return model, ignored
+
+    def _read(self, layout: str) -> Table | Baskets:
+        if self.transaction is None and self.item is not None and layout in ("auto", "baskets"):
+            table = read_table(
+                self.data, self.options, only=[self.item], as_text=[self.item], note=note
+            )
+            if lists_items(table, table.names[0]):
+                return read_basket_cells(table, self.options, note)
+        if self.transaction is not None or self.item is not None:
+            if self.transaction is None or self.item is None or self.transaction == self.item:
+                raise ValueError(
+                    "--transaction and --item go together, and name two columns, unless each "
+                    "cell of --item lists a whole basket."
+                )
+            if layout not in ("auto", "baskets"):
+                raise ValueError(f"--transaction conflicts with --layout {layout}.")
+            return read_transactions(self.data, self.options, self.transaction, self.item, note)
+        names_columns = self.use or self.ordinal or self.options.ignore or self.options.categorical
+        if layout == "auto" and not names_columns and has_basket_lines(self.data, self.options):
+            note("Each line is read as a basket. If this is a table, pass --layout table.")
+            layout = "baskets"
+        if layout == "baskets":
+            with blaming(self.data):
+                return read_basket_lines(self.data, self.options, note)
+
+        orders = self._checked_orders()
+        try:
+            table = read_ordered(self.data, self.options, orders)
+        except ValueError as error:
+            if layout != "auto" or not any(w in str(error) for w in ("--header-row", "both named")):
+                raise
+            raise ValueError(f"{error} If each line is a basket, pass --layout baskets.") from None
+        return self._table_or_transactions(table) if layout == "auto" else table
+
+    def _table_or_transactions(self, table: Table) -> Table | Baskets:
+        """An id that repeats marks a row for each item. Only beside one other column is it sure."""
+        if not (self.use or self.ordinal) and holds_baskets(table):
+            note("Each row is read as a basket. If this is a table, pass --layout table.")
+            return read_basket_cells(table, self.options, note)
+        if listing := next((name for name in table.names if lists_items(table, name)), None):
+            if not self.use and len(table.names) - len(unusable_columns(table)) < 2:
+                note(f"Each cell of {listing!r} is read as a basket.")
+                return read_basket_cells(table.select([listing]), self.options, note)
+            note(
+                f"This is read as a table, though the cells of {listing!r} list items. "
+                "To read them as baskets, name that column with --item."
+            )
+            return table
+        ids = [
+            name
+            for name in table.names
+            if (named_as_identifier(name) or _is_transaction(name))
+            and repeated_identifier(table, name)
+        ]
+        # A quantity that is always 1, say, is no third column.
+        pairs = zip(table.names, table.arrays, strict=True)
+        names = [n for n, cells in pairs if np.unique(cells).size > 1]
+        if len(names) == 2 and ids:
+            # Of two ids, the transaction's is the one called so, or else the first.
+            transaction, item = sorted(names, key=lambda n: (n not in ids, not _is_transaction(n)))
+            note(
+                f"Each row is read as one {item!r} of the basket {transaction!r}. "
+                "To overrule this, pass --layout table, or --transaction and --item."
+            )
+            return read_transactions(self.data, self.options, transaction, item, note)
+        if len(names) == 2 and repeated_identifier(table, names[0]):
+            ids = names
+        if ids:
+            note(
+                f"This is read as a table, though {ids[0]!r} repeats. If each row is one item of "
+                "a basket, name the columns with --transaction and --item."
+            )
+        elif _repeats_header(table):
+            note(
+                "The first row is read as a header, though its cells occur below too. "
+                "If each line is a basket, pass --layout baskets."
+            )
+        return table
+
+
+def _repeats_header(table: Table) -> bool:
+    names = set(table.names)
+    return sum(not names.isdisjoint(column.categories) for column in table.columns) > len(names) / 2

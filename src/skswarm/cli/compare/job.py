@@ -1,0 +1,170 @@
+"""The work of ``skswarm compare``: from its options to a comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from skswarm.cli.columns import read_ordered, refuse_ignored
+from skswarm.cli.compare.methods import choose_methods
+from skswarm.cli.console import note, progress_bar
+from skswarm.cli.errors import blaming
+from skswarm.cli.fitting import note_giveaways, noting_compilation, screen
+from skswarm.cli.job import Job
+from skswarm.cli.labelled import LabelledFile, weight_flag
+from skswarm.cli.settings import described
+from skswarm.cli.tasks import choose_task
+from skswarm.core.messages import suggestion
+from skswarm.io.tables import header
+from skswarm.io.tables.listing import is_several
+from skswarm.io.tables.reading import read_names
+from skswarm.study.comparison import Comparison, Task
+from skswarm.study.estimators import compare
+from skswarm.study.variants import BASE
+
+_FOLDS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareJob(Job[Sequence[Path]]):
+    targets: Sequence[str]
+    methods: Sequence[str]
+    vary: Sequence[str]
+    task: Task | None
+    weight: str | None
+    counted: bool
+    folds: int | None
+    repeats: int | None
+    scoring: str | None
+    max_evals: int | None
+    checkpoint: Path | None
+
+    @property
+    def control(self) -> str | None:
+        return BASE if self.vary else None
+
+    def run(self) -> tuple[Comparison, dict[str, str]]:
+        """The comparison, and why columns were left out. All is read before anything is fitted."""
+        for flag, given in (("--folds", self.folds), ("--scoring", self.scoring)):
+            if self.task == "clustering" and given is not None:
+                raise ValueError(f"{flag} does not apply to clustering, which holds out no rows.")
+        sources = dict(zip(_names(self.data), self._sources(), strict=True))
+        task = self.task or _shared_task(sources)
+        methods = choose_methods(self.methods, task, self.settings, self.vary)
+        datasets, ignored = {}, dict.fromkeys(self.options.ignore, "named with --ignore")
+        weights, sizes = {}, []
+        for name, source in sources.items():
+            used = header.match(self.use, source.table.names)
+            unusable = screen(source.features, used, source.counts)
+            ignored |= {f"{column} in {name}": reason for column, reason in unusable.items()}
+            if not (columns := [c for c in source.features.names if c not in unusable]):
+                raise ValueError(f"{source.path} has no column left to learn from.")
+            with blaming(source.path):
+                rows = (source.value_sample if task == "regression" else source.sample)(columns)
+            datasets[name] = rows.X, rows.labels
+            sizes.append(rows.n_rows)
+            if rows.weights is not None:
+                weights[name] = rows.weights
+            note_giveaways(rows, columns, f" in {name}" if len(sources) > 1 else "")
+        with noting_compilation(), progress_bar("Comparing") as advance:
+            try:
+                comparison = compare(
+                    methods,
+                    datasets,
+                    counts=weights if self.counted else None,
+                    weights=None if self.counted else weights,
+                    cv=self.folds or min(_FOLDS, max(2, min(sizes))),
+                    n_repeats=self.repeats,
+                    scoring=self.scoring,
+                    max_evals=self.max_evals,
+                    checkpoint=self.checkpoint,
+                    progress=advance,
+                    random_state=self.seed,
+                    n_jobs=self.jobs,
+                )
+            except KeyboardInterrupt:
+                if self.checkpoint is not None:
+                    note("The finished fits are kept. Run the same command again to resume.")
+                raise
+        return comparison, ignored
+
+    def described(self) -> list[tuple[str, str]]:
+        shaping = "task", "folds", "repeats", "scoring", "max_evals", "seed", "use", "ordinal"
+        given: dict[str, Any] = {"target": self.targets, "method": self.methods, "vary": self.vary}
+        given[weight_flag(self.counted).removeprefix("--")] = self.weight
+        given |= {"set": self.settings, **{flag: getattr(self, flag) for flag in shaping}}
+        return described(given | vars(self.options))
+
+    def _sources(self) -> list[LabelledFile]:
+        """An option that names a column applies to the tables that have it."""
+        refuse_ignored("--target", self.targets, self.options)
+        weights = [] if self.weight is None else [self.weight]
+        refuse_ignored(weight_flag(self.counted), weights, self.options)
+        orders = self._checked_orders()
+        headers = [read_names(path, self.options) for path in self.data]
+        for flag, names in (
+            ("--ignore", self.options.ignore),
+            ("--categorical", self.options.categorical),
+            ("--date", self.options.date),
+            ("--ordinal", [order.name for order in orders]),
+            ("--use", self.use),
+            (weight_flag(self.counted), weights),
+        ):
+            for name in names:
+                if not any(header.match([name], found) for found in headers):
+                    hint = suggestion(name, [column for found in headers for column in found])
+                    raise ValueError(f"{flag}: no table has a column {name!r}. {hint}")
+        sources = []
+        for path, found in zip(self.data, headers, strict=True):
+            options = replace(
+                self.options,
+                ignore=_among(self.options.ignore, found),
+                categorical=_among(self.options.categorical, found),
+                date=_among(self.options.date, found),
+            )
+            try:
+                with note.collected() as said:
+                    known = [order for order in orders if _among([order.name], found)]
+                    table = read_ordered(path, options, known)
+            except ValueError as error:
+                if not is_several(path):
+                    raise
+                raise ValueError(
+                    f"{error} {path} is read as one table. For a data set from each of its files, "
+                    "give each as an argument, or a glob without quotes."
+                ) from None
+            for line in said:
+                note(line if len(self.data) == 1 or path.name in line else f"{path}: {line}")
+            target = (*_among(self.targets, found), *self.targets)[0]
+            weight = next(iter(_among(weights, found)), None)
+            with blaming(path):
+                sources.append(LabelledFile.of(path, options, table, target, weight, self.counted))
+        return sources
+
+
+def _among(typed: Sequence[str], columns: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in typed if header.match([name], columns))
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """Each table's file name or, where that is shared, its path."""
+    resolved = [path.resolve() for path in paths]
+    for path in paths:
+        if resolved.count(path.resolve()) > 1:
+            raise ValueError(f"{path} is given twice, and would count twice in the tests.")
+    names = [path.name for path in paths]
+    return [p.name if names.count(p.name) == 1 and p.name else str(p) for p in paths]
+
+
+def _shared_task(sources: dict[str, LabelledFile]) -> Task:
+    tasks: dict[Task, str] = {}
+    for name, source in sources.items():
+        with blaming(source.path):
+            task = choose_task(*source.table.column(source.target), None, source.counts)
+        tasks.setdefault(task, name)
+    if len(tasks) > 1:
+        raise ValueError(
+            f"The target holds classes in {tasks['classification']}, but numbers in "
+            f"{tasks['regression']}. Compare them apart, or settle it with --task."
+        )
+    return next(iter(tasks))

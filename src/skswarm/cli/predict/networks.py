@@ -1,0 +1,39 @@
+"""The table that ``skswarm predict`` writes for a Bayesian network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skswarm.cli.errors import blaming
+from skswarm.cli.model_input import read_for_model
+from skswarm.cli.row_output import refuse_clashes
+from skswarm.core.data.table import Column, Table
+from skswarm.io.tables import header
+from skswarm.io.tables.reading import ReadOptions
+
+
+def network_predictions(
+    model: Any, path: Path, options: ReadOptions, keep: Sequence[str], target: str | None
+) -> Table:
+    """The kept columns as typed, then the log-likelihood, or the target's distribution."""
+    if target is None:
+        needed, columns = model.columns_, [Column("log_likelihood", "numeric")]
+    else:
+        names = [column.name for column in model.columns_]
+        with blaming("--target"):
+            [target] = header.require([target], names, " in the network")
+        needed = [model.columns_[x] for x in model._network.blanket(names.index(target))]
+        states = model.states_[target]
+        columns = [Column("prediction", "nominal", states)]
+        columns += [Column(f"probability_{state}", "numeric") for state in states]
+    refuse_clashes(keep, [column.name for column in columns])
+    table, kept = read_for_model(needed, path, options, keep, unseen=None)
+    with blaming(path):
+        if target is None:
+            arrays = [model.score_samples(table)]
+        else:
+            chances = model.conditional(table, target)
+            arrays = [chances.argmax(axis=1).astype(np.int32), *chances.T]
+    return Table.of([*kept, *zip(columns, arrays, strict=True)], len(table))

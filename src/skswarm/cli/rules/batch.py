@@ -1,0 +1,127 @@
+"""The work of ``skswarm rules --stream``, where it differs from that of one fit."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skswarm.cli.console import note
+from skswarm.cli.errors import blaming
+from skswarm.cli.fitting import fit
+from skswarm.cli.labelled import LabelledFile
+from skswarm.cli.rules.job import RuleJob
+from skswarm.cli.rules.targets import ClassTarget
+from skswarm.cli.stream_tables import (
+    read_next_batch,
+    refuse_other_columns,
+    screen_first_batch,
+    screen_next_batch,
+)
+from skswarm.cli.streams import contradiction, refuse_other_settings
+from skswarm.core.data.table import Column, Table
+from skswarm.evaluation import estimates
+from skswarm.evaluation.measures import GroupedCounts
+from skswarm.evaluation.sample import Sample
+from skswarm.io.tables import header
+from skswarm.report.wording import count
+
+
+@dataclass(frozen=True, kw_only=True)
+class FirstBatchJob(RuleJob):
+    stream: Path
+
+    def _checked_method(self) -> str:
+        if self.score is not None:
+            raise ValueError("--score runs no search, so it takes no --stream.")
+        if self.task == "regression" or self.linear:
+            raise ValueError("--stream learns classes, and does not go with a regression.")
+        return super()._checked_method()
+
+    def _implied_task(self, method: str) -> Any:
+        return "classification", "--stream"
+
+    def _screened(self, table: Table, wanted: Collection[str]) -> dict[str, str]:
+        return screen_first_batch(table, wanted)
+
+    def _fit(self, model: Any, sample: Any) -> None:
+        with blaming(self.data):
+            fit(model, sample.X, sample.labels, None, sample.weights, is_batch=True)
+
+    def _described(self) -> list[tuple[str, str]]:
+        return [("--stream", self.stream.name), *super()._described()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NextBatchJob(FirstBatchJob):
+    """The columns and the settings are those of the stored model."""
+
+    resumed: Any
+    typed_seed: int | None
+
+    def _source(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
+        remembered, rules = self.resumed._stream.memory.table, self.resumed.rules_
+        if rules.target is not None and not header.match([self.target], [rules.target]):
+            raise contradiction(self.stream, f"--target {self.target}", f"--target {rules.target}")
+        apart = {"--target": self.target, "--weight": self.weight}
+        refuse_other_columns(self.stream, remembered, self.options, orders, self.use, apart)
+        target = Column(rules.target or self.target, "nominal", tuple(rules.classes.tolist()))
+        table = read_next_batch(self.data, self.options, orders, remembered, [target])
+        source = LabelledFile.of(self.data, self.options, table, self.target, self.weight)
+        return replace(source, known=target.categories)
+
+    def _screened(self, table: Table, wanted: Collection[str]) -> dict[str, str]:
+        return screen_next_batch(table, self.resumed.columns_, wanted)
+
+    def _configured(self, learner: Any, given: dict[str, Any]) -> Any:
+        if self.typed_seed is not None:
+            given.setdefault("random_state", self.typed_seed)
+        # Written rules carry the counts of the batch that they were read with.
+        if _said(given.get("initial_rules")) == _said(self.resumed.initial_rules):
+            given.pop("initial_rules", None)
+        # A stream that began in format version 1 has its --cost as class weights.
+        if given.get("costs") and given["costs"] == self.resumed.class_weight:
+            self.resumed.set_params(costs=given["costs"], class_weight=None)
+        refuse_other_settings(self.stream, self.resumed, given)
+        return self.resumed.set_params(n_jobs=given.get("n_jobs", self.jobs))
+
+    def _learned(self, model: Any, target: Any, sample: Any, test: Any, with_sizes: bool) -> Any:
+        """The rules are shown with the remembered rows, on which they were learned."""
+        before, n_drifts, source = model.rules_, model.n_drifts_, target.source
+        self._fit(model, sample)
+        memory = model._stream.memory
+        if model.n_drifts_ > n_drifts:
+            note(f"The rules had begun to fail, so only the last {len(memory):,} rows are kept.")
+        changed = "changed" if _said(before) != _said(model.rules_) else "are as they were"
+        note(f"The rules {changed}. The stream has seen {count(model.n_samples_seen_, 'row')}.")
+
+        weights = None if np.all(memory.weights == 1) else memory.weights
+        remembered = Sample(memory.table, memory.labels, memory.classes, weights)
+        remembered = remembered.reading_weights(model.weights_are_counts)
+        target = ClassTarget(source, self.positive, self.costs, None, remembered)
+        if self.test is None:
+            labels = np.searchsorted(memory.classes, sample.classes)[sample.y]
+            batch = replace(sample, y=labels, classes=memory.classes)
+            estimate = estimates.Estimate("stream", GroupedCounts.of(before, batch))
+        else:
+            test = target.test_sample(self.test, memory.table.names)
+            estimate = estimates.score(model.rules_, remembered, test)
+        study = self._study(target, model, model.rules_, remembered, test, estimate)
+        return replace(
+            study, data_name=self.stream.name, test_name=self._test_name or self.data.name
+        )
+
+
+def _said(rules: Any) -> Any:
+    if rules is None or isinstance(rules, str):
+        return rules
+    return rules.to_sql()
+
+
+def batch_job(stream: Path, resumed: Any, typed_seed: int | None, **options: Any) -> RuleJob:
+    if resumed is None:
+        return FirstBatchJob(stream=stream, **options)
+    if isinstance(resumed.random_state, int):
+        options["seed"] = resumed.random_state
+    return NextBatchJob(stream=stream, resumed=resumed, typed_seed=typed_seed, **options)

@@ -1,0 +1,43 @@
+"""Where ``skswarm rules`` works: in memory or on a cluster."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from skswarm.cli.cluster import Cluster
+from skswarm.cli.console import note
+from skswarm.cli.memory import exceeds_memory
+from skswarm.cli.rules.job import RuleJob
+
+_OF_CLUSTERS = "scheduler", "workers", "worker_memory", "checkpoint"
+
+
+def choose_job(given: Mapping[str, Any], data: Path, **options: Any) -> RuleJob:
+    """``given`` holds all the command's options, and ``options`` those of any job."""
+    is_asked = bool(_flags(given))
+    if not is_asked and not exceeds_memory(data):
+        return RuleJob(data=data, **options)
+    from skswarm.cli.rules.partitions import PartitionedJob
+
+    job = PartitionedJob(
+        data=data,
+        cluster=Cluster(given["scheduler"], given["workers"], given["worker_memory"]),
+        checkpoint=given["checkpoint"],
+        **options,
+    )
+    if is_asked:
+        return job
+    if obstacle := job.obstacle():
+        note(f"{data} may not fit in memory, but {obstacle} needs it there.")
+        return RuleJob(data=job.data, **options)
+    note(f"{data} is too large for this machine's memory, so it is read in parts.")
+    return job
+
+
+def refuse_with_stream(given: Mapping[str, Any]) -> None:
+    if flags := _flags(given):
+        raise ValueError(f"--stream reads each batch into memory, so it takes no {flags[0]}.")
+
+
+def _flags(given: Mapping[str, Any]) -> list[str]:
+    return [f"--{n.replace('_', '-')}" for n in _OF_CLUSTERS if given[n] not in (None, (), [])]

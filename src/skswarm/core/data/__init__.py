@@ -1,0 +1,1 @@
+"""Tables, weights, bins, blocks and samples."""

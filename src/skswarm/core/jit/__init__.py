@@ -1,0 +1,1 @@
+"""What kernels share: compiling, bits, random numbers and threads."""

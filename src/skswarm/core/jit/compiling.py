@@ -1,0 +1,70 @@
+"""Compiling kernels with Numba: lazily, without the GIL, and cached on disk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from skswarm.core.jit.kernel_cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing: its caller passes every array.
+
+    Numba then counts no references, which would cost more than a small kernel's work.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inline_kernel(function: F) -> F:
+    """A kernel small or hot enough to be merged into its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def inner_kernel(function: F, inline: bool = False) -> F:
+    """A kernel that only other kernels call. Python cannot, and so it compiles faster."""
+    return _compile(
+        function, _nrt=False, forceinline=inline, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+
+
+def inner_inline_kernel(function: F) -> F:
+    """Such a kernel that is merged into its callers."""
+    return inner_kernel(function, inline=True)
+
+
+def pasted_kernel(function: F) -> F:
+    """A step that one kernel calls in one place, and that is compiled only as a part of it.
+
+    Each compiled level of calls optimises all the levels below it again.
+    """
+    return _compile(function, _nrt=False, inline="always")
+
+
+def _compile(function: Any, **options: Any) -> Any:
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    dispatcher._cache = KernelCache(dispatcher)
+    return dispatcher
+
+
+@contextmanager
+def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call ``notify`` once, as the first kernel that is not in the cache starts to compile."""
+
+    class Listener(event.Listener):
+        notified = False
+
+        def on_start(self, started: event.Event) -> None:
+            if not self.notified:
+                self.notified = True
+                notify()
+
+        def on_end(self, ended: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,99 @@
+"""Everything that is known of one rule model: what a printout or a report presents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skswarm.evaluation.estimates import Estimate, SizePoint
+from skswarm.evaluation.measures import GroupedCounts, Roc
+from skswarm.evaluation.residuals import Residuals
+from skswarm.evaluation.sample import Sample, ValueSample
+from skswarm.metrics import hierarchical_f_measure, hierarchical_precision, hierarchical_recall
+from skswarm.metrics.hierarchies import Hierarchy
+from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.value_list import ValueList
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """An estimate, and how it came about.
+
+    ``written_in`` names the file of rules that a person wrote or edited.
+    """
+
+    sample: Sample | ValueSample
+    estimate: Estimate
+    data_name: str
+    test_name: str | None = None
+    sizes: Sequence[SizePoint] = ()
+    searched: bool = True
+    written_in: str | None = None
+    ignored: Mapping[str, str] = field(default_factory=dict)
+    settings: Sequence[tuple[str, str]] = ()
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the rows have relative weights. Counts are just rows."""
+        return self.sample.weights is not None and not self.sample.weights_are_counts
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueStudy(Study):
+    """Rules that predict numbers, and the rows that they were measured on."""
+
+    rules: ValueList
+    sample: ValueSample
+    estimate: Estimate[Residuals]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleStudy(Study):
+    """Rules that predict classes, and the rows that they were counted on.
+
+    ``classes`` are the sample's, followed by any that only the test rows have, and ``positive``
+    is a position among them. ``reweighted`` says that the probabilities include class weights.
+    ``fidelity`` is the share of the sample on which the rules agree with a model that they were
+    extracted from.
+    """
+
+    rules: RuleList
+    sample: Sample
+    classes: Sequence[Any]
+    estimate: Estimate[GroupedCounts]
+    positive: int | None = None
+    costs: Mapping[Any, float] = field(default_factory=dict)
+    reweighted: bool = False
+    hierarchy: Hierarchy | None = None
+    fidelity: float | None = None
+
+    @property
+    def majority(self) -> int:
+        """The commonest class, chosen without a look at the test rows."""
+        return int(self.sample.class_totals.argmax())
+
+    @property
+    def majority_rate(self) -> float:
+        return float(self.estimate.tally.class_shares[self.majority])
+
+    @property
+    def class_costs(self) -> np.ndarray:
+        return np.array([self.costs.get(label, 1.0) for label in self.classes])
+
+    @cached_property
+    def hierarchical_scores(self) -> tuple[float, ...]:
+        """The hierarchical F-measure, precision and recall, if the classes have a hierarchy."""
+        if self.hierarchy is None:
+            return ()
+        matrix = self.estimate.tally.confusion
+        true, said = np.array(self.classes, object)[np.argwhere(matrix).T]
+        return tuple(
+            measure(true, said, self.hierarchy, sample_weight=matrix[matrix > 0])
+            for measure in (hierarchical_f_measure, hierarchical_precision, hierarchical_recall)
+        )
+
+    @cached_property
+    def positive_roc(self) -> Roc | None:
+        return None if self.positive is None else self.estimate.tally.roc(self.positive)

@@ -1,0 +1,73 @@
+"""Columns as a model file lists them. Categories may be names or remarks, so most stay out."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from skswarm.core.data.parse_numbers import tidy
+from skswarm.core.data.table import Category, Column, checksum
+from skswarm.io.tables.categories import match_trained
+
+# Whether a column holds text or numbers decides how its cells are read and compared. Where the
+# rules name no category of a type, one of these shows the type in place of a real one.
+_SOME_NUMBER, _SOME_TEXT = 0, "(other)"
+# With more, a column may be of names, and a new value's checksum would often be taken (20 in 256).
+_MOST_CHECKSUMS = 20
+
+
+def without_categories(column: Column) -> Column:
+    n_unlisted = column.n_unlisted + len(column.categories)
+    return replace(column, categories=(), n_unlisted=n_unlisted, unlisted_checksums=())
+
+
+def needed_columns(columns: Iterable[Column], conditions: Iterable[Any]) -> list[Column]:
+    """Nominal columns with only the categories that the conditions need, to answer the same."""
+    named: defaultdict[str, set[Category]] = defaultdict(set)
+    for condition in conditions:
+        if condition.column.kind == "nominal" and not condition.tests_missing:
+            named[condition.column.name].update(condition.listed()[0])
+    return [_needed(c, named[c.name]) if c.kind == "nominal" else c for c in columns]
+
+
+def _needed(column: Column, named: Collection[Category]) -> Column:
+    needed = {*named, *_lookalikes(column, named), _SOME_NUMBER, _SOME_TEXT}
+    if len(column.categories) <= _MOST_CHECKSUMS:
+        needed.update(range(256))  # a checksum would tell as much of a small code
+    kept = [c for c in column.categories if c in needed or isinstance(c, bool)]
+    left_out = set(column.categories).difference(kept)
+    n_unlisted = column.n_unlisted + len(left_out)
+    checksums = tuple(sorted((*column.unlisted_checksums, *map(checksum, left_out))))
+    if not len(checksums) == n_unlisted <= _MOST_CHECKSUMS:
+        checksums = ()
+    has_text, has_numbers = _types(column.categories)
+    keeps_text, keeps_numbers = _types(kept)
+    if has_numbers and not keeps_numbers and _SOME_NUMBER not in kept:
+        kept.insert(0, _SOME_NUMBER)
+    if has_text and not keeps_text and kept:
+        kept.append(_SOME_TEXT)
+    return replace(
+        column, categories=tuple(kept), n_unlisted=n_unlisted, unlisted_checksums=checksums
+    )
+
+
+def _lookalikes(column: Column, named: Collection[Category]) -> list[Category]:
+    """Those that a reader would take for a named category, as "Cook" for "cook", if unlisted."""
+    bare = Column(column.name, "nominal", tuple(c for c in column.categories if c in named))
+    if not bare.categories:
+        return []
+    cells = [tidy(category) for category in column.categories]
+    codes = match_trained(bare, cells, np.arange(len(cells)), ".", lambda remark: None)[1]
+    return [
+        column.categories[i] for i in np.flatnonzero((codes >= 0) & (codes < len(bare.categories)))
+    ]
+
+
+def _types(categories: Collection[Category]) -> tuple[bool, bool]:
+    """Whether there is text, and whether there are numbers."""
+    return (
+        any(isinstance(category, str) for category in categories),
+        any(not isinstance(category, str | bool) for category in categories),
+    )

@@ -1,0 +1,54 @@
+"""A fitted map as plain data: all that placing a new row needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skswarm.core.grid import Grid
+from skswarm.core.jit.threads import Map
+from skswarm.maps.items import Items
+from skswarm.maps.neighbours import nearest
+
+OUTLIER = -1
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMap:
+    """Reference items on a grid: training rows for an ant map, the codebook for a SOM.
+
+    A row takes the cell and the cluster of its nearest reference.
+    """
+
+    grid: Grid
+    items: Items
+    cells: np.ndarray  # [item]
+    labels: np.ndarray  # [item]
+    heights: np.ndarray  # [grid row, grid column]
+    reach: np.ndarray | None = None  # [item]: a row further from it than this is an outlier
+
+    def place(self, rows: Items, map_: Map = map) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's cell and cluster."""
+        indices, distances = (found[:, 0] for found in nearest(rows, self.items, 1, map_))
+        if np.isnan(self.items.values).any():
+            # A row with gaps can be at no distance from several. Its own copy comes first.
+            copies = {values.tobytes(): item for item, values in enumerate(self.items.values)}
+            for row in np.flatnonzero((distances == 0) | rows.blank):
+                indices[row] = copies.get(rows.values[row].tobytes(), indices[row])
+        labels = self.labels[indices]
+        if self.reach is not None:
+            labels[(distances > self.reach[indices]) | rows.blank] = OUTLIER
+        return self.cells[indices], labels
+
+    def regions(self) -> np.ndarray:
+        """The cluster of each cell: that of the nearest reference on the grid."""
+        return self.labels[self.grid.owners(self.cells)].reshape(self.grid.shape)
+
+
+def by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The same clusters, numbered from 0 with the largest first. Outliers stay."""
+    inside = labels != OUTLIER
+    _, first, codes = np.unique(labels[inside], return_index=True, return_inverse=True)
+    sizes = np.bincount(codes, None if weights is None else weights[inside])
+    numbered = np.full(len(labels), OUTLIER)
+    numbered[inside] = np.argsort(np.lexsort((first, -sizes)))[codes]
+    return numbered

@@ -1,0 +1,1 @@
+"""Self-organizing maps, their landscapes, and U*C."""

@@ -1,0 +1,1 @@
+"""How SwarmMap lays its items out."""

@@ -1,0 +1,155 @@
+"""The evidence that two groups of items which touch are different clusters.
+
+There are four signs of it. Each is measured less its threshold, so that above zero means
+different. The thresholds grow with the number of items, which offers more chance patterns.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from skswarm.maps.graph import Graph
+from skswarm.maps.neighbours import nearest
+from skswarm.maps.swarm.retrieval.dips import deepest_dip, dip
+
+# A threshold at 1,000 items, and its rise for each factor of e. See docs/swarm-map.md.
+_WINDING_VALLEY = 5.3, 1.05
+_STRAIGHT_VALLEY = 3.4, 0.15
+_GAP = 8.0, 0.5
+_STEP_IN_DENSITY = 10.5, 1.0
+_FEW_ITEMS = 250  # the thresholds fall no further
+# What a valley gains for each factor of e in density between its banks.
+_UNEVEN_BANKS = 0.4
+# Along a curve, gaps and steps in density come by chance.
+_CURVE = 1.5
+_MOST_MARGINS = 1200
+_N_MARGIN_NEIGHBOURS = 25
+
+
+class Border:
+    """``members`` are the items of both groups, and ``side`` is True for those of the second."""
+
+    def __init__(self, graph: Graph, first: np.ndarray, second: np.ndarray) -> None:
+        self.graph, self.groups = graph, (first, second)
+        self.members = np.concatenate(self.groups)
+        self.side = np.arange(len(self.members)) >= len(first)
+        self.n_smaller = min(len(first), len(second))
+        self.dimension = graph.dimension(self.members)
+        rows = graph.links[self.members]
+        self._links, volumes = rows[:, self.members], rows.sum(axis=1)
+        self._crossing = np.where(self.side, self._links @ ~self.side, self._links @ self.side)
+        smaller_volume = min(volumes[self.side].sum(), volumes[~self.side].sum())
+        self._conductance = self._crossing[self.side].sum() / smaller_volume
+
+    @cached_property
+    def evidence(self) -> float:
+        valley = self._excess(self._winding_dip(), _WINDING_VALLEY)
+        if self.is_between_blobs:
+            # With more dimensions to turn in, a plane finds more by chance.
+            freedom = math.log(np.clip(self.dimension / 4, 1, 2))
+            valley = max(valley, self._excess(self._straight_dip() - freedom, _STRAIGHT_VALLEY))
+        if self.dimension > _CURVE:
+            valley += self._density_ratio(self._within(1)) * min(self.dimension, 4) * _UNEVEN_BANKS
+        return max(valley, self.sharpness)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """The evidence of a gap, or of a step in density."""
+        if self.dimension <= _CURVE:
+            return -math.inf
+        n_counted = min(self.n_smaller, 50)
+        step = self._density_ratio(np.ones_like(self.side)) * self.dimension * n_counted**0.5 / 2
+        gap = -math.log(max(self._conductance, 1e-300))
+        return max(self._excess(gap, _GAP), self._excess(step, _STEP_IN_DENSITY))
+
+    @cached_property
+    def is_between_blobs(self) -> bool:
+        """Whether there are items at each group's centre, and where the two meet on that line.
+
+        Otherwise the groups are bent, and a line through them shows dips where there are none.
+        """
+        points, spacing = self.graph.coordinates[self.members], self.graph.spacing[self.members]
+        meeting = _meeting(_discriminant(points, self.side), self.side)
+        # Bends show on the widest axes. On all of them, no yes-or-no row is near any centre.
+        points = points - points.mean(axis=0)
+        points = points @ np.linalg.eigh(points.T @ points)[1][:, -3:]
+        sides = ~self.side, self.side
+        centres = [points[side].mean(axis=0) for side in sides]
+        for centre, side in zip(centres, sides, strict=True):
+            if _emptiness(centre, points[side]) > 1.5 * np.median(spacing[side]):
+                return False
+        usual = np.exp(np.average(np.log(spacing), weights=self._crossing))
+        between = centres[0] + meeting * (centres[1] - centres[0])
+        return bool(_emptiness(between, points) < 3 * usual)
+
+    def margins(self, asked: np.ndarray, count: int) -> np.ndarray:
+        """[asked member, rank]: its distance to the first group, less that to the second."""
+        items, found = self.graph.items, []
+        queries = items.take(self.members[asked])
+        for side, group in enumerate(self.groups):
+            distances = nearest(queries, items.take(group), count + 1).distances
+            own = self.side[asked, None] == side  # its nearest there is itself
+            found.append(np.where(own, distances[:, 1:], distances[:, :-1]))
+        return (found[0] - found[1]) / self.graph.unit
+
+    @property
+    def touching(self) -> np.ndarray:
+        return np.flatnonzero(self._crossing)
+
+    def _winding_dip(self) -> float:
+        """The dip across the border, wherever it runs."""
+        asked = np.flatnonzero(self._within(3))
+        count = min(_N_MARGIN_NEIGHBOURS, self.n_smaller - 1)
+        return dip(self.margins(asked[:: len(asked) // _MOST_MARGINS + 1], count).mean(axis=1))
+
+    def _straight_dip(self) -> float:
+        """The dip across a plane. It needs less depth, as a plane cannot follow chance gaps.
+
+        It is the mean for the plane that fits the groups, and for that plane once it has settled.
+        """
+        points, side, depths = self.graph.coordinates[self.members], self.side, []
+        for _ in range(3):
+            positions = _discriminant(points, side)
+            depth, place = deepest_dip(positions)
+            depths.append(depth)
+            side = positions > place
+            if min(side.sum(), (~side).sum()) < 5:
+                break
+        return (depths[0] + depths[-1]) / 2
+
+    def _within(self, n_links: int) -> np.ndarray:
+        """The members that are at most so many links from one which touches the other group."""
+        reached = self._crossing > 0
+        for _ in range(n_links):
+            reached |= self._links @ reached > 0
+        return reached
+
+    def _density_ratio(self, among: np.ndarray) -> float:
+        """The log of the ratio between the sides' distances from item to item."""
+        logs = np.log(self.graph.distances[self.members, :3].mean(axis=1))
+        first, second = (np.median(logs[among & (self.side == side)]) for side in (False, True))
+        return float(abs(first - second))
+
+    def _excess(self, measured: float, threshold: tuple[float, float]) -> float:
+        n_items = max(self.graph.items.n_items, _FEW_ITEMS)
+        return measured - threshold[0] - threshold[1] * math.log(n_items / 1000)
+
+
+def _discriminant(points: np.ndarray, side: np.ndarray) -> np.ndarray:
+    """Positions on Fisher's axis, shrunk for few points, with the centres at 0 and 1."""
+    first, second = points[~side].mean(axis=0), points[side].mean(axis=0)
+    residuals = points - np.where(side[:, None], second, first)
+    covariance, n_axes = residuals.T @ residuals / len(points), points.shape[1]
+    shrinkage = min(1, 3 * n_axes / len(points))
+    ridge = (shrinkage + 1e-6) * np.trace(covariance) / n_axes + 1e-18
+    axis = np.linalg.solve((1 - shrinkage) * covariance + ridge * np.eye(n_axes), second - first)
+    return (points - first) @ axis / max((second - first) @ axis, 1e-18)
+
+
+def _meeting(positions: np.ndarray, side: np.ndarray) -> float:
+    return float(np.quantile(positions[~side], 0.95) + np.quantile(positions[side], 0.05)) / 2
+
+
+def _emptiness(place: np.ndarray, points: np.ndarray) -> float:
+    return float(np.sort(np.linalg.norm(points - place, axis=1))[:3].mean())

@@ -1,0 +1,240 @@
+"""SwarmMap: a map and its clusters, with no setting to choose."""
+
+import math
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.fft import next_fast_len
+
+from skswarm.core.grid import Grid
+from skswarm.core.jit.random import root_seed, spawn_streams
+from skswarm.core.jit.threads import Map
+from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, optional, whole
+from skswarm.core.progress import Callback, Monitor
+from skswarm.maps.base import MAP_PARAMETERS
+from skswarm.maps.fitted_map import OUTLIER, FittedMap, by_size
+from skswarm.maps.graph import Graph
+from skswarm.maps.item_umatrix import relief
+from skswarm.maps.items import Items, distinct
+from skswarm.maps.streams.base import StreamingMap
+from skswarm.maps.streams.memory import Memory
+from skswarm.maps.streams.turnover import Turnover
+from skswarm.maps.swarm.following import follow
+from skswarm.maps.swarm.guidance.estimator import GUIDANCE_PARAMETERS, GuidedMap
+from skswarm.maps.swarm.layout.references import references
+from skswarm.maps.swarm.layout.steps import lay_out, n_states
+from skswarm.maps.swarm.retrieval.outliers import reach
+
+MAX_ITEMS = 20_000
+_CELLS_PER_ITEM = 4
+
+
+class SwarmMap(GuidedMap, StreamingMap):
+    """Lay rows out on a landscape whose valleys are their clusters.
+
+    Groups of neighbouring rows merge unless a valley, a gap or a step in density parts them, so
+    data without structure gives one cluster. Each cluster then gets a territory on a toroid, where
+    its rows, as a swarm, follow each other's scent until each sits beside its neighbours.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default, as many as the data shows. Outliers are marked in either case.
+    metric : {"auto", "euclidean", "cosine", "gower", "precomputed"}, default="auto"
+        "auto" is Euclidean for numbers, Gower's for mixed tables and cosine for sparse vectors.
+    scale : {"auto", "standard", "range"}, optional
+        How numeric columns are scaled. By default they are taken as given.
+    categorical_features : list of str, int or bool, optional
+        The numeric columns that hold codes.
+    constraints : {"hard", "soft"}, default="hard"
+        Whether the labels and pairs given to ``fit`` must hold, or the data may overrule them.
+    max_size_ratio : float, optional
+        The largest cluster has at most so many times the rows of the smallest, or one row more.
+        No row is then an outlier.
+    min_separation : float, optional
+        The least dissimilarity, after scaling, between two rows of different clusters.
+    grid_shape : (int, int), optional
+        By default a square with about four cells for each row.
+    memory_size : int, default=20_000
+        How many of the latest rows ``partial_fit`` keeps on the map; at most 20,000.
+    max_iter : int, default=100
+        The iterations of the final sorting. The clusters do not depend on it.
+    max_time : float, optional
+        Seconds after which the sorting stops. The steps before it always finish.
+    callback : callable, optional
+        Called after each iteration with an object that has ``iteration``, ``max_iter``, ``best``
+        (the latest of ``history_``), ``n_evals`` and ``seconds``. Returning True stops the sorting.
+    n_snapshots : int, default=0
+        How many states of the map to keep for an animation. The result does not depend on it.
+    random_state : int, RandomState or Generator, optional
+    n_jobs : int, default=-1
+        Threads for finding neighbours. The result does not depend on it.
+    verbose : int, default=0
+        Print each iteration to standard error.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_rows, 2)
+        Each row's grid row and column. Equal rows share a cell. Beyond 20,000 distinct rows a
+        random 20,000 are sorted, and each of the rest shares the cell of the nearest of them.
+        So does a row with gaps that agrees with a fuller row, or has few values and lies near one.
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered from the largest; -1 marks an outlier, such as a row without any value
+        or an empty document.
+    n_clusters_ : int
+    new_clusters_, vanished_clusters_, n_batches_, n_remembered_
+        See ``partial_fit``, after which ``embedding_`` and ``labels_`` are the batch's.
+    cluster_classes_ : ndarray of shape (n_clusters_,)
+        Each cluster's label from ``partial_labels``, as it was given, or None.
+    transduction_ : ndarray of shape (n_rows,)
+        The label of each row's cluster, or None.
+    constraints_kept_ : dict
+        For each argument of ``fit`` that held constraints, how many were ``kept`` and ``given``.
+    grid_shape_ : (int, int)
+    umatrix_ : ndarray of shape grid_shape_
+    snapshots_ : ndarray of shape (n_snapshots, n_rows, 2)
+        Evenly spaced from the first scatter to the final map; fewer if the run was stopped.
+    history_ : ndarray
+        The sorting's cost for an item, after each iteration. It can rise.
+    n_iter_, n_evals_ : int
+        An evaluation judges one move of one item.
+    stop_reason_ : {"max_iter", "max_time", "callback", "converged"}
+        "converged" means that there was nothing to sort: all rows are equal.
+
+    Examples
+    --------
+    >>> from skswarm.datasets import make_fcps
+    >>> X, _ = make_fcps("chainlink", random_state=0)
+    >>> SwarmMap(random_state=0).fit(X).n_clusters_
+    2
+    """
+
+    _PARAMETERS: ClassVar[dict[str, Allowed]] = {
+        **MAP_PARAMETERS,
+        **GUIDANCE_PARAMETERS,
+        **{name: SEARCH_PARAMETERS[name] for name in ("max_time", "callback")},
+        "max_iter": whole(0, 10**6),
+        "n_clusters": optional(whole(1)),
+        "n_snapshots": whole(0, 10_000),
+        "memory_size": whole(1, MAX_ITEMS),
+    }
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        metric: str = "auto",
+        scale: str | None = None,
+        categorical_features: Any = None,
+        constraints: str = "hard",
+        max_size_ratio: float | None = None,
+        min_separation: float | None = None,
+        grid_shape: Any = None,
+        memory_size: int = MAX_ITEMS,
+        max_iter: int = 100,
+        max_time: float | None = None,
+        callback: Callback | None = None,
+        n_snapshots: int = 0,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.scale = scale
+        self.categorical_features = categorical_features
+        self.constraints = constraints
+        self.max_size_ratio = max_size_ratio
+        self.min_separation = min_separation
+        self.grid_shape = grid_shape
+        self.memory_size = memory_size
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.callback = callback
+        self.n_snapshots = n_snapshots
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
+        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        seed = root_seed(self.random_state)
+        rng = np.random.default_rng(seed)
+        first, kind_of_row = distinct(rows)
+        guide = self._guide(rows.n_items)
+        required = guide.required(rows, kind_of_row, MAX_ITEMS)
+        chosen = np.union1d(references(rows.take(first), MAX_ITEMS, rng, map_), required)
+        items = rows.take(first[chosen])
+        grid = self._grid(items.n_items)
+        if (self.n_clusters or 1) > items.n_items:
+            raise ValueError(
+                f"n_clusters is {self.n_clusters}, but there are only {items.n_items} distinct "
+                f"rows to sort (n_samples={rows.n_items})."
+            )
+
+        if items.n_items == 1:
+            cells = labels = np.zeros(1, np.int64)
+            shots, reaches, monitor.stop_reason = [cells] * self.n_snapshots, None, "converged"
+        else:
+            graph = Graph.of(items, rng, map_)
+            groups, outliers = guide.clusters(graph, rows, kind_of_row, chosen, map_)
+            labels, reaches = np.where(outliers, OUTLIER, groups), reach(graph, groups) * graph.unit
+            stream = spawn_streams(seed, 1)[0]
+            states = lay_out(graph, groups, outliers, grid, monitor, rng, stream)
+            due = np.linspace(n_states(self.max_iter) - 1, 0, self.n_snapshots).round()
+            shots = []
+            for step, cells in enumerate(states):
+                shots += [cells.copy()] * np.count_nonzero(due == step)
+            shots += [cells] * (len(shots) < len(due))
+
+        reaches = None if self.max_size_ratio else reaches
+        atlas = FittedMap(grid, items, cells, labels, relief(items, grid, cells), reaches)
+        row_cells, row_labels = np.zeros((2, len(first)), np.int64)
+        row_cells[chosen], row_labels[chosen] = cells, labels
+        if len(rest := np.delete(np.arange(len(first)), chosen)):
+            row_cells[rest], row_labels[rest] = atlas.place(rows.take(first[rest]), map_)
+        row_labels = by_size(row_labels, np.bincount(kind_of_row))
+        atlas = replace(atlas, labels=row_labels[chosen])
+        neighbours = graph.neighbours if items.n_items > 1 else None
+        counts = np.bincount(kind_of_row)[chosen]
+        self._memory = Memory.begin(seed, counts, atlas.labels, self.memory_size, neighbours)
+
+        item_at = np.zeros(grid.n_cells, np.int64)
+        item_at[cells] = np.arange(len(cells))
+        row_cells = row_cells[kind_of_row]
+        moves = np.array(shots, np.int64).reshape(-1, len(cells))
+        self.snapshots_ = grid.embedding(moves)[:, item_at[row_cells]]
+        self.history_, self.n_iter_ = monitor.history, monitor.n_iter
+        self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
+        return atlas, row_cells, row_labels[kind_of_row]
+
+    def _check_stream(self) -> None:
+        super()._check_stream()
+        limits = [name for name in ("max_size_ratio", "min_separation") if getattr(self, name)]
+        if held := [*getattr(self, "constraints_kept_", ()), *limits]:
+            raise ValueError(
+                f"A stream cannot keep constraints, and this map has {' and '.join(held)}. "
+                "Use fit on all the rows, or start a stream without them."
+            )
+
+    def _references(
+        self, items: Items, n_settled: int, rng: np.random.Generator, map_: Map
+    ) -> np.ndarray:
+        return references(items, MAX_ITEMS, rng, map_, n_settled)
+
+    def _follow(
+        self, turnover: Turnover, monitor: Monitor, rng: np.random.Generator, map_: Map
+    ) -> tuple[FittedMap, np.ndarray]:
+        return follow(turnover, self._memory.neighbours, self.n_clusters, monitor, rng, map_)
+
+    def _grid(self, n_items: int) -> Grid:
+        side = next_fast_len(math.ceil(math.sqrt(_CELLS_PER_ITEM * n_items)) + 8, real=True)
+        grid = Grid.of((side, side) if self.grid_shape is None else self.grid_shape)
+        if grid.n_cells < 2 * n_items:
+            raise ValueError(
+                f"A grid of {grid.n_rows} × {grid.n_columns} is too small for {n_items:,} distinct "
+                "rows: each needs a cell of its own, and another for the ridges between clusters. "
+                "Enlarge grid_shape."
+            )
+        return grid

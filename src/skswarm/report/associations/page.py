@@ -1,0 +1,56 @@
+"""Association rules as an HTML report, and as CSV."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from skswarm.core.data.table import Column, Table
+from skswarm.io.tables.csv_output import csv_chunks
+from skswarm.report.page import render
+from skswarm.rules.associations.model import AssociationRules, Item, format_item, label
+
+_SETTINGS = (
+    *("consequent", "max_rules", "max_len", "min_support", "min_confidence", "max_overlap"),
+    *("significance", "max_bins", "random_state"),
+)
+
+
+def association_page(model: Any, source: str, ignored: Mapping[str, str]) -> str:
+    """``source`` is the data file's name, and ``ignored`` says why columns were left out."""
+    parameters = model.get_params()
+    return render(
+        "associations.html",
+        model=model,
+        rules=model.rules_,
+        source=source,
+        label=label,
+        ignored=ignored,
+        settings=[(name, parameters[name]) for name in _SETTINGS if parameters[name] is not None],
+        levels=[
+            (length, _rounded(n), critical)
+            for length, (n, critical) in enumerate(
+                zip(model.n_candidates_, model.critical_values_, strict=True), 2
+            )
+            if n
+        ],
+    )
+
+
+def association_csv(rules: AssociationRules) -> Iterator[str]:
+    """The frame's columns. Several items are joined as they are printed."""
+
+    def joined(items: Sequence[Item]) -> Any:
+        return label(items[0]) if len(items) == 1 else " AND ".join(map(format_item, items))
+
+    sides = {
+        "antecedents": tuple(joined(rule.antecedent) for rule in rules),
+        "consequents": tuple(joined([rule.consequent]) for rule in rules),
+    }
+    columns = [(Column(n, "nominal", texts), np.arange(len(rules))) for n, texts in sides.items()]
+    columns += [(Column(name, "numeric"), values) for name, values in rules.measures().items()]
+    return csv_chunks(Table.of(columns, len(rules)))
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if number < 1e12 else f"{number:.2e}"

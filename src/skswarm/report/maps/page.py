@@ -1,0 +1,101 @@
+"""The HTML report of a map."""
+
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.messages import listing
+from skswarm.evaluation.contrast import contrasts
+from skswarm.evaluation.map_study import MapStudy
+from skswarm.maps.fitted_map import OUTLIER
+from skswarm.report.maps import colours
+from skswarm.report.maps import text as map_text
+from skswarm.report.maps.descriptions import ClusterDescription, describe
+from skswarm.report.maps.guidance import cluster_classes, knowledge
+from skswarm.report.maps.page_data import MOST_CELLS, drawing_order, map_data
+from skswarm.report.maps.terrain import SEA
+from skswarm.report.page import render
+from skswarm.rules.formats.text import format_condition
+
+MOST_CLUSTERS = 500
+_LABELS_PER_CLUSTER = 3
+
+
+class ClusterLine(NamedTuple):
+    number: int  # -1 for the outliers
+    n_rows: int
+    colour: str
+    description: ClusterDescription | None
+    labels: list[tuple[object, float]]  # the commonest, with their shares
+
+
+def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, int], None]) -> str:
+    model, labels = study.model, study.model.labels_
+    numbers, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    listed = np.sort(numbers[np.argsort(-sizes, kind="stable")[:MOST_CLUSTERS]]).tolist()
+    descriptions = []
+    if study.table.columns:
+        descriptions = describe(study.table, labels, listed, seed, n_jobs, advance)
+    rows = drawing_order(labels)
+    names = _telling_columns(study, listed, descriptions)[: MOST_CELLS // len(rows)]
+    changes = map_text.changes(model)
+    absent = np.setdiff1d(model.atlas_.labels, [OUTLIER, *numbers]).tolist() if changes else []
+    return render(
+        "map.html",
+        study=study,
+        method=type(model).__name__,
+        grid=map_text.grid_phrase(model),
+        is_island=model.grid_.toroidal,
+        sea=SEA if model.grid_.toroidal else "#ffffff",
+        n_rows=len(labels),
+        n_clusters=len(numbers),
+        n_outliers=int((labels < 0).sum()),
+        n_page_rows=len(rows),
+        n_page_columns=len(names),
+        n_unlisted=len(numbers) - len(listed),
+        lines=_cluster_lines(study, listed, descriptions),
+        changes=changes,
+        absent=absent,
+        listing=listing,
+        knowledge=knowledge(model),
+        classes=cluster_classes(model),
+        tally=getattr(model, "constraints_kept_", {}).values(),
+        scaling=map_text.scaling(model),
+        treatments=map_text.treatments(model),
+        format_condition=format_condition,
+        data=map_data(study, rows, names),
+        plotly=files("plotly").joinpath("package_data", "plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _telling_columns(
+    study: MapStudy, clusters: Sequence[int], descriptions: Sequence[ClusterDescription]
+) -> list[str]:
+    """The columns that the rules use, then the others by how far they set the clusters apart."""
+    labels, names = study.model.labels_, study.table.names
+    sizes = np.bincount(labels + 1)[1:][list(clusters)]
+    order = np.argsort(-sizes @ contrasts(study.table, labels, clusters), kind="stable")
+    used = {c.column.name for d in descriptions for rule in d.rules for c in rule.conditions}
+    return sorted((names[position] for position in order), key=lambda name: name not in used)
+
+
+def _cluster_lines(
+    study: MapStudy, clusters: Sequence[int], descriptions: Sequence[ClusterDescription]
+) -> list[ClusterLine]:
+    labels, described = study.model.labels_, {d.cluster: d for d in descriptions}
+    sizes, palette = np.bincount(labels + 1), colours.by_cluster(labels).colours
+    return [
+        ClusterLine(n, int(sizes[n + 1]), palette[n], described.get(n), _leading_labels(study, n))
+        for n in (*clusters, -1)
+        if sizes[n + 1]
+    ]
+
+
+def _leading_labels(study: MapStudy, cluster: int) -> list[tuple[object, float]]:
+    if study.label is None or study.agreement is None:
+        return []
+    counts = study.agreement.counts[[cluster]].toarray()[0]
+    leading = np.argsort(-counts, kind="stable")[:_LABELS_PER_CLUSTER]
+    return [(study.label[0].categories[k], counts[k] / counts.sum()) for k in leading if counts[k]]

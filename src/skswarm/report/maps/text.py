@@ -1,0 +1,113 @@
+"""A fitted map in words, for the terminal and the page."""
+
+from typing import Any
+
+import numpy as np
+
+from skswarm.core.data.table import SECONDS_PER_DAY
+from skswarm.core.messages import listing
+from skswarm.evaluation.map_study import MapStudy
+from skswarm.report.maps.guidance import cluster_classes, cluster_sizes, knowledge
+from skswarm.report.wording import count, percent
+
+
+def map_text(model: Any) -> str:
+    """What ``skswarm show`` prints."""
+    outliers, *sizes = cluster_sizes(model).tolist()
+    classes = {cluster: f", {label!r}" for cluster, label in cluster_classes(model).items()}
+    named = [(f"Cluster {c}{classes.get(c, '')}", size) for c, size in enumerate(sizes) if size]
+    named += [("Outliers", outliers)] * bool(outliers)
+    lines = [f"{type(model).__name__} on {grid_phrase(model)}.", findings(model)]
+    lines += [*knowledge(model), ""]
+    for name, size in named:
+        lines.append(f"{name}: {count(size, 'row')} ({percent(size / (outliers + sum(sizes)))})")
+    lines += ["", scaling(model)]
+    lines += [f"{name!r}: {treatment}" for name, treatment in treatments(model)]
+    return "\n".join(lines)
+
+
+def grid_phrase(model: Any) -> str:
+    grid = model.grid_
+    kind = ("toroidal" if grid.toroidal else "planar") + " hexagonal" * grid.hexagonal
+    return f"a {kind} grid of {grid.n_rows} × {grid.n_columns} cells"
+
+
+def findings(model: Any) -> str:
+    sizes = cluster_sizes(model)
+    n_clusters, n_outliers = int(np.count_nonzero(sizes[1:])), sizes[0]
+    outliers = count(n_outliers, "outlier") if n_outliers else "no outliers"
+    found = f"Found {count(n_clusters, 'cluster')} and {outliers} in {count(sizes.sum(), 'row')}."
+    return f"{found} {changes(model)}".rstrip()
+
+
+def changes(model: Any) -> str:
+    """What the latest batch of a stream did to the map; nothing after a fit."""
+    if getattr(model, "n_batches_", 1) == 1:
+        return ""
+    events = [
+        f"{word}: cluster{'s' * (len(numbers) > 1)} {listing(numbers.tolist())}."
+        for word, numbers in (("New", model.new_clusters_), ("Vanished", model.vanished_clusters_))
+        if len(numbers)
+    ]
+    return (
+        f"After this batch, number {model.n_batches_:,} of the stream, the map has "
+        f"{count(model.n_clusters_, 'cluster')} and remembers {count(model.n_remembered_, 'row')}. "
+        + (" ".join(events) or "No cluster is new, and none has vanished.")
+    )
+
+
+def agreement_sentence(study: MapStudy) -> str | None:
+    if study.label is None or (agreement := study.agreement) is None:
+        return None
+    return (
+        f"Agreement with {study.label[0].name!r}: adjusted Rand index "
+        f"{agreement.adjusted_rand:.3f}, purity {percent(agreement.purity)}."
+    )
+
+
+def scaling(model: Any) -> str:
+    """How rows were compared, why, and the option that changes it."""
+    space = model.space_
+    if space.metric == "precomputed":
+        return "The dissimilarities are used as given."
+    if space.from_table and not space.columns:
+        return "No column tells the rows apart."
+    if space.metric == "gower":
+        mixed = [column.name for column in space.columns if column.kind != "numeric"]
+        reason = f", because of the categories or dates in {listing(mixed, 3)}" if mixed else ""
+        return (
+            f"Rows are compared by Gower's dissimilarity{reason}: each column counts from 0 to 1, "
+            "a number or date by its share of the range and a category as equal or not."
+        )
+    how = {
+        None: "are not scaled",
+        "standard": "are standardised to mean 0 and standard deviation 1",
+        "range": "are scaled to run from 0 to 1",
+    }[space.scale]
+    if model.scale == "auto" and space.metric == "euclidean" and space.from_table:
+        how += (
+            ", because their ranges differ (--set scale=None keeps their units)"
+            if space.scale
+            else ", because their ranges are alike (--set scale=standard gives them equal weight)"
+        )
+    distance = "cosine" if space.metric == "cosine" else "Euclidean"
+    return f"Columns {how}. Rows are compared by {distance} distance."
+
+
+def treatments(model: Any) -> list[tuple[str, str]]:
+    """Each column that counts, and what is done to it."""
+    space, found = model.space_, []
+    for column, offset, spread in zip(space.columns, space.offsets, space.spreads, strict=False):
+        if column.kind == "ordinal":
+            treatment = f"ordered categories; ranks are divided by {spread:.4g}"
+        elif column.kind == "date":
+            treatment = f"dates; differences are divided by {spread / SECONDS_PER_DAY:.4g} days"
+        elif space.scale is None:
+            treatment = "numbers, as given"
+        else:
+            treatment = (
+                f"numbers, as (x {'+' if offset < 0 else '−'} {abs(offset):.6g}) / {spread:.6g}"
+            )
+        found.append((column.name, treatment))
+    nominal = space.columns[len(space.offsets) :]
+    return found + [(c.name, f"{len(c.categories):,} categories, equal or not") for c in nominal]

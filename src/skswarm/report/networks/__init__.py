@@ -1,0 +1,1 @@
+"""Printouts, pictures and pages of Bayesian networks."""

@@ -1,0 +1,142 @@
+"""Plots of a rule model's measures, each as an SVG data URL.
+
+No plot holds a user's text. Names go in the page's own legends, where they wrap, have every
+glyph and are never read as mathtext.
+"""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from skswarm.evaluation.measures import Rate, Roc
+from skswarm.report.style import FAINT_INK, GUIDE, INK
+
+# Okabe and Ito's colours, which colour-blind readers tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
+_MARKERS = "os^Dv"
+_STYLE = {
+    "axes.edgecolor": GUIDE,
+    "axes.grid": True,
+    "axes.labelcolor": INK,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
+    "font.size": 11,
+    "grid.color": "#e9edf1",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "skswarm",  # The same run gives the same page.
+    "xtick.color": FAINT_INK,
+    "ytick.color": FAINT_INK,
+}
+
+
+def page_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(_STYLE, after_reset=True)
+
+
+def data_url(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _plot(
+    x_label: str, y_label: str, shares: bool = True
+) -> Callable[[Callable[..., None]], Callable[..., str]]:
+    """Turn a function that draws on axes into one that returns the picture."""
+
+    def decorate(draw: Callable[..., None]) -> Callable[..., str]:
+        @wraps(draw)
+        def picture(*data: Any) -> str:
+            with page_style():
+                figure = Figure(figsize=(4.2, 3.7), layout="constrained")
+                axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
+                if shares:
+                    axes.yaxis.set_major_formatter(PercentFormatter(1))
+                draw(axes, *data)
+                return data_url(figure)
+
+        return picture
+
+    return decorate
+
+
+@_plot("False positive rate", "True positive rate")
+def roc_plot(axes: Axes, curves: Sequence[Roc]) -> None:
+    _unit_square(axes, diagonal=True)
+    for roc, colour in zip(curves, COLOURS, strict=False):
+        axes.plot(roc.false_positive_rate, roc.true_positive_rate, color=colour, linewidth=2)
+
+
+@_plot("Cut-off on the probability", "Rows at or above the cut-off")
+def ks_plot(axes: Axes, roc: Roc) -> None:
+    _unit_square(axes, diagonal=False)
+    rates = roc.true_positive_rate, roc.false_positive_rate
+    cuts = np.r_[roc.thresholds, 0]
+    for rate, colour in zip(rates, COLOURS, strict=False):
+        axes.step(cuts, np.r_[rate, 1], where="post", color=colour, linewidth=2)
+    widest = roc.gaps.argmax()
+    # The gap holds all the way down to the next score.
+    middle = cuts[widest : widest + 2].mean()
+    axes.plot([middle] * 2, [rate[widest] for rate in rates], "o:", color=INK, markersize=4)
+
+
+@_plot("Predicted probability", "Observed rate")
+def calibration_plot(axes: Axes, curves: Sequence[Sequence[tuple[float, Rate]]]) -> None:
+    _unit_square(axes, diagonal=True)
+    for bins, colour, marker in zip(curves, COLOURS, _MARKERS, strict=False):
+        predicted, observed = zip(*bins, strict=True)
+        _points(axes, predicted, observed, color=colour, marker=marker, linestyle="none")
+
+
+def _sizes(axes: Axes, sizes: Sequence[int], scores: Sequence[Rate], chosen: int) -> None:
+    _points(axes, sizes, scores, color=COLOURS[0], marker="o")
+    axes.plot(sizes[chosen], scores[chosen].value, "o", color=COLOURS[1], markersize=11)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+
+
+size_plot = _plot("Conditions in the list", "Accuracy")(_sizes)
+cost_size_plot = _plot("Conditions in the list", "Cost per row (lower is better)", False)(_sizes)
+r2_size_plot = _plot("Conditions and terms in the list", "R²", shares=False)(_sizes)
+
+
+@_plot("Predicted", "Actual", shares=False)
+def prediction_plot(axes: Axes, predicted: np.ndarray, actual: np.ndarray) -> None:
+    ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
+    axes.plot(ends, ends, "--", color=GUIDE, linewidth=1)
+    _dots(axes, predicted, actual)
+
+
+@_plot("Predicted", "Actual less predicted", shares=False)
+def residual_plot(axes: Axes, predicted: np.ndarray, errors: np.ndarray) -> None:
+    axes.axhline(0, linestyle="--", color=GUIDE, linewidth=1)
+    _dots(axes, predicted, errors)
+
+
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    alpha = float(np.clip(8 / len(x) ** 0.5, 0.2, 0.8))
+    axes.plot(x, y, "o", color=COLOURS[0], alpha=alpha, markersize=4, markeredgewidth=0)
+    axes.locator_params(nbins=5)
+
+
+def _unit_square(axes: Axes, diagonal: bool) -> None:
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if diagonal:
+        axes.plot([0, 1], [0, 1], "--", color=GUIDE, linewidth=1)
+
+
+def _points(axes: Axes, x: Sequence[float], rates: Sequence[Rate], **style: Any) -> None:
+    values, lows, highs = zip(*rates, strict=True)
+    axes.vlines(x, lows, highs, color=style["color"], alpha=0.35, linewidth=1.5)
+    axes.plot(x, values, markersize=5, **style)

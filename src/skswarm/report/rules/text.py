@@ -1,0 +1,95 @@
+"""A rule study as text. Its comments do not keep the rules from being parsed."""
+
+from skswarm.evaluation.rule_study import RuleStudy, Study, ValueStudy
+from skswarm.report.wording import count, percent
+from skswarm.rules.formats.value_text import format_measure as measure
+
+
+def rule_text(study: RuleStudy | ValueStudy) -> str:
+    """The rules, then their estimate as comments."""
+    lines = _value_lines(study) if isinstance(study, ValueStudy) else _class_lines(study)
+    # A file's name may hold a line break, which would end the comment.
+    comments = [f"# {line if line.isprintable() else ascii(line)}" for line in lines]
+    return "\n".join([str(study.rules).rstrip("\n"), "", *comments, ""])
+
+
+def _value_lines(study: ValueStudy) -> list[str]:
+    scored, r2 = study.estimate.tally, study.estimate.tally.r2
+    weighted = ", weighted" if study.weighted else ""
+    errors = ("RMSE", scored.rmse, scored.baseline_rmse), ("MAE", scored.mae, scored.baseline_mae)
+    return [
+        "R2: undefined, as the scored rows all have one value"
+        if r2 is None
+        else f"R2: {r2:.3f}{weighted}"
+        if isinstance(r2, float)  # from sums over partitions
+        else f"R2: {r2.value:.3f} (95% interval {r2.low:.3f} to {r2.high:.3f}{weighted})",
+        *(
+            f"{name}: {measure(error)} ({measure(plain)} by always predicting the mean)"
+            for name, error, plain in errors
+        ),
+        *provenance(study),
+    ]
+
+
+def _class_lines(study: RuleStudy) -> list[str]:
+    tally = study.estimate.tally
+    accuracy = tally.accuracy
+    weighted = ", weighted" if study.weighted else ""
+    lines = [
+        f"Accuracy: {percent(accuracy.value)} "
+        f"(95% interval {percent(accuracy.low)} to {percent(accuracy.high)}{weighted})",
+        f"Majority-class rate: {percent(study.majority_rate)} "
+        f"(always {study.classes[study.majority]!r})",
+    ]
+    if study.positive is not None and (roc := study.positive_roc) is not None:
+        lines.append(f"AUC: {roc.auc:.3f} (positive class {study.classes[study.positive]!r})")
+    if study.costs:
+        lines.append(
+            f"Cost per row: {tally.mean_cost(study.class_costs):.3g} "
+            f"(the best single answer costs {tally.constant_cost(study.class_costs):.3g})"
+        )
+    if study.hierarchical_scores:
+        f_measure, precision, recall = map(percent, study.hierarchical_scores)
+        lines.append(
+            f"Hierarchical F-measure: {f_measure} (precision {precision}, recall {recall})"
+        )
+    lines += provenance(study)
+    if study.fidelity is not None:
+        lines.append(
+            f"Fidelity: {percent(study.fidelity)} (training rows on which the rules agree with the "
+            "model that they describe)"
+        )
+    return lines
+
+
+def provenance(study: Study) -> list[str]:
+    """Sentences that say which rows the estimate comes from, and how far to trust that."""
+    estimate = study.estimate
+    rows = count(estimate.tally.n_rows, "row")
+    if estimate.source == "training":
+        return [
+            f"Measured on the {rows} of {study.data_name}, of which none is known to be unseen.",
+            "If the rules were made from these rows, that flatters them: use --test FILE.",
+        ]
+    sentences = [
+        {
+            "test": f"Measured on the {rows} of the test file, {study.test_name}.",
+            "stream": f"Measured on the {rows} of {study.test_name}, by the stream's rules as they "
+            "were before that batch.",
+            "holdout": f"Estimated on {rows} held out from a second search, on the other rows.",
+            "cross-validation": f"Estimated by {estimate.n_folds}-fold cross-validation on {rows}, "
+            "each judged by a search that did not see it.",
+        }[estimate.source]
+    ]
+    if estimate.time is not None:
+        sentences = [
+            f"Estimated on {rows} in {count(estimate.n_folds, 'period')} of {estimate.time!r}: "
+            "these later rows were each judged by a search on earlier ones alone."
+        ]
+    if estimate.has_copies:
+        sentences.append("Some rows are copies of others, and were held out together with them.")
+    if estimate.source not in ("test", "stream") and study.written_in is not None:
+        sentences.append(
+            f"If {study.written_in} was made from these rows, that flatters the result."
+        )
+    return sentences

@@ -1,0 +1,1 @@
+"""Rules as text, in and out, and as SQL and Python."""

@@ -1,0 +1,1 @@
+"""The conditions that a search may use on a table, and their bitsets."""

@@ -1,0 +1,158 @@
+"""Terms: conditions on binned columns, as kernels hold them, and the rows that they cover."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.data.blocks import PADDING
+from skswarm.core.jit.bits import set_bit, span
+from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, inner_kernel, kernel
+
+# A term is a row of integers: its column, its operator, how many bins it names, and those bins.
+COLUMN, OPERATOR, SIZE, BINS = range(4)
+Term = tuple[int, ...]
+Antecedent = tuple[Term, ...]
+# The even and the odd operator of each pair are each other's opposite.
+AT_MOST, ABOVE, IN, NOT_IN, MISSING, PRESENT = range(6)
+MAX_SET_SIZE = 13
+
+# How a rule's cover moves when a monotone column moves towards the second class.
+GROWS, SHRINKS = 1, 2
+
+
+class Graph(NamedTuple):
+    """The construction graph: the terms that an ant may use, and their prices.
+
+    Each column owns ``n_bins + 2`` places, from ``first[column]``: its bins, its missing bin and
+    one more. Vertex ``2 * place`` is the term with the even operator on that bin, and the next
+    vertex is its opposite.
+    """
+
+    first: np.ndarray  # [column]
+    n_bins: np.ndarray  # [column]
+    ordered: np.ndarray  # [column]
+    monotone: np.ndarray  # [column]: -1, 0 or 1
+    column_of: np.ndarray  # [place]
+    allowed: np.ndarray  # [vertex]
+    price: np.ndarray  # [column], in nats
+    member_price: np.ndarray  # [column], for each further member of a set
+
+
+def pack_terms(terms: Sequence[Term]) -> np.ndarray:
+    packed = np.zeros((len(terms), max([BINS + MAX_SET_SIZE, *map(len, terms)])), np.int32)
+    for row, term in zip(packed, terms, strict=True):
+        row[: len(term)] = term
+    return packed
+
+
+@kernel
+def index_rows(codes: np.ndarray, first: np.ndarray, n_bins: np.ndarray, below: np.ndarray) -> None:
+    """Fill ``below[first[column] + b]`` with the rows whose bin is less than ``b``.
+
+    Any run of bins is then the difference of two bitsets.
+    """
+    for column in range(len(codes)):
+        start = first[column] + 1
+        for row in range(codes.shape[1]):
+            if codes[column, row] != PADDING:
+                set_bit(below[start + codes[column, row]], row)
+        for place in span(start, start + n_bins[column] + 1):
+            previous = np.uint64(place - np.uint64(1))
+            for word in span(0, below.shape[1]):
+                below[place, word] |= below[previous, word]
+
+
+@inner_inline_kernel
+def _bin_range(term: np.ndarray, n_bins: int) -> tuple[int, int]:
+    """The run of bins that passes a term, before any members of a set are taken out."""
+    operator, named = term[OPERATOR], int(term[BINS])
+    if operator == AT_MOST:
+        return 0, named + 1
+    if operator == ABOVE:
+        return named + 1, n_bins
+    if operator == IN:
+        return named, term[BINS + term[SIZE] - 1] + 1
+    if operator == MISSING:
+        return n_bins, n_bins + 1
+    return 0, n_bins
+
+
+@inner_kernel
+def passes(term: np.ndarray, code: int, n_bins: int) -> bool:
+    start, stop = _bin_range(term, n_bins)
+    if not start <= code < stop:
+        return False
+    if term[OPERATOR] != IN and term[OPERATOR] != NOT_IN:
+        return True
+    listed = False
+    for member in range(term[SIZE]):
+        listed |= term[BINS + member] == code
+    return listed == (term[OPERATOR] == IN)
+
+
+@kernel
+def restrict(
+    cover: np.ndarray, term: np.ndarray, below: np.ndarray, first: int, n_bins: int
+) -> None:
+    """Keep in ``cover`` the rows that pass a term. A set's members ascend."""
+    start, stop = _bin_range(term, n_bins)
+    low, high = below[first + start], below[first + stop]
+    for word in span(0, len(cover)):
+        cover[word] &= high[word] & ~low[word]
+    if term[OPERATOR] != IN and term[OPERATOR] != NOT_IN:
+        return
+    outside = term[OPERATOR] == NOT_IN
+    for member in range(0 if outside else 1, term[SIZE]):
+        # Take out this member, or else the gap between it and the one before.
+        here = first + term[BINS + member]
+        low = below[here if outside else first + term[BINS + member - 1] + 1]
+        high = below[here + 1 if outside else here]
+        for word in span(0, len(cover)):
+            cover[word] &= ~high[word] | low[word]
+
+
+@inner_inline_kernel
+def set_term(term: np.ndarray, column: int, operator: int, named: int) -> None:
+    term[COLUMN], term[OPERATOR], term[SIZE], term[BINS] = column, operator, 1, named
+
+
+@inner_inline_kernel
+def copy_term(source: np.ndarray, target: np.ndarray) -> None:
+    for field in span(0, BINS + source[SIZE]):
+        target[field] = source[field]
+
+
+@inner_inline_kernel
+def vertex_of(graph: Graph, column: int, operator: int, named: int) -> int:
+    return 2 * (graph.first[column] + named) + operator % 2
+
+
+@inline_kernel
+def term_at(graph: Graph, vertex: int, term: np.ndarray) -> None:
+    column = graph.column_of[vertex // 2]
+    named = vertex // 2 - graph.first[column]
+    pair = MISSING if named == graph.n_bins[column] else AT_MOST if graph.ordered[column] else IN
+    set_term(term, column, pair + vertex % 2, named)
+
+
+@inline_kernel
+def rule_price(graph: Graph, terms: np.ndarray, length: int) -> float:
+    price = 0.0
+    for i in range(length):
+        column = terms[i, COLUMN]
+        price += graph.price[column] + (terms[i, SIZE] - 1) * graph.member_price[column]
+    return price
+
+
+@inline_kernel
+def rule_trend(graph: Graph, terms: np.ndarray, length: int) -> int:
+    """GROWS, SHRINKS, both or neither."""
+    trend = 0
+    for i in range(length):
+        sign, operator = graph.monotone[terms[i, COLUMN]], terms[i, OPERATOR]
+        if sign != 0 and operator <= ABOVE:
+            trend |= GROWS if (operator == ABOVE) == (sign > 0) else SHRINKS
+        elif sign != 0 and operator <= NOT_IN:
+            trend |= GROWS | SHRINKS
+    return trend

@@ -1,0 +1,1 @@
+"""A rule model: conditions, consequents and a policy."""

@@ -1,0 +1,84 @@
+"""Crisp conditions: one test of one column."""
+
+import operator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import numpy as np
+
+from skswarm.core.data.table import Category, Column, Table, to_seconds
+
+Operator = Literal["<", "<=", ">", ">=", "==", "!=", "in", "not in", "is missing", "is not missing"]
+
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+ORDERINGS = ("<", "<=", ">", ">=")
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """A test of one column, such as ``age > 30`` or ``job in {"clerk", "cook"}``.
+
+    A comparison with a missing value is false, also under ``!=`` and ``not in``. A category that
+    training never saw is in no listed set, and has no place in an ordinal column's order.
+
+    ``value`` is a number for a numeric column (any comparison), a ``datetime`` for a date column
+    (``<`` and ``>=``), a category or a tuple of them for a categorical column (``==``, ``!=``,
+    ``in``, ``not in``, and any comparison if it is ordinal), and None for a test of missingness.
+    """
+
+    column: Column
+    operator: Operator
+    value: Any = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and self._meaning() == other._meaning()
+
+    def __hash__(self) -> int:
+        return hash((self.column, self.operator, self.value))
+
+    def _meaning(self) -> tuple[Any, ...]:
+        """A nominal column's other categories change no answer, and a model file omits them."""
+        column = self.column
+        order = column.categories if column.kind == "ordinal" else ()
+        return column.name, column.kind, order, column.missing_codes, self.operator, self.value
+
+    @property
+    def tests_missing(self) -> bool:
+        return self.operator in ("is missing", "is not missing")
+
+    @property
+    def uses_order(self) -> bool:
+        """Whether this compares the levels of an ordinal column."""
+        return self.column.is_categorical and self.operator in ORDERINGS
+
+    def listed(self) -> tuple[tuple[Category, ...], bool]:
+        """A test of categories as a set: its members, and whether a row must be outside it."""
+        if self.operator in ("in", "not in"):
+            return self.value, self.operator == "not in"
+        if self.operator in ("==", "!="):
+            return (self.value,), self.operator == "!="
+        levels, compare = self.column.categories, COMPARISONS[self.operator]
+        rank = levels.index(self.value)
+        return tuple(level for i, level in enumerate(levels) if compare(i, rank)), False
+
+    def holds(self, table: Table) -> np.ndarray:
+        """The rows that pass. The table's column of this name is of a kind that fits."""
+        found, cells = table.column(self.column.name)
+        if self.tests_missing:
+            return table.missing(found.name) == (self.operator == "is missing")
+        if self.column.is_categorical:
+            members, outside = self.listed()
+            wanted = set(members)
+            passes = [(category in wanted) != outside for category in found.categories]
+            return np.array([*passes, False])[cells]
+        threshold = to_seconds(self.value) if isinstance(self.value, datetime) else self.value
+        passed = COMPARISONS[self.operator](cells, threshold)
+        return passed & ~np.isnan(cells) if self.operator == "!=" else passed

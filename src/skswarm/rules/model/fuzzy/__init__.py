@@ -1,0 +1,1 @@
+"""Fuzzy rules and their linguistic terms."""

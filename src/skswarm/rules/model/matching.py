@@ -1,0 +1,99 @@
+"""Finding a model's columns in new data, by name, and reading each as the kind that was learned."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from skswarm.core.data.frame_text import first_word
+from skswarm.core.data.frames import Source
+from skswarm.core.data.missing_codes import code_cells
+from skswarm.core.data.series import Cells
+from skswarm.core.data.table import (
+    Category,
+    Column,
+    Table,
+    blank_cells,
+    float32_twins,
+    to_seconds,
+)
+from skswarm.core.messages import suggestion
+from skswarm.rules.model.conditions import Condition
+
+
+def matched_table(X: Any, columns: Sequence[Column]) -> Table:
+    """The cells of ``X`` for each learned column, in a form that its conditions can test."""
+    source = Source(X)
+    if absent := [column.name for column in columns if column.name not in source.positions]:
+        raise ValueError(
+            f"The rules use the column {absent[0]!r}, which the data lacks. "
+            + suggestion(absent[0], source.names)
+        )
+    table = source.read_as(columns)
+    return Table.of([_as_learned(column, table) for column in columns], len(table))
+
+
+def matching_values(condition: Condition) -> tuple[tuple[Category, ...], bool]:
+    """As ``Condition.listed``, with the other spellings that ``matched_table`` accepts, and
+    without any missing code."""
+    members, outside = condition.listed()
+    codes = code_cells(condition.column.missing_codes)
+    members = tuple(member for member in members if member not in codes)
+    twins, listed = _twins(condition.column), set(members)
+    return (*members, *(twin for twin, code in twins.items() if code in listed)), outside
+
+
+@lru_cache(maxsize=64)  # an export asks once for each condition
+def _twins(column: Column) -> dict[Category, Category]:
+    return float32_twins(column.categories)
+
+
+def _as_learned(learned: Column, table: Table) -> Cells:
+    found, cells = table.column(learned.name)
+    if table.missing(learned.name).all():
+        return learned, blank_cells(learned, len(table))
+    expected, held = _contents(learned), _contents(found)
+    if learned.is_categorical:
+        if not expected or expected & held:
+            if twins := float32_twins(learned.categories):
+                found = replace(found, categories=tuple(twins.get(c, c) for c in found.categories))
+            return found, cells
+    elif found.kind == learned.kind:
+        return found, np.ascontiguousarray(cells)  # several conditions may scan it
+    elif learned.kind == "numeric" and held == {"numbers"}:
+        return learned, np.array([*found.categories, np.nan], np.float64)[cells]
+    elif learned.kind == "date" and held == {"text"}:
+        if (word := first_word(found.categories)) is not None:
+            _iso_seconds(learned.name, str(word))  # the cell to blame, if there is one
+        seconds = [_iso_seconds(learned.name, str(text)) for text in found.categories]
+        return learned, np.array([*seconds, np.nan])[cells]
+    odd = next((value for value in found.categories if _content(value) not in expected), None)
+    if learned.kind == "numeric":
+        odd = first_word(found.categories) or odd
+    example = "" if odd is None else f", such as {odd!r}"
+    raise ValueError(
+        f"The rules expect {' or '.join(sorted(expected))} in column {learned.name!r}, "
+        f"but it holds {' and '.join(sorted(held - expected))}{example}."
+    )
+
+
+def _contents(column: Column) -> set[str]:
+    if column.is_categorical:
+        return set(map(_content, column.categories))
+    return {"dates" if column.kind == "date" else "numbers"}
+
+
+def _content(category: Any) -> str:
+    return "text" if isinstance(category, str) else "numbers"
+
+
+def _iso_seconds(name: str, text: str) -> float:
+    try:
+        return to_seconds(datetime.fromisoformat(text))
+    except ValueError:
+        raise ValueError(
+            f"The rules expect dates such as 2024-01-31 in column {name!r}, but it holds {text!r}."
+        ) from None

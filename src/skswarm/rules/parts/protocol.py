@@ -1,0 +1,205 @@
+"""The kinds of part, and what each must do.
+
+A part is a frozen dataclass of plain data. It holds settings only; a fit's state is in a ``Run``.
+A new one subclasses its kind here, and is listed in ``skswarm.rules.parts``.
+
+A fit goes: the discretizer bins the table, the stopping rule may hold rows out, and the strategy
+asks the search for rules until the stopping rule has had enough. The search reads the graph and
+the pheromone policy from ``run.parts``, and reaches the heuristic, the quality measure and the
+pruner through the kernels of ``judging``.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from skswarm.core.data.binning import Bins
+    from skswarm.core.data.table import Column
+    from skswarm.optimize.pheromone import PheromonePolicy
+    from skswarm.rules.parts.judging import Measure, Problem
+    from skswarm.rules.parts.run import Run
+    from skswarm.rules.training import ClassificationData
+
+
+class Found(NamedTuple):
+    """A rule that a search found."""
+
+    terms: np.ndarray  # as in `coverage`, and exactly as long as the rule
+    label: int
+    quality: float
+    pheromone: np.ndarray | None = None  # [column]: the trail's share on each, from a colony
+
+
+class Mined(NamedTuple):
+    """A whole model. If it is not ordered, the most confident matching rule decides."""
+
+    rules: Sequence[Found]
+    default: int
+    ordered: bool = True
+
+
+class ListGoal(NamedTuple):
+    """What a search for whole lists is asked for. Kernels can take it."""
+
+    max_uncovered: float  # a list is complete once the remaining rows are no larger
+    max_rules: int  # without the default rule
+    pessimistic: bool  # for `judging.rule_errors`
+    ordered: bool
+
+
+Finder = Callable[["Problem"], Found | None]
+
+
+class Parts(NamedTuple):
+    """A learner's parts. Those that its search has no use for are None."""
+
+    strategy: Strategy
+    search: RuleSearch
+    graph: ConstructionGraph | None
+    heuristic: Heuristic | None
+    quality: Quality
+    pruner: Pruner
+    pheromone: PheromonePolicy | None
+    discretizer: Discretizer
+    stopping: StoppingRule
+    local_search: LocalSearch | None
+
+
+@dataclass(frozen=True)
+class Part:
+    def defaults(self) -> dict[str, Any]:
+        """Parts for the places that the user left empty, by their names in ``Parts``.
+
+        The strategy is asked first, then the graph, then the search.
+        """
+        return {}
+
+    def check(self, parts: Parts) -> None:
+        """Raise ``misfit`` if this cannot work with the others. No data has been read yet."""
+
+    def misfit(self, other: Any, reason: str) -> ValueError:
+        return ValueError(f"{type(self).__name__} does not fit {type(other).__name__}: {reason}.")
+
+
+@dataclass(frozen=True)
+class Strategy(Part, ABC):
+    """How rules make a model."""
+
+    @abstractmethod
+    def mine(self, run: Run) -> Mined: ...
+
+
+@dataclass(frozen=True)
+class RuleSearch(Part, ABC):
+    """How a rule is found. It reports its iterations through ``run.monitor``."""
+
+    # Of "graph", "heuristic" and "pheromone". A user who gives one of these is refused.
+    unused: ClassVar[tuple[str, ...]] = ()
+    # With pheromone of its own, it leaves `pheromone_` even where it finds no rule.
+    has_pheromone: ClassVar[bool] = False
+
+    @abstractmethod
+    def start(self, run: Run) -> Finder:
+        """A function, for this fit, from a problem to its best pruned rule or else None.
+
+        The strategy ends at a rule without terms, or one that covers less than ``min_size``.
+        """
+
+    def builds_lists(self, parts: Parts) -> bool:
+        """Whether ``find_list`` works with these parts."""
+        return False
+
+    def find_list(self, run: Run, goal: ListGoal) -> Mined:
+        """The best whole model for ``run.problem(run.training)``."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ConstructionGraph(Part, ABC):
+    """What ants walk on. ``AntColony`` hands its work to these methods, which are as a search's,
+    and they find its settings in ``run.parts.search``."""
+
+    @abstractmethod
+    def start(self, run: Run) -> Finder: ...
+
+    def builds_lists(self, parts: Parts) -> bool:
+        return False
+
+    def find_list(self, run: Run, goal: ListGoal) -> Mined:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Quality(Part, ABC):
+    """How good a rule is; higher is better."""
+
+    @abstractmethod
+    def measure(self) -> Measure:
+        """``Measure(address_of(a kernel, QUALITY), its settings)``."""
+
+
+@dataclass(frozen=True)
+class Heuristic(Part, ABC):
+    """How much a term appeals to an ant, before any pheromone."""
+
+    # Whether no term appeals more than one whose rows are all of the class, however few they are.
+    highest_when_pure: ClassVar[bool] = False
+
+    @abstractmethod
+    def address(self) -> int:
+        """``address_of(a kernel, HEURISTIC)``."""
+
+
+@dataclass(frozen=True)
+class Pruner(Part):
+    """How a rule is shortened, by its own ``quality`` or else the learner's."""
+
+    kind: ClassVar[int]
+    quality: Any = None
+
+
+@dataclass(frozen=True)
+class LocalSearch(Part, ABC):
+    """How the best rule of a search is improved, before the strategy takes it."""
+
+    @abstractmethod
+    def improve(self, run: Run, problem: Problem, rule: Found) -> Found:
+        """A rule that is no worse, and has at least one term."""
+
+
+@dataclass(frozen=True)
+class Discretizer(Part, ABC):
+    """How a column of numbers or dates is binned."""
+
+    # Whether the bins are only the places where a search may cut, and too fine to be terms.
+    fine: ClassVar[bool] = False
+
+    @abstractmethod
+    def bins(self, column: Column, cells: np.ndarray, data: ClassificationData) -> Bins: ...
+
+
+@dataclass(frozen=True)
+class StoppingRule(Part, ABC):
+    """When there are enough rules. Only sequential covering calls ``enough`` and ``keep``."""
+
+    @abstractmethod
+    def max_uncovered(self, run: Run, size: float) -> float:
+        """How much may stay uncovered, of rows of this size."""
+
+    def hold_out(self, run: Run) -> np.ndarray | None:
+        """Rows to move from ``run.training`` to ``run.validation``, before the search."""
+        return None
+
+    def enough(self, run: Run, mined: Mined) -> bool:
+        """Asked after each rule."""
+        return False
+
+    def keep(self, run: Run, mined: Mined) -> int:
+        """How many of the first rules stay in the end."""
+        return len(mined.rules)

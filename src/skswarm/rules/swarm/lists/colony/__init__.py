@@ -1,0 +1,1 @@
+"""The colony that searches whole lists, whether they predict classes or numbers."""

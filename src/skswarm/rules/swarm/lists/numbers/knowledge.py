@@ -1,0 +1,115 @@
+"""Domain knowledge about a number: what a monotone column and a kept rule ask of the rest."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from skswarm.core.data.table import Table
+from skswarm.rules.constraints import Constraints, monotone_directions
+from skswarm.rules.formats.text import format_conditions
+from skswarm.rules.formats.value_parsing import parse_value_rules
+from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.consequents import ValueConsequent
+
+_WAY_OUT = "Change either, or set monotonic_mode='soft'."
+
+
+@dataclass(frozen=True)
+class RegressionConstraints(Constraints):
+    kept: list[ValueConsequent]  # of the starting rules, if they are kept
+    linear: bool
+
+    @staticmethod
+    def about(parameters: Any, table: Table) -> "RegressionConstraints":
+        start = _starting_rules(parameters.initial_rules, table)
+        return RegressionConstraints._checked(
+            parameters,
+            table.columns,
+            monotone=monotone_directions(parameters.monotonic_cst, table.columns),
+            antecedents=[conditions for conditions, _ in start],
+            fixed_labels=[],
+            kept=[then for _, then in start] if parameters.keep_initial_rules else [],
+            linear=parameters.consequent == "linear" and parameters.max_terms != 0,
+        )
+
+    @property
+    def n_kept(self) -> int:
+        return len(self.kept)
+
+    @property
+    def untestable(self) -> list[str]:
+        """Two formulas that meet at a threshold cross somewhere, so a hard constraint leaves its
+        column to the formulas."""
+        return list(self.monotone) if self.hard and self.linear else []
+
+    def later_range(self, position: int) -> tuple[float, float]:
+        """What the rule at a position may predict, if the kept rules above it are to hold."""
+        floor, ceiling = -math.inf, math.inf
+        for antecedent, then in zip(self.antecedents[:position], self.kept, strict=False):
+            trends, (low, high) = self._trends(antecedent) if self.hard else (), _range(then)
+            floor = max(floor, high) if -1 in trends else floor
+            ceiling = min(ceiling, low) if 1 in trends else ceiling
+        return floor, ceiling
+
+    def enforced(
+        self, antecedents: Sequence[Sequence[Condition]], learned: Sequence[ValueConsequent]
+    ) -> list[ValueConsequent]:
+        """The consequents, with the kept ones in place and hard constraints true.
+
+        The search keeps the order on the rows that it sees; this keeps it whatever those were.
+        """
+        limits = self.later_range(self.n_kept)
+        consequents = [*self.kept, *(_within(then, *limits) for then in learned[self.n_kept :])]
+        for position in reversed(range(self.n_kept, len(antecedents)) if self.hard else ()):
+            for trend in self._trends(antecedents[position]):
+                consequents[position] = max(
+                    consequents[position:], key=lambda c: trend * c.intercept
+                )
+        return consequents
+
+    def _check_starting_rules(self) -> None:
+        super()._check_starting_rules()
+        for position, (antecedent, then) in enumerate(
+            zip(self.antecedents, self.kept, strict=False)
+        ):
+            rule = format_conditions(antecedent)
+            for term in then.terms:
+                if term.column not in self.usable:
+                    raise ValueError(
+                        f"initial_rules uses {term.column.name!r}, which is forbidden."
+                    )
+            signs = [t.coefficient * self.monotone.get(t.column.name, 0) for t in then.terms]
+            (floor, ceiling), (low, high) = self.later_range(position), _range(then)
+            after = self.later_range(position + 1)
+            no_room = after[0] > after[1] or after[0] == math.inf or after[1] == -math.inf
+            if self.hard and (
+                min(signs, default=0) < 0 or low < floor or high > ceiling or no_room
+            ):
+                raise ValueError(f"The kept rule {rule} goes against monotonic_cst. {_WAY_OUT}")
+        for antecedent in self.antecedents[self.n_kept :] if self.untestable else ():
+            if self._trends(antecedent):
+                raise ValueError(
+                    f"The starting rule {format_conditions(antecedent)} tests a column of "
+                    f"monotonic_cst, which with linear rules only a kept rule may. {_WAY_OUT}"
+                )
+
+
+def _range(then: ValueConsequent) -> tuple[float, float]:
+    low, high = then.bounds or (-math.inf, math.inf)
+    value = min(max(then.intercept, low), high)
+    return (low, high) if then.terms else (value, value)
+
+
+def _within(then: ValueConsequent, floor: float, ceiling: float) -> ValueConsequent:
+    low, high = (min(max(end, floor), ceiling) for end in _range(then))
+    return ValueConsequent(low) if low == high else replace(then, bounds=(low, high))
+
+
+def _starting_rules(
+    rules: Any, table: Table
+) -> list[tuple[tuple[Condition, ...], ValueConsequent]]:
+    """Without any default rule: that one is always learned."""
+    if rules is None:
+        return []
+    return [rule for rule in parse_value_rules(str(rules), table) if rule[0]]

@@ -1,1 +1,0 @@
-"""Running methods over data sets, and testing their differences."""

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from skswarm.core import as_table
+from skswarm.evaluation.estimates import estimate, size_curve
+from skswarm.evaluation.folds import stratified_folds
+from skswarm.evaluation.sample import Sample
+from skswarm.rules import SwarmRuleClassifier
+
+
+def sample_of(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.random((n_rows, 3))
+    y = (X.sum(axis=1) + rng.normal(0, 0.1, n_rows) > 1.5).astype(int)
+    return Sample(as_table(X), y, np.array(["low", "top"], object))
+
+
+def test_folds_share_out_each_class_evenly():
+    y = np.repeat([0, 1, 2, 3], [53, 20, 3, 1])
+    folds = stratified_folds(y, 5, seed=0)
+    for rows in (y == 0, y == 1, y == 2, y >= 0):
+        assert np.ptp(np.bincount(folds[rows], minlength=5)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "source", "n_fits"), [(100, "cross-validation", 5), (5000, "holdout", 1)]
+)
+def test_only_unseen_rows_are_scored(n_rows, source, n_fits, monkeypatch):
+    sample, fits = sample_of(n_rows), []
+    model = SwarmRuleClassifier(max_iter=2, random_state=0).fit(sample.X, sample.labels)
+    fit = SwarmRuleClassifier.fit
+
+    def spy(learner, X, *rest):
+        fits.append((fit(learner, X, *rest), ~np.isin(sample.X.arrays[0], X.arrays[0])))
+
+    monkeypatch.setattr(SwarmRuleClassifier, "fit", spy)
+    found = estimate(model, sample)
+    right = np.concatenate(
+        [model.predict(sample.X.take(unseen)) == sample.labels[unseen] for model, unseen in fits]
+    )
+    assert (found.source, len(fits)) == (source, n_fits)
+    assert found.tally.n_rows == len(right) == n_fits * n_rows / 5
+    assert found.tally.accuracy.value == pytest.approx(right.mean())
+
+
+def test_each_size_is_what_its_complexity_gives():
+    sample = sample_of(300)
+    model = SwarmRuleClassifier(random_state=0).fit(sample.X, sample.labels)
+    points = size_curve(model, estimate(model, sample), sample)
+    assert len({point.rules.n_conditions for point in points}) == len(points) >= 3
+    for point in points:
+        again = clone(model).set_params(complexity=point.complexity).fit(sample.X, sample.labels)
+        assert again.rules_ == point.rules
