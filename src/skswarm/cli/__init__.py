@@ -15,6 +15,7 @@ from skswarm import __version__
 from skswarm.cli import show
 from skswarm.cli.associate import command as associate
 from skswarm.cli.compare import command as compare
+from skswarm.cli.compile import compile_
 from skswarm.cli.errors import guarded
 from skswarm.cli.map.command import map_
 from skswarm.cli.network import command as network
@@ -37,6 +38,7 @@ _app.command("rules", epilog=rules.EPILOG, context_settings=_GLOBS)(guarded(rule
 for _command in (map_, network.network, associate.associate, predict.predict, show.show):
     _settings = _GLOBS if _command is predict.predict else None
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))
+_app.command("compile")(guarded(compile_))
 _app.command("compare", epilog=compare.EPILOG)(guarded(compare.compare))
 
 
