@@ -13,7 +13,6 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.utils import check_array
 
 from skswarm.core.data.frame_text import MisfitError, Reading, TextCounts, TextParser, may_be_values
 from skswarm.core.data.missing_codes import blanked
@@ -27,7 +26,6 @@ from skswarm.core.data.table import (
     numbers_as_categories,
 )
 from skswarm.core.messages import suggestion
-from skswarm.core.partitions.base import PartitionedSource
 
 _EXACT = 2**53  # A double holds every integer up to here.
 _FIRST_ROWS = 200
@@ -261,13 +259,15 @@ def _position(item: Any, positions: dict[str, int], parameter: str) -> int:
 def _frame_or_array(X: Any) -> nw.DataFrame[Any] | np.ndarray:
     if nw.dependencies.is_polars_lazyframe(X):
         raise ValueError("X is a Polars LazyFrame, which holds no rows yet. Pass X.collect().")
-    if nw.dependencies.is_dask_dataframe(X) or isinstance(X, PartitionedSource):
+    if nw.dependencies.is_dask_dataframe(X) or callable(getattr(type(X), "partitions", None)):
         raise ValueError(
             "Only SwarmRuleClassifier, SwarmRuleRegressor, ESOM, ACOB and ACOE fit on rows that "
             "are in partitions, and this needs them in memory. Pass X.compute(), or a sample."
         )
     if nw.dependencies.is_into_dataframe(X):
         return nw.from_native(X, eager_only=True)
+    from sklearn.utils import check_array  # A table or a frame is read without scikit-learn.
+
     if isinstance(X, list | tuple):
         # NumPy would turn the numbers of mixed rows into text.
         rows = np.asarray(X)

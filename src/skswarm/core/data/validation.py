@@ -1,4 +1,7 @@
-"""The checks that every estimator makes of its data."""
+"""The checks that every estimator makes of its data.
+
+scikit-learn takes a second to import, so only the checks that need it do so.
+"""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -7,10 +10,6 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from skswarm.core.data.frames import Source, as_table, positional_names
 from skswarm.core.data.series import is_missing
@@ -26,24 +25,24 @@ def refuse_above(count: int, most: int, what: str, advice: str = "") -> None:
         raise ValueError(f"There are {count:,} {what}, and the limit is {most:,}. {advice}".strip())
 
 
-def training_table(estimator: BaseEstimator, X: Any, categorical_features: Any) -> Table:
+def training_table(estimator: Any, X: Any, categorical_features: Any) -> Table:
     """Read training data, and record its columns on the estimator."""
     table = as_table(X, categorical_features)
     if isinstance(X, Table):
         record_columns(estimator, table.columns)
     else:
-        validate_data(estimator, X, reset=True, skip_check_array=True)
+        _check_features(estimator, X, reset=True)
         estimator.columns_ = table.columns
     return table
 
 
-def record_columns(estimator: BaseEstimator, columns: tuple[Column, ...]) -> None:
+def record_columns(estimator: Any, columns: tuple[Column, ...]) -> None:
     """For training data that scikit-learn cannot read the names of."""
     estimator.columns_, estimator.n_features_in_ = columns, len(columns)
     estimator.feature_names_in_ = np.array([column.name for column in columns], dtype=object)
 
 
-def prediction_table(estimator: BaseEstimator, X: Any) -> Table:
+def prediction_table(estimator: Any, X: Any) -> Table:
     """Read new data, which must have the training columns in the training order."""
     columns = estimator.columns_
     if isinstance(X, Table):
@@ -53,10 +52,10 @@ def prediction_table(estimator: BaseEstimator, X: Any) -> Table:
     if nw.dependencies.is_into_dataframe(X):
         _check_column_labels(estimator, nw.from_native(X, eager_only=True).columns)
     if nw.dependencies.is_into_dataframe(X) or getattr(X, "ndim", 0) == 2:
-        validate_data(estimator, X, reset=False, skip_check_array=True)
+        _check_features(estimator, X, reset=False)
     source = Source(X)
     if len(source.names) != len(columns):
-        validate_data(estimator, X, reset=False, skip_check_array=True)
+        _check_features(estimator, X, reset=False)
     source.refuse_empty()
     table = source.read_as(columns, source.names)
     renamed = tuple(
@@ -66,7 +65,13 @@ def prediction_table(estimator: BaseEstimator, X: Any) -> Table:
     return Table(renamed, table.arrays, table.n_rows)
 
 
-def _check_column_labels(estimator: BaseEstimator, labels: list[Any]) -> None:
+def _check_features(estimator: Any, X: Any, reset: bool) -> None:
+    from sklearn.utils.validation import validate_data
+
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def _check_column_labels(estimator: Any, labels: list[Any]) -> None:
     """scikit-learn compares only labels that are text, and would take the others by position."""
     trained, found = [column.name for column in estimator.columns_], list(map(str, labels))
     positions = [str(position) for position in range(len(trained))]
@@ -83,9 +88,9 @@ def _check_column_labels(estimator: BaseEstimator, labels: list[Any]) -> None:
 
 def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, in the labels' own type, and each row's index into them."""
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    labels = column_or_1d(_with_own_types(y), warn=True)
+    from sklearn.utils.multiclass import check_classification_targets
+
+    labels = _target_cells(y)
     if len(labels) != n_rows:
         raise ValueError(f"The table has {n_rows} rows, but there are {len(labels)} labels.")
     if labels.dtype == object:
@@ -121,9 +126,7 @@ def target_name(y: Any) -> str | None:
 
 def target_values(y: Any, n_rows: int) -> np.ndarray:
     """The target of a regression, as finite floats."""
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    cells = column_or_1d(_with_own_types(y), warn=True)
+    cells = _target_cells(y)
     if len(cells) != n_rows:
         raise ValueError(f"The table has {n_rows} rows, but the target has {len(cells)}.")
     if cells.dtype.kind not in "biuf":
@@ -153,16 +156,19 @@ def _target_value(cell: Any, row: int) -> float:
     return float(cell)
 
 
-def _with_own_types(y: Any) -> Any:
-    """scikit-learn would turn pandas' own integers and booleans into floats."""
+def _target_cells(y: Any) -> np.ndarray:
+    from sklearn.utils import column_or_1d
+
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if nw.dependencies.is_pandas_dataframe(y):
         dtypes = list(y.dtypes)
     else:
         dtypes = [getattr(y, "dtype", None)]
     pandas = nw.dependencies.get_pandas()
     if pandas and any(isinstance(dtype, pandas.api.extensions.ExtensionDtype) for dtype in dtypes):
-        return np.asarray(y.astype(object))
-    return y
+        y = np.asarray(y.astype(object))  # scikit-learn would turn their integers into floats.
+    return column_or_1d(y, warn=True)
 
 
 def _refuse_objects(labels: np.ndarray) -> None:

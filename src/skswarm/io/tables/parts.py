@@ -52,7 +52,7 @@ class Part:
 
     @contextmanager
     def open(self, options: ReadOptions, note: Note) -> Iterator[Source]:
-        reader, span = import_module(f"skswarm.io.{self.format}"), filter(None, [self.span])
+        reader, span = import_module(f"skswarm.io.tables.{self.format}"), filter(None, [self.span])
         with reader.open_table(self.path, options, note, *span) as source:
             yield _WithKeys(source, dict(self.keys)) if self.keys else source
 

@@ -80,7 +80,9 @@ def _opened(
         if options.sheet is not None and format_of(path) != "excel":
             note(f"{path.name} is not a workbook, so --sheet does not apply to it.")
         # Each format's module, and with it its library, is imported only when a file needs it.
-        opened = import_module(f"skswarm.io.{format_of(path)}").open_table(path, options, note)
+        opened = import_module(f"skswarm.io.tables.{format_of(path)}").open_table(
+            path, options, note
+        )
     try:
         with opened as source:
             yield source, styles
