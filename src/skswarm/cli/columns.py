@@ -10,7 +10,7 @@ from skswarm.cli.errors import blaming
 from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
 from skswarm.io.tables import header
-from skswarm.io.tables.categories import match_trained
+from skswarm.io.tables.columns.categories import match_trained
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.io.tables.source import Note
 

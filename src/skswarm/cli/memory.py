@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from skswarm.core.partitions.base import import_dask
-from skswarm.io.tables.listing import format_of, list_files
+from skswarm.core.partitions import import_dask
+from skswarm.io.tables.multifile.listing import format_of, list_files
 
 # Reading and fitting at their peak take about so many bytes.
 _BYTES_PER_CELL = 24
@@ -22,7 +22,7 @@ def exceeds_memory(data: Path) -> bool:
         for file in {*files} - {*parquet}
     )
     if parquet:
-        from skswarm.io.tables.parquet import count_cells
+        from skswarm.io.tables.formats.parquet import count_cells
 
         needed += _BYTES_PER_CELL * count_cells(parquet)
     return needed > _SURELY_SMALL and needed > machine_memory()

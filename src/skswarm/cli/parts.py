@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from skswarm.cli.console import note
 from skswarm.core.data.cells import AmbiguousError
 from skswarm.distributed.waiting import results
+from skswarm.io.tables.multifile.parts import Part, split, whole_files
+from skswarm.io.tables.multifile.schema_merge import tentatively
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.parts import Part, split, whole_files
-from skswarm.io.tables.schema_merge import tentatively
 from skswarm.io.tables.source import EmptyTableError, Styles
 
 Result = TypeVar("Result")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse a path that cannot be written, or that would replace another file of the run."""
-    from skswarm.io.tables.listing import is_several, list_files
+    from skswarm.io.tables.multifile.listing import is_several, list_files
 
     taken = [
         (file, "an input")

@@ -9,10 +9,10 @@ import numpy as np
 from skswarm.cli.console import note
 from skswarm.core.data.table import Column, Table, categorical
 from skswarm.core.messages import listing
-from skswarm.io.tables.csv_output import csv_chunks
 from skswarm.io.tables.reading import ending
 from skswarm.io.tables.source import Note, RowsLeftOut
-from skswarm.report.maps.guidance import cluster_classes
+from skswarm.io.tables.writing.csv_output import csv_chunks
+from skswarm.report.maps.text import cluster_classes
 from skswarm.report.wording import count
 
 PLACEMENT = ("grid_row", "grid_column", "cluster")
@@ -73,7 +73,7 @@ def row_text(table: Table, path: Path | None, data: Path) -> Iterable[str]:
     """CSV, unless the path asks for a .cls file. Its classes count from 1; outliers are 0."""
     if not _is_cls(path):
         return csv_chunks(table)
-    from skswarm.io.tables.databionics import cls_text
+    from skswarm.io.tables.formats.databionics import cls_text
 
     return [cls_text(table.column("cluster")[1] + 1, row_keys(data))]
 
@@ -82,7 +82,7 @@ def row_keys(data: Path) -> np.ndarray | None:
     """The keys of an .lrn file's rows."""
     if ending(data) != ".lrn":
         return None
-    from skswarm.io.tables.databionics import read_keys
+    from skswarm.io.tables.formats.databionics import read_keys
 
     return read_keys(data)
 

@@ -14,7 +14,7 @@ from skswarm.core.data.table import Column
 from skswarm.core.messages import listing, suggestion
 from skswarm.io.model_file.parameters import part_named
 from skswarm.io.tables import header
-from skswarm.io.tables.categories import integer_codes
+from skswarm.io.tables.columns.categories import integer_codes
 from skswarm.rules import RuleList
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from skswarm.core.data.table import Table
 from skswarm.core.files import StrPath
-from skswarm.core.partitions.base import PartitionedSource, Partitions, import_dask
+from skswarm.core.partitions import PartitionedSource, Partitions, import_dask
 from skswarm.distributed.rounds import Pooled
+from skswarm.io.tables.multifile.parts import Part, split, whole_files
+from skswarm.io.tables.multifile.schema_merge import Agreement
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.parts import Part, split, whole_files
-from skswarm.io.tables.schema_merge import Agreement
 from skswarm.io.tables.source import Note
 
 

@@ -6,7 +6,7 @@ from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skswarm.io.model_file.document import load, save
-    from skswarm.io.tables.databionics import read_cls, read_lrn, write_cls, write_lrn
+    from skswarm.io.tables.formats.databionics import read_cls, read_lrn, write_cls, write_lrn
     from skswarm.io.tables.reading import ReadOptions, read_table
 
 __all__ = [
@@ -24,7 +24,7 @@ __all__ = [
 __getattr__, __dir__ = lazy_names(
     __name__,
     {
-        "tables.databionics": ["read_cls", "read_lrn", "write_cls", "write_lrn"],
+        "tables.formats.databionics": ["read_cls", "read_lrn", "write_cls", "write_lrn"],
         "model_file.document": ["load", "save"],
         "tables.reading": ["ReadOptions", "read_table"],
     },

@@ -22,15 +22,15 @@ from skswarm.cli.settings import (
 from skswarm.core.data.table import Table
 from skswarm.evaluation.screening import named_as_identifier, unusable_columns
 from skswarm.io.tables import header
-from skswarm.io.tables.baskets import (
+from skswarm.io.tables.reading import read_table
+from skswarm.rules import AssociationRuleMiner
+from skswarm.rules.associations.basket_files import (
     has_basket_lines,
     read_basket_cells,
     read_basket_lines,
     read_transactions,
     repeated_identifier,
 )
-from skswarm.io.tables.reading import read_table
-from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations.baskets import Baskets, is_one_hot
 from skswarm.rules.associations.cells import holds_baskets, lists_items
 

@@ -16,7 +16,7 @@ from skswarm.cli.settings import described
 from skswarm.cli.tasks import choose_task
 from skswarm.core.messages import suggestion
 from skswarm.io.tables import header
-from skswarm.io.tables.listing import is_several
+from skswarm.io.tables.multifile.listing import is_several
 from skswarm.io.tables.reading import read_names
 from skswarm.study.comparison import Comparison, Task
 from skswarm.study.estimators import compare

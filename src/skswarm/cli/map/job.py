@@ -14,7 +14,7 @@ from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, learnable, screen
 from skswarm.cli.job import Job
 from skswarm.cli.map.command import METHODS
-from skswarm.cli.map.guidance import Guidance
+from skswarm.cli.map.constraints import ConstraintOptions
 from skswarm.cli.map.matrices import dissimilarity_matrix, matrix_options
 from skswarm.cli.methods import find_method
 from skswarm.cli.row_output import (
@@ -39,8 +39,7 @@ from skswarm.core.messages import listing
 from skswarm.evaluation.map_study import MapStudy, as_classes
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions, read_table
-from skswarm.report.maps.guidance import knowledge
-from skswarm.report.maps.text import agreement_sentence, findings, scaling
+from skswarm.report.maps.text import agreement_sentence, constraint_sentences, findings, scaling
 
 _N_SNAPSHOTS = 40
 
@@ -53,7 +52,7 @@ class MapJob(Job[Path]):
     method: str
     clusters: int | None
     dissimilarities: bool
-    guidance: Guidance
+    guidance: ConstraintOptions
     animated: bool
 
     def run(self) -> tuple[MapStudy, Table]:
@@ -112,7 +111,7 @@ class MapJob(Job[Path]):
         for sentence in (
             scaling(model),
             findings(model),
-            *knowledge(model),
+            *constraint_sentences(model),
             agreement_sentence(study),
         ):
             if sentence:
@@ -167,7 +166,7 @@ class MapJob(Job[Path]):
 
     def _classes(self, path: Path, n_rows: int) -> tuple[Column, np.ndarray]:
         """A .cls file's class for each row. Only an .lrn file has keys; other rows count from 1."""
-        from skswarm.io.tables.databionics import read_cls
+        from skswarm.io.tables.formats.databionics import read_cls
 
         classes, keys = read_cls(path)
         own = row_keys(self.data)

@@ -38,7 +38,7 @@ def predict(
     from skswarm.cli.predict.vectors import vector_predictions
     from skswarm.cli.row_output import check_row_output, row_text
     from skswarm.core.files import write_files
-    from skswarm.io.tables.listing import is_several
+    from skswarm.io.tables.multifile.listing import is_several
 
     loaded = load_model(model)
     if is_associations(loaded):

@@ -12,9 +12,9 @@ from skswarm.cli.console import print_result, progress_bar
 from skswarm.cli.parts import each_part, parts_of
 from skswarm.core.data.table import Table
 from skswarm.core.files import write_files
-from skswarm.io.tables.csv_output import csv_chunks
+from skswarm.io.tables.multifile.parts import Part
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.parts import Part
+from skswarm.io.tables.writing.csv_output import csv_chunks
 
 _CHUNK = 1 << 20
 

@@ -33,7 +33,7 @@ from skswarm.cli.settings import (
 from skswarm.cli.tasks import task_of_values
 from skswarm.core.data.table import Column, Table
 from skswarm.core.data.value_counts import ValueCounts
-from skswarm.core.partitions.base import summed
+from skswarm.core.partitions import summed
 from skswarm.distributed import checkpoint
 from skswarm.distributed.files import agreed_parts
 from skswarm.evaluation.counted import CountedRows, Errors, class_sums, error_sums, tally_of
@@ -41,7 +41,7 @@ from skswarm.evaluation.estimates import Estimate
 from skswarm.evaluation.holdout import HoldOut
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.io.tables import header
-from skswarm.io.tables.parts import Part
+from skswarm.io.tables.multifile.parts import Part
 from skswarm.io.tables.reading import read_table
 from skswarm.report.wording import count
 

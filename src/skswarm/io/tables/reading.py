@@ -10,11 +10,11 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.files import StrPath
 from skswarm.core.messages import listing
 from skswarm.io.tables import header
-from skswarm.io.tables.cells import CellReader, Typed
-from skswarm.io.tables.listing import ending, format_of, is_several, refuse_foreign
+from skswarm.io.tables.columns.cell_reader import CellReader, Typed
+from skswarm.io.tables.columns.read_warnings import doubts, refuse_last_sum
+from skswarm.io.tables.multifile.listing import ending, format_of, is_several, refuse_foreign
+from skswarm.io.tables.multifile.parts import Part, whole_files
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.parts import Part, whole_files
-from skswarm.io.tables.read_warnings import doubts, refuse_last_sum
 from skswarm.io.tables.source import EmptyTableError, Note, Source, Styles
 
 __all__ = ["ReadOptions", "ending", "read_table"]
@@ -49,7 +49,7 @@ def read_table(
         Receives one line for each choice that the user should know of.
     """
     if not isinstance(path, Part) and is_several(Path(path)):
-        from skswarm.io.tables.schema_merge import read_together
+        from skswarm.io.tables.multifile.schema_merge import read_together
 
         return read_together(Path(path), options, like, only, as_text, note)
     with _opened(path, options, note) as (source, styles):
@@ -80,7 +80,7 @@ def _opened(
         if options.sheet is not None and format_of(path) != "excel":
             note(f"{path.name} is not a workbook, so --sheet does not apply to it.")
         # Each format's module, and with it its library, is imported only when a file needs it.
-        opened = import_module(f"skswarm.io.tables.{format_of(path)}").open_table(
+        opened = import_module(f"skswarm.io.tables.formats.{format_of(path)}").open_table(
             path, options, note
         )
     try:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skswarm.core.data.table import Column, Table
-from skswarm.io.tables.csv_output import csv_chunks
+from skswarm.io.tables.writing.csv_output import csv_chunks
 from skswarm.report.page import render
 from skswarm.rules.associations.model import AssociationRules, Item, format_item, label
 

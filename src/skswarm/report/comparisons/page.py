@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from skswarm.core.data.table import Column, Table, categorical
-from skswarm.io.tables.csv_output import csv_chunks
+from skswarm.io.tables.writing.csv_output import csv_chunks
 from skswarm.report.comparisons import plots
 from skswarm.report.page import render
 from skswarm.report.rules.plots import data_url, page_style

@@ -9,7 +9,7 @@ import numpy as np
 
 from skswarm.core.data.parse_numbers import tidy
 from skswarm.core.data.table import Category, Column, checksum
-from skswarm.io.tables.categories import match_trained
+from skswarm.io.tables.columns.categories import match_trained
 
 # Whether a column holds text or numbers decides how its cells are read and compared. Where the
 # rules name no category of a type, one of these shows the type in place of a real one.

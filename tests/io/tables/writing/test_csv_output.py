@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from skswarm.core import Column, Table
-from skswarm.io.tables.csv_output import csv_chunks
+from skswarm.io.tables.writing.csv_output import csv_chunks
 
 
 def rows_of(*pairs):

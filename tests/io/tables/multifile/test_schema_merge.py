@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from skswarm.io import ReadOptions, read_table
-from skswarm.io.tables import parts
-from skswarm.io.tables.listing import list_files
-from skswarm.io.tables.schema_merge import Agreement
+from skswarm.io.tables.multifile import parts
+from skswarm.io.tables.multifile.listing import list_files
+from skswarm.io.tables.multifile.schema_merge import Agreement
 
 
 def cells(table):

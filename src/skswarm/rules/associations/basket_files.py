@@ -12,14 +12,14 @@ import numpy as np
 from skswarm.core.data.parse_numbers import as_typed, means_missing, tidy
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
-from skswarm.io.tables import excel
-from skswarm.io.tables.dialect import TextRow, ragged_rows
-from skswarm.io.tables.layout import SAMPLE_ROWS, note_skipped
+from skswarm.io.tables.columns.read_warnings import remarks_on_missing
+from skswarm.io.tables.formats import excel
+from skswarm.io.tables.formats.dialect import TextRow, ragged_rows
+from skswarm.io.tables.layout.header_row import SAMPLE_ROWS, note_skipped
+from skswarm.io.tables.layout.subheaders import is_border
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.read_warnings import remarks_on_missing
 from skswarm.io.tables.reading import is_delimited, is_workbook, read_table
 from skswarm.io.tables.source import Note
-from skswarm.io.tables.subheaders import is_border
 from skswarm.rules.associations.baskets import Baskets
 from skswarm.rules.associations.cells import (
     FEWEST_ROWS,

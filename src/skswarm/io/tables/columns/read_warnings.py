@@ -8,7 +8,7 @@ import numpy as np
 
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
-from skswarm.io.tables.misfits import refuse_rows
+from skswarm.io.tables.layout.edge_rows import refuse_rows
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Source
 

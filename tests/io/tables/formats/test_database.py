@@ -3,7 +3,7 @@ from threading import Timer
 
 import pytest
 
-from skswarm.io.tables.database import open_database
+from skswarm.io.tables.formats.database import open_database
 
 
 def interrupt_a_long_query(folders):

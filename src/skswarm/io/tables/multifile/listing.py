@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from skswarm.core.messages import listing
-from skswarm.core.partitions.base import LayoutError
+from skswarm.core.partitions import LayoutError
 from skswarm.io.tables.source import Note
 from skswarm.io.tables.text import open_bytes
 

@@ -12,10 +12,14 @@ import numpy as np
 
 from skswarm.core.data.cells import Cells
 from skswarm.core.data.table import Column, Kind, plain_number
-from skswarm.io.tables.arrow_schema import ArrowSchema, read_levels, read_schema
-from skswarm.io.tables.database import Database, file_literal, literal, open_database
+from skswarm.io.tables.formats.arrow_schema import (
+    ArrowSchema,
+    period_text,
+    read_levels,
+    read_schema,
+)
+from skswarm.io.tables.formats.database import Database, file_literal, literal, open_database
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.periods import period_text
 from skswarm.io.tables.source import Note, Source, Span, check_width
 
 _NUMBERS = ("int", "float", "double", "decimal", "interval")

@@ -20,11 +20,11 @@ from skswarm.core.data.parse_numbers import (
     shown_decimal,
     tidy,
 )
-from skswarm.io.tables.layout import Row, filled, holds_values, last_line, shown
-from skswarm.io.tables.misfits import FEWEST_ROWS, misfits, refuse_rows
+from skswarm.io.tables.layout.edge_rows import FEWEST_ROWS, misfits, refuse_rows
+from skswarm.io.tables.layout.header_row import Row, filled, holds_values, last_line, shown
+from skswarm.io.tables.layout.subheaders import KEEP_THEM, is_table_border
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note, RowsLeftOut
-from skswarm.io.tables.subheaders import KEEP_THEM, is_table_border
 
 FOOTER_ROWS = 40
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from skswarm.core.data.parse_numbers import UNIT, is_value, tidy
 from skswarm.core.messages import listing
-from skswarm.io.tables.layout import Row, filled, holds_values, names_recur, shown
-from skswarm.io.tables.misfits import FEWEST_ROWS, misfits, refuse_rows
+from skswarm.io.tables.layout.edge_rows import FEWEST_ROWS, misfits, refuse_rows
+from skswarm.io.tables.layout.header_row import Row, filled, holds_values, names_recur, shown
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note, RowsLeftOut
 

@@ -14,10 +14,10 @@ from skswarm.core.data.appending import joint_column, recoded
 from skswarm.core.data.cells import AmbiguousError
 from skswarm.core.data.table import Column, Table, blank_cells
 from skswarm.core.messages import listing
-from skswarm.core.partitions.base import LayoutError
+from skswarm.core.partitions import LayoutError
 from skswarm.io.tables import header
+from skswarm.io.tables.multifile.parts import Part, whole_files
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.parts import Part, whole_files
 from skswarm.io.tables.reading import read_table
 from skswarm.io.tables.source import EmptyTableError, Note, Styles
 

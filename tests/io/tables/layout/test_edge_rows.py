@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from skswarm.io.tables import parts
+from skswarm.io.tables.multifile import parts
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.io.tables.source import RowsLeftOut
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skswarm.io.tables.delimited import Delimited
+from skswarm.io.tables.formats.delimited import Delimited
 from skswarm.io.tables.reading import ReadOptions, read_table
 
 CLEAN = "name,amount,city\nJosé,1234.5,Zürich\nAnn,-20.75,\nBo,,Paris\n"
@@ -165,7 +165,7 @@ def test_a_guess_at_the_encoding_shows_a_word(read):
 def test_a_wide_table_is_read_as_a_narrow_one(read, monkeypatch, all_rows):
     text = "a,b,c,d\n" + '1.5,x,2,7\n,"y,\nz",NA,8\n' * 150 + ',,,\n3,,"1,234.5",007\n'
     narrow = read(text, all_rows=all_rows)
-    monkeypatch.setattr("skswarm.io.tables.delimited._MOST_SCANNED_COLUMNS", 1)
+    monkeypatch.setattr("skswarm.io.tables.formats.delimited._MOST_SCANNED_COLUMNS", 1)
     monkeypatch.delattr(Delimited, "_scan")
     assert read(text, all_rows=all_rows) == narrow
     with pytest.raises(ValueError, match="Line 454 has 2 fields"):

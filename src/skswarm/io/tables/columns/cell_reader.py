@@ -14,10 +14,10 @@ from skswarm.core.data.dates import as_known_date, is_serial, shown_date_order
 from skswarm.core.data.missing_codes import code_cells, code_numbers
 from skswarm.core.data.parse_numbers import as_typed, parse_number, tidy
 from skswarm.core.data.table import Category, Column, Kind, categorical
-from skswarm.io.tables.categories import integer_codes, match_trained
-from skswarm.io.tables.missing_codes import with_missing_codes
+from skswarm.io.tables.columns.categories import integer_codes, match_trained
+from skswarm.io.tables.columns.missing_codes import with_missing_codes
+from skswarm.io.tables.columns.read_warnings import remarks_on_text
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.read_warnings import remarks_on_text
 from skswarm.io.tables.source import Source, Styles
 
 Typed = tuple[Column, np.ndarray]

@@ -21,8 +21,8 @@ import numpy as np
 from skswarm.core.data.cells import Cells
 from skswarm.core.data.parse_numbers import MISSING, means_missing, parse_number, unwrapped
 from skswarm.core.messages import listing
-from skswarm.io.tables.database import Database, file_literal, literal, open_database
-from skswarm.io.tables.dialect import (
+from skswarm.io.tables.formats.database import Database, file_literal, literal, open_database
+from skswarm.io.tables.formats.dialect import (
     MAX_ROW_BYTES,
     QUOTES,
     TextRow,
@@ -31,8 +31,8 @@ from skswarm.io.tables.dialect import (
     text_rows,
     unskipped,
 )
-from skswarm.io.tables.footers import FOOTER_ROWS, count_footer
-from skswarm.io.tables.layout import (
+from skswarm.io.tables.layout.footers import FOOTER_ROWS, count_footer
+from skswarm.io.tables.layout.header_row import (
     SAMPLE_ROWS,
     filled,
     find_header,
@@ -41,9 +41,9 @@ from skswarm.io.tables.layout import (
     note_skipped,
     repeats,
 )
+from skswarm.io.tables.layout.subheaders import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import EmptyTableError, Note, RowsLeftOut, Source, Span
-from skswarm.io.tables.subheaders import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.tables.text import note_encoding, open_text
 
 Answer = TypeVar("Answer")

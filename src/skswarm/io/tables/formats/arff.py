@@ -10,8 +10,8 @@ import numpy as np
 
 from skswarm.core.data.cells import Cells
 from skswarm.core.data.table import Kind
-from skswarm.io.tables.categories import integer_codes
-from skswarm.io.tables.java_dates import date_reader
+from skswarm.io.tables.columns.categories import integer_codes
+from skswarm.io.tables.formats.java_dates import date_reader
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note, Source, check_width
 from skswarm.io.tables.text import note_encoding, open_text

@@ -16,8 +16,8 @@ from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import Table, plain_number
 from skswarm.core.files import StrPath, write_files
 from skswarm.core.messages import listing
-from skswarm.io.tables.categories import integer_codes
-from skswarm.io.tables.layout import SAMPLE_ROWS
+from skswarm.io.tables.columns.categories import integer_codes
+from skswarm.io.tables.layout.header_row import SAMPLE_ROWS
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.reading import read_source
 from skswarm.io.tables.source import Note, Source, check_width

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NoReturn
 
 from skswarm.core.data.parse_numbers import is_value, means_missing, tidy
-from skswarm.io.tables.layout import Row, holds_values, last_line, shown
+from skswarm.io.tables.layout.header_row import Row, holds_values, last_line, shown
 from skswarm.io.tables.options import ReadOptions
 
 Misfit = Literal["blank", "word among values", "new category"]

@@ -21,12 +21,19 @@ from skswarm.core.data.cells import Cells
 from skswarm.core.data.parse_numbers import tidy
 from skswarm.core.messages import listing, suggestion
 from skswarm.io.tables import header
-from skswarm.io.tables.footers import FOOTER_ROWS, count_footer
-from skswarm.io.tables.layout import SAMPLE_ROWS, Row, filled, find_header, note_gap, note_skipped
-from skswarm.io.tables.opendocument import Range, is_opendocument, merged_ranges
+from skswarm.io.tables.formats.opendocument import Range, is_opendocument, merged_ranges
+from skswarm.io.tables.layout.footers import FOOTER_ROWS, count_footer
+from skswarm.io.tables.layout.header_row import (
+    SAMPLE_ROWS,
+    Row,
+    filled,
+    find_header,
+    note_gap,
+    note_skipped,
+)
+from skswarm.io.tables.layout.subheaders import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note, Source
-from skswarm.io.tables.subheaders import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.tables.unpacking import check_unpacked
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from skswarm.core.data.cells import Cells
 from skswarm.core.data.table import Column
-from skswarm.core.partitions.base import LayoutError
+from skswarm.core.partitions import LayoutError
 from skswarm.io.tables import header
-from skswarm.io.tables.listing import folder_keys, format_of, is_several, list_files
+from skswarm.io.tables.multifile.listing import folder_keys, format_of, is_several, list_files
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note, Source, Span, Styles
 from skswarm.io.tables.text import open_bytes
@@ -52,7 +52,10 @@ class Part:
 
     @contextmanager
     def open(self, options: ReadOptions, note: Note) -> Iterator[Source]:
-        reader, span = import_module(f"skswarm.io.tables.{self.format}"), filter(None, [self.span])
+        reader, span = (
+            import_module(f"skswarm.io.tables.formats.{self.format}"),
+            filter(None, [self.span]),
+        )
         with reader.open_table(self.path, options, note, *span) as source:
             yield _WithKeys(source, dict(self.keys)) if self.keys else source
 
@@ -69,7 +72,7 @@ def split(options: ReadOptions, file: Part) -> list[Part]:
     """The parts depend on the file alone, so that any cluster learns the same model."""
     try:
         if file.format == "parquet":
-            from skswarm.io.tables.parquet import row_spans
+            from skswarm.io.tables.formats.parquet import row_spans
 
             spans = row_spans(file.path, PART_CELLS)
         else:
@@ -88,7 +91,7 @@ def split(options: ReadOptions, file: Part) -> list[Part]:
 
 def _byte_spans(path: Path, options: ReadOptions) -> list[Span]:
     """Spans that end at the end of a row, which a line break in quotes is not."""
-    from skswarm.io.tables.dialect import MAX_ROW_BYTES
+    from skswarm.io.tables.formats.dialect import MAX_ROW_BYTES
 
     mark = _BREAK % re.escape((options.delimiter or "").encode())
     closed = re.compile(_CLOSED % {b"start": rb"\A|(?<=%s)|(?<=%s )" % (mark, mark)})

@@ -1,0 +1,1 @@
+"""Turning the cells of a file into columns of one kind each."""

@@ -1,0 +1,1 @@
+"""Finding the table in a sheet or a text file: its header, and which edge rows are data."""
