@@ -50,45 +50,33 @@ nav:
       - tutorial-credit.md
       - tutorial-segments.md
       - tutorial-network.md
-  - choosing.md
   - Commands and files:
       - command-line.md
       - files.md
       - model-files.md
-      - limits.md
   - Rules:
-      - rule-classifier.md
-      - rule-regressor.md
+      - rules.md
       - rule-lists.md
-      - rule-learners.md
-      - rule-miner.md
       - associations.md
-      - rule-streams.md
-      - distributed.md
-  - Maps and clusters:
+  - Maps, networks and more:
       - swarm-map.md
-      - map-pictures.md
-      - few-labels.md
-      - map-streams.md
-      - ant-maps.md
-      - esom.md
-      - clusterers.md
-      - measures.md
-  - Networks:
       - networks.md
-      - network-pictures.md
-  - Optimisers and models:
-      - optimizers.md
-      - colonies.md
       - models.md
+      - optimizers.md
+  - Changing and large data:
+      - streams.md
+      - distributed.md
   - Research:
-      - comparing.md
-      - studies.md
-      - benchmarks.md
       - papers.md
+      - published-maps.md
+      - comparing.md
+  - benchmarks.md
+  - limits.md
+  - glossary.md
+  - Developing:
+      - extending.md
+      - architecture.md
   - Reference:
-      - reference.md
-      - parameters.md
       - reference/rules.md
       - reference/parts.md
       - reference/maps.md
@@ -102,6 +90,3 @@ nav:
       - reference/report.md
       - reference/io.md
       - reference/distributed.md
-  - Extending:
-      - extending.md
-      - architecture.md

@@ -5,7 +5,7 @@
     python benchmarks/associations.py ablation --data DIR
     python benchmarks/associations.py speed --data DIR
 
-``speed`` needs ``pip install mlxtend``. docs/associations.md describes the data.
+``speed`` needs ``pip install mlxtend``. docs/benchmarks.md describes the data.
 """
 
 import argparse

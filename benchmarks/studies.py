@@ -1,4 +1,4 @@
-"""The studies of docs/studies.md: a rule miner's parts, ACO against PSO, and the clusterers.
+"""The studies of docs/benchmarks.md: a rule miner's parts, ACO against PSO, and the clusterers.
 
 Needs pandas. Each table is printed as Markdown.
 """

@@ -125,3 +125,19 @@ def test_the_readme_links_to_every_page_and_to_nothing_that_is_absent():
     links = set(re.findall(r"\]\(([^)#:]+)[)#]", TEXTS["README.md"]))
     assert {link for link in links if not (ROOT / link).exists()} == set()
     assert {page for page in TEXTS if page.count("/") == 1} - links == set()
+
+
+def test_the_home_page_links_to_every_page():
+    links = {f"docs/{link}" for link in re.findall(r"\]\(([^)#:]+)[)#]", TEXTS["docs/index.md"])}
+    assert set(TEXTS) - links == {"README.md", "docs/index.md"}
+
+
+def test_the_pages_that_the_code_names_exist():
+    named = {
+        page
+        for folder in ("src", "tests", "benchmarks", "examples")
+        for path in (ROOT / folder).rglob("*.py")
+        for page in re.findall(r"docs/[\w/-]+\.md", path.read_text(encoding="utf-8"))
+    }
+    assert "docs/limits.md" in named
+    assert named - set(TEXTS) == set()

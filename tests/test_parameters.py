@@ -13,7 +13,7 @@ import pytest
 import skswarm
 
 RECORD = Path(__file__).with_name("public_names.txt")
-PAGE = Path(__file__).parent.parent / "docs" / "parameters.md"
+PAGE = Path(__file__).parent.parent / "docs" / "glossary.md"
 
 # Each shared name, and the names that its idea must not take.
 VOCABULARY = {

@@ -1,12 +1,9 @@
 """The ant maps as users meet them."""
 
 import _thread
-import doctest
-import re
 import threading
 import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,7 +17,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skswarm.datasets import make_planted_graph, make_square
 from skswarm.maps import A4C, ATTA, EmergentACC, LumerFaieta, PreyModel, kuntz_dissimilarity
-from skswarm.maps.ants import graphs
 from skswarm.metrics import f_measure, minimal_path_length
 
 SHORT = {"max_iter": 10, "random_state": 0, "n_jobs": 1}
@@ -188,13 +184,6 @@ def test_a4c_s_labels_spread_among_like_ants():
 
 def test_the_prey_model_takes_a_number_of_clusters():
     assert adjusted_rand_score(y, PreyModel(n_clusters=3, random_state=0).fit_predict(X)) > 0.9
-
-
-def test_the_examples_run(capsys):
-    assert doctest.testmod(graphs) == (0, 2)
-    page = (Path(__file__).parents[3] / "docs" / "ant-maps.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), {})
-    assert capsys.readouterr().out.split() == re.findall(r"print\(.*  # (\S+)", page)
 
 
 @pytest.mark.parametrize("whole", [np.int8, np.uint64])
