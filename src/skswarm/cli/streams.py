@@ -9,6 +9,7 @@ import typer
 
 from skswarm.cli.console import note
 from skswarm.cli.options import option
+from skswarm.kinds import Kind
 
 Stream = Annotated[
     Path | None,
@@ -20,13 +21,6 @@ def typed(context: typer.Context, name: str) -> Any:
     """An option's value if the user gave it, else None: a default contradicts no stream."""
     source = context.get_parameter_source(name)
     return None if source is None or source.name == "DEFAULT" else context.params[name]
-
-
-def _streaming_methods(methods: Mapping[str, str]) -> dict[str, str]:
-    """Those of a command's methods, with their classes' names, that can follow a stream."""
-    from skswarm.io.model_file.document import STREAMS
-
-    return {method: kind for method, kind in methods.items() if kind in STREAMS}
 
 
 @contextmanager
@@ -50,7 +44,7 @@ def _turn_at(path: Path) -> Iterator[None]:
                 Path(lock.lock_file).unlink()
 
 
-def open_stream(context: typer.Context, path: Path, methods: Mapping[str, str]) -> tuple[Any, str]:
+def open_stream(context: typer.Context, path: Path, methods: Mapping[str, Kind]) -> tuple[Any, str]:
     """The file's model, or None if there is no file yet, and its method.
 
     Other runs on the file wait until this command ends. A new stream has the method that the user
@@ -59,7 +53,8 @@ def open_stream(context: typer.Context, path: Path, methods: Mapping[str, str]) 
     from skswarm.cli.methods import find_method
     from skswarm.io.model_file.document import load_stream
 
-    able, method = _streaming_methods(methods), typed(context, "method")
+    able = {method: kind.name for method, kind in methods.items() if kind.stream_codec}
+    method = typed(context, "method")
     if method is not None and (method := find_method(method, methods)) not in able:
         raise ValueError(f"--stream needs --method {' or '.join(able)}, not {method}.")
     if path.exists() and not path.is_file():

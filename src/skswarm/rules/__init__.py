@@ -1,23 +1,28 @@
 """Rule models and their learners."""
 
-from skswarm.rules.associations.miner import AssociationRuleMiner
-from skswarm.rules.model.rule_list import RuleList
-from skswarm.rules.model.value_list import ValueList
-from skswarm.rules.parts.miner import RuleMiner
-from skswarm.rules.published.ant_miner import AntMiner, AntMiner2, AntMiner3
-from skswarm.rules.published.ant_miner_ma import AntMinerMA
-from skswarm.rules.published.ant_miner_plus import AntMinerPlus
-from skswarm.rules.published.ant_miner_reg import AntMinerReg
-from skswarm.rules.published.ant_tree_miner import AntTreeMiner
-from skswarm.rules.published.cant_miner import CAntMiner, CAntMinerPB
-from skswarm.rules.published.chaotic_pso_miner import ChaoticPSOMiner
-from skswarm.rules.published.fuzzy_ant_miner import FuzzyAntMiner
-from skswarm.rules.published.hehrs import HEHRS
-from skswarm.rules.published.pso_aco import PSOACO, PSOACO2
-from skswarm.rules.published.pso_miner import PSOMiner
-from skswarm.rules.published.taco_miner import TACOMiner
-from skswarm.rules.swarm.lists.classifier import SwarmRuleClassifier
-from skswarm.rules.swarm.lists.regressor import SwarmRuleRegressor
+from typing import TYPE_CHECKING
+
+from skswarm.core.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from skswarm.rules.associations.miner import AssociationRuleMiner
+    from skswarm.rules.model.rule_list import RuleList
+    from skswarm.rules.model.value_list import ValueList
+    from skswarm.rules.parts.miner import RuleMiner
+    from skswarm.rules.published.ant_miner import AntMiner, AntMiner2, AntMiner3
+    from skswarm.rules.published.ant_miner_ma import AntMinerMA
+    from skswarm.rules.published.ant_miner_plus import AntMinerPlus
+    from skswarm.rules.published.ant_miner_reg import AntMinerReg
+    from skswarm.rules.published.ant_tree_miner import AntTreeMiner
+    from skswarm.rules.published.cant_miner import CAntMiner, CAntMinerPB
+    from skswarm.rules.published.chaotic_pso_miner import ChaoticPSOMiner
+    from skswarm.rules.published.fuzzy_ant_miner import FuzzyAntMiner
+    from skswarm.rules.published.hehrs import HEHRS
+    from skswarm.rules.published.pso_aco import PSOACO, PSOACO2
+    from skswarm.rules.published.pso_miner import PSOMiner
+    from skswarm.rules.published.taco_miner import TACOMiner
+    from skswarm.rules.swarm.lists.classifier import SwarmRuleClassifier
+    from skswarm.rules.swarm.lists.regressor import SwarmRuleRegressor
 
 __all__ = [
     "HEHRS",
@@ -43,3 +48,28 @@ __all__ = [
     "TACOMiner",
     "ValueList",
 ]
+
+# A program that only applies rules is spared scikit-learn and the compiler.
+__getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "associations.miner": ["AssociationRuleMiner"],
+        "model.rule_list": ["RuleList"],
+        "model.value_list": ["ValueList"],
+        "parts.miner": ["RuleMiner"],
+        "published.ant_miner": ["AntMiner", "AntMiner2", "AntMiner3"],
+        "published.ant_miner_ma": ["AntMinerMA"],
+        "published.ant_miner_plus": ["AntMinerPlus"],
+        "published.ant_miner_reg": ["AntMinerReg"],
+        "published.ant_tree_miner": ["AntTreeMiner"],
+        "published.cant_miner": ["CAntMiner", "CAntMinerPB"],
+        "published.chaotic_pso_miner": ["ChaoticPSOMiner"],
+        "published.fuzzy_ant_miner": ["FuzzyAntMiner"],
+        "published.hehrs": ["HEHRS"],
+        "published.pso_aco": ["PSOACO", "PSOACO2"],
+        "published.pso_miner": ["PSOMiner"],
+        "published.taco_miner": ["TACOMiner"],
+        "swarm.lists.classifier": ["SwarmRuleClassifier"],
+        "swarm.lists.regressor": ["SwarmRuleRegressor"],
+    },
+)

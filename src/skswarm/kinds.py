@@ -1,0 +1,199 @@
+"""Every kind of model, registered once: its class, its file, and how the commands treat it.
+
+The table only names what it refers to, so reading it imports nothing and ``--help`` is instant.
+It is the one module that may name any package.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
+from typing import Any
+
+
+class Lazy(str):
+    """An object's place in this package, as ``module:name``. It is imported when it is used."""
+
+    def load(self) -> Any:
+        return resolve_name(f"skswarm.{self}")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.load()(*args, **kwargs)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A class of model. A model file calls it by its class's name."""
+
+    noun: str  # for messages, as in "model.json holds a map"
+    codec: Lazy
+    cls: Lazy = field(default=Lazy())
+    stream_codec: Lazy | None = None
+    # Its file holds training rows, or centres, counts or categories that may each be of one row.
+    holds_rows: bool = False
+    # Of a rule model: its conditions, consequents and policy, as a file names them.
+    tags: tuple[str, str, str] | None = None
+    # Of a learner: it is shown, predicted with and reported as its `rules_` are.
+    learns_rules: bool = False
+    formats: Mapping[str, Lazy | str] = field(default_factory=dict)  # a function, or a method
+    predictions: Lazy | None = None  # makes the table that `skswarm predict` writes
+    page: Lazy | None = None  # makes the HTML report
+    command: str | None = None  # that learns it
+    method: str | None = None  # its name for --method
+
+    @property
+    def name(self) -> str:
+        return self.cls.partition(":")[2]
+
+    def show(self, model: Any, form: str) -> str:
+        writer = self.formats[form]
+        return writer(model) if isinstance(writer, Lazy) else getattr(model, writer)()
+
+    def report(self, *args: Any, **kwargs: Any) -> str:
+        if self.page is None:
+            raise TypeError(f"A {self.name} has no report.")
+        return self.page(*args, **kwargs)
+
+
+def _codec(place: str) -> Lazy:
+    return Lazy(f"io.model_file.codecs.{place}")
+
+
+def _like(family: Kind, cls: str, method: str | None = None, **own: Any) -> Kind:
+    return replace(family, cls=Lazy(cls), method=method, **own)
+
+
+_RULES = Kind(
+    "rules",
+    _codec("rule_models:CLASS_RULES"),
+    formats={"text": "__str__", "sql": "to_sql", "python": "to_python"},
+    predictions=Lazy("cli.predict.rules:rule_predictions"),
+    page=Lazy("report.rules.page:rule_page"),
+)
+_LEARNER = Kind("rules", _codec("rule_learners:RULE_LEARNER"), learns_rules=True, command="rules")
+_MAP = Kind(
+    "a map",
+    _codec("map_models:MAP"),
+    holds_rows=True,
+    formats={"text": Lazy("report.maps.text:map_text")},
+    predictions=Lazy("cli.predict.maps:map_predictions"),
+    page=Lazy("report.maps.page:map_page"),
+    command="map",
+)
+_NETWORK = Kind(
+    "a network",
+    _codec("network_models:NETWORK"),
+    holds_rows=True,
+    formats={"text": Lazy("report.networks.text:network_text"), "bif": "to_bif", "dot": "to_dot"},
+    predictions=Lazy("cli.predict.networks:network_predictions"),
+    page=Lazy("report.networks.page:network_page"),
+    command="network",
+)
+_ASSOCIATIONS = Kind(
+    "association rules",
+    _codec("association_models:RULES"),
+    formats={"text": "__str__"},
+    page=Lazy("report.associations.page:association_page"),
+)
+_VECTORS = Kind(
+    "a model of vectors",
+    _codec("vector_models:VECTOR_MODEL"),
+    holds_rows=True,
+    predictions=Lazy("cli.predict.vectors:vector_predictions"),
+)
+
+# A command's first method is its default.
+_TABLE = (
+    _like(_RULES, "rules.model.rule_list:RuleList", tags=("crisp", "class", "first_match")),
+    _like(_RULES, "rules.model.rule_tree:RuleTree", tags=("crisp", "class", "tree")),
+    _like(
+        _RULES,
+        "rules.model.rule_set:RuleSet",
+        tags=("crisp", "class", "most_confident"),
+        codec=_codec("rule_models:RULE_SET"),
+    ),
+    _like(
+        _RULES,
+        "rules.model.value_list:ValueList",
+        tags=("crisp", "value", "first_match"),
+        codec=_codec("rule_models:VALUE_RULES"),
+        page=Lazy("report.rules.regression_page:value_page"),
+    ),
+    _like(
+        _RULES,
+        "rules.model.fuzzy.rule_set:FuzzyRuleSet",
+        tags=("fuzzy", "class", "best_match"),
+        codec=_codec("fuzzy_rules:FUZZY_RULES"),
+    ),
+    _like(
+        _RULES,
+        "rules.model.hierarchy.rule_model:HierarchicalRules",
+        tags=("rule_sets", "hierarchical_class", "weighted_vote"),
+        codec=_codec("hierarchical_rules:HIERARCHICAL_RULES"),
+    ),
+    _like(
+        _LEARNER,
+        "rules:SwarmRuleClassifier",
+        "swarm",
+        stream_codec=_codec("rule_streams:RULE_STREAM"),
+    ),
+    _like(_LEARNER, "rules:AntMiner", "ant-miner"),
+    _like(_LEARNER, "rules:AntMiner2", "ant-miner2"),
+    _like(_LEARNER, "rules:AntMiner3", "ant-miner3"),
+    _like(_LEARNER, "rules:AntMinerPlus", "ant-miner-plus"),
+    _like(_LEARNER, "rules:CAntMiner", "cant-miner"),
+    _like(_LEARNER, "rules:CAntMinerPB", "cant-miner-pb"),
+    _like(_LEARNER, "rules:AntMinerMA", "ant-miner-ma"),
+    _like(_LEARNER, "rules:AntTreeMiner", "ant-tree-miner"),
+    _like(_LEARNER, "rules:FuzzyAntMiner", "fuzzy-ant-miner"),
+    _like(_LEARNER, "rules:TACOMiner", "taco-miner"),
+    _like(_LEARNER, "rules:PSOMiner", "pso-miner"),
+    _like(_LEARNER, "rules:PSOACO", "pso-aco"),
+    _like(_LEARNER, "rules:PSOACO2", "pso-aco2"),
+    _like(_LEARNER, "rules:ChaoticPSOMiner", "chaotic-pso-miner"),
+    _like(_LEARNER, "rules:HEHRS", "hehrs"),
+    _like(_LEARNER, "rules:RuleMiner", "rule-miner"),
+    _like(_LEARNER, "rules:SwarmRuleRegressor", "swarm-regressor"),
+    _like(_LEARNER, "rules:AntMinerReg", "ant-miner-reg"),
+    _like(_ASSOCIATIONS, "rules.associations.model:AssociationRules"),
+    _like(
+        _ASSOCIATIONS,
+        "rules:AssociationRuleMiner",
+        codec=_codec("association_models:MINER"),
+        learns_rules=True,
+    ),
+    _like(_MAP, "maps:SwarmMap", "swarm", stream_codec=_codec("map_streams:MAP_STREAM")),
+    _like(_MAP, "maps:LumerFaieta", "lumer-faieta"),
+    _like(_MAP, "maps:EmergentACC", "emergent-acc", stream_codec=_codec("map_streams:MAP_STREAM")),
+    _like(_MAP, "maps:ATTA", "atta"),
+    _like(_MAP, "maps:A4C", "a4c"),
+    _like(_MAP, "maps:PreyModel", "prey"),
+    _like(_MAP, "maps:ESOM", "esom"),
+    _like(_MAP, "maps:UStarC", "ustarc"),
+    _like(_NETWORK, "bayes:ACOB", "acob"),
+    _like(_NETWORK, "bayes:ACOE", "acoe"),
+    _like(_VECTORS, "cluster:PSOClustering"),
+    _like(_VECTORS, "cluster:PSOVW"),
+    _like(_VECTORS, "cluster:ACODF"),
+    _like(_VECTORS, "cluster:FuzzyAnts"),
+    _like(_VECTORS, "models:PSOCentroidClassifier"),
+    _like(_VECTORS, "models:SwarmMLPClassifier"),
+    _like(_VECTORS, "models:PSOSVC"),
+    _like(_VECTORS, "models:ProximalSVC"),
+    _like(_VECTORS, "models:SwarmFeatureSelector", holds_rows=False),
+)
+KINDS = {kind.name: kind for kind in _TABLE}
+
+
+def has_kind(model: Any) -> bool:
+    """A subclass has none, though it may bear the same name."""
+    kind = KINDS.get(type(model).__name__)
+    return kind is not None and kind.cls.load() is type(model)
+
+
+def kind_of(model: Any) -> Kind:
+    return KINDS[type(model).__name__]
+
+
+def methods(command: str) -> dict[str, Kind]:
+    """The kinds that a command learns, by their names for --method."""
+    return {kind.method: kind for kind in _TABLE if kind.command == command and kind.method}
