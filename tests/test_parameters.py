@@ -90,13 +90,14 @@ def parameters_of(value):
 def call_of(value):
     """The parameters that may be given by position, and those that must be named."""
     parameters = parameters_of(value).values()
-    named = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
+    named = sorted(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)
     return [p.name for p in parameters if p.name not in named], named
 
 
 def recorded():
     lines = (line.partition(":") for line in RECORD.read_text(encoding="utf-8").splitlines())
-    return {name: [side.split() for side in call.partition("*")[::2]] for name, _, call in lines}
+    calls = {name: call.partition("*") for name, _, call in lines}
+    return {name: [call[0].split(), sorted(call[2].split())] for name, call in calls.items()}
 
 
 PUBLIC = public_objects()

@@ -1,16 +1,14 @@
 """The search engines and their parts. Nothing here knows about tables."""
 
 from skswarm.optimize.choice import Choice
-from skswarm.optimize.colonies.colony import Beam, Colony
 from skswarm.optimize.colonies.discrete import DiscreteProblem, solve_discrete
+from skswarm.optimize.colonies.methods import Beam, Colony
 from skswarm.optimize.colonies.tsp import solve_tsp
 from skswarm.optimize.continuous.archive import ContinuousACO
 from skswarm.optimize.continuous.default import SwarmOptimizer
-from skswarm.optimize.continuous.draws import LogisticMap
 from skswarm.optimize.continuous.gravity import GravitationalSearch
 from skswarm.optimize.continuous.group import GroupSearch
-from skswarm.optimize.continuous.inertia import LinearInertia
-from skswarm.optimize.continuous.swarm import ParticleSwarm
+from skswarm.optimize.continuous.particle_swarm import LogisticMap, ParticleSwarm
 from skswarm.optimize.continuous.topology import (
     FullyConnected,
     Hierarchy,
@@ -24,6 +22,7 @@ from skswarm.optimize.continuous.velocity import (
     ComprehensiveLearning,
     Constricted,
     FullyInformed,
+    LinearInertia,
     TimeVarying,
 )
 from skswarm.optimize.methods import optimizer

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.jit.compiling import inline_kernel
 from skswarm.core.jit.random import uniform
-from skswarm.core.parameters import SHARE, Allowed, check_parameters, optional
+from skswarm.core.parameters import SHARE, Allowed, optional
+from skswarm.optimize.settings import Settings
 
 _EXPONENT = Allowed("from 0 to 20", lambda v: isinstance(v, Real) and 0 <= float(v) <= 20)
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(Settings):
     """An ant takes an option in proportion to level^``alpha`` × heuristic^``beta``.
 
     Parameters
@@ -32,9 +34,12 @@ class Choice:
     greediness: float = 0.0
     trail_share: float | None = None
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"alpha": _EXPONENT, "beta": _EXPONENT, "greediness": SHARE})
-        check_parameters(self, {"trail_share": optional(SHARE)})
+    _allowed: ClassVar = {
+        "alpha": _EXPONENT,
+        "beta": _EXPONENT,
+        "greediness": SHARE,
+        "trail_share": optional(SHARE),
+    }
 
     def terms(self, heuristic: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(gain, offset)``, such that an option weighs level^``alpha`` × gain + offset."""

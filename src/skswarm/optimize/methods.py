@@ -3,18 +3,17 @@
 from skswarm.core.messages import listing
 from skswarm.optimize.continuous.archive import ContinuousACO
 from skswarm.optimize.continuous.default import SwarmOptimizer
-from skswarm.optimize.continuous.draws import LogisticMap
 from skswarm.optimize.continuous.gravity import GravitationalSearch
 from skswarm.optimize.continuous.group import GroupSearch
-from skswarm.optimize.continuous.inertia import LinearInertia
+from skswarm.optimize.continuous.particle_swarm import LogisticMap, ParticleSwarm
 from skswarm.optimize.continuous.search import Optimizer
-from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.continuous.topology import Hierarchy, Thinning, VonNeumann
 from skswarm.optimize.continuous.touring import TouringACO
 from skswarm.optimize.continuous.velocity import (
     BestNeighbor,
     ComprehensiveLearning,
     FullyInformed,
+    LinearInertia,
     TimeVarying,
 )
 

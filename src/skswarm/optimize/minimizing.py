@@ -19,9 +19,10 @@ from skswarm.core.parameters import (
     optional,
     whole,
 )
-from skswarm.optimize.continuous.search import Optimizer, Search
+from skswarm.optimize.continuous.search import Optimizer
 from skswarm.optimize.methods import optimizer
 from skswarm.optimize.objectives import batched
+from skswarm.optimize.stopping import MESSAGES, Callback, asks_to_stop
 
 _ALLOWED = {
     "fun": Allowed("a function", callable),
@@ -47,7 +48,7 @@ def minimize(
     patience: int | None = None,
     tol: float = 0.0,
     vectorized: bool = False,
-    callback: Callable[[OptimizeResult], bool | None] | None = None,
+    callback: Callback | None = None,
     rng: Any = None,
 ) -> OptimizeResult:
     """Find the lowest value of a function inside a box, without gradients.
@@ -113,25 +114,15 @@ def minimize(
             )
         if timed:
             search.progress = min((time.perf_counter() - started) / timed, 1.0)
-        if callback is not None and _calls_a_halt(callback, search):
-            message = "The callback stopped the search."
+        if callback and asks_to_stop(callback, search.best_x.copy(), search.best_value, search):
+            message = MESSAGES["callback"]
         elif target is not None and search.best_value <= target:
             message = "The target is reached."
         elif flat == patience:
             message = f"The last {patience} iterations gained no more than {tol:g}."
         elif max_time is not None and time.perf_counter() - started >= max_time:
-            message = "The time is up."
+            message = MESSAGES["max_time"]
     result = search.result()
     if message and result.success:
         result.message = message
     return result
-
-
-def _calls_a_halt(callback: Callable[[OptimizeResult], bool | None], search: Search) -> bool:
-    state = OptimizeResult(
-        x=search.best_x.copy(), fun=search.best_value, nfev=search.n_evals, nit=search.n_iter
-    )
-    try:
-        return bool(callback(state))
-    except StopIteration:
-        return True

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from skswarm.optimize import AntQ, Choice, Colony, ColonySystem, DiscreteProblem, solve_discrete
-from skswarm.optimize.colonies.colony import METHODS
+from skswarm.optimize.colonies.methods import METHODS
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 

@@ -1,8 +1,7 @@
-import _thread
 import doctest
 import itertools
+import signal
 import threading
-import time
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,8 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from skswarm.optimize import Beam, Colony, ColonySystem, MaxMin, solve_tsp
-from skswarm.optimize.colonies import tsp
-from skswarm.optimize.colonies.colony import METHODS
+from skswarm.optimize.colonies import construction, tsp
+from skswarm.optimize.colonies.methods import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
 
@@ -186,15 +185,20 @@ def test_time_cuts_an_iteration_short(method):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_is_felt(n_jobs):
-    def interrupt_soon(state):
-        if state.nit == 1:
-            threading.Timer(0.02, _thread.interrupt_main).start()
+def test_ctrl_c_is_felt_in_the_middle_of_an_iteration(n_jobs, monkeypatch):
+    build, sizes, count = construction.build_tours, [], itertools.count()
 
-    started = time.perf_counter()
+    def interrupting(graph, snapshot, walks, streams):
+        sizes.append(len(streams))
+        if next(count) == 2:  # the scout comes first
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        build(graph, snapshot, walks, streams)
+
+    solve_tsp(scattered(150), max_evals=2)  # Ctrl-C has to wait while Numba compiles
+    monkeypatch.setattr(construction, "build_tours", interrupting)
     with pytest.raises(KeyboardInterrupt):
-        solve_tsp(scattered(150), n_ants=500, max_time=120, callback=interrupt_soon, n_jobs=n_jobs)
-    assert time.perf_counter() - started < 100
+        solve_tsp(scattered(150), n_ants=1024, max_evals=5000, n_jobs=n_jobs)
+    assert sum(sizes[2:]) < 512
 
 
 def test_the_docstring_s_example():

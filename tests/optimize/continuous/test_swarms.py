@@ -20,9 +20,9 @@ from skswarm.optimize import (
     minimize,
     optimizer,
 )
-from skswarm.optimize.continuous.draws import fill_logistic, fill_uniform
-from skswarm.optimize.continuous.swarm import fly
-from skswarm.optimize.continuous.topology import read_neighbours
+from skswarm.optimize.continuous.draws import fill_uniform
+from skswarm.optimize.continuous.particle_swarm import fill_logistic
+from skswarm.optimize.continuous.swarm import fly, read_neighbours
 from skswarm.optimize.continuous.velocity import constriction, learning_chances
 
 BOX = [(-10, 10)] * 4

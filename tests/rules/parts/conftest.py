@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from skswarm.rules import RuleMiner
-from skswarm.rules.parts.protocol import Mined, Strategy
+from skswarm.rules.parts.protocol import SearchResult, Strategy
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class _Capture(Strategy):
 
     def mine(self, run):
         self.runs.append(run)
-        return Mined([], 0)
+        return SearchResult([], 0)
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from skswarm.rules import RuleMiner, parts
-from skswarm.rules.parts.coverage import as_terms
-from skswarm.rules.parts.protocol import Found
+from skswarm.rules.parts.kernels.coverage import as_terms
+from skswarm.rules.parts.protocol import ScoredRule
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -22,7 +22,7 @@ def test_no_single_change_beats_the_rule_that_it_ends_on(run_of, mixed_table, se
         return (is_class[covered].sum() + 1) / (covered.sum() + 3) if covered.sum() >= 10 else 0
 
     problem = run.problem(table.everyone, label)
-    found = parts.HillClimbing().improve(run, problem, Found(as_terms([(3, 0, 1)]), label, 0))
+    found = parts.HillClimbing().improve(run, problem, ScoredRule(as_terms([(3, 0, 1)]), label, 0))
     rule = {column: (start, stop) for column, start, stop, _ in found.terms.tolist()}
     assert found.quality == pytest.approx(laplace(rule))
     assert laplace(rule) > laplace({3: (0, 1)})

@@ -8,9 +8,9 @@ from scipy.stats import entropy
 from sklearn.datasets import load_iris
 
 from skswarm.rules import parts
-from skswarm.rules.parts.judging import ANY_CLASS
-from skswarm.rules.parts.term_colony.cutting import Cutter, cut_column
-from skswarm.rules.parts.term_colony.sparse import Cover
+from skswarm.rules.parts.kernels.scoring import ANY_CLASS
+from skswarm.rules.parts.searches.term_graph.cutting import Cutter, cut_column
+from skswarm.rules.parts.searches.term_graph.sparse_cover import Cover
 
 
 def bits(y):

@@ -8,7 +8,12 @@ from scipy.optimize import brentq
 from scipy.stats import binom
 
 from skswarm.rules import parts
-from skswarm.rules.parts.judging import ANY_CLASS, appeal, pessimistic_errors, score
+from skswarm.rules.parts.kernels.scoring import (
+    ANY_CLASS,
+    heuristic_value,
+    pessimistic_errors,
+    score,
+)
 
 # For class 0: tp = 30, fp = 10, fn = 20, tn = 40.
 COVERED, REMAINING = np.array([30.0, 6, 4]), np.array([50.0, 30, 20])
@@ -60,18 +65,20 @@ def test_an_undefined_quality_is_zero():
     ],
 )
 def test_a_heuristic(heuristic, counts, label, expected):
-    value = appeal(heuristic.address(), np.array(counts, float), label)
+    value = heuristic_value(heuristic.address(), np.array(counts, float), label)
     assert value == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 7, 10])
 def test_evenly_mixed_rows_have_no_appeal_at_all(n_classes):
-    assert appeal(parts.EntropyHeuristic().address(), np.full(n_classes, 3.0), ANY_CLASS) == 0
+    assert (
+        heuristic_value(parts.EntropyHeuristic().address(), np.full(n_classes, 3.0), ANY_CLASS) == 0
+    )
 
 
 @pytest.mark.parametrize("kind", ["EntropyHeuristic", "DensityHeuristic", "NoHeuristic"])
 def test_a_term_without_rows_has_no_appeal(kind):
-    assert appeal(getattr(parts, kind)().address(), np.zeros(3), ANY_CLASS) == 0
+    assert heuristic_value(getattr(parts, kind)().address(), np.zeros(3), ANY_CLASS) == 0
 
 
 @pytest.mark.parametrize(("total", "rate"), [(1, 0.75), (2, 0.5), (6, 0.2063), (9, 0.1428)])

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from skswarm.rules import parts
-from skswarm.rules.parts.coverage import as_terms, count_bins
-from skswarm.rules.parts.judging import ANY_CLASS
-from skswarm.rules.parts.run import pruned
+from skswarm.rules.parts.kernels.coverage import as_terms, count_bins
+from skswarm.rules.parts.kernels.scoring import ANY_CLASS
+from skswarm.rules.parts.protocol import pruned
 
 
 def random_terms(run, rng):

@@ -11,9 +11,10 @@ from scipy.stats import chisquare, entropy
 from skswarm import optimize
 from skswarm.optimize import Choice, MaxMin, Multiplicative
 from skswarm.rules import AntMiner, AntMiner3, CAntMiner, CAntMinerPB, RuleMiner, parts
-from skswarm.rules.parts.judging import pessimistic_errors
-from skswarm.rules.parts.term_colony import colony, memo
-from skswarm.rules.parts.term_colony.colony import TermColony
+from skswarm.rules.parts.kernels.scoring import pessimistic_errors
+from skswarm.rules.parts.searches.term_graph import memo
+from skswarm.rules.parts.searches.term_graph import term_colony as colony
+from skswarm.rules.parts.searches.term_graph.term_colony import TermColony
 
 GREEDY = Choice(beta=1.0, greediness=1.0)
 # The one term that is pure, a = p, has a quality of 20/30 × 30/30.
@@ -80,12 +81,12 @@ def plain_odds(X, y, terms, beta, covered, path=()):
     for column, value in terms:
         passing = (X[column] == value).to_numpy()
         if 10 <= (covered & passing).sum() < covered.sum() and len(set(y[covered])) > 1:
-            appeal = np.log2(3) - entropy(np.bincount(y[passing]), base=2)
-            options[column, value] = appeal**beta, covered & passing
-    total, odds = sum(appeal for appeal, _ in options.values()), {}
-    for term, (appeal, rows) in options.items():
+            heuristic_value = np.log2(3) - entropy(np.bincount(y[passing]), base=2)
+            options[column, value] = heuristic_value**beta, covered & passing
+    total, odds = sum(heuristic_value for heuristic_value, _ in options.values()), {}
+    for term, (heuristic_value, rows) in options.items():
         for rule, chance in plain_odds(X, y, terms, beta, rows, (*path, term)).items():
-            odds[rule] = chance * appeal / total
+            odds[rule] = chance * heuristic_value / total
     return odds or {path: 1.0}
 
 
@@ -116,8 +117,8 @@ def test_cutting_columns_on_demand_leaves_the_odds_as_they_are(run_of):
     arguments = {"discretizer": parts.EntropyCuts(), "pruner": parts.NoPruner()}
     run = run_of(X, y, search=parts.AntColony(1, 1), max_rule_length=1, **arguments)
     seen = Counter(rule[0].column.name for rule in first_ants(run, 4000))
-    appeals = np.array([1 - entropy([n, 40 - n], base=2) for n in flips])
-    expected = 4000 * appeals / appeals.sum()
+    heuristics = np.array([1 - entropy([n, 40 - n], base=2) for n in flips])
+    expected = 4000 * heuristics / heuristics.sum()
     assert chisquare([seen["x0"], seen["x1"], seen["x2"]], expected).pvalue > 1e-5
 
 

@@ -6,15 +6,20 @@ import pytest
 from scipy.stats import norm
 
 from skswarm.core.jit.random import spawn_streams
+from skswarm.optimize.pheromone.sparse import SparseTrail
 from skswarm.rules import RuleMiner
-from skswarm.rules.parts.archive_colony.archives import REAL, Archives, admit, draw
-from skswarm.rules.parts.archive_colony.iterating import learn
-from skswarm.rules.parts.archive_colony.search import ArchiveColony
-from skswarm.rules.parts.archive_colony.walking import END, Graph, key_of, next_column
-from skswarm.rules.parts.judging import pessimistic_errors
-from skswarm.rules.parts.pruners import GreedyPruner
-from skswarm.rules.parts.sparse_trail import SparseTrail
-from skswarm.rules.parts.strategies import WholeList
+from skswarm.rules.parts.covering.strategies import WholeList
+from skswarm.rules.parts.kernels.scoring import pessimistic_errors
+from skswarm.rules.parts.measures.pruners import GreedyPruner
+from skswarm.rules.parts.searches.archive_colony.archives import REAL, Archives, admit, draw
+from skswarm.rules.parts.searches.archive_colony.iterating import learn
+from skswarm.rules.parts.searches.archive_colony.search import ArchiveColony
+from skswarm.rules.parts.searches.archive_colony.walking import (
+    END,
+    ColumnGraph,
+    key_of,
+    next_column,
+)
 from skswarm.rules.published.ant_miner_ma import AntMinerMA
 
 N_DRAWS = 4000
@@ -58,12 +63,14 @@ def test_a_category_weighs_its_best_rank_over_its_users_plus_q_over_the_unused(n
 
 def test_ants_choose_columns_in_proportion_to_a_max_min_trail():
     counts = np.full(3, 2)
-    graph = Graph(np.arange(3), counts, np.zeros(1), np.zeros(3, np.int64), np.ones(1, np.int64))
+    graph = ColumnGraph(
+        np.arange(3), counts, np.zeros(1), np.zeros(3, np.int64), np.ones(1, np.int64)
+    )
     trail, archives, source = SparseTrail.new(), Archives.new(4, 0.1, 0.5), stream()
     tour = np.array([[2, 0, 1, 0], [0, 0, 1, 0], [END, 0, 0, 0]])
     # The top is 0.8 / 0.5. The tour's edges go 1.6, 1.4, 1.3, and the others halve to the bottom.
     for _ in range(3):
-        learn(graph, trail, archives, tour, 0.6, 0.8, 0.5)
+        learn(graph, trail, archives, tour, 0.6, 0.8, 0.5, np.empty(3, np.int64))
     p = 0.05 ** (1 / 5)
     low = 1.6 * (1 - p) / (1.5 * p)
     # Evaporation stops at the bottom before the deposit.

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from skswarm.rules import AntMinerPlus, RuleMiner, parts
-from skswarm.rules.parts.layers import Layers, weigh
+from skswarm.rules.parts.searches.acyclic_graph.layers import Layers, weigh
 
 
 def small(**parameters):
@@ -14,10 +14,10 @@ def test_an_edge_weighs_pheromone_and_heuristic_by_the_ant_s_own_exponents():
     # Layers: α, β, one class, and the lower and the upper bounds of a column with three bins.
     none = [-1] * 4
     bounds = [none, [0, 1, 3, 8], [0, 2, 3, 9], none, [0, 0, 1, 11], [0, 0, 2, 12]]
-    appeals = np.array([[0] * 7 + [0.5, 0.6, 0.9, 0.5, 0.2, 0.3]])
+    heuristics = np.array([[0] * 7 + [0.5, 0.6, 0.9, 0.5, 0.2, 0.3]])
     first_vertex, first_edge = np.array([0, 3, 6, 7, 10, 13]), np.array([0, 3, 12, 15, 18, 27])
     terms = np.array([none] * 7 + bounds)
-    layers = Layers(first_vertex, first_edge, terms, np.array([1]), appeals, appeals < 0)
+    layers = Layers(first_vertex, first_edge, terms, np.array([1]), heuristics, heuristics < 0)
     trail, weights = np.arange(27.0), np.empty(3)
     path = np.array([1, 2, 0, 1, 0])  # α = 2, β = 3, and from bin 1 up
 

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from scipy.stats import entropy
 
+from skswarm.optimize.pheromone.sparse import SparseTrail
 from skswarm.rules.model.rule_tree import RuleTree
-from skswarm.rules.parts.judging import pessimistic_errors
-from skswarm.rules.parts.sparse_trail import SparseTrail
+from skswarm.rules.parts.kernels.scoring import pessimistic_errors
 from skswarm.rules.published import ant_tree_miner
 from skswarm.rules.published.ant_tree_miner import AntTreeMiner
-from skswarm.rules.published.trees import colony
-from skswarm.rules.published.trees.colony import FORK, reinforce
+from skswarm.rules.published.trees import tree_colony as colony
+from skswarm.rules.published.trees.tree_colony import FORK, reinforce
 
 # Quinlan's Saturday mornings.
 WEATHER = pd.DataFrame(
@@ -75,7 +75,7 @@ def test_an_update_evaporates_deposits_and_clamps():
     trail, forks = SparseTrail.new(), np.zeros(2, FORK)
     forks[0]["column"], forks[0]["n_branches"], forks[1]["key"] = 1, 2, 7
     for levels in ([0.5, 0.8, 0.5], [0.25, 0.7, 0.25], [0.2, 0.65, 0.2]):
-        reinforce(trail, forks, 0.3, 0.5, 0.2, 1.0)
+        reinforce(trail, forks, np.empty(2, np.int64), 0.3, 0.5, 0.2, 1.0)
         shares = trail.shares(np.array([0, 7]), 3)
         np.testing.assert_allclose(shares, [np.divide(levels, sum(levels)), [1 / 3] * 3])
 

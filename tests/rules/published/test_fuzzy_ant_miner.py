@@ -11,9 +11,14 @@ from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import Column
 from skswarm.rules import FuzzyAntMiner
 from skswarm.rules.published import fuzzy_ant_miner
-from skswarm.rules.published.fuzzy import colony as colony_module
+from skswarm.rules.published.fuzzy import fuzzy_colony as colony_module
 from skswarm.rules.published.fuzzy import kernels, strategies
-from skswarm.rules.published.fuzzy.colony import Colony, Problem, subsethood, visiting_orders
+from skswarm.rules.published.fuzzy.fuzzy_colony import (
+    FuzzyColony,
+    FuzzySample,
+    subsethood,
+    visiting_orders,
+)
 from skswarm.rules.published.fuzzy.vocabulary import fit_partition, vocabulary
 
 WARMTH = {"x0": {"cold": 0, "mild": 10, "hot": 20}}
@@ -32,12 +37,12 @@ def problem_of(X, y, weights=None, given=None, negation=False):
     weights = np.ones(len(y)) if weights is None else weights
     terms = vocabulary(table, weights, 3, given or {}, negation, True)
     rng = np.random.default_rng(0)
-    return Problem.of(table, y, weights, np.ones(y.max() + 1), terms, 0.5, rng)
+    return FuzzySample.of(table, y, weights, np.ones(y.max() + 1), terms, 0.5, rng)
 
 
 def test_heuristic_quality_and_pheromone_by_hand():
     problem = problem_of([[0], [4], [12], [2], [20]], [0, 0, 0, 1, 1], given=WARMTH)
-    colony = Colony(problem, 0, 2, 0.6, np.random.default_rng(0))
+    colony = FuzzyColony(problem, 0, 2, 0.6, np.random.default_rng(0))
     assert colony.heuristic == pytest.approx([1.6 / 3, 1.2 / 3, 0.2 / 3])
     # "cold" covers two of the class's three rows, and one of the other two.
     assert colony.quality(problem.graph.degrees[0]) == pytest.approx(2 / 3 * 1 / 2)
@@ -76,7 +81,7 @@ def plain_rule(colony, order):
 @pytest.mark.parametrize("label", range(3))
 def test_ants_against_a_plain_twin(label):
     problem = problem_of(*mixed(), np.arange(1, 121) / 7, negation=True)
-    colony = Colony(problem, label, 30, 0.3, np.random.default_rng(1))
+    colony = FuzzyColony(problem, label, 30, 0.3, np.random.default_rng(1))
     orders = visiting_orders(colony.trail.levels * colony.heuristic, 30, np.random.default_rng(1))
     chosen, matches = colony.build(map)
     rules = [plain_rule(colony, order) for order in orders]

@@ -8,7 +8,7 @@ import pytest
 from skswarm.core.data.frames import as_table
 from skswarm.rules import HEHRS, FuzzyAntMiner
 from skswarm.rules.published import hehrs
-from skswarm.rules.published.hierarchy import weighing
+from skswarm.rules.published import hehrs_votes as weighing
 
 CLASSES = np.array(["a/a/a", "a/a/b", "a/b", "b", "b/only/child", "c"])
 
@@ -84,8 +84,8 @@ def test_fitness_against_a_plain_twin():
                     right[particle] += weighted_counts[row] * (
                         labels[row] in votes[np.argmax(sums)].members
                     )
-    polls = weighing.polls(model, as_table(X), labels, weighted_counts)
-    assert weighing.fitness(polls, weights, weighing.accuracy) == pytest.approx(right / total)
+    node_votes = weighing.node_votes(model, as_table(X), labels, weighted_counts)
+    assert weighing.fitness(node_votes, weights, weighing.accuracy) == pytest.approx(right / total)
 
 
 @pytest.mark.parametrize("negative", [True, False])
@@ -95,7 +95,7 @@ def test_the_swarm_s_best_weights_are_the_model_s(negative, monkeypatch):
         hehrs, "fitness", lambda *given: lowest.append(given[1].min()) or weighing.fitness(*given)
     )
     monkeypatch.setattr(
-        hehrs, "polls", lambda *given: seen.append(weighing.polls(*given)) or seen[-1]
+        hehrs, "polls", lambda *given: seen.append(weighing.node_votes(*given)) or seen[-1]
     )
     untuned = quick(max_iter=0).fit(*noisy())
     tuned = quick(negative_weights=negative, max_iter=30).fit(*noisy())

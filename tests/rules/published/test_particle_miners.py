@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from skswarm.rules import PSOACO, PSOACO2, ChaoticPSOMiner, PSOMiner
-from skswarm.rules.parts.particles.hybrid import OFF, SeedTrails, ValueTrails
-from skswarm.rules.parts.particles.swarm_search import BitCode, RealCode
+from skswarm.rules.parts.searches.particles.hybrid import OFF, SeedTrails, ValueTrails
+from skswarm.rules.parts.searches.particles.swarm_search import BitCode, RealCode
 
 N_VALUES, ORDERED = np.array([4, 10]), np.array([False, True])
 

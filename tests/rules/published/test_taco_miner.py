@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 import skswarm
 from skswarm.rules import TACOMiner
-from skswarm.rules.parts.extraction.bit_strings import longest_runs
+from skswarm.rules.parts.searches.extraction.bit_strings import longest_runs
 
 X = pd.DataFrame(np.random.default_rng(0).choice([*"pqrs"], (400, 3)), columns=[*"abc"])
 TRUTH = (X.a.isin(["p", "q"]) & X.b.isin(["r", "s"])).to_numpy()

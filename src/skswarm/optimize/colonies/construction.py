@@ -7,7 +7,7 @@ import numpy as np
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint
 from skswarm.optimize.choice import choose, power
-from skswarm.optimize.colonies.graph import Graph, edge, index
+from skswarm.optimize.colonies.graph import CityGraph, edge, index
 from skswarm.optimize.pheromone.arithmetic import blend
 
 
@@ -48,7 +48,7 @@ class Offspring(NamedTuple):
     drawn: np.ndarray  # [sibling]
 
 
-def new_walks(graph: Graph, count: int) -> Walks:
+def new_walks(graph: CityGraph, count: int) -> Walks:
     n, n_candidates = graph.candidates.shape
     return Walks(
         np.empty((count, n), np.int32),
@@ -71,7 +71,7 @@ def new_offspring(width: int, n_draws: int) -> Offspring:
 
 
 @inline_kernel
-def weigh(graph: Graph, snapshot: TrailSnapshot, start: int, stop: int) -> None:
+def weigh(graph: CityGraph, snapshot: TrailSnapshot, start: int, stop: int) -> None:
     """Bring these cities' weights up to date with the trail."""
     unit = 1 / snapshot.initial
     for city in range(start, stop):
@@ -83,7 +83,9 @@ def weigh(graph: Graph, snapshot: TrailSnapshot, start: int, stop: int) -> None:
 
 
 @kernel
-def build_tours(graph: Graph, snapshot: TrailSnapshot, walks: Walks, streams: np.ndarray) -> None:
+def build_tours(
+    graph: CityGraph, snapshot: TrailSnapshot, walks: Walks, streams: np.ndarray
+) -> None:
     n = len(graph.distances)
     for walk in range(len(streams)):
         stream, tour, unvisited = streams[walk], walks.tours[walk], walks.unvisited[walk]
@@ -106,7 +108,7 @@ def build_tours(graph: Graph, snapshot: TrailSnapshot, walks: Walks, streams: np
 
 @kernel
 def extend_beam(
-    graph: Graph,
+    graph: CityGraph,
     snapshot: TrailSnapshot,
     walks: Walks,
     offspring: Offspring,
@@ -150,7 +152,7 @@ def extend_beam(
 
 
 @kernel
-def measure(graph: Graph, tours: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> None:
+def measure(graph: CityGraph, tours: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> None:
     """Fill in each tour's edges and length.
 
     The sum starts from city 0, and goes one fixed way round a symmetric tour, so that a tour
@@ -189,7 +191,7 @@ def _visit(walks: Walks, walk: int, step: int, city: int) -> None:
 
 @inline_kernel
 def _draw(
-    graph: Graph,
+    graph: CityGraph,
     snapshot: TrailSnapshot,
     city: int,
     unvisited: np.ndarray,
@@ -205,7 +207,7 @@ def _draw(
 
 
 @kernel
-def _heaviest_left(graph: Graph, snapshot: TrailSnapshot, tour: np.ndarray, step: int) -> int:
+def _heaviest_left(graph: CityGraph, snapshot: TrailSnapshot, tour: np.ndarray, step: int) -> int:
     """Where an ant goes when its candidates are used up."""
     city, unit = tour[step - 1], 1 / snapshot.initial
     nearness, chosen, heaviest = graph.nearness[city], tour[step], 0.0
@@ -219,7 +221,7 @@ def _heaviest_left(graph: Graph, snapshot: TrailSnapshot, tour: np.ndarray, step
 
 @inline_kernel
 def _wear(
-    graph: Graph, snapshot: TrailSnapshot, tour: np.ndarray, step: int, unvisited: np.ndarray
+    graph: CityGraph, snapshot: TrailSnapshot, tour: np.ndarray, step: int, unvisited: np.ndarray
 ) -> None:
     """The local update of the edge that led to ``step``."""
     city, ahead = tour[step], 0.0

@@ -13,10 +13,11 @@ from skswarm.core.jit.interrupts import reliable_interrupts
 from skswarm.core.jit.random import randint, root_seed, spawn_streams
 from skswarm.core.jit.threads import Map
 from skswarm.optimize.choice import choose
-from skswarm.optimize.colonies.colony import Beam, Colony, Method, resolve
-from skswarm.optimize.colonies.search import Callback, Run, search
+from skswarm.optimize.colonies.methods import Beam, Colony, Method, resolve
+from skswarm.optimize.colonies.search import Budget, search
 from skswarm.optimize.pheromone import Solution, Trail
 from skswarm.optimize.pheromone.arithmetic import blend
+from skswarm.optimize.stopping import Callback
 
 Path = tuple[int, ...]
 
@@ -86,10 +87,10 @@ def solve_discrete(
         ``x`` is the best path, as an array of components, and ``fun`` its cost. ``success`` is
         False if no path had a finite cost. ``pheromone`` has the problem's shape.
     """
-    run = Run(max_evals, max_time, callback, n_jobs)
+    budget = Budget(max_evals, max_time, callback, n_jobs)
     colony = resolve(method, n_ants)
     ant_seed, trail_seed = root_seed(np.random.default_rng(rng)).spawn(2)
-    return search(PathAnts(problem, colony, ant_seed), colony.policy, run, 10_000, trail_seed)
+    return search(PathAnts(problem, colony, ant_seed), colony.policy, budget, 10_000, trail_seed)
 
 
 class PathAnts:

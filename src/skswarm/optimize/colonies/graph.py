@@ -13,7 +13,7 @@ _N_NEAREST, _N_OUTLYING = 8, 4
 index: Any = np.int64
 
 
-class Graph(NamedTuple):
+class CityGraph(NamedTuple):
     distances: np.ndarray  # [from, to]
     symmetric: bool
     row_starts: np.ndarray  # [city]; see `edge`
@@ -34,14 +34,14 @@ class Neighbours(NamedTuple):
 
 
 @inline_kernel
-def edge(graph: Graph, a: int, b: int) -> int:
+def edge(graph: CityGraph, a: int, b: int) -> int:
     """A step's component. Both ways of a symmetric edge share one, in SciPy's condensed order."""
     if graph.symmetric:
         return graph.row_starts[min(a, b)] + max(a, b)
     return graph.row_starts[a] + b
 
 
-def build_graph(distances: np.ndarray, symmetric: bool, n_candidates: int) -> Graph:
+def build_graph(distances: np.ndarray, symmetric: bool, n_candidates: int) -> CityGraph:
     n = len(distances)
     candidates = np.empty((n, min(n_candidates, n - 1)), np.uint32)
     nearness, leaving, entering = np.empty(n), np.empty(n), np.full(n, np.inf)
@@ -59,10 +59,12 @@ def build_graph(distances: np.ndarray, symmetric: bool, n_candidates: int) -> Gr
         a, b = np.minimum(a, b), np.maximum(a, b)
         row_starts -= (cities + 1) * (cities + 2) // 2
     edges = (row_starts[a] + b).astype(np.uint32)
-    return Graph(distances, symmetric, row_starts, candidates, edges, nearness, leaving, entering)
+    return CityGraph(
+        distances, symmetric, row_starts, candidates, edges, nearness, leaving, entering
+    )
 
 
-def heuristic(graph: Graph, by_bound: bool) -> np.ndarray:
+def heuristic(graph: CityGraph, by_bound: bool) -> np.ndarray:
     """For each candidate, up to 1: the inverse of its distance, or of what it adds to the bound."""
     lengths = np.take_along_axis(graph.distances, graph.candidates, axis=1)
     nearness = graph.nearness[:, None]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.compiling import inline_kernel, kernel
-from skswarm.optimize.colonies.graph import Graph, Neighbours, index
+from skswarm.optimize.colonies.graph import CityGraph, Neighbours, index
 
 # A move must save this share of what it drops, or rounding could make the search go in circles.
 _LEAST_GAIN = 1e-12
@@ -27,7 +27,7 @@ def new_agenda(n: int) -> Agenda:
 
 @kernel
 def improve_tours(
-    graph: Graph,
+    graph: CityGraph,
     neighbours: Neighbours,
     three: bool,
     settled: np.ndarray,
@@ -73,7 +73,7 @@ def improve_tours(
 
 @kernel
 def _move(
-    graph: Graph,
+    graph: CityGraph,
     neighbours: Neighbours,
     three: bool,
     tour: np.ndarray,

@@ -5,28 +5,21 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from scipy.optimize import OptimizeResult
 
 from skswarm.core.jit.threads import Map, thread_map
-from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, optional, whole
+from skswarm.core.parameters import SEARCH_PARAMETERS, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.optimize.pheromone import PheromonePolicy, Solution, Trail
-
-Callback = Callable[[OptimizeResult], bool | None]
-
-MESSAGES = {
-    "max_evals": "The budget of evaluations is spent.",
-    "max_time": "The time is up.",
-    "callback": "The callback stopped the search.",
-    "optimal": "No solution can be better.",
-}
+from skswarm.optimize.settings import Settings
+from skswarm.optimize.stopping import MESSAGES, Callback, asks_to_stop
 
 
 @dataclass(frozen=True)
-class Run:
+class Budget(Settings):
     """How long a search goes on, and who hears of it."""
 
     max_evals: int | None
@@ -34,9 +27,10 @@ class Run:
     callback: Callback | None
     n_jobs: int | None
 
-    def __post_init__(self) -> None:
-        shared = {name: SEARCH_PARAMETERS[name] for name in ("max_time", "callback", "n_jobs")}
-        check_parameters(self, {"max_evals": optional(whole(1)), **shared})
+    _allowed: ClassVar = {
+        "max_evals": optional(whole(1)),
+        **{name: SEARCH_PARAMETERS[name] for name in ("max_time", "callback", "n_jobs")},
+    }
 
 
 class Ants(Protocol):
@@ -60,7 +54,11 @@ class Ants(Protocol):
 
 
 def search(
-    ants: Ants, policy: PheromonePolicy, run: Run, default_evals: int, seed: np.random.SeedSequence
+    ants: Ants,
+    policy: PheromonePolicy,
+    budget: Budget,
+    default_evals: int,
+    seed: np.random.SeedSequence,
 ) -> OptimizeResult:
     def new_trail(reference: Solution) -> Trail:
         return Trail(
@@ -76,13 +74,13 @@ def search(
 
     best = ants.scout()
     trail = new_trail(best)
-    timed = None if run.max_evals else run.max_time
-    max_evals = sys.maxsize if timed else int(run.max_evals or default_evals)
+    timed = None if budget.max_evals else budget.max_time
+    max_evals = sys.maxsize if timed else int(budget.max_evals or default_evals)
     # A beam's iterations differ in their evaluations, so only those are counted against the budget.
-    monitor = Monitor(sys.maxsize, run.max_time, callback=None, verbose=0)
+    monitor = Monitor(sys.maxsize, budget.max_time, callback=None, verbose=0)
     monitor.n_evals = 1
     reason = _stop_reason(monitor, max_evals, best.cost <= ants.lower_bound)
-    with thread_map(run.n_jobs) as spread, monitor.interruptible():
+    with thread_map(budget.n_jobs) as spread, monitor.interruptible():
         while reason is None:
             found = ants.send(trail, max_evals - monitor.n_evals, lambda: monitor.halted, spread)
             leader = min(found, key=attrgetter("cost"), default=best)
@@ -95,7 +93,9 @@ def search(
                 spent = monitor.seconds / timed if timed else monitor.n_evals / max_evals
                 trail.learn(found, min(spent, 1))
             reason = _stop_reason(monitor, max_evals, best.cost <= ants.lower_bound)
-            if run.callback and _asks_to_stop(run.callback, ants.present(best), best, monitor):
+            if budget.callback and asks_to_stop(
+                budget.callback, ants.present(best), best.cost, monitor
+            ):
                 reason = "callback"
     success = best.cost < math.inf
     return OptimizeResult(
@@ -114,11 +114,3 @@ def _stop_reason(monitor: Monitor, max_evals: int, optimal: bool) -> str | None:
     if optimal:
         return "optimal"
     return "max_evals" if monitor.n_evals >= max_evals else monitor.stop_reason
-
-
-def _asks_to_stop(callback: Callback, x: np.ndarray, best: Solution, monitor: Monitor) -> bool:
-    state = OptimizeResult(x=x, fun=best.cost, nfev=monitor.n_evals, nit=monitor.n_iter)
-    try:
-        return bool(callback(state))
-    except StopIteration:
-        return True

@@ -7,10 +7,10 @@ import numpy as np
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import Map
 from skswarm.optimize.colonies import construction
-from skswarm.optimize.colonies.colony import Colony
 from skswarm.optimize.colonies.construction import TrailSnapshot, Walks
-from skswarm.optimize.colonies.graph import Graph, find_neighbours, heuristic
+from skswarm.optimize.colonies.graph import CityGraph, find_neighbours, heuristic
 from skswarm.optimize.colonies.local_search import improve_tours, new_agenda
+from skswarm.optimize.colonies.methods import Colony
 from skswarm.optimize.pheromone import Solution, Trail
 
 # Cities visited in one kernel call, without and with local search: enough to hide the cost of the
@@ -23,7 +23,11 @@ class TourAnts:
     shape: int | tuple[int, ...]
 
     def __init__(
-        self, graph: Graph, colony: Colony, local_search: str | None, seed: np.random.SeedSequence
+        self,
+        graph: CityGraph,
+        colony: Colony,
+        local_search: str | None,
+        seed: np.random.SeedSequence,
     ) -> None:
         n, n_candidates = graph.candidates.shape
         self.n_ants = int(colony.n_ants or 1)
@@ -65,7 +69,7 @@ class TourAnts:
     def send(
         self, trail: Trail, budget: int, halted: Callable[[], bool], spread: Map
     ) -> list[Solution]:
-        graph, snapshot, count = self._graph, self._scent(trail), min(self.n_ants, budget)
+        graph, snapshot, count = self._graph, self._snapshot(trail), min(self.n_ants, budget)
         if trail.best.x is not None and self._neighbours is not None:
             tour = trail.best.x
             self._settled[tour[:-1]], self._settled[tour[-1]] = tour[1:], tour[0]
@@ -90,7 +94,7 @@ class TourAnts:
             batches = spread(lambda start: finish(build(start)), starts)
         return [solution for batch in batches for solution in batch]
 
-    def _scent(self, trail: Trail) -> TrailSnapshot:
+    def _snapshot(self, trail: Trail) -> TrailSnapshot:
         choice = self._choice
         rate, base, discount = map(float, trail.policy.local_update())
         snapshot = TrailSnapshot(

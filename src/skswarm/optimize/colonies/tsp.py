@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
+from scipy.sparse import issparse
 from scipy.spatial.distance import squareform
 
 from skswarm.core.jit.interrupts import reliable_interrupts
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import check_parameters, one_of, whole
-from skswarm.optimize.colonies.colony import Method, resolve
-from skswarm.optimize.colonies.distances import check_distances, is_symmetric
 from skswarm.optimize.colonies.graph import build_graph
-from skswarm.optimize.colonies.search import MESSAGES, Callback, Run, search
+from skswarm.optimize.colonies.methods import Method, resolve
+from skswarm.optimize.colonies.search import Budget, search
 from skswarm.optimize.colonies.tour_ants import TourAnts
+from skswarm.optimize.stopping import MESSAGES, Callback
 
 _ALLOWED = {"local_search": one_of("3-opt", "2-opt", None), "n_candidates": whole(1)}
 
@@ -78,7 +79,7 @@ def solve_tsp(
     >>> solve_tsp(distances, rng=0).fun
     7.0
     """
-    run = Run(max_evals, max_time, callback, n_jobs)
+    budget = Budget(max_evals, max_time, callback, n_jobs)
     settings = SimpleNamespace(local_search=local_search, n_candidates=n_candidates)
     check_parameters(settings, _ALLOWED)
     matrix = check_distances(distances)
@@ -99,7 +100,7 @@ def solve_tsp(
     graph = build_graph((matrix + matrix.T) / 2 if symmetric else matrix, symmetric, n_candidates)
     ants = TourAnts(graph, colony, local_search, ant_seed)
     default_evals = min(100 * n, 25_000) * (1 if improved else 10)
-    result = search(ants, colony.policy, run, default_evals, trail_seed)
+    result = search(ants, colony.policy, budget, default_evals, trail_seed)
     if not symmetric:
         np.fill_diagonal(result.pheromone, 0)
         return result
@@ -126,3 +127,68 @@ def _enumerate(matrix: np.ndarray) -> OptimizeResult:
         history=np.empty(0),
         pheromone=np.zeros_like(matrix),
     )
+
+
+MAX_CITIES = 5_000
+_LONGEST = 1e100
+
+
+def check_distances(distances: Any) -> np.ndarray:
+    """A float64 copy with a zero diagonal, or an error that says what is wrong."""
+    matrix = _square(distances)
+    try:
+        if matrix.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {matrix.dtype}")
+        matrix = matrix.astype(np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"distances must hold real numbers: {error}.") from None
+    if np.ma.is_masked(distances):
+        matrix[distances.mask] = np.nan
+    np.fill_diagonal(matrix, 0)
+
+    if not 0 <= matrix.min() <= matrix.max() <= _LONGEST:
+        i, j = divmod(int(np.argmin((matrix >= 0) & (matrix <= _LONGEST))), len(matrix))
+        advice = " Give a road that does not exist a large, finite length."
+        raise ValueError(
+            f"distances[{i}, {j}] is {matrix[i, j]}, but a distance must be from 0 to {_LONGEST}."
+            + ("" if matrix[i, j] < 0 else advice)
+        )
+    if len(matrix) > 2 and matrix.any():
+        for side, half in ("below", matrix), ("above", matrix.T):
+            if not any(row[:i].any() for i, row in enumerate(half)):
+                raise ValueError(
+                    f"distances is all zero {side} its diagonal. If it is half of a symmetric "
+                    "matrix, pass distances + distances.T."
+                )
+    return matrix
+
+
+def is_symmetric(matrix: np.ndarray) -> bool:
+    """Whether both ways agree, but for rounding such as single precision leaves."""
+    return all(
+        np.allclose(matrix[i : i + 128], matrix[:, i : i + 128].T, rtol=1e-6, atol=0)
+        for i in range(0, len(matrix), 128)
+    )
+
+
+def _square(distances: Any) -> np.ndarray:
+    if issparse(distances):
+        raise ValueError("distances must be dense: a sparse matrix leaves most distances out.")
+    try:
+        matrix = np.asarray(distances)
+    except ValueError:
+        raise ValueError("distances must be square, but its rows differ in length.") from None
+    if matrix.size == 0:
+        raise ValueError("distances is empty.")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        advice = {
+            1: " Expand condensed distances with scipy.spatial.distance.squareform.",
+            2: " For coordinates X, pass scipy.spatial.distance.cdist(X, X).",
+        }
+        raise ValueError(
+            f"distances must be a square matrix, but its shape is {matrix.shape}."
+            + advice.get(matrix.ndim, "")
+        )
+    if len(matrix) > MAX_CITIES:
+        raise ValueError(f"distances has {len(matrix):,} cities, and the limit is {MAX_CITIES:,}.")
+    return matrix

@@ -46,7 +46,7 @@ class SwarmOptimizer(Optimizer):
     _allowed: ClassVar = {"n_particles": optional(POPULATION), "flight": SHARE}
 
     def _search(self) -> type[Search]:
-        return Flock
+        return DefaultSearch
 
 
 @inline_kernel
@@ -144,7 +144,7 @@ def absorb(
         ranked[place] = i
 
 
-class Flock(Search):
+class DefaultSearch(Search):
     method: SwarmOptimizer
     _level: float
 

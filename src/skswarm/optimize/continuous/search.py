@@ -2,29 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.optimize import OptimizeResult
+from scipy.optimize import Bounds, OptimizeResult
 
 from skswarm.core.jit.compiling import kernel
-from skswarm.core.parameters import Allowed, check_parameters, whole
-from skswarm.optimize.continuous.box import read_bounds, read_points
+from skswarm.core.parameters import Allowed, whole
 from skswarm.optimize.continuous.draws import fill_uniform
+from skswarm.optimize.settings import Settings
+from skswarm.optimize.stopping import MESSAGES
 
 POPULATION = whole(2, 10_000)
 FLAG = Allowed("True or False", lambda v: isinstance(v, bool | np.bool_))
-
-
-class Settings:
-    """A frozen dataclass whose fields are checked as it is made."""
-
-    _allowed: ClassVar[Mapping[str, Allowed]] = {}
-
-    def __post_init__(self) -> None:
-        check_parameters(self, self._allowed)
 
 
 class Optimizer(Settings, ABC):
@@ -167,7 +158,7 @@ class Search(ABC):
     def result(self) -> OptimizeResult:
         """The best point so far, with ``history``: the best value after each iteration."""
         found = self.best_value < math.inf
-        message = "The budget of evaluations is spent." if self.done else "The search can go on."
+        message = MESSAGES["max_evals"] if self.done else "The search can go on."
         if self.n_evals and not found:
             message = "The objective was NaN or infinite at every point tried."
         return OptimizeResult(
@@ -220,3 +211,52 @@ def read_values(given: Any, count: int) -> np.ndarray:
             f"but the values' shape is {values.shape}."
         )
     return values.astype(np.float64).reshape(count)
+
+
+# Squared distances must not overflow.
+LARGEST_BOUND = 1e150
+
+
+def read_bounds(bounds: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and the upper bounds, from SciPy's two ways of giving them."""
+    if isinstance(bounds, Bounds):
+        bounds = np.column_stack([bounds.lb, bounds.ub])
+    expected = "bounds must hold one (lower, upper) pair of numbers for each variable"
+    try:
+        pairs = np.array(bounds, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{expected}.") from error
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
+        two_rows = pairs.ndim == 2 and len(pairs) == 2
+        hint = " For two arrays, pass scipy.optimize.Bounds(lower, upper)." if two_rows else ""
+        raise ValueError(f"{expected}, but its shape is {pairs.shape}.{hint}")
+    lower, upper = pairs.T.copy()
+    if not (np.abs(pairs).max() <= LARGEST_BOUND and (lower <= upper).all()):
+        for fault, found in [
+            ("infinite or missing; a swarm needs a finite box", ~np.isfinite(pairs).all(axis=1)),
+            ("reversed: the lower bound is above the upper", lower > upper),
+            (f"too large; the limit is {LARGEST_BOUND:g}", abs(pairs).max(axis=1) > LARGEST_BOUND),
+        ]:
+            for j in np.flatnonzero(found):
+                raise ValueError(
+                    f"The bounds of variable {j}, ({lower[j]:g}, {upper[j]:g}), are {fault}."
+                )
+    return lower, upper
+
+
+def read_points(given: Any, lower: np.ndarray, upper: np.ndarray, name: str) -> np.ndarray:
+    """A copy of one point or of several, one a row, all inside the box."""
+    points = np.array(given, dtype=np.float64, order="C", ndmin=2)
+    if points.ndim != 2 or points.shape[1] != len(lower):
+        raise ValueError(
+            f"{name} must have {len(lower)} values a point, one for each pair of bounds, "
+            f"but its shape is {np.shape(given)}."
+        )
+    inside = (lower <= points) & (points <= upper)
+    if not inside.all():
+        i, j = np.argwhere(~inside)[0]
+        raise ValueError(
+            f"{name} is outside the bounds: variable {j} is {points[i, j]}, "
+            f"not from {lower[j]} to {upper[j]}."
+        )
+    return points

@@ -1,89 +1,48 @@
 """The one loop that all the published particle swarms share."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from skswarm.core.jit.compiling import kernel
-from skswarm.core.parameters import FROM_ZERO, Allowed, number, one_of, optional
-from skswarm.optimize.continuous.search import FLAG, POPULATION, Optimizer, Search
-from skswarm.optimize.continuous.topology import FullyConnected, find_leaders, read_neighbours
-from skswarm.optimize.continuous.velocity import Constricted
-
-_PART = Allowed(
-    "a part (an instance, not its class) or a function",
-    lambda v: callable(v) and not isinstance(v, type),
-)
+from skswarm.optimize.continuous.search import Search
 
 
-@dataclass(frozen=True)
-class ParticleSwarm(Optimizer):
-    """A particle swarm made of parts. As it stands, it is Clerc and Kennedy's constricted one.
+def read_neighbours(given: Any, n: int) -> np.ndarray:
+    """A topology's answer as a table that kernels can trust, with its gaps at the rows' ends."""
+    if not isinstance(given, np.ndarray):
+        rows = [list(row) for row in given]
+        longest = max([1, *map(len, rows)])
+        given = np.array([row + [-1] * (longest - len(row)) for row in rows])
+    if given.ndim != 2 or len(given) not in (1, n) or not given.size or given.dtype.kind != "i":
+        raise ValueError(
+            f"A topology must give a row of particles' indices for each of the {n} particles, "
+            f"not {given.dtype} of shape {given.shape}."
+        )
+    least, most = given.min(), given.max()
+    if least < -1 or most >= n:
+        wrong = most if most >= n else least
+        raise ValueError(f"A topology named particle {wrong}, but they run from 0 to {n - 1}.")
+    if least < 0:
+        given = -np.sort(-given, axis=1)[:, : max(1, (given >= 0).sum(axis=1).max())]
+    table = np.array(given, dtype=np.int64, order="C")
+    table.flags.writeable = False
+    return table
 
-    Any part may be a plain function that reads the running ``Swarm``.
 
-    Parameters
-    ----------
-    n_particles
-        The swarm's size.
-    velocity
-        ``velocity(swarm, inertia)`` gives the new velocities, one row a particle.
-    inertia
-        A number, or ``inertia(swarm)`` gives one.
-    topology
-        ``topology(swarm)`` gives, for each particle, the indices of those that inform it.
-    max_velocity
-        The top speed along each variable, as a share of its range. None sets no limit.
-    boundary
-        A particle that leaves the box stops at the wall ("clamp"), bounces off it ("reflect"), or
-        flies on and is not evaluated until it is back ("skip"). If all are outside, they are
-        clamped.
-    binary
-        Each variable takes its upper bound with chance 1 / (1 + exp(-velocity / range)), and
-        otherwise its lower bound (Kennedy and Eberhart 1997). Bits settle only with an inertia of
-        1 and a ``max_velocity`` of about 4 to 6, as in the method named "binary".
-    draws
-        ``draws(swarm, count)`` gives numbers from 0 to 1, in place of uniform random ones.
-
-    Notes
-    -----
-    Departures from the papers, most of which leave these open: the whole swarm moves before any
-    particle is evaluated, and a clamped particle loses its speed along that variable.
-    """
-
-    n_particles: int = 40
-    velocity: Callable[["Swarm", float], Any] = field(default_factory=Constricted)
-    inertia: float | Callable[["Swarm"], float] = 1.0
-    topology: Callable[["Swarm"], Any] = field(default_factory=FullyConnected)
-    max_velocity: float | None = 0.5
-    boundary: str = "clamp"
-    binary: bool = False
-    draws: Callable[["Swarm", int], Any] | None = None
-
-    _allowed: ClassVar = {
-        "n_particles": POPULATION,
-        "velocity": _PART,
-        "inertia": Allowed(
-            f"{FROM_ZERO.description}, {_PART.description}",
-            lambda v: FROM_ZERO.accepts(v) or _PART.accepts(v),
-        ),
-        "topology": _PART,
-        "max_velocity": optional(number(above=0)),
-        "boundary": one_of("clamp", "reflect", "skip"),
-        "binary": FLAG,
-        "draws": optional(_PART),
-    }
-
-    @property
-    def is_binary(self) -> bool:
-        return self.binary
-
-    def _search(self) -> type[Search]:
-        return Swarm
+@kernel
+def find_leaders(neighbours: np.ndarray, best_values: np.ndarray, leaders: np.ndarray) -> None:
+    """Each particle's best neighbour. One without neighbours leads itself."""
+    leader = -1
+    for i in range(len(leaders)):
+        if i < len(neighbours):
+            leader = neighbours[i, 0]
+            for other in neighbours[i]:
+                if other >= 0 and best_values[other] < best_values[leader]:
+                    leader = other
+        leaders[i] = leader if leader >= 0 else i
 
 
 @kernel
@@ -149,8 +108,6 @@ class Swarm(Search):
     rng, memory
         A NumPy generator, and a dictionary in which parts keep their state for this run.
     """
-
-    method: ParticleSwarm
 
     def leaders(self) -> np.ndarray:
         """For each particle, the neighbour with the best personal best."""

@@ -5,57 +5,21 @@ A topology returns a row of particles for each particle, or one row for all. -1 
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.jit.compiling import kernel
 from skswarm.core.parameters import optional, whole
-from skswarm.optimize.continuous.search import FLAG, Settings
-
-if TYPE_CHECKING:
-    from skswarm.optimize.continuous.swarm import Swarm
-
-
-def read_neighbours(given: Any, n: int) -> np.ndarray:
-    """A topology's answer as a table that kernels can trust, with its gaps at the rows' ends."""
-    if not isinstance(given, np.ndarray):
-        rows = [list(row) for row in given]
-        longest = max([1, *map(len, rows)])
-        given = np.array([row + [-1] * (longest - len(row)) for row in rows])
-    if given.ndim != 2 or len(given) not in (1, n) or not given.size or given.dtype.kind != "i":
-        raise ValueError(
-            f"A topology must give a row of particles' indices for each of the {n} particles, "
-            f"not {given.dtype} of shape {given.shape}."
-        )
-    least, most = given.min(), given.max()
-    if least < -1 or most >= n:
-        wrong = most if most >= n else least
-        raise ValueError(f"A topology named particle {wrong}, but they run from 0 to {n - 1}.")
-    if least < 0:
-        given = -np.sort(-given, axis=1)[:, : max(1, (given >= 0).sum(axis=1).max())]
-    table = np.array(given, dtype=np.int64, order="C")
-    table.flags.writeable = False
-    return table
-
-
-@kernel
-def find_leaders(neighbours: np.ndarray, best_values: np.ndarray, leaders: np.ndarray) -> None:
-    """Each particle's best neighbour. One without neighbours leads itself."""
-    leader = -1
-    for i in range(len(leaders)):
-        if i < len(neighbours):
-            leader = neighbours[i, 0]
-            for other in neighbours[i]:
-                if other >= 0 and best_values[other] < best_values[leader]:
-                    leader = other
-        leaders[i] = leader if leader >= 0 else i
+from skswarm.optimize.continuous.search import FLAG
+from skswarm.optimize.continuous.swarm import Swarm
+from skswarm.optimize.settings import Settings
 
 
 class _Fixed(Settings):
     """A topology that is laid out once."""
 
-    def __call__(self, swarm: "Swarm") -> np.ndarray:
+    def __call__(self, swarm: Swarm) -> np.ndarray:
         return self.layout(swarm.n_members) if swarm.neighbours is None else swarm.neighbours
 
     def layout(self, n: int) -> np.ndarray:
@@ -120,7 +84,7 @@ class Thinning(Settings):
 
     _allowed: ClassVar = {"n_iter": optional(whole(1))}
 
-    def __call__(self, swarm: "Swarm") -> np.ndarray:
+    def __call__(self, swarm: Swarm) -> np.ndarray:
         n = swarm.n_members
         if swarm.neighbours is None:
             first, second = np.triu_indices(n, 2)
@@ -157,7 +121,7 @@ class Hierarchy(Settings):
         "every": whole(1),
     }
 
-    def __call__(self, swarm: "Swarm") -> np.ndarray:
+    def __call__(self, swarm: Swarm) -> np.ndarray:
         n, memory = swarm.n_members, swarm.memory
         fallen = self.degree - self.step * (swarm.n_iter // self.every)
         degree = min(max(fallen, self.min_degree), self.degree, n - 1)

@@ -2,17 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
-from skswarm.core.parameters import FROM_ZERO, number, whole
-from skswarm.optimize.continuous.search import FLAG, Settings
-
-if TYPE_CHECKING:
-    from skswarm.optimize.continuous.swarm import Swarm
+from skswarm.core.parameters import FROM_ZERO, number, optional, whole
+from skswarm.optimize.continuous.search import FLAG
+from skswarm.optimize.continuous.swarm import Swarm
+from skswarm.optimize.settings import Settings
 
 
 def constriction(phi: float) -> float:
@@ -46,7 +45,7 @@ def accelerate(
 
 
 def _follow(
-    swarm: "Swarm", draws: np.ndarray, inertia: float, cognitive: float, social: float
+    swarm: Swarm, draws: np.ndarray, inertia: float, cognitive: float, social: float
 ) -> np.ndarray:
     accelerate(
         swarm.velocities,
@@ -74,7 +73,7 @@ class BestNeighbor(Settings):
 
     _allowed: ClassVar = dict.fromkeys(["cognitive", "social", "least"], FROM_ZERO)
 
-    def __call__(self, swarm: "Swarm", inertia: float) -> np.ndarray:
+    def __call__(self, swarm: Swarm, inertia: float) -> np.ndarray:
         draws = swarm.random(2, *swarm.positions.shape)
         if not self.least:
             return _follow(swarm, draws, inertia, self.cognitive, self.social)
@@ -96,7 +95,7 @@ class Constricted(Settings):
         super().__post_init__()
         constriction(self.cognitive + self.social)
 
-    def __call__(self, swarm: "Swarm", inertia: float) -> np.ndarray:
+    def __call__(self, swarm: Swarm, inertia: float) -> np.ndarray:
         chi = constriction(self.cognitive + self.social)
         draws = swarm.random(2, *swarm.positions.shape)
         return _follow(swarm, draws, chi * inertia, chi * self.cognitive, chi * self.social)
@@ -116,7 +115,7 @@ class TimeVarying(Settings):
 
     _allowed: ClassVar = dict.fromkeys(["high", "low"], FROM_ZERO)
 
-    def __call__(self, swarm: "Swarm", inertia: float) -> np.ndarray:
+    def __call__(self, swarm: Swarm, inertia: float) -> np.ndarray:
         shift = (self.high - self.low) * swarm.progress
         draws = swarm.random(2, *swarm.positions.shape)
         velocities = _follow(swarm, draws, inertia, self.high - shift, self.low + shift)
@@ -163,7 +162,7 @@ class FullyInformed(Settings):
         if self.constricted:
             constriction(self.acceleration)
 
-    def __call__(self, swarm: "Swarm", inertia: float) -> np.ndarray:
+    def __call__(self, swarm: Swarm, inertia: float) -> np.ndarray:
         chi = constriction(self.acceleration) if self.constricted else 1.0
         v, x, neighbours = swarm.velocities, swarm.positions, swarm.neighbours
         assert neighbours is not None
@@ -245,7 +244,7 @@ class ComprehensiveLearning(Settings):
 
     _allowed: ClassVar = {"acceleration": number(above=0), "refresh_gap": whole(1)}
 
-    def __call__(self, swarm: "Swarm", inertia: float) -> np.ndarray:
+    def __call__(self, swarm: Swarm, inertia: float) -> np.ndarray:
         v, x, memory, gap = swarm.velocities, swarm.positions, swarm.memory, int(self.refresh_gap)
         if "exemplars" not in memory:
             memory["exemplars"] = np.empty(x.shape, np.int64)
@@ -260,3 +259,23 @@ class ComprehensiveLearning(Settings):
         draws, strength = swarm.random(*x.shape), float(self.acceleration)
         follow_exemplars(v, x, swarm.best_positions, exemplars, draws, float(inertia), strength)
         return v
+
+
+@dataclass(frozen=True)
+class LinearInertia(Settings):
+    """From ``start`` to ``end`` over the budget, or over ``n_iter`` iterations if that is sooner.
+
+    It falls in Shi and Eberhart 1998, and rises in Zheng et al. 2003.
+    """
+
+    start: float = 0.9
+    end: float = 0.4
+    n_iter: int | None = None
+
+    _allowed: ClassVar = {"start": FROM_ZERO, "end": FROM_ZERO, "n_iter": optional(whole(1))}
+
+    def __call__(self, swarm: Swarm) -> float:
+        share = swarm.progress
+        if self.n_iter is not None:
+            share = max(share, min(swarm.n_iter / self.n_iter, 1.0))
+        return self.start + (self.end - self.start) * share

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.parameters import (
     SHARE,
-    check_parameters,
     number,
     optional,
     whole,
@@ -22,8 +22,7 @@ class AntSystem(PheromonePolicy):
 
     evaporation: float = 0.5
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"evaporation": SHARE})
+    _allowed: ClassVar = {"evaporation": SHARE}
 
     def learn(self, trail: Trail, ants: Sequence[Solution]) -> None:
         trail.evaporate(self.evaporation)
@@ -38,8 +37,7 @@ class Elitist(AntSystem):
 
     n_elitists: int | None = None
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"evaporation": SHARE, "n_elitists": optional(whole(1))})
+    _allowed: ClassVar = {"evaporation": SHARE, "n_elitists": optional(whole(1))}
 
     def learn(self, trail: Trail, ants: Sequence[Solution]) -> None:
         super().learn(trail, ants)
@@ -59,8 +57,7 @@ class ColonySystem(PheromonePolicy):
     evaporation: float = 0.1
     local_evaporation: float = 0.1
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"evaporation": SHARE, "local_evaporation": SHARE})
+    _allowed: ClassVar = {"evaporation": SHARE, "local_evaporation": SHARE}
 
     def initial_level(self, trail: Trail) -> float:
         return trail.quality / trail.n_steps
@@ -88,8 +85,7 @@ class AntQ(PheromonePolicy):
     discount: float = 0.3
     reward: float = 10.0
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"evaporation": SHARE, "discount": SHARE, "reward": number(above=0)})
+    _allowed: ClassVar = {"evaporation": SHARE, "discount": SHARE, "reward": number(above=0)}
 
     def initial_level(self, trail: Trail) -> float:
         return trail.quality / trail.n_steps
@@ -117,10 +113,11 @@ class BestWorst(PheromonePolicy):
     mutation_rate: float = 0.15
     mutation_power: float = 4.0
 
-    def __post_init__(self) -> None:
-        check_parameters(
-            self, {"evaporation": SHARE, "mutation_rate": SHARE, "mutation_power": number(above=0)}
-        )
+    _allowed: ClassVar = {
+        "evaporation": SHARE,
+        "mutation_rate": SHARE,
+        "mutation_power": number(above=0),
+    }
 
     def initial_level(self, trail: Trail) -> float:
         return trail.quality / trail.n_steps

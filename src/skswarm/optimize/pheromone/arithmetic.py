@@ -57,6 +57,37 @@ def normalise(levels: np.ndarray, width: int) -> None:
 
 
 @kernel
+def max_min(
+    levels: np.ndarray,
+    components: np.ndarray,
+    amount: float,
+    rate: float,
+    low: float,
+    high: float,
+    floor: float,
+) -> None:
+    """The MAX-MIN update: evaporate, but not below ``floor``; deposit; and clip to the bounds."""
+    evaporate(levels, rate, floor)
+    deposit(levels, components, amount)
+    clip(levels, low, high)
+
+
+@kernel
+def multiplicative(
+    levels: np.ndarray, components: np.ndarray, quality: float, rate: float, saturate: bool
+) -> None:
+    """Ant-Miner's update, before the trail is normalised."""
+    multiply(levels, components, 1 - rate + (quality / (1 + quality) if saturate else quality))
+
+
+@kernel
+def highest_level(amount: float, rate: float) -> float:
+    """The upper bound: where a level settles that gets this deposit in every iteration."""
+    # Without evaporation nothing settles, so the bound is put far out of a deposit's reach.
+    return amount / max(rate, 1e-9)
+
+
+@kernel
 def lowest_level(high: float, p_best: float, n_steps: int, n_options: float) -> float:
     """The lower bound at which a converged colony builds its best solution with chance p_best."""
     p_step = p_best ** (1 / max(n_steps, 1))

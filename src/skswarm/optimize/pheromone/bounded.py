@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.parameters import (
     PROPER_SHARE,
     SHARE,
-    check_parameters,
     number,
-    one_of,
     optional,
     whole,
 )
 from skswarm.optimize.pheromone import arithmetic
 from skswarm.optimize.pheromone.trail import PheromonePolicy, Solution, Trail, indices
+from skswarm.optimize.settings import SWITCH
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,14 @@ class MaxMin(PheromonePolicy):
     patience: int | None = 250
     initial: float | None = None
 
-    def __post_init__(self) -> None:
-        check_parameters(
-            self,
-            {
-                "evaporation": SHARE,
-                "p_best": optional(PROPER_SHARE),
-                "best_every": optional(whole(1)),
-                "tighten": one_of(True, False),
-                "patience": optional(whole(1)),
-                "initial": optional(number(above=0)),
-            },
-        )
+    _allowed: ClassVar = {
+        "evaporation": SHARE,
+        "p_best": optional(PROPER_SHARE),
+        "best_every": optional(whole(1)),
+        "tighten": SWITCH,
+        "patience": optional(whole(1)),
+        "initial": optional(number(above=0)),
+    }
 
     def initial_level(self, trail: Trail) -> float:
         return self.initial or self._settled(trail.quality)
@@ -72,9 +68,8 @@ class MaxMin(PheromonePolicy):
         interval = self._interval(trail.age)
         leader = trail.restart_best if interval and trail.age % interval == 0 else ants[0]
         low, high = self.bounds(trail)
-        trail.evaporate(self.evaporation)
-        trail.deposit(leader, leader.quality)
-        trail.clip(low, high)
+        amount, rate = float(leader.quality), float(self.evaporation)
+        arithmetic.max_min(trail.flat, indices(leader.components), amount, rate, low, high, 0.0)
         if self.patience and trail.stale >= self.patience:
             branches = arithmetic.count_above(trail.flat, low + 0.05 * (high - low))
             if branches <= 1.1 * len(trail.restart_best.components):
@@ -109,8 +104,7 @@ class MaxMin(PheromonePolicy):
         np.clip(trail, *bounds, out=trail)
 
     def _settled(self, quality: float) -> float:
-        # Without evaporation nothing settles, so the bound is put far out of a deposit's reach.
-        return quality / (self.evaporation or 1e-9)
+        return arithmetic.highest_level(float(quality), float(self.evaporation))
 
     def _interval(self, age: int) -> int | None:
         if self.tighten:
@@ -133,8 +127,7 @@ class HyperCube(PheromonePolicy):
 
     evaporation: float = 0.1
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"evaporation": SHARE})
+    _allowed: ClassVar = {"evaporation": SHARE}
 
     def initial_level(self, trail: Trail) -> float:
         return 0.5

@@ -3,18 +3,18 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.parameters import (
     SHARE,
-    check_parameters,
     number,
-    one_of,
     whole,
 )
 from skswarm.optimize.pheromone import arithmetic
 from skswarm.optimize.pheromone.trail import PheromonePolicy, Solution, Trail, indices
+from skswarm.optimize.settings import SWITCH
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,7 @@ class MovingMean(PheromonePolicy):
 
     window: int = 100
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"window": whole(1)})
+    _allowed: ClassVar = {"window": whole(1)}
 
     def initial_level(self, trail: Trail) -> float:
         return 1.0
@@ -58,8 +57,7 @@ class PopulationBased(PheromonePolicy):
     size: int = 3
     highest: float = 1.0
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"size": whole(1), "highest": number(above=0.5)})
+    _allowed: ClassVar = {"size": whole(1), "highest": number(above=0.5)}
 
     def initial_level(self, trail: Trail) -> float:
         return 1 / max(trail.n_steps - 1, 2)
@@ -95,19 +93,15 @@ class Multiplicative(PheromonePolicy):
     saturate: bool = False
     by_row: bool = False
 
-    def __post_init__(self) -> None:
-        check_parameters(
-            self,
-            {"evaporation": SHARE, "saturate": one_of(True, False), "by_row": one_of(True, False)},
-        )
+    _allowed: ClassVar = {"evaporation": SHARE, "saturate": SWITCH, "by_row": SWITCH}
 
     def initial_level(self, trail: Trail) -> float:
         return 1 / self._width(trail)
 
     def learn(self, trail: Trail, ants: Sequence[Solution]) -> None:
-        quality = float(ants[0].quality)
-        gain = quality / (1 + quality) if self.saturate else quality
-        arithmetic.multiply(trail.flat, indices(ants[0].components), 1 - self.evaporation + gain)
+        used, quality = indices(ants[0].components), float(ants[0].quality)
+        rate, saturate = float(self.evaporation), bool(self.saturate)
+        arithmetic.multiplicative(trail.flat, used, quality, rate, saturate)
         arithmetic.normalise(trail.flat, self._width(trail))
 
     def _width(self, trail: Trail) -> int:

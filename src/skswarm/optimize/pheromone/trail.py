@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skswarm.optimize.pheromone import arithmetic
+from skswarm.optimize.settings import Settings
 
 # Evaporation stops at this share of the first level, well before the slow subnormal numbers.
 _FAINTEST = 1e-100
@@ -37,7 +38,7 @@ class Solution(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PheromonePolicy(ABC):
+class PheromonePolicy(Settings, ABC):
     """How a trail learns. A new variant subclasses this and defines ``learn``.
 
     A policy holds settings only, so one can serve many runs. It keeps any state of its own in

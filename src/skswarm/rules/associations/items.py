@@ -20,10 +20,10 @@ from skswarm.rules.associations.baskets import Baskets
 from skswarm.rules.associations.model import Item, Rows, holds
 from skswarm.rules.associations.rare_levels import idle_levels
 from skswarm.rules.associations.significance import count_rules, critical_values
-from skswarm.rules.formats.parsing import parse_conditions
 from skswarm.rules.index.terms import ABOVE, AT_MOST
 from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.parsing import parse_conditions
 
 MAX_ITEMS = 4096
 MAX_ORDERED_COLUMNS = 1024

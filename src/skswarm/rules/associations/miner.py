@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -39,9 +40,9 @@ from skswarm.rules.associations.baskets import (
     table_baskets,
 )
 from skswarm.rules.associations.cells import is_padded, lists_items
-from skswarm.rules.associations.colony import run_colony
 from skswarm.rules.associations.items import MAX_ITEMS, Index, Items
 from skswarm.rules.associations.model import Association, AssociationRules, Rows, holds
+from skswarm.rules.associations.search import run_colony
 from skswarm.rules.associations.significance import critical_values, largest_p_value
 
 MAX_RULES = 1000
@@ -49,6 +50,7 @@ MAX_LEN = 8
 MAX_SAMPLE_ROWS = BLOCK_ROWS
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AssociationRuleMiner(BaseEstimator):
     """A small, varied set of strong association rules, found by an ant colony with local search.
 
@@ -131,48 +133,25 @@ class AssociationRuleMiner(BaseEstimator):
         **{name: allowed for name, allowed in SEARCH_PARAMETERS.items() if name != "n_particles"},
     }
 
-    def __init__(
-        self,
-        *,
-        max_rules: int = 20,
-        max_len: int = 4,
-        min_support: float = 0.0,
-        min_confidence: float = 0.0,
-        significance: float | None = 0.01,
-        max_overlap: float = 0.5,
-        consequent: str | int | None = None,
-        max_bins: int = 32,
-        layout: str = "auto",
-        categorical_features: Any = None,
-        n_ants: int = 8,
-        max_iter: int = 60,
-        max_time: float | None = None,
-        evaporation: float = 0.2,
-        local_evaporation: float = 0.8,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.max_rules = max_rules
-        self.max_len = max_len
-        self.min_support = min_support
-        self.min_confidence = min_confidence
-        self.significance = significance
-        self.max_overlap = max_overlap
-        self.consequent = consequent
-        self.max_bins = max_bins
-        self.layout = layout
-        self.categorical_features = categorical_features
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.evaporation = evaporation
-        self.local_evaporation = local_evaporation
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    max_rules: int = 20
+    max_len: int = 4
+    min_support: float = 0.0
+    min_confidence: float = 0.0
+    significance: float | None = 0.01
+    max_overlap: float = 0.5
+    consequent: str | int | None = None
+    max_bins: int = 32
+    layout: str = "auto"
+    categorical_features: Any = None
+    n_ants: int = 8
+    max_iter: int = 60
+    max_time: float | None = None
+    evaporation: float = 0.2
+    local_evaporation: float = 0.8
+    callback: Callback | None = None
+    random_state: Any = None
+    n_jobs: int | None = -1
+    verbose: int = 0
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -16,8 +16,8 @@ from skswarm.rules.associations.baskets import (
     sparse_baskets,
     table_baskets,
 )
-from skswarm.rules.formats.text import format_condition, format_conditions, format_value
-from skswarm.rules.model.conditions import Condition
+from skswarm.rules.formats.text import format_value
+from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.matching import matched_table
 
 # An item of a basket, or the conditions on one column of a table: two for an interval.
@@ -201,10 +201,8 @@ def format_item(item: Item) -> str:
     if not isinstance(item, tuple):
         return format_value(item)
     if len(item) == 2 and item[0].operator in _MIRRORED and item[1].operator in ("<", "<="):
-        low = format_condition(item[0]).removeprefix(
-            f"{format_value(item[0].column.name)} {item[0].operator} "
-        )
-        return f"{low} {_MIRRORED[item[0].operator]} {format_condition(item[1])}"
+        low = str(item[0]).removeprefix(f"{format_value(item[0].column.name)} {item[0].operator} ")
+        return f"{low} {_MIRRORED[item[0].operator]} {item[1]!s}"
     return format_conditions(item)
 
 

@@ -3,22 +3,26 @@
 Each is a frozen dataclass of settings, so it can be cloned, compared and saved.
 """
 
-from skswarm.rules.parts.acyclic_colony.graph import AcyclicGraph
-from skswarm.rules.parts.archive_colony.search import ArchiveColony
-from skswarm.rules.parts.best_default import BestDefault, ConfidenceCappedCoverage
-from skswarm.rules.parts.climbing import HillClimbing
-from skswarm.rules.parts.colony import AntColony
+from skswarm.rules.parts.covering.stopping import EarlyStopping, Uncovered
+from skswarm.rules.parts.covering.strategies import (
+    BestDefault,
+    PerClass,
+    SequentialCovering,
+    WholeList,
+)
 from skswarm.rules.parts.discretizers import EqualFrequency, EqualWidth, FayyadIrani, FineBins
-from skswarm.rules.parts.early_stopping import EarlyStopping
-from skswarm.rules.parts.extraction.search import NetworkTour
-from skswarm.rules.parts.heuristics import DensityHeuristic, EntropyHeuristic, NoHeuristic
-from skswarm.rules.parts.particles.hybrid import PheromoneSwarm, SeededSwarm, SupportedLaplace
-from skswarm.rules.parts.particles.pareto import CorrectedConfidence, ParetoSwarm
-from skswarm.rules.parts.particles.swarm_search import SwarmSearch
-from skswarm.rules.parts.pruners import GreedyPruner, LastTermPruner, NoPruner, PrefixPruner
-from skswarm.rules.parts.qualities import (
+from skswarm.rules.parts.measures.heuristics import DensityHeuristic, EntropyHeuristic, NoHeuristic
+from skswarm.rules.parts.measures.pruners import (
+    GreedyPruner,
+    LastTermPruner,
+    NoPruner,
+    PrefixPruner,
+)
+from skswarm.rules.parts.measures.qualities import (
     Confidence,
+    ConfidenceCappedCoverage,
     ConfidenceCoverage,
+    CorrectedConfidence,
     CostMeasure,
     FMeasure,
     Formula,
@@ -29,10 +33,20 @@ from skswarm.rules.parts.qualities import (
     PessimisticConfidence,
     RuleAccuracy,
     SensitivitySpecificity,
+    SupportedLaplace,
 )
-from skswarm.rules.parts.stopping import Uncovered
-from skswarm.rules.parts.strategies import PerClass, SequentialCovering, WholeList
-from skswarm.rules.parts.term_colony.graph import EntropyCuts, MDLCuts, TermGraph
+from skswarm.rules.parts.searches.acyclic_graph.graph import AcyclicGraph
+from skswarm.rules.parts.searches.ant_colony import AntColony
+from skswarm.rules.parts.searches.archive_colony.search import ArchiveColony
+from skswarm.rules.parts.searches.extraction.search import NetworkTour
+from skswarm.rules.parts.searches.hill_climbing import HillClimbing
+from skswarm.rules.parts.searches.particles.hybrid import (
+    PheromoneSwarm,
+    SeededSwarm,
+)
+from skswarm.rules.parts.searches.particles.pareto import ParetoSwarm
+from skswarm.rules.parts.searches.particles.swarm_search import SwarmSearch
+from skswarm.rules.parts.searches.term_graph.graph import EntropyCuts, MDLCuts, TermGraph
 
 __all__ = [
     "AcyclicGraph",

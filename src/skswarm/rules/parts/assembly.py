@@ -5,14 +5,14 @@ from typing import Any
 
 from skswarm.optimize.pheromone import PheromonePolicy
 from skswarm.rules.parts import protocol
-from skswarm.rules.parts.colony import AntColony
+from skswarm.rules.parts.covering.stopping import Uncovered
+from skswarm.rules.parts.covering.strategies import SequentialCovering
 from skswarm.rules.parts.discretizers import FayyadIrani
-from skswarm.rules.parts.heuristics import as_heuristic
+from skswarm.rules.parts.measures.heuristics import as_heuristic
+from skswarm.rules.parts.measures.pruners import GreedyPruner
+from skswarm.rules.parts.measures.qualities import SensitivitySpecificity, as_quality
 from skswarm.rules.parts.protocol import Part, Parts
-from skswarm.rules.parts.pruners import GreedyPruner
-from skswarm.rules.parts.qualities import SensitivitySpecificity, as_quality
-from skswarm.rules.parts.stopping import Uncovered
-from skswarm.rules.parts.strategies import SequentialCovering
+from skswarm.rules.parts.searches.ant_colony import AntColony
 
 _KINDS: dict[str, tuple[type, str]] = {
     "strategy": (protocol.Strategy, "a list strategy, such as SequentialCovering()"),

@@ -1,6 +1,7 @@
 """Ways to bin numbers and dates. Categories, ordered or not, are their own bins."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from skswarm.core.data.binning import Bins, fit_bins, just_below
 from skswarm.core.data.cuts import Windows, date_cuts, number_cuts
 from skswarm.core.data.table import Column
 from skswarm.core.data.value_counts import ValueCounts
-from skswarm.core.parameters import check_parameters, whole
+from skswarm.core.parameters import whole
 from skswarm.rules.index.binning import MAX_SAMPLE_ROWS
+from skswarm.rules.parts.kernels.splitting import split, x_log_x_table
 from skswarm.rules.parts.protocol import Discretizer
-from skswarm.rules.parts.splitting import split, x_log_x_table
 from skswarm.rules.training import ClassificationData
 
 _MAX_CLASS_COUNTS = 2**21
@@ -58,8 +59,7 @@ class EqualFrequency(Discretizer):
 
     n_bins: int = 5
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"n_bins": _N_BINS})
+    _allowed: ClassVar = {"n_bins": _N_BINS}
 
     def bins(self, column: Column, cells: np.ndarray, data: ClassificationData) -> Bins:
         values = ValueCounts.of(cells, data.weights)
@@ -92,8 +92,7 @@ class FineBins(Discretizer):
     fine = True
     max_bins: int = 255
 
-    def __post_init__(self) -> None:
-        check_parameters(self, {"max_bins": _N_BINS})
+    _allowed: ClassVar = {"max_bins": _N_BINS}
 
     def bins(self, column: Column, cells: np.ndarray, data: ClassificationData) -> Bins:
         n_rows = min(MAX_SAMPLE_ROWS, data.class_totals.sum())

@@ -1,22 +1,29 @@
 """The rule learner that is built from parts, and the base of its presets."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
 
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import thread_map
-from skswarm.core.parameters import check_parameters, optional, whole
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.parameters import Allowed, check_parameters, optional, whole
+from skswarm.core.progress import Monitor
 from skswarm.rules.base import MAX_RULES, BaseRuleClassifier, as_rows
+from skswarm.rules.model.base import Rule
+from skswarm.rules.model.consequents import class_consequents
 from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.rule_set import RuleSet
+from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.parts.assembly import assemble
-from skswarm.rules.parts.binned import BinnedTable
-from skswarm.rules.parts.functions import reporting_failures
-from skswarm.rules.parts.model import rule_model
+from skswarm.rules.parts.covering.stopping import ROWS_OR_SHARE
+from skswarm.rules.parts.kernels.binned import BinnedTable, scaled_weights
+from skswarm.rules.parts.measures.heuristics import NoHeuristic
+from skswarm.rules.parts.measures.qualities import as_quality
+from skswarm.rules.parts.measures.user_functions import reporting_failures
 from skswarm.rules.parts.monitor import MiningMonitor
-from skswarm.rules.parts.protocol import Parts
-from skswarm.rules.parts.run import Run
+from skswarm.rules.parts.protocol import Parts, Run, SearchResult
 from skswarm.rules.training import ClassificationData
 
 MAX_TERMS = 128
@@ -24,7 +31,8 @@ _LEAST_CELLS_FOR_THREADS = 100_000
 _ROUNDING = 1e-9
 
 
-class RuleMiner(BaseRuleClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class RuleMiner(ClassifierParameters, BaseRuleClassifier):
     """A rule learner made of parts from :mod:`skswarm.rules.parts`.
 
     A part that is None is chosen to suit the others; with none given, this is Ant-Miner as MYRA
@@ -79,54 +87,19 @@ class RuleMiner(BaseRuleClassifier):
 
     _PARAMETERS: ClassVar = {"max_rules": optional(whole(1)), "max_rule_length": optional(whole(1))}
 
-    def __init__(
-        self,
-        *,
-        strategy: Any = None,
-        search: Any = None,
-        graph: Any = None,
-        heuristic: Any = None,
-        quality: Any = None,
-        pruner: Any = None,
-        pheromone: Any = None,
-        discretizer: Any = None,
-        stopping: Any = None,
-        local_search: Any = None,
-        min_samples_rule: float = 10,
-        max_rules: int | None = None,
-        max_rule_length: int | None = None,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.strategy = strategy
-        self.search = search
-        self.graph = graph
-        self.heuristic = heuristic
-        self.quality = quality
-        self.pruner = pruner
-        self.pheromone = pheromone
-        self.discretizer = discretizer
-        self.stopping = stopping
-        self.local_search = local_search
-        self.min_samples_rule = min_samples_rule
-        self.max_rules = max_rules
-        self.max_rule_length = max_rule_length
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    strategy: Any = None
+    search: Any = None
+    graph: Any = None
+    heuristic: Any = None
+    quality: Any = None
+    pruner: Any = None
+    pheromone: Any = None
+    discretizer: Any = None
+    stopping: Any = None
+    local_search: Any = None
+    min_samples_rule: float = 10
+    max_rules: int | None = None
+    max_rule_length: int | None = None
 
     def _assembled(self) -> Parts:
         return assemble({name: getattr(self, name) for name in Parts._fields})
@@ -157,12 +130,15 @@ class RuleMiner(BaseRuleClassifier):
         n_columns = len(data.table.columns)
         large = len(data.table) * n_columns >= _LEAST_CELLS_FOR_THREADS
         with thread_map(self.n_jobs if large else 1) as map_, monitor.interruptible():
-            table = BinnedTable(data, parts.discretizer, seed.spawn(1)[0], map_)
+            table = BinnedTable(data, parts.discretizer.bins, seed.spawn(1)[0], map_)
             run = Run(
                 data,
                 classes,
                 table,
                 parts,
+                quality=parts.quality.measure(),
+                pruning=as_quality(parts.pruner.quality or parts.quality).measure(),
+                heuristic=(parts.heuristic or NoHeuristic()).address(),
                 min_size=as_rows(self.min_samples_rule, data.class_totals.sum()) * (1 - _ROUNDING),
                 max_rules=int(min(self.max_rules or MAX_RULES, MAX_RULES)) - 1,
                 max_length=int(min(self.max_rule_length or MAX_TERMS, MAX_TERMS, 2 * n_columns)),
@@ -173,26 +149,29 @@ class RuleMiner(BaseRuleClassifier):
             )
             if (held_out := parts.stopping.hold_out(run)) is not None:
                 run.training, run.validation = table.everyone & ~held_out, held_out
-            mined = parts.strategy.mine(run)
-        model, pheromone = rule_model(run, mined, target)
+            result = parts.strategy.mine(run)
+        model, pheromone = _rule_model(run, result, target)
         vars(owner).pop("pheromone_", None)
         is_colony = parts.pheromone or parts.graph or parts.search.has_pheromone
-        if is_colony or any(r.pheromone is not None for r in mined.rules):
+        if is_colony or any(r.pheromone is not None for r in result.rules):
             owner.pheromone_ = pheromone
         vars(owner).update(run.attributes)
         return model
 
 
-class Preset(BaseRuleClassifier):
+class Preset(ClassifierParameters, BaseRuleClassifier):
     """A named learner: flat parameters, and ``_parts``, which turns them into parts.
 
     Its parameters that are named as one of ``RuleMiner``'s, but for the parts, are passed on.
     """
 
+    _PARAMETERS: ClassVar[Mapping[str, Allowed]] = {"max_uncovered": ROWS_OR_SHARE}
+
     def to_miner(self) -> RuleMiner:
         """The unfitted :class:`RuleMiner` that learns the same rules, so a part can be swapped."""
-        shared = {name: getattr(self, name) for name in _SHARED if hasattr(self, name)}
-        return RuleMiner(**{**shared, **self._parts()})
+        names = {field.name for field in fields(RuleMiner)} - set(Parts._fields)
+        shared = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return RuleMiner(**shared | self._parts())
 
     def _parts(self) -> dict[str, Any]:
         """Arguments for ``RuleMiner``."""
@@ -213,4 +192,38 @@ class Preset(BaseRuleClassifier):
         return self.to_miner()._mine(self, data, classes, target, monitor)
 
 
-_SHARED = [name for name in vars(RuleMiner()) if name not in Parts._fields]
+def _rule_model(run: Run, result: SearchResult, target: str | None) -> tuple[RuleList, np.ndarray]:
+    """The model, and each of its rules' pheromone by column.
+
+    Rules keep the classes that the search gave them, and are counted on the whole table.
+    """
+    data, n_classes = run.data, len(run.classes)
+    antecedents = [*(run.table.conditions(rule.terms) for rule in result.rules), ()]
+    labels = [*(rule.label for rule in result.rules), result.default]
+    counts, undecided = np.zeros((len(labels), n_classes)), np.ones(len(data.table), bool)
+    for row, conditions in zip(counts, antecedents, strict=True):
+        covered = undecided.copy() if result.ordered or not conditions else np.ones_like(undecided)
+        for condition in conditions:
+            covered &= condition.holds(data.table)
+        undecided &= ~covered
+        weights = None if data.weights is None else data.weights[covered]
+        row[:] = np.bincount(data.labels[covered], weights, n_classes)
+    if result.ordered:
+        rates = data.probabilities(counts)
+    else:  # Laplace's estimate, which settles conflicts in the papers
+        tilt = scaled_weights(data.without_costs(data.class_weight), data.class_totals)
+        weighted = counts * tilt + (data.class_totals > 0)
+        rates = weighted / weighted.sum(axis=1, keepdims=True)
+    consequents = class_consequents(rates, counts, labels)
+    rules = list(map(Rule, antecedents, consequents))
+    if result.ordered:
+        model = RuleList(rules, run.classes, target)
+    else:
+        model = RuleSet(rules, run.classes, target, data.costs)
+    # A set sorts its rules.
+    trails = {id(rule): found.pheromone for rule, found in zip(rules, result.rules, strict=False)}
+    pheromone = np.zeros((len(result.rules), len(run.table.bins)))
+    for row, rule in zip(pheromone, model, strict=False):
+        if trails[id(rule)] is not None:
+            row[:] = trails[id(rule)]
+    return model, pheromone

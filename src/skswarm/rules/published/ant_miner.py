@@ -1,39 +1,35 @@
 """Ant-Miner and its two successors for discrete data."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from skswarm.core.parameters import SHARE
-from skswarm.core.progress import Callback
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import Multiplicative
-from skswarm.rules.parts.colony import AntColony
-from skswarm.rules.parts.discretizers import FayyadIrani
-from skswarm.rules.parts.heuristics import DensityHeuristic, EntropyHeuristic
+from skswarm.rules import parts
+from skswarm.rules.parameters import documented
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.pruners import GreedyPruner
-from skswarm.rules.parts.qualities import SensitivitySpecificity
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.parts.strategies import SequentialCovering
-from skswarm.rules.parts.term_colony.graph import TermGraph
 
 
 def ant_miner_parts(learner: Any, greediness: float = 0.0) -> dict[str, Any]:
     """The parts that the whole line starts from."""
     choice = Choice(beta=1.0, greediness=greediness)
     return {
-        "strategy": SequentialCovering(tidy=True),
-        "search": AntColony(
+        "strategy": parts.SequentialCovering(tidy=True),
+        "search": parts.AntColony(
             learner.n_ants, learner.max_iter, learner.patience, learner.convergence, choice
         ),
-        "graph": TermGraph(),
-        "heuristic": EntropyHeuristic(),
-        "quality": SensitivitySpecificity(),
-        "pruner": GreedyPruner(),
+        "graph": parts.TermGraph(),
+        "heuristic": parts.EntropyHeuristic(),
+        "quality": parts.SensitivitySpecificity(),
+        "pruner": parts.GreedyPruner(),
         "pheromone": Multiplicative(),
-        "stopping": Uncovered(learner.max_uncovered),
+        "stopping": parts.Uncovered(learner.max_uncovered),
     }
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class AntMiner(Preset):
     """Ant-Miner (Parpinelli, Lopes and Freitas 2002, "Data mining with an ant colony optimization
     algorithm").
@@ -57,15 +53,10 @@ class AntMiner(Preset):
     convergence : {"repeats", "ties"}, default="repeats"
         Count iterations in a row that give the same rule, or those that tie with the best so far.
         MYRA runs ``n_ants=60, max_iter=1500, convergence="ties"``.
-    max_uncovered : int or float, default=10
-        The rows that may be left to the default rule; below one, a share of the table.
-    discretizer : optional
-        From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes.
+    {max_uncovered}
+    {discretizer}
+    {min_samples_rule}
+    {shared}
 
     Examples
     --------
@@ -76,47 +67,16 @@ class AntMiner(Preset):
     ['young', 'old']
     """
 
-    _PARAMETERS: ClassVar = {"max_uncovered": ROWS_OR_SHARE}
-
-    def __init__(
-        self,
-        *,
-        n_ants: int = 1,
-        max_iter: int = 3000,
-        patience: int | None = 10,
-        convergence: str = "repeats",
-        max_uncovered: float = 10,
-        discretizer: Any = None,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.patience = patience
-        self.convergence = convergence
-        self.max_uncovered = max_uncovered
-        self.discretizer = discretizer
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_ants: int = 1
+    max_iter: int = 3000
+    patience: int | None = 10
+    convergence: str = "repeats"
+    max_uncovered: float = 10
+    discretizer: Any = None
+    min_samples_rule: float = 10
 
     def _parts(self) -> dict[str, Any]:
-        discretizer = FayyadIrani() if self.discretizer is None else self.discretizer
+        discretizer = parts.FayyadIrani() if self.discretizer is None else self.discretizer
         return {**ant_miner_parts(self), "discretizer": discretizer}
 
 
@@ -128,9 +88,10 @@ class AntMiner2(AntMiner):
     """
 
     def _parts(self) -> dict[str, Any]:
-        return {**super()._parts(), "heuristic": DensityHeuristic()}
+        return {**super()._parts(), "heuristic": parts.DensityHeuristic()}
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AntMiner3(AntMiner2):
     """AntMiner3 (Liu, Abbass and McKay 2003, "Classification rule discovery with ant colony
     optimization"): :class:`AntMiner2` with another update and another choice of terms.
@@ -147,50 +108,10 @@ class AntMiner3(AntMiner2):
         The chance that an ant takes the likeliest term, and does not draw one.
     """
 
-    _PARAMETERS: ClassVar = {**AntMiner._PARAMETERS, "greediness": SHARE}
+    _PARAMETERS: ClassVar = {**Preset._PARAMETERS, "greediness": SHARE}
 
-    def __init__(
-        self,
-        *,
-        n_ants: int = 1,
-        max_iter: int = 3000,
-        patience: int | None = 10,
-        convergence: str = "repeats",
-        max_uncovered: float = 10,
-        discretizer: Any = None,
-        evaporation: float = 0.1,
-        greediness: float = 0.6,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        super().__init__(
-            n_ants=n_ants,
-            max_iter=max_iter,
-            patience=patience,
-            convergence=convergence,
-            max_uncovered=max_uncovered,
-            discretizer=discretizer,
-            min_samples_rule=min_samples_rule,
-            costs=costs,
-            class_weight=class_weight,
-            weights_are_counts=weights_are_counts,
-            categorical_features=categorical_features,
-            max_time=max_time,
-            callback=callback,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
-        self.evaporation = evaporation
-        self.greediness = greediness
+    evaporation: float = 0.1
+    greediness: float = 0.6
 
     def _parts(self) -> dict[str, Any]:
         return {

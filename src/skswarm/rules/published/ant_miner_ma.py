@@ -1,22 +1,26 @@
 """The Ant-Miner that draws its thresholds and categories from archives."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from skswarm.core.parameters import SEARCH_PARAMETERS, optional
-from skswarm.core.progress import Callback
-from skswarm.rules.parts.archive_colony.search import ArchiveColony
+from skswarm.optimize.settings import SWITCH
+from skswarm.rules import parts
+from skswarm.rules.parameters import documented
+from skswarm.rules.parts.covering.stopping import ROWS_OR_SHARE
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.parts.strategies import SWITCH, SequentialCovering, WholeList
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class AntMinerMA(Preset):
     """Ant-MinerMA (Helal and Otero 2016, "A mixed-attribute approach in ant-miner classification
     rule discovery algorithm"), in the form and with the defaults of its authors' MYRA.
 
     Nothing is cut by entropy. An ant walks from column to column by pheromone, and at each draws a
     category, or a threshold and its side, from an archive of those that the best rules had. Its
-    rule is pruned to the beginning with the highest sensitivity × specificity.
+    rule is pruned to the beginning with the highest sensitivity × specificity. The ants share one
+    thread.
 
     Parameters
     ----------
@@ -34,11 +38,8 @@ class AntMinerMA(Preset):
     max_uncovered : int or float, optional
         The rows that may be left to the default rule; below one, a share of the table. By default
         10, or 0.01 for a whole list.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes. The ants share one thread.
+    {min_samples_rule}
+    {shared}
 
     Notes
     -----
@@ -69,48 +70,16 @@ class AntMinerMA(Preset):
         "max_uncovered": optional(ROWS_OR_SHARE),
     }
 
-    def __init__(
-        self,
-        *,
-        whole_list: bool = False,
-        n_ants: int | None = None,
-        max_iter: int | None = None,
-        patience: int | None = 10,
-        evaporation: float = 0.1,
-        archive_size: int = 20,
-        q: float = 0.05099,
-        xi: float = 0.6795,
-        max_uncovered: float | None = None,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.whole_list = whole_list
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.patience = patience
-        self.evaporation = evaporation
-        self.archive_size = archive_size
-        self.q = q
-        self.xi = xi
-        self.max_uncovered = max_uncovered
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    whole_list: bool = False
+    n_ants: int | None = None
+    max_iter: int | None = None
+    patience: int | None = 10
+    evaporation: float = 0.1
+    archive_size: int = 20
+    q: float = 0.05099
+    xi: float = 0.6795
+    max_uncovered: float | None = None
+    min_samples_rule: float = 10
 
     def _parts(self) -> dict[str, Any]:
         given = self.n_ants, self.max_iter, self.max_uncovered
@@ -118,9 +87,11 @@ class AntMinerMA(Preset):
         n_ants, max_iter, most = (b if a is None else a for a, b in zip(given, usual, strict=True))
         archives = self.archive_size, self.q, self.xi
         return {
-            "strategy": WholeList() if self.whole_list else SequentialCovering(tidy=True),
-            "search": ArchiveColony(
+            "strategy": parts.WholeList()
+            if self.whole_list
+            else parts.SequentialCovering(tidy=True),
+            "search": parts.ArchiveColony(
                 int(n_ants), int(max_iter), self.patience, self.evaporation, *archives
             ),
-            "stopping": Uncovered(most),
+            "stopping": parts.Uncovered(most),
         }

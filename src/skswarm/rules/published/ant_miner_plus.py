@@ -1,24 +1,25 @@
 """AntMiner+."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from skswarm.core.parameters import PROPER_SHARE, one_of
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
+from skswarm.rules import parts
+from skswarm.rules.model.base import Rule
 from skswarm.rules.model.consequents import class_consequents
-from skswarm.rules.model.rule_list import Rule, RuleList
-from skswarm.rules.parts.acyclic_colony.graph import AcyclicGraph, max_min
-from skswarm.rules.parts.best_default import BestDefault
-from skswarm.rules.parts.colony import AntColony
-from skswarm.rules.parts.discretizers import FayyadIrani
-from skswarm.rules.parts.early_stopping import EarlyStopping
+from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.parameters import documented
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.strategies import SequentialCovering
+from skswarm.rules.parts.searches.acyclic_graph.graph import max_min
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
 from skswarm.rules.training import ClassificationData
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class AntMinerPlus(Preset):
     """AntMiner+ (Martens et al. 2007, "Classification with ant colony optimization"), with the
     domain constraints of Martens et al. (2006).
@@ -59,13 +60,10 @@ class AntMinerPlus(Preset):
         probability, -1 where it may never raise it.
     monotonic_mode : {"hard", "soft"}, default="hard"
         A soft constraint gives way to strong evidence.
-    discretizer : optional
-        From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
+    {discretizer}
     min_samples_rule : int or float, default=2
         The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes.
+    {shared}
 
     Examples
     --------
@@ -81,61 +79,28 @@ class AntMinerPlus(Preset):
         "validation_fraction": PROPER_SHARE,
     }
 
-    def __init__(
-        self,
-        *,
-        n_ants: int = 1000,
-        max_iter: int = 200,
-        patience: int | None = 20,
-        evaporation: float = 0.15,
-        default_class: str = "best",
-        early_stopping: bool | str = "auto",
-        validation_fraction: float = 1 / 3,
-        monotonic_cst: Any = None,
-        monotonic_mode: str = "hard",
-        discretizer: Any = None,
-        min_samples_rule: float = 2,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.patience = patience
-        self.evaporation = evaporation
-        self.default_class = default_class
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.monotonic_cst = monotonic_cst
-        self.monotonic_mode = monotonic_mode
-        self.discretizer = discretizer
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_ants: int = 1000
+    max_iter: int = 200
+    patience: int | None = 20
+    evaporation: float = 0.15
+    default_class: str = "best"
+    early_stopping: bool | str = "auto"
+    validation_fraction: float = 1 / 3
+    monotonic_cst: Any = None
+    monotonic_mode: str = "hard"
+    discretizer: Any = None
+    min_samples_rule: float = 2
 
     def _parts(self) -> dict[str, Any]:
-        least = {"auto": EarlyStopping.min_samples, True: 0, False: None}[self.early_stopping]
+        least = {"auto": parts.EarlyStopping.min_samples, True: 0, False: None}[self.early_stopping]
         best = self.default_class == "best"
         return {
-            "strategy": BestDefault() if best else SequentialCovering("minority"),
-            "search": AntColony(self.n_ants, self.max_iter, self.patience, "repeats"),
-            "graph": AcyclicGraph(self.monotonic_cst, self.monotonic_mode),
+            "strategy": parts.BestDefault() if best else parts.SequentialCovering("minority"),
+            "search": parts.AntColony(self.n_ants, self.max_iter, self.patience, "repeats"),
+            "graph": parts.AcyclicGraph(self.monotonic_cst, self.monotonic_mode),
             "pheromone": max_min(self.evaporation),
-            "discretizer": FayyadIrani() if self.discretizer is None else self.discretizer,
-            "stopping": EarlyStopping(self.validation_fraction, min_samples=least),
+            "discretizer": parts.FayyadIrani() if self.discretizer is None else self.discretizer,
+            "stopping": parts.EarlyStopping(self.validation_fraction, min_samples=least),
         }
 
     def _learn(

@@ -1,6 +1,7 @@
 """Ant-Miner-Reg: the Ant-Miner whose rules predict a number."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,21 +9,23 @@ import numpy as np
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import SHARE, optional, whole
-from skswarm.core.progress import Callback
 from skswarm.rules.base import BaseRuleRegressor, as_rows
+from skswarm.rules.model.base import Rule
 from skswarm.rules.model.consequents import ValueConsequent
-from skswarm.rules.model.ordered import Rule
 from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.parameters import LearnerParameters, documented
+from skswarm.rules.parts.covering.stopping import ROWS_OR_SHARE
 from skswarm.rules.parts.monitor import MiningMonitor
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE
-from skswarm.rules.published.regression.covering import Settings, cover
+from skswarm.rules.published.regression.covering import CoveringSettings, cover
 from skswarm.rules.training import RegressionData
 
 # Below so many rows an ant is done before another thread has started.
 _THREADED_ROWS = 20_000
 
 
-class AntMinerReg(BaseRuleRegressor):
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class AntMinerReg(LearnerParameters, BaseRuleRegressor):
     """Ant-Miner-Reg (Brookhouse and Otero 2015, "Discovering regression rules with ant colony
     optimization").
 
@@ -49,8 +52,7 @@ class AntMinerReg(BaseRuleRegressor):
         each other in a row.
     max_uncovered : int or float, default=10
         The list ends when fewer rows are left; below one, a share of the table.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
+    {min_samples_rule}
     weights_are_counts, categorical_features, max_time, callback, random_state, n_jobs, verbose
         As for :class:`SwarmRuleClassifier`.
 
@@ -77,36 +79,12 @@ class AntMinerReg(BaseRuleRegressor):
         "max_uncovered": ROWS_OR_SHARE,
     }
 
-    def __init__(
-        self,
-        *,
-        error_weight: float = 0.59,
-        n_ants: int = 10,
-        max_iter: int = 500,
-        patience: int | None = 10,
-        max_uncovered: float = 10,
-        min_samples_rule: float = 10,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.error_weight = error_weight
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.patience = patience
-        self.max_uncovered = max_uncovered
-        self.min_samples_rule = min_samples_rule
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    error_weight: float = 0.59
+    n_ants: int = 10
+    max_iter: int = 500
+    patience: int | None = 10
+    max_uncovered: float = 10
+    min_samples_rule: float = 10
 
     def _monitor(self) -> MiningMonitor:
         return MiningMonitor(self.max_time, self.callback, self.verbose)
@@ -115,7 +93,7 @@ class AntMinerReg(BaseRuleRegressor):
         n_rows = len(data.table)
         total = n_rows if data.weights is None else data.weights.sum()
         limits = as_rows(self.min_samples_rule, total), as_rows(self.max_uncovered, total)
-        settings = Settings(
+        settings = CoveringSettings(
             self.n_ants, self.max_iter, self.patience, float(self.error_weight), *limits
         )
         seed = root_seed(self.random_state)

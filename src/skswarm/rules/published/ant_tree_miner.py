@@ -1,5 +1,6 @@
 """Ant-Tree-Miner: a decision tree whose columns are chosen by ants."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,23 +9,27 @@ from joblib import effective_n_jobs
 from skswarm.core.jit.random import root_seed, spawn_streams
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import optional, whole
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
 from skswarm.rules.base import BaseRuleClassifier, as_rows
+from skswarm.rules.model.base import Rule
+from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.consequents import class_consequents
 from skswarm.rules.model.rule_tree import RuleTree
-from skswarm.rules.parts.binned import BinnedTable
+from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.parts.discretizers import FineBins
+from skswarm.rules.parts.kernels.binned import BinnedTable
+from skswarm.rules.parts.kernels.coverage import as_terms
 from skswarm.rules.parts.monitor import MiningMonitor
-from skswarm.rules.published.trees.colony import Colony, Team
-from skswarm.rules.published.trees.heuristic import gain_ratio
-from skswarm.rules.published.trees.model import leaf_rules
-from skswarm.rules.published.trees.splits import Rows
+from skswarm.rules.published.trees.splits import Rows, gain_ratio
+from skswarm.rules.published.trees.tree_colony import Team, TreeColony
 from skswarm.rules.training import ClassificationData
 
 _LEAST_ROWS_FOR_THREADS = 5_000
 _ROUNDING = 1e-9
 
 
-class AntTreeMiner(BaseRuleClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class AntTreeMiner(ClassifierParameters, BaseRuleClassifier):
     """Ant-Tree-Miner (Otero, Freitas and Johnson 2012), with the defaults of its authors' MYRA.
 
     Each ant grows a whole tree. At a node it draws a column in proportion to the column's gain
@@ -81,38 +86,11 @@ random_state, n_jobs, verbose
 
     _PARAMETERS: ClassVar = {"patience": optional(whole(1))}
 
-    def __init__(
-        self,
-        *,
-        n_ants: int = 5,
-        max_iter: int = 500,
-        evaporation: float = 0.1,
-        patience: int | None = 40,
-        min_samples_rule: float = 3,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.evaporation = evaporation
-        self.patience = patience
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_ants: int = 5
+    max_iter: int = 500
+    evaporation: float = 0.1
+    patience: int | None = 40
+    min_samples_rule: float = 3
 
     def _monitor(self) -> Monitor:
         return MiningMonitor(self.max_time, self.callback, self.verbose)
@@ -125,13 +103,56 @@ random_state, n_jobs, verbose
         large = len(data.table) >= _LEAST_ROWS_FOR_THREADS
         n_threads = min(effective_n_jobs(self.n_jobs), int(self.n_ants)) if large else 1
         with thread_map(n_threads) as map_, monitor.interruptible():
-            table = BinnedTable(data, FineBins(), seed.spawn(1)[0], map_)
-            appeal = np.array([gain_ratio(table, column, least) for column in range(n_columns)])
+            table = BinnedTable(data, FineBins().bins, seed.spawn(1)[0], map_)
+            gain_ratios = np.array(
+                [gain_ratio(table, column, least) for column in range(n_columns)]
+            )
             streams = np.array_split(spawn_streams(seed, int(self.n_ants)), n_threads)
             teams = [Team(table, share) for share in streams]
             settings = float(self.evaporation), self.patience, monitor, map_
-            colony = Colony(Rows.of(table, least), appeal, teams, *settings)
+            colony = TreeColony(Rows.of(table, least), gain_ratios, teams, *settings)
             monitor.iterate(colony.advance, int(self.max_iter))
         rules, inner = leaf_rules(colony.best.forks, table, data)
         self.pheromone_ = colony.trail.shares(colony.best.forks["key"][inner], n_columns)
         return RuleTree(rules, classes, target)
+
+
+def leaf_rules(
+    forks: np.ndarray, table: BinnedTable, data: ClassificationData
+) -> tuple[list[Rule], list[int]]:
+    """The rules of a ``RuleTree``, counted on the whole table, and the forks that are no leaves.
+
+    Both are in printed order, in which each fork's heaviest branch comes last, as ``ELSE``.
+    """
+    paths, counts, inner, listed = [], [], [], forks.tolist()
+    stack: list[tuple[int, tuple[Condition, ...], np.ndarray]] = [
+        (0, (), np.arange(len(data.table)))
+    ]
+    while stack:
+        i, path, rows = stack.pop()
+        _, _, column, cut, first, n_branches, heaviest = listed[i]
+        if not n_branches:
+            weights = None if data.weights is None else data.weights[rows]
+            paths.append(path)
+            counts.append(np.bincount(data.labels[rows], weights, table.n_classes))
+            continue
+        inner.append(i)
+        cells = data.table.select([data.table.columns[column].name]).take(rows)
+        branches, rest = [], np.ones(len(rows), bool)
+        for child in range(first, first + n_branches):
+            if child != first + heaviest:
+                condition = _condition(table, column, cut, listed[child][1])
+                passed = condition.holds(cells)
+                branches.append((child, (*path, condition), rows[passed]))
+                rest &= ~passed
+        stack += [(first + heaviest, path, rows[rest]), *reversed(branches)]
+    by_leaf = np.array(counts, np.float64)
+    consequents = class_consequents(data.probabilities(by_leaf), by_leaf, data.decisions(by_leaf))
+    return list(map(Rule, paths, consequents)), inner
+
+
+def _condition(table: BinnedTable, column: int, cut: int, branch: int) -> Condition:
+    if not table.ordered[column]:
+        return table.among(column, [branch])
+    run = (cut + 1, table.n_values[column]) if branch else (0, cut + 1)
+    return table.conditions(as_terms([(column, *run)]))[0]

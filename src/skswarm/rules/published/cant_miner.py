@@ -1,38 +1,36 @@
 """The Ant-Miners that cut numbers as they build a rule."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from skswarm.core.parameters import one_of
-from skswarm.core.progress import Callback
 from skswarm.optimize.pheromone import MaxMin, Multiplicative
-from skswarm.rules.parts import qualities
-from skswarm.rules.parts.colony import AntColony
-from skswarm.rules.parts.heuristics import DensityHeuristic, EntropyHeuristic
+from skswarm.rules import parts
+from skswarm.rules.parameters import documented
+from skswarm.rules.parts.covering.stopping import ROWS_OR_SHARE
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.pruners import LastTermPruner
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.parts.strategies import WholeList
-from skswarm.rules.parts.term_colony.graph import EntropyCuts, MDLCuts, TermGraph
 from skswarm.rules.published.ant_miner import ant_miner_parts
 
-_CUTS = {"mdl": MDLCuts(), "entropy": EntropyCuts()}
+_CUTS = {"mdl": parts.MDLCuts(), "entropy": parts.EntropyCuts()}
 # With the settings that MYRA gives them.
 _PRUNING_MEASURES = (
-    qualities.RuleAccuracy(),
-    qualities.ConfidenceCoverage(),
-    qualities.CostMeasure(0.437),
-    qualities.FMeasure(0.5),
-    qualities.Jaccard(),
-    qualities.Klosgen(0.4323),
-    qualities.MEstimate(22.466),
-    qualities.PessimisticConfidence(),
-    qualities.CostMeasure(0.342, relative=True),
-    qualities.SensitivitySpecificity(),
+    parts.RuleAccuracy(),
+    parts.ConfidenceCoverage(),
+    parts.CostMeasure(0.437),
+    parts.FMeasure(0.5),
+    parts.Jaccard(),
+    parts.Klosgen(0.4323),
+    parts.MEstimate(22.466),
+    parts.PessimisticConfidence(),
+    parts.CostMeasure(0.342, relative=True),
+    parts.SensitivitySpecificity(),
 )
 # MYRA starts at 10 and deposits a fifth of the quality. Only their ratio matters.
 _INITIAL_PHEROMONE = 50.0
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class CAntMiner(Preset):
     """cAnt-Miner (Otero, Freitas and Johnson 2008, "cAnt-Miner: an ant colony classification
     algorithm to cope with continuous attributes"; 2009, "Handling continuous attributes in ant
@@ -59,11 +57,8 @@ class CAntMiner(Preset):
     convergence : {"ties", "repeats"}, default="ties"
     max_uncovered : int or float, default=10
         As for :class:`AntMiner`.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes.
+    {min_samples_rule}
+    {shared}
 
     Examples
     --------
@@ -79,56 +74,28 @@ class CAntMiner(Preset):
         "max_uncovered": ROWS_OR_SHARE,
     }
 
-    def __init__(
-        self,
-        *,
-        cuts: str = "mdl",
-        version: int = 2,
-        n_ants: int = 60,
-        max_iter: int = 1500,
-        patience: int | None = 10,
-        convergence: str = "ties",
-        max_uncovered: float = 10,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.cuts = cuts
-        self.version = version
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.patience = patience
-        self.convergence = convergence
-        self.max_uncovered = max_uncovered
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    cuts: str = "mdl"
+    version: int = 2
+    n_ants: int = 60
+    max_iter: int = 1500
+    patience: int | None = 10
+    convergence: str = "ties"
+    max_uncovered: float = 10
+    min_samples_rule: float = 10
 
     def _parts(self) -> dict[str, Any]:
-        parts = {**ant_miner_parts(self), "discretizer": _CUTS[self.cuts]}
+        chosen = {**ant_miner_parts(self), "discretizer": _CUTS[self.cuts]}
         if self.version == 2:
-            parts.update(
-                graph=TermGraph("edges"),
-                pruner=LastTermPruner(),
+            chosen.update(
+                graph=parts.TermGraph("edges"),
+                pruner=parts.LastTermPruner(),
                 pheromone=Multiplicative(by_row=True),
             )
-        return parts
+        return chosen
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class CAntMinerPB(Preset):
     """cAnt-MinerPB (Otero, Freitas and Johnson 2013, "A new sequential covering strategy for
     inducing classification rules with ant colony algorithms"), and its unordered version (Otero
@@ -162,65 +129,31 @@ class CAntMinerPB(Preset):
         Sets the lower bound, as in :class:`skswarm.optimize.MaxMin`.
     max_uncovered : int or float, default=0.01
         The rows that may be left to the default rule; below one, a share of the table.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes.
+    {min_samples_rule}
+    {shared}
     """
 
     _PARAMETERS: ClassVar = {"cuts": one_of(*_CUTS), "max_uncovered": ROWS_OR_SHARE}
 
-    def __init__(
-        self,
-        *,
-        ordered: bool = True,
-        cuts: str = "mdl",
-        n_ants: int = 5,
-        max_iter: int = 500,
-        patience: int | None = 40,
-        evaporation: float = 0.1,
-        p_best: float = 0.05,
-        max_uncovered: float = 0.01,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.ordered = ordered
-        self.cuts = cuts
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.patience = patience
-        self.evaporation = evaporation
-        self.p_best = p_best
-        self.max_uncovered = max_uncovered
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    ordered: bool = True
+    cuts: str = "mdl"
+    n_ants: int = 5
+    max_iter: int = 500
+    patience: int | None = 40
+    evaporation: float = 0.1
+    p_best: float = 0.05
+    max_uncovered: float = 0.01
+    min_samples_rule: float = 10
 
     def _parts(self) -> dict[str, Any]:
-        strategy = WholeList(self.ordered, "pessimistic" if self.ordered else "accuracy")
+        strategy = parts.WholeList(self.ordered, "pessimistic" if self.ordered else "accuracy")
         return {
             "strategy": strategy,
-            "search": AntColony(self.n_ants, self.max_iter, self.patience, n_restarts=1),
-            "graph": TermGraph("edges", measures=() if self.ordered else _PRUNING_MEASURES),
-            "heuristic": EntropyHeuristic() if self.ordered else DensityHeuristic(),
-            "quality": qualities.SensitivitySpecificity(),
-            "pruner": LastTermPruner(),
+            "search": parts.AntColony(self.n_ants, self.max_iter, self.patience, n_restarts=1),
+            "graph": parts.TermGraph("edges", measures=() if self.ordered else _PRUNING_MEASURES),
+            "heuristic": parts.EntropyHeuristic() if self.ordered else parts.DensityHeuristic(),
+            "quality": parts.SensitivitySpecificity(),
+            "pruner": parts.LastTermPruner(),
             "pheromone": MaxMin(
                 self.evaporation,
                 self.p_best,
@@ -229,5 +162,5 @@ class CAntMinerPB(Preset):
                 initial=_INITIAL_PHEROMONE,
             ),
             "discretizer": _CUTS[self.cuts],
-            "stopping": Uncovered(self.max_uncovered),
+            "stopping": parts.Uncovered(self.max_uncovered),
         }

@@ -1,14 +1,15 @@
 """Alatas and Akin's multi-objective rule learner."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any
 
-from skswarm.core.progress import Callback
+from skswarm.rules import parts
+from skswarm.rules.parameters import documented
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.particles.pareto import ParetoSwarm
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.parts.strategies import PerClass
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class ChaoticPSOMiner(Preset):
     """The rule learner of Alatas and Akin (2009, "Multi-objective rule mining using a chaotic
     particle swarm optimization algorithm").
@@ -35,13 +36,9 @@ class ChaoticPSOMiner(Preset):
         The rows of each class that may be left to the default rule; below one, a share of them.
     accuracy_weight : float, default=0.7
         Accuracy's share in the weighted sum.
-    discretizer : optional
-        From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes.
+    {discretizer}
+    {min_samples_rule}
+    {shared}
 
     Attributes
     ----------
@@ -59,50 +56,21 @@ class ChaoticPSOMiner(Preset):
     ['young', 'old']
     """
 
-    _PARAMETERS: ClassVar = {"max_uncovered": ROWS_OR_SHARE}
-
-    def __init__(
-        self,
-        *,
-        n_particles: int = 50,
-        max_iter: int = 100,
-        patience: int | None = 30,
-        max_uncovered: float = 10,
-        accuracy_weight: float = 0.7,
-        discretizer: Any = None,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.patience = patience
-        self.max_uncovered = max_uncovered
-        self.accuracy_weight = accuracy_weight
-        self.discretizer = discretizer
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_particles: int = 50
+    max_iter: int = 100
+    patience: int | None = 30
+    max_uncovered: float = 10
+    accuracy_weight: float = 0.7
+    discretizer: Any = None
+    min_samples_rule: float = 10
 
     def _parts(self) -> dict[str, Any]:
-        search = ParetoSwarm(self.n_particles, self.max_iter, self.patience, self.accuracy_weight)
+        search = parts.ParetoSwarm(
+            self.n_particles, self.max_iter, self.patience, self.accuracy_weight
+        )
         return {
-            "strategy": PerClass(tidy=True),
+            "strategy": parts.PerClass(tidy=True),
             "search": search,
             "discretizer": self.discretizer,
-            "stopping": Uncovered(self.max_uncovered),
+            "stopping": parts.Uncovered(self.max_uncovered),
         }

@@ -1,6 +1,7 @@
 """FRANTIC: ant colonies that learn linguistic fuzzy rules."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -9,12 +10,13 @@ import numpy as np
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.parameters import FROM_ZERO, Allowed, of_type, one_of, optional, whole
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
 from skswarm.rules.base import BaseRuleClassifier
+from skswarm.rules.model.base import Rule
 from skswarm.rules.model.consequents import class_consequents
-from skswarm.rules.model.fuzzy.rule_set import FuzzyRuleSet
-from skswarm.rules.model.rule_list import Rule
-from skswarm.rules.published.fuzzy.colony import Colony, Problem
+from skswarm.rules.model.fuzzy_rule_set import FuzzyRuleSet
+from skswarm.rules.parameters import ClassifierParameters
+from skswarm.rules.published.fuzzy.fuzzy_colony import FuzzyColony, FuzzySample
 from skswarm.rules.published.fuzzy.strategies import iterative, pruned, simultaneous
 from skswarm.rules.published.fuzzy.vocabulary import TERM_NAMES, antecedent, vocabulary
 from skswarm.rules.training import ClassificationData
@@ -22,7 +24,8 @@ from skswarm.rules.training import ClassificationData
 MAX_RULES_PER_CLASS = 20
 
 
-class FuzzyAntMiner(BaseRuleClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class FuzzyAntMiner(ClassifierParameters, BaseRuleClassifier):
     """Fuzzy rules in words, such as ``IF income is low AND debt is high THEN bad``.
 
     This is FRANTIC (Galea and Shen 2006, "Simultaneous ant colony optimization algorithms for
@@ -105,50 +108,17 @@ class FuzzyAntMiner(BaseRuleClassifier):
         "max_uncovered": FROM_ZERO,
     }
 
-    def __init__(
-        self,
-        *,
-        strategy: str = "simultaneous",
-        n_terms: int = 3,
-        terms: Mapping[Any, Mapping[str, float]] | None = None,
-        negation: bool = True,
-        disjunction: bool = False,
-        threshold: float = 0.5,
-        min_samples_rule: float = 0.6,
-        max_uncovered: float = 0.1,
-        prune: bool = False,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        n_ants: int = 10,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.strategy = strategy
-        self.n_terms = n_terms
-        self.terms = terms
-        self.negation = negation
-        self.disjunction = disjunction
-        self.threshold = threshold
-        self.min_samples_rule = min_samples_rule
-        self.max_uncovered = max_uncovered
-        self.prune = prune
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    strategy: str = "simultaneous"
+    n_terms: int = 3
+    terms: Mapping[Any, Mapping[str, float]] | None = None
+    negation: bool = True
+    disjunction: bool = False
+    threshold: float = 0.5
+    min_samples_rule: float = 0.6
+    max_uncovered: float = 0.1
+    prune: bool = False
+    n_ants: int = 10
+    max_iter: int = 100
 
     def _monitor(self) -> Monitor:
         n_rounds = MAX_RULES_PER_CLASS if self.strategy == "iterative" else 1
@@ -173,11 +143,11 @@ class FuzzyAntMiner(BaseRuleClassifier):
             return _rule_set([], data, classes, target)
 
         rng = np.random.default_rng(root_seed(self.random_state))
-        problem = Problem.of(
+        problem = FuzzySample.of(
             data.table, data.labels, weights, data.class_weight, terms, self.threshold, rng
         )
         colonies = [
-            Colony(problem, label, self.n_ants, self.min_samples_rule, own)
+            FuzzyColony(problem, label, self.n_ants, self.min_samples_rule, own)
             for label, own in zip(present, rng.spawn(len(present)), strict=True)
         ]
         with thread_map(self.n_jobs) as map_:

@@ -1,6 +1,6 @@
 """HEHRS: ensembles of rule sets for a hierarchy of classes, weighted by a particle swarm."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -9,20 +9,23 @@ from sklearn.base import clone
 
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import PROPER_SHARE, Allowed, one_of, optional, whole
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
 from skswarm.metrics.hierarchies import Hierarchy, class_paths
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, TRAINING_PARAMETERS, train
 from skswarm.rules.base import BaseRuleClassifier
+from skswarm.rules.model.base import Rule
 from skswarm.rules.model.consequents import class_consequents, class_probabilities
-from skswarm.rules.model.hierarchy.rule_model import UNIT, HierarchicalRules, Voter
-from skswarm.rules.model.hierarchy.taxonomy import Branch, Taxonomy
-from skswarm.rules.model.rule_list import Rule, RuleList
-from skswarm.rules.published.hierarchy.weighing import QUALITIES, fitness, polls
+from skswarm.rules.model.hierarchical_rules import UNIT, HierarchicalRules, Voter
+from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.taxonomy import Branch, Taxonomy
+from skswarm.rules.parameters import ClassifierParameters
+from skswarm.rules.published.hehrs_votes import QUALITIES, fitness, node_votes
 from skswarm.rules.swarm.lists.classifier import SwarmRuleClassifier
 from skswarm.rules.training import ClassificationData
 
 
-class HEHRS(BaseRuleClassifier):
+@dataclass(eq=False, repr=False)
+class HEHRS(ClassifierParameters, BaseRuleClassifier):
     """Rules for classes that form a tree, such as ``enzyme/hydrolase/esterase``.
 
     This is the hierarchical ensemble of hierarchical rule sets (Holden and Freitas 2009,
@@ -105,48 +108,17 @@ class HEHRS(BaseRuleClassifier):
         "n_particles": TRAINING_PARAMETERS["n_particles"],
     }
 
-    def __init__(
-        self,
-        estimator: BaseRuleClassifier | None = None,
-        *,
-        hierarchy: Hierarchy = "/",
-        max_levels: int | None = None,
-        weighting: str = "swarm",
-        negative_weights: bool = True,
-        quality: str = "sensitivity_specificity",
-        validation_fraction: float = 0.33,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        optimizer: Any = "ldpso",
-        n_particles: int | None = None,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.hierarchy = hierarchy
-        self.max_levels = max_levels
-        self.weighting = weighting
-        self.negative_weights = negative_weights
-        self.quality = quality
-        self.validation_fraction = validation_fraction
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.optimizer = optimizer
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    estimator: BaseRuleClassifier | None = None
+    _: KW_ONLY
+    hierarchy: Hierarchy = "/"
+    max_levels: int | None = None
+    weighting: str = "swarm"
+    negative_weights: bool = True
+    quality: str = "sensitivity_specificity"
+    validation_fraction: float = 0.33
+    optimizer: Any = "ldpso"
+    n_particles: int | None = None
+    max_iter: int = 100
 
     def _learn(
         self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
@@ -177,7 +149,7 @@ class HEHRS(BaseRuleClassifier):
         if held_out.any() and self.max_iter:
             weighted_counts = weights * data.class_weight[data.labels]
             validation = data.table.take(held_out), data.labels[held_out], weighted_counts[held_out]
-            voters = self._tuned(model, polls(model, *validation), monitor, swarming)
+            voters = self._tuned(model, node_votes(model, *validation), monitor, swarming)
             model = HierarchicalRules(voters, paths, classes, target)
         monitor.stop_reason = "max_time" if was_cut else monitor.stop_reason
         return model._counted(data, weights)
@@ -233,7 +205,7 @@ class HEHRS(BaseRuleClassifier):
         if not found:
             return list(model.voters)
         weights = np.concatenate([voter.weights for voter in model.voters])
-        free = np.unique(np.concatenate([poll.fired.ravel() for poll in found]))
+        free = np.unique(np.concatenate([node.fired.ravel() for node in found]))
 
         def cost(points: np.ndarray, members: np.ndarray) -> np.ndarray:
             candidates = np.tile(weights, (len(points), 1))

@@ -1,14 +1,15 @@
 """Holden and Freitas's two hybrids of a particle swarm and an ant colony."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any
 
-from skswarm.core.progress import Callback
+from skswarm.rules import parts
+from skswarm.rules.parameters import documented
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.particles.hybrid import PheromoneSwarm, SeededSwarm
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.parts.strategies import PerClass, SequentialCovering
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class PSOACO(Preset):
     """PSO/ACO (Holden and Freitas 2005, "A hybrid particle swarm/ant colony algorithm for the
     classification of hierarchical biological data").
@@ -30,15 +31,11 @@ class PSOACO(Preset):
         The most iterations of one swarm.
     patience : int or None, default=None
         A swarm ends after this many iterations without gain.
-    max_uncovered : int or float, default=10
-        The rows that may be left to the default rule; below one, a share of the table.
+    {max_uncovered}
     discretizer : optional
         Where bounds may lie. From :mod:`skswarm.rules.parts`; ``FineBins()`` by default.
-    min_samples_rule : int or float, default=10
-        The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which also describes the attributes.
+    {min_samples_rule}
+    {shared}
 
     Examples
     --------
@@ -49,49 +46,19 @@ class PSOACO(Preset):
     ['young', 'old']
     """
 
-    _PARAMETERS: ClassVar = {"max_uncovered": ROWS_OR_SHARE}
-
-    def __init__(
-        self,
-        *,
-        n_particles: int = 100,
-        max_iter: int = 100,
-        patience: int | None = None,
-        max_uncovered: float = 10,
-        discretizer: Any = None,
-        min_samples_rule: float = 10,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.patience = patience
-        self.max_uncovered = max_uncovered
-        self.discretizer = discretizer
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_particles: int = 100
+    max_iter: int = 100
+    patience: int | None = None
+    max_uncovered: float = 10
+    discretizer: Any = None
+    min_samples_rule: float = 10
 
     def _parts(self) -> dict[str, Any]:
         return {
-            "strategy": SequentialCovering("largest", tidy=True),
-            "search": PheromoneSwarm(self.n_particles, self.max_iter, self.patience),
+            "strategy": parts.SequentialCovering("largest", tidy=True),
+            "search": parts.PheromoneSwarm(self.n_particles, self.max_iter, self.patience),
             "discretizer": self.discretizer,
-            "stopping": Uncovered(self.max_uncovered),
+            "stopping": parts.Uncovered(self.max_uncovered),
         }
 
 
@@ -114,6 +81,6 @@ class PSOACO2(PSOACO):
     def _parts(self) -> dict[str, Any]:
         return {
             **super()._parts(),
-            "strategy": PerClass(tidy=True),
-            "search": SeededSwarm(self.n_particles, self.max_iter, self.patience),
+            "strategy": parts.PerClass(tidy=True),
+            "search": parts.SeededSwarm(self.n_particles, self.max_iter, self.patience),
         }

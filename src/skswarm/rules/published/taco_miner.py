@@ -1,5 +1,6 @@
 """TACO-miner."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,12 +13,10 @@ from skswarm.core.data.validation import check_weights, encode_labels
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.messages import listing
 from skswarm.core.parameters import Allowed, optional
-from skswarm.core.progress import Callback
-from skswarm.rules.parts.discretizers import FayyadIrani
-from skswarm.rules.parts.extraction.search import NetworkTour
+from skswarm.rules import parts
+from skswarm.rules.parameters import documented
+from skswarm.rules.parts.covering.stopping import ROWS_OR_SHARE
 from skswarm.rules.parts.miner import Preset
-from skswarm.rules.parts.stopping import ROWS_OR_SHARE, Uncovered
-from skswarm.rules.parts.strategies import SequentialCovering
 from skswarm.rules.training import ClassificationData
 
 _CLASSIFIER = Allowed(
@@ -25,6 +24,8 @@ _CLASSIFIER = Allowed(
 )
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class TACOMiner(Preset):
     """TACO-miner (Özbakir et al. 2009, "TACO-miner: an ant colony based
     algorithm for rule extraction from trained neural networks").
@@ -58,15 +59,11 @@ class TACOMiner(Preset):
         A string is kept if its output is at least this share of the highest for its class.
     n_strings : int, default=500
         The most that are kept for a class.
-    max_uncovered : int or float, default=10
-        The rows that may be left to the default rule; below one, a share of the table.
-    discretizer : optional
-        From :mod:`skswarm.rules.parts`; ``FayyadIrani()`` by default.
+    {max_uncovered}
+    {discretizer}
     min_samples_rule : int or float, default=5
         The fewest rows that a rule must cover; below one, a share of the table.
-    costs, class_weight, weights_are_counts, categorical_features, max_time, callback, random_state
-    n_jobs, verbose
-        As for :class:`RuleMiner`, which describes the other attributes.
+    {shared}
 
     Attributes
     ----------
@@ -86,50 +83,17 @@ class TACOMiner(Preset):
     """
 
     _PARAMETERS: ClassVar = {"estimator": optional(_CLASSIFIER), "max_uncovered": ROWS_OR_SHARE}
-    network_: Any
 
-    def __init__(
-        self,
-        *,
-        estimator: Any = None,
-        n_hidden: int = 16,
-        n_ants: int = 100,
-        max_iter: int = 30,
-        evaporation: float = 0.1,
-        threshold: float = 0.9,
-        n_strings: int = 500,
-        max_uncovered: float = 10,
-        discretizer: Any = None,
-        min_samples_rule: float = 5,
-        costs: Any = None,
-        class_weight: Any = None,
-        weights_are_counts: bool | str = "auto",
-        categorical_features: Any = None,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.n_hidden = n_hidden
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.evaporation = evaporation
-        self.threshold = threshold
-        self.n_strings = n_strings
-        self.max_uncovered = max_uncovered
-        self.discretizer = discretizer
-        self.min_samples_rule = min_samples_rule
-        self.costs = costs
-        self.class_weight = class_weight
-        self.weights_are_counts = weights_are_counts
-        self.categorical_features = categorical_features
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    estimator: Any = None
+    n_hidden: int = 16
+    n_ants: int = 100
+    max_iter: int = 30
+    evaporation: float = 0.1
+    threshold: float = 0.9
+    n_strings: int = 500
+    max_uncovered: float = 10
+    discretizer: Any = None
+    min_samples_rule: float = 5
 
     @unfitted_on_failure
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -159,7 +123,7 @@ class TACOMiner(Preset):
     def _agreement(self, X: Any, answers: Any, sample_weight: Any) -> float:
         table = self._table(X)
         if answers is None:
-            answers = self.classes_[self.network_.labels(table)]
+            answers = self.classes_[vars(self)["network_"].labels(table)]
         weights = check_weights(sample_weight, len(table))
         return self.rules_.score(table, answers, weights / weights.max())
 
@@ -189,8 +153,8 @@ class TACOMiner(Preset):
     def _parts(self) -> dict[str, Any]:
         colony = self.n_ants, self.max_iter, self.evaporation
         return {
-            "strategy": SequentialCovering(tidy=True),
-            "search": NetworkTour(self.n_hidden, *colony, self.threshold, self.n_strings),
-            "discretizer": FayyadIrani() if self.discretizer is None else self.discretizer,
-            "stopping": Uncovered(self.max_uncovered),
+            "strategy": parts.SequentialCovering(tidy=True),
+            "search": parts.NetworkTour(self.n_hidden, *colony, self.threshold, self.n_strings),
+            "discretizer": parts.FayyadIrani() if self.discretizer is None else self.discretizer,
+            "stopping": parts.Uncovered(self.max_uncovered),
         }

@@ -14,7 +14,7 @@ from skswarm.core.jit.compiling import inner_inline_kernel, kernel
 RANK_BITS = 16
 
 
-class Graph(NamedTuple):
+class FuzzyGraph(NamedTuple):
     degrees: np.ndarray  # int16, terms × rows; the rows are sorted by class
     columns: np.ndarray  # each term's column; it ascends
     room: np.ndarray  # as Term.room
@@ -23,7 +23,7 @@ class Graph(NamedTuple):
 
 @kernel
 def build_rule(
-    graph: Graph,
+    graph: FuzzyGraph,
     start: int,
     weights: np.ndarray,
     least: float,
@@ -69,7 +69,9 @@ def build_rule(
 
 
 @kernel
-def match_rule(graph: Graph, chosen: np.ndarray, match: np.ndarray, either: np.ndarray) -> None:
+def match_rule(
+    graph: FuzzyGraph, chosen: np.ndarray, match: np.ndarray, either: np.ndarray
+) -> None:
     """The least, over columns, of each one's highest degree. An empty rule matches nothing."""
     rows, terms, is_first = span(0, len(match)), len(chosen), True
     for row in rows:

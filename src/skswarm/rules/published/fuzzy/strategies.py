@@ -7,16 +7,16 @@ import numpy as np
 
 from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
-from skswarm.rules.model.fuzzy.terms import DEGREE
+from skswarm.rules.model.fuzzy_terms import DEGREE
 from skswarm.rules.published.fuzzy import kernels
-from skswarm.rules.published.fuzzy.colony import Colony
+from skswarm.rules.published.fuzzy.fuzzy_colony import FuzzyColony
 
 MAX_COMBINATIONS = 1024
 
-Learned = list[tuple[int, np.ndarray]]  # each rule's class, and its terms as a mask
+RuleMasks = list[tuple[int, np.ndarray]]  # each rule's class, and its terms as a mask
 
 
-def simultaneous(colonies: Sequence[Colony], monitor: Monitor, map_: Map) -> Learned:
+def simultaneous(colonies: Sequence[FuzzyColony], monitor: Monitor, map_: Map) -> RuleMasks:
     """One rule for each class, reinforced by the accuracy of the best combination."""
     weighted_counts, ranks, best = colonies[0].problem.weighted_counts, _ranks(colonies), (-1.0, 0)
     while not monitor.stop_reason:
@@ -32,7 +32,7 @@ def simultaneous(colonies: Sequence[Colony], monitor: Monitor, map_: Map) -> Lea
     return [(label, terms) for label, terms in learned if terms.any()]
 
 
-def _ranks(colonies: Sequence[Colony]) -> np.ndarray:
+def _ranks(colonies: Sequence[FuzzyColony]) -> np.ndarray:
     """For each row, the number of colonies from its class's to the last."""
     ranks = np.zeros(len(colonies[0].problem.weighted_counts), np.int32)
     for position, colony in enumerate(colonies):
@@ -89,13 +89,13 @@ def best_combination(
 
 
 def iterative(
-    colonies: Sequence[Colony],
+    colonies: Sequence[FuzzyColony],
     monitor: Monitor,
     map_: Map,
     n_iter: int,
     max_rules: int,
     max_uncovered: float,
-) -> Learned:
+) -> RuleMasks:
     """Each colony covers its class, rule by rule. Being independent, they can run side by side."""
     problem, running = colonies[0].problem, list(colonies)
     learned: dict[int, list[np.ndarray]] = {colony.label: [] for colony in colonies}
@@ -128,7 +128,7 @@ def iterative(
     return [(label, terms) for label, rules in learned.items() for terms in rules]
 
 
-def pruned(learned: Learned, colonies: Sequence[Colony], monitor: Monitor) -> Learned:
+def pruned(learned: RuleMasks, colonies: Sequence[FuzzyColony], monitor: Monitor) -> RuleMasks:
     """Rule by rule, drop the condition whose loss serves accuracy best, until that would fall."""
     graph, weighted_counts, ranks = (
         colonies[0].problem.graph,

@@ -14,7 +14,7 @@ from skswarm.core.data.frames import column_position
 from skswarm.core.data.table import Column, Table, from_seconds
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.rules.model.conditions import Condition
-from skswarm.rules.model.fuzzy.terms import MAX_PEAK, FuzzyCondition, Partition
+from skswarm.rules.model.fuzzy_terms import MAX_PEAK, FuzzyCondition, Partition
 
 MAX_CATEGORIES = 64
 TERM_NAMES = {

@@ -22,7 +22,7 @@ MAX_VERTICES = 3_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class CoveringSettings:
     n_ants: int
     max_iter: int
     patience: int | None
@@ -33,7 +33,7 @@ class Settings:
 
 def cover(
     data: RegressionData,
-    settings: Settings,
+    settings: CoveringSettings,
     monitor: MiningMonitor,
     seed: np.random.SeedSequence,
     map_: Map,
@@ -95,7 +95,11 @@ def _vertices(
 
 
 def _best_path(
-    remaining: Remaining, settings: Settings, monitor: MiningMonitor, streams: np.ndarray, map_: Map
+    remaining: Remaining,
+    settings: CoveringSettings,
+    monitor: MiningMonitor,
+    streams: np.ndarray,
+    map_: Map,
 ) -> tuple[list[list[int]], np.ndarray]:
     """The best ant's steps, and the pheromone on the edges into each vertex."""
     n = len(remaining.vertices)

@@ -10,7 +10,7 @@ import numpy as np
 from skswarm.core.jit.bits import signed, span
 from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel
 from skswarm.optimize.choice import roulette
-from skswarm.rules.parts.sparse_trail import OTHERS, SparseTrail, find_slot, first_slot
+from skswarm.optimize.pheromone.sparse import OTHERS, SparseTrail, find_slot, first_slot
 from skswarm.rules.published.trees.splits import BEST_CUT, FULL, Cache, Rows, split_of
 
 # C4.5's margins, in errors: a subtree must save these on the training rows, and by the estimate.
@@ -38,16 +38,23 @@ class Ant(NamedTuple):
 
 @inner_kernel
 def grow(
-    rows: Rows, cache: Cache, trail: SparseTrail, appeal: np.ndarray, ant: Ant, stream: np.ndarray
+    rows: Rows,
+    cache: Cache,
+    trail: SparseTrail,
+    gain_ratios: np.ndarray,
+    ant: Ant,
+    stream: np.ndarray,
 ) -> int:
-    """Grow a tree breadth first. Gives its number of twigs, or FULL or TIRED."""
+    """Grow a tree breadth first. Gives its number of twigs, or FULL or BUDGET_SPENT."""
     twigs, n_twigs, i = ant.twigs, 1, 0
     twigs[0].node = 0
     while i < n_twigs:
         twig, node = twigs[i], cache.nodes[twigs[i].node]
         twig.split, i = 0, i + 1
         if node.errors > 0 and node.count >= 2 * rows.least:
-            chosen = _choose(rows, cache, trail, appeal, ant.weights, signed(twig.node), stream)
+            chosen = _choose(
+                rows, cache, trail, gain_ratios, ant.weights, signed(twig.node), stream
+            )
             if chosen < 0:
                 return chosen
             made = cache.splits[chosen]
@@ -75,24 +82,24 @@ def _choose(
     rows: Rows,
     cache: Cache,
     trail: SparseTrail,
-    appeal: np.ndarray,
+    gain_ratios: np.ndarray,
     space: np.ndarray,
     node: int,
     stream: np.ndarray,
 ) -> int:
-    """A split by a column that is drawn by pheromone × appeal; 0 for a leaf, or FULL or TIRED.
+    """A split by a column drawn by pheromone × gain ratio; 0 for a leaf, FULL or BUDGET_SPENT.
 
     A nominal column that cannot split the rows is put aside. One without a cut ends the branch.
     """
     weights, cumulative, key = space[0], space[1], cache.nodes[node].key
     others = trail.levels[find_slot(trail, key, OTHERS)]
     for column in span(0, len(weights)):
-        weights[column] = appeal[column] * others
+        weights[column] = gain_ratios[column] * others
     slot = first_slot(trail, key)
     while slot:
         edge = trail.slots[slot]
         if edge.key == key and edge.option != OTHERS:
-            weights[edge.option] = appeal[edge.option] * trail.levels[slot]
+            weights[edge.option] = gain_ratios[edge.option] * trail.levels[slot]
         slot = signed(edge.next)
     above = node
     while above:
@@ -123,7 +130,7 @@ def _choose(
 @inner_kernel
 def prune(rows: Rows, cache: Cache, ant: Ant, n_twigs: int) -> int:
     """From the leaves up, replace a subtree by a leaf, or by its heaviest branch, where that
-    raises the estimated errors by no more than a margin. Gives 0, or FULL or TIRED."""
+    raises the estimated errors by no more than a margin. Gives 0, or FULL or BUDGET_SPENT."""
     twigs, stack, height = ant.twigs, ant.stack, 1
     stack[0] = 0
     while height:
@@ -164,7 +171,7 @@ def _copy(
     rows: Rows, cache: Cache, twigs: np.ndarray, model: int, node: int, start: int
 ) -> tuple[float, int]:
     """Repeat a subtree's tests on another node, in the twigs from ``start``. Gives the copy's
-    estimated errors and where it ends, or FULL or TIRED."""
+    estimated errors and where it ends, or FULL or BUDGET_SPENT."""
     if start == len(twigs):
         return 0.0, FULL
     twigs[start].node, twigs[start].model = node, model

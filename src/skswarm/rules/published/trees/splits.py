@@ -4,16 +4,18 @@ A node stands for the rows at the end of one path from the root, and a split for
 them. Nothing else in the search reads rows. Missing values go down a split's heaviest branch.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, signed, span
 from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, inner_kernel
-from skswarm.rules.parts.binned import BinnedTable
-from skswarm.rules.parts.judging import pessimistic_errors
-from skswarm.rules.parts.sparse_trail import chain_of, enlarged
-from skswarm.rules.parts.splitting import split, x_log_x_table
+from skswarm.optimize.pheromone.sparse import chain_of, enlarged
+from skswarm.rules.parts.kernels.binned import BinnedTable
+from skswarm.rules.parts.kernels.scoring import pessimistic_errors
+from skswarm.rules.parts.kernels.splitting import TIE, split, x_log_x_table
 
 BEST_CUT = -1
 # Why a split, and so a tree, could not be made yet.
@@ -50,14 +52,16 @@ class Rows(NamedTuple):
     codes: np.ndarray  # [column, position]
     n_values: np.ndarray  # [column]: any later bin counts as missing
     ordered: np.ndarray  # [column]
-    stake: np.ndarray  # [class]
+    weight: np.ndarray  # [class]
     least: float  # what two branches of a split must each count
     x_log_x: np.ndarray
 
     @staticmethod
     def of(table: BinnedTable, least: float) -> "Rows":
         index = table.index
-        return Rows(index.codes, table.n_values, table.ordered, index.stake, least, x_log_x_table())
+        return Rows(
+            index.codes, table.n_values, table.ordered, index.weight, least, x_log_x_table()
+        )
 
 
 class Cache(NamedTuple):
@@ -66,7 +70,7 @@ class Cache(NamedTuple):
     nodes: np.ndarray
     splits: np.ndarray
     heads: np.ndarray  # [hash]: the first split of a chain
-    use: np.ndarray  # one record: the nodes and splits in use, and the work left before TIRED
+    use: np.ndarray  # one record: the nodes and splits in use, and the budget of work left
     order: np.ndarray  # each row's position and, above that, its class
     # Working space:
     spare: np.ndarray  # [2, row]
@@ -78,7 +82,7 @@ class Cache(NamedTuple):
     @staticmethod
     def new(table: BinnedTable, capacity: int) -> "Cache":
         positions = table.positions(table.everyone)
-        labels = np.searchsorted(table.index.class_words * WORD, positions, "right") - 1
+        labels = table.labels(positions)
         counts, nodes = table.counts(table.everyone), np.zeros(capacity, NODE)
         count, errors = counts.sum(), counts.sum() - counts.max()
         nodes[0] = 0, count, errors, pessimistic_errors(count, errors), 0, len(positions), *[0] * 4
@@ -118,7 +122,8 @@ def side_minimum(least: float, count: float, n_classes: int) -> float:
 
 @inner_inline_kernel
 def split_of(rows: Rows, cache: Cache, node: int, column: int, cut: int) -> int:
-    """The split of a node at the top of bin ``cut``, or by every category; or FULL or TIRED.
+    """The split of a node at the top of bin ``cut``, or by every category; or FULL or
+    BUDGET_SPENT.
 
     With ``BEST_CUT``, the cut is that of least entropy, and the split has no branches unless two
     of them count enough.
@@ -142,7 +147,7 @@ def _add_split(rows: Rows, cache: Cache, node: int, column: int, cut: int, chain
         return BUDGET_SPENT
     _arrange(rows, cache, node)
     n_places = _tabulate(rows, cache, node, column)
-    use.patience -= parent.stop - parent.start + (n_places + 4) * 4 * len(rows.stake)
+    use.patience -= parent.stop - parent.start + (n_places + 4) * 4 * len(rows.weight)
     bins, stops, n_branches = cache.places[0], cache.places[2], 0
     made = cache.splits[use.splits]
     made.node, made.column, made.asked, made.cut = node, column, cut, 0
@@ -162,7 +167,7 @@ def _add_split(rows: Rows, cache: Cache, node: int, column: int, cut: int, chain
         if 0 < stops[0] < n_places:
             n_branches = 2
     elif n_places >= 2:
-        least = side_minimum(rows.least, _count(running, 0, n_places), len(rows.stake))
+        least = side_minimum(rows.least, _count(running, 0, n_places), len(rows.weight))
         always, never = n_places > 0, n_places < 0  # constants would be compiled for anew
         if split(running, n_places, least, always, never, rows.x_log_x, stops) == 2:
             n_branches, made.cut = 2, (bins[stops[0] - 1] + bins[stops[0]] - 1) // 2
@@ -233,14 +238,14 @@ def _tabulate(rows: Rows, cache: Cache, node: int, column: int) -> int:
             bits &= bits - ONE
             if code < n_values:
                 here, above = np.uint64(n_places), np.uint64(n_places + 1)
-                for k in span(0, len(rows.stake)):
-                    running[above, k] = running[here, k] + histogram[code, k] * rows.stake[k]
+                for k in span(0, len(rows.weight)):
+                    running[above, k] = running[here, k] + histogram[code, k] * rows.weight[k]
                     n_rows += histogram[code, k]
                     histogram[code, k] = 0
                 cache.places[0, here], cache.places[1, above] = code, n_rows
                 n_places += 1
-    for k in span(0, len(rows.stake)):
-        running[n_places + 1, k] = histogram[n_values, k] * rows.stake[k]
+    for k in span(0, len(rows.weight)):
+        running[n_places + 1, k] = histogram[n_values, k] * rows.weight[k]
         histogram[n_values, k] = 0
     return n_places
 
@@ -273,3 +278,33 @@ def _add_children(rows: Rows, cache: Cache, n_places: int) -> None:
         child.made_by, child.arranged_by, child.depth = cache.use[0].splits, 0, parent.depth + 1
         child.key = (child.depth << 40) + (made.column << 20) + 2 * made.cut + child.branch
         start = stop
+
+
+def gain_ratio(table: BinnedTable, column: int, least: float) -> float:
+    """On the whole table; 0 unless there is a gain, and two branches count ``least`` each."""
+    counts = table.bin_counts(table.everyone, column)
+    branches, missing = counts[: table.n_values[column]], counts[table.n_values[column] :].sum()
+    known, price = branches.sum(), 0.0
+    if table.ordered[column]:
+        least = side_minimum(least, known, table.n_classes)
+        running = np.zeros((len(branches) + 1, table.n_classes))
+        np.cumsum(branches, axis=0, out=running[1:])
+        stops = np.empty(len(branches), np.int64)
+        if split(running, len(branches), least, True, False, x_log_x_table(), stops) < 2:
+            return 0.0
+        below = np.unique(running.sum(axis=1))
+        # Naming the cut, among those that were possible, is paid for (Quinlan 1996).
+        n_cuts = int(np.count_nonzero((below >= least) & (known - below >= least)))
+        price = math.log(max(n_cuts, 1))
+        branches = np.array([running[stops[0]], running[-1] - running[stops[0]]])
+    sizes = branches.sum(axis=1)
+    if np.count_nonzero(sizes >= least) < 2:
+        return 0.0
+    gain = _nats(branches.sum(axis=0)) - _nats(branches) - price
+    return gain / _nats(np.append(sizes, missing)) if gain > TIE * known else 0.0
+
+
+def _nats(counts: np.ndarray) -> float:
+    """Each row's count times its entropy, summed."""
+    totals = counts.sum(axis=-1)
+    return float(xlogy(totals, totals).sum() - xlogy(counts, counts).sum())

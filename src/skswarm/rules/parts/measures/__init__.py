@@ -1,0 +1,1 @@
+"""The parts that judge terms and rules: heuristics, quality measures and pruners."""
