@@ -14,7 +14,7 @@ from sklearn.preprocessing import scale
 from sklearn.semi_supervised import LabelSpreading
 
 from skswarm.maps import SwarmMap
-from skswarm.maps.swarm.guidance import spreading
+from skswarm.maps.swarm.constrained import label_spreading as spreading
 
 SHARE = 0.05
 TUNED_ON = ["segment", "breast-w", "pathbased", "jain", "3-spiral"]

@@ -80,9 +80,9 @@ def labels_read_off_a_map(X: np.ndarray, seed: int) -> np.ndarray:
 def cluster_scores(X: np.ndarray, y: np.ndarray) -> dict:
     models = [SwarmMap(random_state=seed, n_jobs=1).fit(X) for seed in SEEDS]
     n_strays = 0
-    for atlas in (model.atlas_ for model in models):
-        lost = strays(atlas.grid, atlas.labels + 1, atlas.cells)
-        n_strays += np.count_nonzero(atlas.labels[lost] >= 0)
+    for fitted in (model.fitted_map_ for model in models):
+        lost = strays(fitted.grid, fitted.labels + 1, fitted.cells)
+        n_strays += np.count_nonzero(fitted.labels[lost] >= 0)
     return {
         "SwarmMap": np.mean([adjusted_rand_score(y, model.labels_) for model in models]),
         "through a map": adjusted_rand_score(y, labels_read_off_a_map(X, 0)),

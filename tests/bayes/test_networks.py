@@ -134,7 +134,7 @@ def test_the_six_moves_match_enumeration(draw_table, n, n_classes, step):
     assert len(classes) == n_classes
     walker = walker_of(codes, Scoring(BDEU, 1.0, len(codes), n))
     ant, space, made = walker.ant, walker.problem.space, set()
-    manner = ants.Manner(True, np.zeros((0, 0, 0)), 1.0, 1.0)
+    rule = ants.MoveRule(True, np.zeros((0, 0, 0)), 1.0, 1.0)
     families = {
         (y, mask): plain_score(codes, y, np.flatnonzero(mask))
         for y in range(n)
@@ -150,7 +150,7 @@ def test_the_six_moves_match_enumeration(draw_table, n, n_classes, step):
         ant.graph[:] = graph_of(graph)
         ant.gains[:] = [walker.gains(y, as_masks(ant.graph[PARENTS, y], n)) for y in range(n)]
         for y in range(n):
-            list_class_moves(ant, space, manner, walker.scorer(), y)
+            list_class_moves(ant, space, rule, walker.scorer(), y)
         best_colliders, best_v = ant.colliders.copy(), defaultdict(list)
         for operator, x, y, z, edited in plain_moves(graph):
             reached = classes.get(signature(edited), [])

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 from skswarm.cluster import ACODF
-from skswarm.cluster.paths import as_matrix, components, neighbour_graph, walk
+from skswarm.cluster.acodf import as_matrix, components, neighbour_graph, walk
 from skswarm.core.jit.random import root_seed, spawn_streams
 
 POINTS = np.random.default_rng(0).random((100, 2))

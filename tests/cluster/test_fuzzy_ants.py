@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from skswarm.cluster import FuzzyAnts
-from skswarm.cluster import heaps as ant
+from skswarm.cluster import fuzzy_ants as ant
 from skswarm.core.jit.random import root_seed, spawn_streams
 from skswarm.datasets import make_fcps
 

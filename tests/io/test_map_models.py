@@ -62,7 +62,7 @@ def assert_reopens(model, X, path):
 @pytest.mark.parametrize("kind", CASES)
 def test_every_kind_of_item_reopens(kind, tmp_path):
     model, X = fitted(kind)
-    assert model.atlas_.items.kind == kind
+    assert model.fitted_map_.items.kind == kind
     assert_reopens(model, X, tmp_path / "map.json")
     assert "secret" not in dumps(model)
 
@@ -128,7 +128,7 @@ def test_arrays_have_a_limit_of_their_own(monkeypatch):
 
 def assert_in_bounds(model, X):
     """What the kernels take for granted."""
-    atlas, rows = model.atlas_, model.space_.read(model, X)
+    atlas, rows = model.fitted_map_, model.space_.read(model, X)
     held, n_items = atlas.items, atlas.items.n_items
     assert len(atlas.cells) == len(atlas.labels) == n_items > 0
     assert (held.is_sparse, held.kind == items.PRECOMPUTED) == (

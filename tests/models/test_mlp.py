@@ -38,9 +38,10 @@ def test_the_loss_and_its_gradient(small):
 def test_a_levenberg_marquardt_step_against_the_full_matrix(small):
     net, weights = small
     jacobians = approx_fprime(weights, lambda w: logits(w).ravel()).reshape(30, 3, 21)
-    chances = softmax(logits(weights), axis=1)
+    probabilities = softmax(logits(weights), axis=1)
     matrix = sum(
-        J.T @ (np.diag(p) - np.outer(p, p)) @ J for J, p in zip(jacobians, chances, strict=True)
+        J.T @ (np.diag(p) - np.outer(p, p)) @ J
+        for J, p in zip(jacobians, probabilities, strict=True)
     )
     step = levenberg_marquardt(net, weights, damping=2.0, solver_steps=21)
     damped = matrix + (0.5 + step.damping) * np.eye(21)

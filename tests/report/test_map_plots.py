@@ -26,7 +26,7 @@ def two_valleys(toroidal=True, hexagonal=False):
     model.labels_, cells = np.array([0, 0, 0, 0, 1, 1, 1]), grid.cells(model.embedding_)
     heights = grid.distances(np.arange(grid.n_cells)[:, None], cells).min(axis=1)
     items = Items.dense(EUCLIDEAN, np.zeros((7, 1)))
-    model.atlas_ = FittedMap(grid, items, cells, model.labels_, heights.reshape(grid.shape))
+    model.fitted_map_ = FittedMap(grid, items, cells, model.labels_, heights.reshape(grid.shape))
     return model
 
 
@@ -45,7 +45,7 @@ def under(image, point):
 def test_rows_lie_in_green_valleys_and_keep_their_distances(toroidal, hexagonal):
     model = two_valleys(toroidal, hexagonal)
     ax = plot_landscape(model, ax=axes())
-    points, cells = np.array(ax.collections[-1].get_offsets()), model.atlas_.cells
+    points, cells = np.array(ax.collections[-1].get_offsets()), model.fitted_map_.cells
     apart = np.linalg.norm(points[:4] - points[0], axis=1)
     np.testing.assert_allclose(apart, model.grid_.distances(cells[:4], cells[0]))
     for red, green, _, alpha in (under(ax.images[0], point) for point in points):
@@ -81,7 +81,7 @@ def test_each_column_is_drawn_where_its_rows_are():
 
 def test_the_border_between_clusters_is_unbroken():
     model = two_valleys(toroidal=False)
-    model.atlas_.labels[:] = np.arange(7) == 4  # A cluster with borders in every direction.
+    model.fitted_map_.labels[:] = np.arange(7) == 4  # A cluster with borders in every direction.
     X = np.arange(7.0)[:, None]
     ax = plot_columns(model, X, figure=Figure(figsize=(4, 3))).axes[0]
     land, border = (image.get_array()[..., 3] > 0 for image in ax.images)

@@ -17,8 +17,8 @@ from skswarm.core.data.validation import prediction_table
 from skswarm.core.jit.random import root_seed
 from skswarm.core.messages import listing
 from skswarm.core.parameters import check_parameters, whole
-from skswarm.core.partitions.table import is_partitioned
 from skswarm.distributed.predictions import by_partition, check_columns
+from skswarm.distributed.table import is_partitioned
 
 
 class NetworkModel(DensityMixin, BaseEstimator):

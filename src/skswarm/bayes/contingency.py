@@ -10,9 +10,9 @@ import numpy as np
 from skswarm.bayes.search.rows import merge_copies
 from skswarm.bayes.variables import Variable, training_codes, variable_of
 from skswarm.core.data.value_counts import ValueCounts
-from skswarm.core.partitions.base import Partitions
-from skswarm.core.partitions.schema import Piece
-from skswarm.core.partitions.table import PartitionedTable, piece_rng
+from skswarm.core.partitions import Partitions
+from skswarm.distributed.schema import Piece
+from skswarm.distributed.table import PartitionedTable, piece_rng
 
 # The coordinator gets at most so many distinct rows, and so many cells of them.
 MAX_ROWS, _MAX_ROW_CELLS = 2**18, 2**25

@@ -1,22 +1,24 @@
 """ACO-B and ACO-E: one colony, over DAGs or over their equivalence classes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from skswarm.bayes.base import NetworkModel
-from skswarm.bayes.constraints import Constraints, Edges, read_constraints
 from skswarm.bayes.contingency import PartitionedStates
 from skswarm.bayes.network import Network, Node, count_family
-from skswarm.bayes.search.colony import Colony, Outcome, Settings
+from skswarm.bayes.search.colony import NetworkColony, Outcome, Settings
+from skswarm.bayes.search.constraints import Constraints, Edges, read_constraints
 from skswarm.bayes.search.graphs import equivalence_class
-from skswarm.bayes.search.polishing import Polisher
+from skswarm.bayes.search.hill_climbing import HillClimber
 from skswarm.bayes.search.rows import distinct_rows
 from skswarm.bayes.search.scores import SCORINGS, Scoring
 from skswarm.bayes.variables import Variable, discrete
 from skswarm.core.data.validation import training_table
+from skswarm.core.docstrings import shared_docs
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import (
@@ -27,8 +29,9 @@ from skswarm.core.parameters import (
     optional,
     whole,
 )
-from skswarm.core.partitions.table import PartitionedTable, is_partitioned
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
+from skswarm.core.search import CONTROL_PARAMETERS, PROGRESS_DOC, SearchEstimator, leave_record
+from skswarm.distributed.table import PartitionedTable, is_partitioned
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import ColonySystem
 
@@ -37,7 +40,8 @@ PRIOR_SIZE = Allowed(
     "a number from 1e-6 to 1e6", lambda v: isinstance(v, Real) and 1e-6 <= float(v) <= 1e6
 )
 _PARAMETERS = {
-    **{k: SEARCH_PARAMETERS[k] for k in ("n_ants", "max_iter", "max_time", "callback", "n_jobs")},
+    **CONTROL_PARAMETERS,
+    "n_ants": SEARCH_PARAMETERS["n_ants"],
     "scoring": one_of(*SCORINGS),
     "equivalent_sample_size": PRIOR_SIZE,
     "max_parents": optional(whole(0)),
@@ -47,61 +51,31 @@ _PARAMETERS = {
 }
 
 
-class _NetworkColony(NetworkModel):
-    _OVER_CLASSES: ClassVar[bool]
+@dataclass(kw_only=True, eq=False, repr=False)
+class _StructureLearner(NetworkModel, SearchEstimator):
+    scoring: str = "bdeu"
+    equivalent_sample_size: float = 1.0
+    max_parents: int | None = None
+    required_edges: Edges | None = None
+    forbidden_edges: Edges | None = None
+    initial_edges: Edges | None = None
+    n_bins: int = 4
+    categorical_features: Any = None
+    n_ants: int = 10
+    evaporation: float = 0.4
+    local_evaporation: float = 0.4
+    beta: float = 2.0
+    greediness: float = 0.8
+    local_search_every: int | None = 10
+    n_rebuilds: int = 10
 
-    def __init__(
-        self,
-        *,
-        scoring: str = "bdeu",
-        equivalent_sample_size: float = 1.0,
-        max_parents: int | None = None,
-        required_edges: Edges | None = None,
-        forbidden_edges: Edges | None = None,
-        initial_edges: Edges | None = None,
-        n_bins: int = 4,
-        categorical_features: Any = None,
-        n_ants: int = 10,
-        max_iter: int = 100,
-        evaporation: float = 0.4,
-        local_evaporation: float = 0.4,
-        beta: float = 2.0,
-        greediness: float = 0.8,
-        local_search_every: int | None = 10,
-        n_rebuilds: int = 10,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.scoring = scoring
-        self.equivalent_sample_size = equivalent_sample_size
-        self.max_parents = max_parents
-        self.required_edges = required_edges
-        self.forbidden_edges = forbidden_edges
-        self.initial_edges = initial_edges
-        self.n_bins = n_bins
-        self.categorical_features = categorical_features
-        self.n_ants = n_ants
-        self.max_iter = max_iter
-        self.evaporation = evaporation
-        self.local_evaporation = local_evaporation
-        self.beta = beta
-        self.greediness = greediness
-        self.local_search_every = local_search_every
-        self.n_rebuilds = n_rebuilds
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _OVER_CLASSES: ClassVar[bool]
 
     @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the graph and its tables from an array, or a pandas, Polars or Dask frame."""
         settings = self._settings()
-        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         learn = self._learn_partitions if is_partitioned(X) else self._learn
         nodes, outcome = learn(X, settings, monitor)
 
@@ -109,8 +83,7 @@ class _NetworkColony(NetworkModel):
         self.columns_ = tuple(node.variable.column for node in nodes)
         self.score_ = float(np.trace(outcome.gains))
         self.pheromone_ = outcome.levels if self._OVER_CLASSES else outcome.levels[0]
-        self.history_, self.n_iter_ = monitor.history, monitor.n_iter
-        self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
+        leave_record(self, monitor)
         return self
 
     def _learn(
@@ -123,7 +96,7 @@ class _NetworkColony(NetworkModel):
         )
         n_states, scoring, constraints = self._problem(variables, len(table))
         rows = distinct_rows(np.column_stack(codes), n_states)
-        colony = Colony(rows, scoring, constraints, settings, monitor)
+        colony = NetworkColony(rows, scoring, constraints, settings, monitor)
         outcome = colony.search(root_seed(self.random_state))
         counts = (
             count_family([codes[x] for x in family], [n_states[x] for x in family])
@@ -142,9 +115,9 @@ class _NetworkColony(NetworkModel):
             gathered = data.gathered(seed)
             rows = distinct_rows(gathered.codes, n_states, gathered.copies)
             own = scoring._replace(n_rows=int(rows.copies.sum()))
-            outcome = Colony(rows, own, constraints, settings, monitor).search(seed)
+            outcome = NetworkColony(rows, own, constraints, settings, monitor).search(seed)
             if own.n_rows < data.n_rows:
-                whole = Polisher(data.count, n_states, scoring)
+                whole = HillClimber(data.count, n_states, scoring)
                 arcs = whole.climb(outcome.arcs, constraints, self._OVER_CLASSES, monitor, seed)
                 outcome = Outcome(arcs, whole.gains(arcs), outcome.levels)
             return _nodes(data.variables, data.count(_families(outcome.arcs)), outcome), outcome
@@ -197,7 +170,8 @@ def _nodes(
     return tuple(nodes)
 
 
-class ACOB(_NetworkColony):
+@shared_docs(progress=PROGRESS_DOC)
+class ACOB(_StructureLearner):
     """Learns a Bayesian network by ACO-B: ants add arcs to a graph, and a hill climber ends it.
 
     L. M. de Campos, J. M. Fernández-Luna, J. A. Gámez and J. M. Puerta, "Ant colony optimization
@@ -244,11 +218,9 @@ class ACOB(_NetworkColony):
         The regions that are rebuilt in each iteration.
     max_time : float, optional
         Seconds, after which the best graph so far is kept.
-    callback : callable, optional
-        Gets a ``Progress`` after each iteration, and stops the search by returning True.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, default=-1
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
@@ -272,7 +244,7 @@ class ACOB(_NetworkColony):
     _OVER_CLASSES = False
 
 
-class ACOE(_NetworkColony):
+class ACOE(_StructureLearner):
     """Learns a Bayesian network by ACO-E: ants move between classes of equivalent graphs.
 
     R. Daly and Q. Shen, "Learning Bayesian network equivalence classes with ant colony

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 from scipy.special import softmax
 
-from skswarm.bayes.constraints import parents_first
 from skswarm.bayes.variables import Variable
 
 _CELLS_AT_ONCE = 2**22
@@ -88,3 +88,13 @@ class Network:
 def count_family(codes: Sequence[np.ndarray], shape: Sequence[int]) -> np.ndarray:
     cells = np.ravel_multi_index(tuple(codes), shape)
     return np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
+
+
+def parents_first(arcs: np.ndarray, names: Sequence[str], what: str = "edges") -> list[int]:
+    """The variables in an order that every arc follows."""
+    parents = {child: np.flatnonzero(column).tolist() for child, column in enumerate(arcs.T)}
+    try:
+        return list(TopologicalSorter(parents).static_order())
+    except CycleError as error:
+        cycle = " -> ".join(repr(names[x]) for x in error.args[1])
+        raise ValueError(f"The {what} form a cycle: {cycle}.") from None

@@ -1,8 +1,9 @@
-"""Checking where a command will write, before it starts to work."""
+"""The files that a command will write, which are checked before it starts to work."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -23,6 +24,11 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
                 if _same_file(path, other):
                     raise ValueError(f"Cannot write {path}: it is also {role} of this command.")
             taken.append((path, "another output"))
+
+
+def contents(*outputs: tuple[Path | None, Callable[[], Any]]) -> dict[Path, Any]:
+    """For ``write_files``: the outputs that were asked for, each made by its function."""
+    return {path: make() for path, make in outputs if path is not None}
 
 
 def _check_writable(path: Path) -> None:

@@ -1,24 +1,128 @@
 """Ant colony optimisation with different favour."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from skswarm.cluster.base import (
     CLUSTER_PARAMETERS,
     POSITIVE_SHARE,
     Clusterer,
+    documented,
     largest_first,
     least_size,
     nearest,
 )
-from skswarm.cluster.paths import Graph, as_matrix, components, neighbour_graph, walk
-from skswarm.core.jit.random import root_seed, spawn_streams
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import randint, root_seed, spawn_streams
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, number, one_of, optional, whole
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
+from skswarm.core.search import leave_record
 
 
+class Graph(NamedTuple):
+    """Undirected edges, the shortest first, and the ways out of each row."""
+
+    ends: np.ndarray  # [edge, 2]
+    lengths: np.ndarray  # [edge]
+    starts: np.ndarray  # row i has the ways from starts[i] to starts[i + 1]
+    targets: np.ndarray  # [way]: the row that it leads to
+    edges: np.ndarray  # [way]
+
+
+def neighbour_graph(rows: np.ndarray, n_neighbors: int, map_: Map) -> Graph:
+    """Join each of some distinct rows to its nearest."""
+    n_rows = len(rows)
+    distances, others = nearest(rows, rows, min(n_neighbors + 1, n_rows), map_)
+    own = np.arange(n_rows)[:, None]
+    apart = others != own
+    keys = (np.minimum(own, others) * n_rows + np.maximum(own, others))[apart]
+    keys, first = np.unique(keys, return_index=True)
+    lengths = distances[apart][first]
+    order = np.argsort(lengths, kind="stable")
+    ends = np.column_stack(np.divmod(keys[order], n_rows))
+    ways = np.argsort(ends.ravel(), kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(ends.ravel(), minlength=n_rows)))
+    return Graph(ends, lengths[order], starts, ends.ravel()[ways ^ 1], ways // 2)
+
+
+def as_matrix(graph: Graph, values: np.ndarray) -> sparse.csr_array:
+    """A value for each edge, as a symmetric matrix over the rows."""
+    shape = (len(graph.starts) - 1,) * 2
+    return sparse.csr_array((values[graph.edges], graph.targets, graph.starts), shape, copy=True)
+
+
+@kernel
+def walk(
+    graph: Graph,
+    trail: np.ndarray,
+    n_visits: int,
+    tournament_size: int,
+    stream: np.ndarray,
+    visited: np.ndarray,
+    open_ways: np.ndarray,
+    crossings: np.ndarray,
+) -> None:
+    """Let one ant visit rows, and add the edges that it crosses to ``crossings``.
+
+    ``visited`` and ``open_ways`` are scratch, with an entry for each row.
+    """
+    for row in range(len(visited)):
+        visited[row] = False
+    row = randint(stream, len(visited))
+    for _ in range(n_visits - 1):
+        visited[row] = True
+        n_open = 0
+        for way in range(graph.starts[row], graph.starts[row + 1]):
+            open_ways[n_open] = way
+            n_open += not visited[graph.targets[way]]
+        if n_open == 0:
+            while visited[row]:
+                row = randint(stream, len(visited))
+            continue
+        winner = open_ways[randint(stream, n_open)]
+        for _ in range(tournament_size - 1):
+            rival = open_ways[randint(stream, n_open)]
+            if trail[graph.edges[rival]] > trail[graph.edges[winner]]:
+                winner = rival
+        crossings[graph.edges[winner]] += 1
+        row = graph.targets[winner]
+
+
+def components(graph: Graph, kept: np.ndarray, counts: np.ndarray, least: int) -> np.ndarray:
+    """Label the parts that the kept edges connect, after each small one has joined its nearest."""
+    parents = np.arange(len(counts))
+    _connect(graph.ends, kept, least, counts.copy(), parents)
+    return parents
+
+
+@kernel
+def _connect(
+    ends: np.ndarray, kept: np.ndarray, least: int, sizes: np.ndarray, parents: np.ndarray
+) -> None:
+    for mending in range(2):
+        for edge in range(len(ends)):
+            a, b = _root(parents, ends[edge, 0]), _root(parents, ends[edge, 1])
+            if a != b and (min(sizes[a], sizes[b]) < least if mending else kept[edge]):
+                parents[max(a, b)] = min(a, b)
+                sizes[min(a, b)] = sizes[a] + sizes[b]
+    for row in range(len(parents)):
+        parents[row] = _root(parents, row)
+
+
+@inline_kernel
+def _root(parents: np.ndarray, row: int) -> int:
+    while parents[row] != row:
+        parents[row] = parents[parents[row]]
+        row = parents[row]
+    return row
+
+
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class ACODF(Clusterer):
     """Ants lay trails between similar rows, and what stays connected after a cut is a cluster.
 
@@ -55,24 +159,18 @@ class ACODF(Clusterer):
     min_cluster_size : int, optional
         A cluster with fewer rows joins its nearest. By default 2% of the rows, but at least 10 or
         a tenth of them, whichever is less.
-    scale : {"standard", "range"}, optional
-        How numeric columns are scaled. By default they are taken as given.
-    categorical_features : list of str, int or bool, optional
-        The numeric columns that hold codes.
+    {columns}
     max_iter : int, default=50
     max_time : float, optional
         Seconds after which the ants stop. Finding the neighbours comes first, and is not cut short.
-    callback : callable, optional
-        Called after each iteration with its progress. Returning True stops the run.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, default=-1
         Threads for finding neighbours. The ants walk on one.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        Clusters, numbered from the largest to ``n_clusters_ - 1``.
+    {labels}
     references_, reference_labels_ : ndarray
         The distinct training rows as ``encoding_`` gives them, and their clusters. A new row takes
         the cluster of the nearest.
@@ -87,6 +185,17 @@ class ACODF(Clusterer):
         "converged" means that all rows are equal.
     """
 
+    n_ants: int = 100
+    visits: float = 0.1
+    cooling: float = 0.95
+    tournament_size: int = 2
+    evaporation: float = 0.1
+    n_neighbors: int = 20
+    cut: str = "pheromone"
+    threshold: float | None = None
+    min_cluster_size: int | None = None
+    max_iter: int = 50
+
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
         **CLUSTER_PARAMETERS,
         **{name: SEARCH_PARAMETERS[name] for name in ("n_ants", "evaporation")},
@@ -99,51 +208,12 @@ class ACODF(Clusterer):
         "min_cluster_size": optional(whole(1, 10**9)),
     }
 
-    def __init__(
-        self,
-        *,
-        n_ants: int = 100,
-        visits: float = 0.1,
-        cooling: float = 0.95,
-        tournament_size: int = 2,
-        evaporation: float = 0.1,
-        n_neighbors: int = 20,
-        cut: str = "pheromone",
-        threshold: float | None = None,
-        min_cluster_size: int | None = None,
-        scale: str | None = None,
-        categorical_features: Any = None,
-        max_iter: int = 50,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_ants = n_ants
-        self.visits = visits
-        self.cooling = cooling
-        self.tournament_size = tournament_size
-        self.evaporation = evaporation
-        self.n_neighbors = n_neighbors
-        self.cut = cut
-        self.threshold = threshold
-        self.min_cluster_size = min_cluster_size
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _search(self, rows: np.ndarray, map_: Map) -> np.ndarray:
         points, point_of_row, counts = np.unique(
             rows, axis=0, return_inverse=True, return_counts=True
         )
         graph = neighbour_graph(points, int(self.n_neighbors), map_)
-        monitor = Monitor(int(self.max_iter), self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         if len(points) > 1:
             trail, crossed = self._lay_trail(graph, monitor)
         else:
@@ -162,8 +232,7 @@ class ACODF(Clusterer):
         self.references_, self.reference_labels_ = points, np.empty(len(points), np.int64)
         self.reference_labels_[point_of_row.ravel()] = labels
         self.pheromone_ = as_matrix(graph, trail)
-        self.history_, self.n_iter_ = monitor.history, monitor.n_iter
-        self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
+        leave_record(self, monitor)
         return labels
 
     def _lay_trail(self, graph: Graph, monitor: Monitor) -> tuple[np.ndarray, np.ndarray]:

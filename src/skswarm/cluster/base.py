@@ -1,37 +1,52 @@
 """What the clusterers share: reading rows, and finding the nearest of a set of points."""
 
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.data.vectors import SCALES, Encoding, fit_encoding
+from skswarm.core.docstrings import shared_docs
 from skswarm.core.fitting import forget, unfitted_on_failure
 from skswarm.core.jit.threads import Map, thread_map
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
+from skswarm.core.parameters import Allowed, check_parameters, one_of
+from skswarm.core.search import CONTROL_PARAMETERS, PROGRESS_DOC, SearchEstimator
 
-CLUSTER_PARAMETERS = {
-    "scale": one_of(*SCALES),
-    **{name: SEARCH_PARAMETERS[name] for name in ("max_iter", "max_time", "callback", "n_jobs")},
-}
+CLUSTER_PARAMETERS = {"scale": one_of(*SCALES), **CONTROL_PARAMETERS}
 POSITIVE_SHARE = Allowed(
     "above 0 and at most 1", lambda v: isinstance(v, Real) and 0 < float(v) <= 1
 )
 # A query that no tree can prune reads so many numbers between two chances for Ctrl-C.
 _BLOCK_CELLS = 2**27
 
+documented = shared_docs(
+    columns="""
+    scale : {"standard", "range"}, optional
+        How numeric columns are scaled. By default they are taken as given.
+    categorical_features : list of str, int or bool, optional
+        The numeric columns that hold codes.
+    """,
+    labels="""
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered from the largest to ``n_clusters_ - 1``.
+    """,
+    progress=PROGRESS_DOC,
+)
 
-class Clusterer(ClusterMixin, BaseEstimator):
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Clusterer(ClusterMixin, SearchEstimator):
     """A subclass searches on vectors, and labels vectors by what it has found."""
 
+    scale: str | None = None
+    categorical_features: Any = None
+
     _PARAMETERS: ClassVar[dict[str, Allowed]]
-    encoding_: Encoding | None
-    scale: str | None
-    n_jobs: int | None
 
     def _search(self, rows: Any, map_: Map) -> np.ndarray:
         """Set the fitted attributes, and return each row's cluster."""
@@ -69,7 +84,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 return labels
 
     def _training_rows(self, X: Any) -> Any:
-        self.encoding_, rows = fit_encoding(self, X, self.scale)
+        encoding, rows = fit_encoding(self, X, self.scale)
+        self.encoding_: Encoding | None = encoding
         return rows
 
     def _label_new(self, X: Any, map_: Map) -> np.ndarray:

@@ -1,26 +1,28 @@
 """A particle swarm that moves centroids."""
 
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from skswarm.cluster.base import nearest
+from skswarm.cluster.base import documented, nearest
 from skswarm.cluster.centroid_swarm import SWARM_PARAMETERS, CentroidSwarm
 from skswarm.core.jit.compiling import kernel
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, one_of, optional
-from skswarm.core.progress import Callback, Monitor
+from skswarm.optimize.continuous.particle_swarm import ParticleSwarm
 from skswarm.optimize.continuous.search import Optimizer
-from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.continuous.velocity import BestNeighbor
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, first_round, train
 
 PAPER_SWARM = ParticleSwarm(n_particles=10, velocity=BestNeighbor(1.49, 1.49), inertia=0.72)
 
 
+@documented
+@dataclass(eq=False, repr=False)
 class PSOClustering(CentroidSwarm):
     """Each particle is a set of centroids, and the swarm minimises their quantisation error.
 
@@ -43,25 +45,19 @@ class PSOClustering(CentroidSwarm):
         inertia 0.72 and accelerations of 1.49.
     n_particles : int, optional
         By default the optimiser's own number.
-    scale : {"standard", "range"}, optional
-        How numeric columns are scaled. By default they are taken as given.
-    categorical_features : list of str, int or bool, optional
-        The numeric columns that hold codes.
+    {columns}
     max_iter : int, default=100
         The iterations, each of one evaluation for every particle.
     max_time : float, optional
         Seconds after which no further iteration starts. The result then depends on timing.
-    callback : callable, optional
-        Called after each iteration with its progress. Returning True stops the run.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, default=-1
         Threads that evaluate particles. The result does not depend on it.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        Clusters, numbered from the largest to ``n_clusters_ - 1``.
+    {labels}
     cluster_centers_ : ndarray of shape (n_clusters_, n_coordinates)
         ``encoding_.unscaled`` puts them in the columns' own units.
     objective_ : float
@@ -72,43 +68,20 @@ class PSOClustering(CentroidSwarm):
     stop_reason_ : {"max_iter", "max_time", "callback"}
     """
 
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: str = "random"
+    optimizer: str | Optimizer | None = None
+    n_particles: int | None = None
+
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
         **SWARM_PARAMETERS,
         "init": one_of("random", "k-means"),
         "optimizer": optional(CONTINUOUS_OPTIMIZER),
     }
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: str = "random",
-        optimizer: str | Optimizer | None = None,
-        n_particles: int | None = None,
-        scale: str | None = None,
-        categorical_features: Any = None,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.optimizer = optimizer
-        self.n_particles = n_particles
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _search(self, rows: np.ndarray, map_: Map) -> np.ndarray:
-        monitor = Monitor(int(self.max_iter), self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         method, distinct, k = self._prepare(rows, self.optimizer or PAPER_SWARM)
         rng = np.random.default_rng(root_seed(self.random_state))
         lower, upper = rows.min(axis=0), rows.max(axis=0)

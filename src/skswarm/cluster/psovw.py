@@ -1,5 +1,6 @@
 """A particle swarm that weights each cluster's features."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -8,13 +9,14 @@ from scipy import sparse
 from sklearn.utils import Tags
 from threadpoolctl import threadpool_limits
 
+from skswarm.cluster.base import documented
 from skswarm.cluster.centroid_swarm import SWARM_PARAMETERS, CentroidSwarm
 from skswarm.cluster.weighting import Partition, WeightedRows
 from skswarm.core.data.vectors import sparse_rows
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, one_of, optional
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.progress import Monitor
 from skswarm.optimize.continuous.search import FLAG, Optimizer
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, first_round, train
 
@@ -26,6 +28,8 @@ _POLISHING_STEPS = 30
 _LEAST_WEIGHT = 1e-12
 
 
+@documented
+@dataclass(eq=False, repr=False)
 class PSOVW(CentroidSwarm):
     """Soft subspace clustering: a swarm searches for the weights of each cluster's features.
 
@@ -62,25 +66,20 @@ class PSOVW(CentroidSwarm):
         Any optimiser of real numbers.
     n_particles : int or None, default=10
         None takes the optimiser's own number.
-    scale : {"standard", "range"}, optional
-        How numeric columns are scaled. By default, and if sparse, they are taken as given.
-    categorical_features : list of str, int or bool, optional
-        The numeric columns that hold codes.
+    {columns}
+        A sparse matrix takes neither this nor ``scale``.
     max_iter : int, default=50
         The iterations, each of one evaluation for every particle.
     max_time : float, optional
         Seconds after which no further iteration starts, and polishing makes only one step.
-    callback : callable, optional
-        Called after each iteration with its progress. Returning True stops the swarm.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, default=-1
         Threads that evaluate particles. The result does not depend on it.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        Clusters, numbered from the largest to ``n_clusters_ - 1``.
+    {labels}
     cluster_centers_, feature_weights_ : ndarray of shape (n_clusters_, n_coordinates)
         Each cluster's weights sum to 1. ``encoding_.names`` names the coordinates; after a fit on
         a sparse matrix they are its columns, and ``encoding_`` is None.
@@ -93,6 +92,17 @@ class PSOVW(CentroidSwarm):
         The swarm's, without polishing.
     stop_reason_ : {"max_iter", "max_time", "callback"}
     """
+
+    n_clusters: int = 8
+    _: KW_ONLY
+    metric: str = "auto"
+    beta: float = 8.0
+    max_ratio: float | None = 2.0
+    leave_one_out: bool = True
+    polish: bool = True
+    optimizer: str | Optimizer = "clpso"
+    n_particles: int | None = 10
+    max_iter: int = 50
 
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
         **SWARM_PARAMETERS,
@@ -108,45 +118,8 @@ class PSOVW(CentroidSwarm):
         "optimizer": CONTINUOUS_OPTIMIZER,
     }
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        metric: str = "auto",
-        beta: float = 8.0,
-        max_ratio: float | None = 2.0,
-        leave_one_out: bool = True,
-        polish: bool = True,
-        optimizer: str | Optimizer = "clpso",
-        n_particles: int | None = 10,
-        scale: str | None = None,
-        categorical_features: Any = None,
-        max_iter: int = 50,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.beta = beta
-        self.max_ratio = max_ratio
-        self.leave_one_out = leave_one_out
-        self.polish = polish
-        self.optimizer = optimizer
-        self.n_particles = n_particles
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _search(self, rows: Any, map_: Map) -> np.ndarray:
-        monitor = Monitor(int(self.max_iter), self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         if rows.shape[0] * int(self.n_clusters) > MAX_PAIRS:
             raise ValueError(
                 f"{rows.shape[0]:,} rows × {self.n_clusters:,} clusters is more than the limit of "

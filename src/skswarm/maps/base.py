@@ -1,5 +1,6 @@
 """What every map estimator shares: reading rows, its fitted attributes and placing new rows."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,10 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.data.table import Table
 from skswarm.core.data.validation import refuse_above
+from skswarm.core.docstrings import shared_docs
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.grid import Grid
 from skswarm.core.jit.threads import Map, thread_map
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of
+from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, one_of, whole
+from skswarm.core.search import CONTROL_PARAMETERS, PROGRESS_DOC, SearchEstimator
 from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import Items
 from skswarm.maps.space import METRICS, SCALES, read_training
@@ -23,6 +26,15 @@ MAP_PARAMETERS = {
     "scale": one_of(*SCALES),
     "n_jobs": SEARCH_PARAMETERS["n_jobs"],
 }
+SPACE_DOC = """
+    metric : {"auto", "euclidean", "cosine", "gower", "precomputed"}, default="auto"
+        "auto" is Euclidean for numbers, Gower's for mixed tables and cosine for sparse vectors.
+    scale : {"auto", "standard", "range"}, optional
+        How numeric columns are scaled. By default they are taken as given.
+    categorical_features : list of str, int or bool, optional
+        The numeric columns that hold codes.
+"""
+documented = shared_docs(space=SPACE_DOC, progress=PROGRESS_DOC)
 
 
 class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
@@ -33,7 +45,7 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
     n_jobs: int | None
 
     def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
-        """The atlas, and each row's cell and cluster."""
+        """The fitted map, and each row's cell and cluster."""
         raise NotImplementedError
 
     @unfitted_on_failure
@@ -44,8 +56,8 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         n_kept = rows.n_items * int(getattr(self, "n_snapshots", 0))
         refuse_above(n_kept, MAX_SNAPSHOT_ROWS, "rows × n_snapshots", "Animate a sample.")
         with thread_map(self.n_jobs) as map_:
-            atlas, cells, self.labels_ = self._lay_out(rows, map_)
-        self.atlas_, self.embedding_ = atlas, atlas.grid.embedding(cells)
+            fitted, cells, self.labels_ = self._lay_out(rows, map_)
+        self.fitted_map_, self.embedding_ = fitted, fitted.grid.embedding(cells)
         self._remember(table)
         return self
 
@@ -61,38 +73,38 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         With ``metric="precomputed"``, X holds each new row's dissimilarity to every training row.
         """
         cells = self._place(X)[0]
-        return self.atlas_.grid.embedding(cells)
+        return self.fitted_map_.grid.embedding(cells)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's cluster; -1 marks an outlier."""
         return self._place(X)[1]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        check_is_fitted(self, "atlas_")
+        check_is_fitted(self, "fitted_map_")
         return np.array(["grid_row", "grid_column"], object)
 
     @property
     def grid_(self) -> Grid:
-        return self.atlas_.grid
+        return self.fitted_map_.grid
 
     @property
     def grid_shape_(self) -> tuple[int, int]:
-        return self.atlas_.grid.shape
+        return self.fitted_map_.grid.shape
 
     @property
     def umatrix_(self) -> np.ndarray:
         """The landscape: for each cell, the dissimilarity of what lies around it."""
-        return self.atlas_.heights
+        return self.fitted_map_.heights
 
     @property
     def n_clusters_(self) -> int:
-        return int(self.atlas_.labels.max()) + 1
+        return int(self.fitted_map_.labels.max()) + 1
 
     def _place(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        check_is_fitted(self, "atlas_")
+        check_is_fitted(self, "fitted_map_")
         rows = self.space_.read(self, X)
         with thread_map(self.n_jobs) as map_:
-            return self.atlas_.place(rows, map_)
+            return self.fitted_map_.place(rows, map_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -102,3 +114,23 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.sparse = self.metric not in ("precomputed", "gower")
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SortingMap(BaseMap, SearchEstimator):
+    """A map on which a swarm sorts the rows themselves, each distinct one on a cell of its own."""
+
+    metric: str = "auto"
+    scale: str | None = None
+    categorical_features: Any = None
+    grid_shape: tuple[int, int] | None = None
+    n_snapshots: int = 0
+
+    _PARAMETERS: ClassVar[dict[str, Allowed]] = {
+        **MAP_PARAMETERS,
+        **CONTROL_PARAMETERS,
+        "n_snapshots": whole(0, 10_000),
+    }
+
+    def _grid(self, n_items: int) -> Grid:
+        raise NotImplementedError

@@ -1,4 +1,4 @@
-"""A fitted map as plain data: all that placing a new row needs."""
+"""A fitted map as plain data, and the numbering of its clusters."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from skswarm.maps.items import Items
 from skswarm.maps.neighbours import nearest
 
 OUTLIER = -1
+# The fewest items of a cluster.
+MIN_CLUSTER = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +54,11 @@ def by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray
     numbered = np.full(len(labels), OUTLIER)
     numbered[inside] = np.argsort(np.lexsort((first, -sizes)))[codes]
     return numbered
+
+
+def members_of(groups: np.ndarray) -> list[np.ndarray]:
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def compact(groups: np.ndarray) -> np.ndarray:
+    return np.unique(groups, return_inverse=True)[1]

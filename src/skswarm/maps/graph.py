@@ -1,9 +1,10 @@
-"""The graph of nearest neighbours, which both SwarmMap's layout and its clusters rest on."""
+"""Graphs over items: that of nearest neighbours, and the components of any pairs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from skswarm.core.jit.threads import Map
 from skswarm.maps.items import Items, paired
@@ -72,3 +73,11 @@ def _coordinates(items: Items, rng: np.random.Generator) -> np.ndarray:
     values, vectors = np.linalg.eigh(products[landmarks])
     kept = np.flatnonzero(values > 1e-10 * values[-1])[::-1][:_N_COORDINATES]
     return extent * (products @ (vectors[:, kept] / np.sqrt(values[kept])))
+
+
+def components(n_nodes: int, *pairs: np.ndarray) -> np.ndarray:
+    return connected_components(adjacency(n_nodes, np.vstack(pairs)), directed=False)[1]
+
+
+def adjacency(n_nodes: int, pairs: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), (n_nodes, n_nodes))

@@ -18,6 +18,8 @@ _MAX_TREE_COLUMNS = 6
 _SPARE = 3
 # So many items' columns stay in the cache while a block of rows passes over them.
 _TILE = 512
+# A query is far from a row if beyond so many times the distance from that row to its fifth nearest.
+_FAR, _RANK = 2, 5
 
 
 class Neighbours(NamedTuple):
@@ -140,3 +142,11 @@ def _least(scores: np.ndarray, offsets: np.ndarray, heap: np.ndarray, chosen: np
                         break
                     heap[slot], chosen[row, slot], slot = heap[child], chosen[row, child], child
                 heap[slot], chosen[row, slot], worst = score, column, heap[0] if slot else score
+
+
+def are_far(found: Neighbours, items: Items, map_: Map) -> np.ndarray:
+    """Which queries lie far from the nearest of the items, for the spacing there."""
+    indices, distances = found
+    closest, of_query = np.unique(indices[:, 0], return_inverse=True)
+    radii = nearest(items.take(closest), items, _RANK + 1, map_).distances[:, -1]
+    return distances[:, 0] > _FAR * radii[of_query]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -13,10 +14,12 @@ from threadpoolctl import ThreadpoolController
 
 from skswarm.core.data.validation import encode_labels, refuse_above
 from skswarm.core.data.vectors import fit_encoding
+from skswarm.core.docstrings import shared_docs
 from skswarm.core.fitting import forget, unfitted_on_failure
 from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import Allowed, check_parameters
 from skswarm.core.progress import Monitor
+from skswarm.core.search import PROGRESS_DOC, SearchEstimator
 from skswarm.optimize.training import first_round, sized
 
 # A block of intermediate results holds about this many numbers.
@@ -25,12 +28,36 @@ MAX_CLASSES = 2_000
 # A swarm keeps about ten arrays of this size.
 MAX_SWARM_CELLS = 20_000_000
 
+documented = shared_docs(
+    categorical_features="""
+    categorical_features : list of names or positions, or a mask, default=None
+        Numeric columns that hold category codes.
+    """,
+    kernel_parameters="""
+    gamma : float or "scale", default="scale"
+        "rbf" is exp(−gamma ‖a − b‖²). "scale" is one over the coordinates' summed variance.
+    degree : int, default=3
+    coef0 : float, default=1.0
+        "poly" is (gamma a·b + coef0) ** degree.
+    """,
+    encoding="""
+    classes_ : ndarray
+    encoding_ : Encoding
+        How columns become scaled coordinates. ``encoding_.names`` names them.
+    """,
+    progress=PROGRESS_DOC,
+)
 
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class VectorClassifier(ClassifierMixin, BaseEstimator):
     """A subclass learns from vectors and class indices, and gives each class a score."""
 
+    scale: str | None = "standard"
+    categorical_features: Any = None
+    random_state: Any = None
+
     _PARAMETERS: ClassVar[dict[str, Allowed]]
-    scale: str | None
 
     @unfitted_on_failure
     def fit(self, X: Any, y: Any) -> Self:
@@ -69,6 +96,14 @@ class VectorClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SwarmClassifier(VectorClassifier, SearchEstimator):
+    """One that an optimiser trains."""
+
+    optimizer: Any = None
+    n_particles: int | None = None
 
 
 def class_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:

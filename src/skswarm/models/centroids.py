@@ -1,7 +1,8 @@
 """De Falco, Della Cioppa and Tarantino's classifier: one centroid for each class."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -9,11 +10,9 @@ from scipy.spatial.distance import cdist
 from skswarm.core.data.vectors import SCALES
 from skswarm.core.jit.compiling import kernel
 from skswarm.core.parameters import one_of, optional
-from skswarm.core.progress import Callback, Monitor
-from skswarm.models.base import VectorClassifier, check_swarm, workers
-from skswarm.optimize.continuous.inertia import LinearInertia
-from skswarm.optimize.continuous.swarm import ParticleSwarm
-from skswarm.optimize.continuous.velocity import BestNeighbor
+from skswarm.models.base import SwarmClassifier, check_swarm, documented, workers
+from skswarm.optimize.continuous.particle_swarm import ParticleSwarm
+from skswarm.optimize.continuous.velocity import BestNeighbor, LinearInertia
 from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, TRAINING_PARAMETERS, train
 
 # Each fitness is a mix of the share of rows misclassified and the mean distance.
@@ -24,7 +23,9 @@ BLOCK_ROWS = 256
 CALL_WORK = 2**23
 
 
-class PSOCentroidClassifier(VectorClassifier):
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class PSOCentroidClassifier(SwarmClassifier):
     """Give each row the class of the nearest centroid, with centroids placed by a swarm.
 
     From De Falco, Della Cioppa and Tarantino (2007), "Facing classification problems with
@@ -48,19 +49,15 @@ class PSOCentroidClassifier(VectorClassifier):
     max_time : float, default=None
         Seconds after which the search ends.
     scale : {"range", "standard"} or None, default="range"
-    categorical_features : list of names or positions, or a mask, default=None
-        Numeric columns that hold category codes.
-    callback : callable, default=None
-        Called with a ``Progress`` after each iteration. Returning True stops the search.
+    {categorical_features}
     random_state : int, RandomState or Generator, default=None
     n_jobs : int, default=-1
         Threads; -1 is all cores.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
-    classes_ : ndarray
-    encoding_ : Encoding
+    {encoding}
     centroids_ : ndarray of shape (n_classes, n_coordinates)
         ``encoding_.unscaled(centroids_)`` gives them in the columns' own units.
     history_ : ndarray
@@ -69,6 +66,10 @@ class PSOCentroidClassifier(VectorClassifier):
     stop_reason_ : {"max_iter", "max_time", "callback"}
     """
 
+    fitness: str = "combined"
+    max_iter: int = 1000
+    scale: str | None = "range"
+
     _PARAMETERS: ClassVar = {
         **TRAINING_PARAMETERS,
         "optimizer": optional(CONTINUOUS_OPTIMIZER),
@@ -76,35 +77,8 @@ class PSOCentroidClassifier(VectorClassifier):
         "scale": one_of(*SCALES),
     }
 
-    def __init__(
-        self,
-        *,
-        fitness: str = "combined",
-        optimizer: Any = None,
-        n_particles: int | None = None,
-        max_iter: int = 1000,
-        max_time: float | None = None,
-        scale: str | None = "range",
-        categorical_features: Any = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.fitness = fitness
-        self.optimizer = optimizer
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _learn(self, vectors: np.ndarray, labels: np.ndarray) -> None:
-        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         n_rows, n_coordinates = vectors.shape
         shape = len(self.classes_), n_coordinates
         method = self.optimizer or PAPER_SWARM

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.compiling import kernel
-from skswarm.models.similarity import Similarity
+from skswarm.models.kernel_functions import KernelFunction
 
 LINEAR, RBF, POLY = range(3)
 # A multiplier this close to a bound, as a share of its move, was meant to reach it.
@@ -66,7 +66,7 @@ class WorkingSet(NamedTuple):
 
 
 @kernel
-def select(dual: Dual, work: WorkingSet, vectors: np.ndarray, similarity: Similarity) -> float:
+def select(dual: Dual, work: WorkingSet, vectors: np.ndarray, similarity: KernelFunction) -> float:
     """Fill the working set from the steepest feasible direction; return the KKT violation.
 
     Members are by turns the best multiplier to raise and the best to lower.
@@ -97,7 +97,7 @@ def select(dual: Dual, work: WorkingSet, vectors: np.ndarray, similarity: Simila
 
 
 @kernel
-def _cached_row(dual: Dual, i: int, vectors: np.ndarray, similarity: Similarity) -> int:
+def _cached_row(dual: Dual, i: int, vectors: np.ndarray, similarity: KernelFunction) -> int:
     oldest, latest = 0, 0
     for slot in range(len(dual.last_use)):
         latest = max(latest, dual.last_use[slot])

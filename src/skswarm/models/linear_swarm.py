@@ -7,7 +7,7 @@ import numpy as np
 from skswarm.core.jit.compiling import kernel
 from skswarm.core.jit.random import randint, uniform
 from skswarm.models.dual import Dual, WorkingSet, accept, change, reach, select
-from skswarm.models.similarity import Similarity
+from skswarm.models.kernel_functions import KernelFunction
 
 INERTIA = 0.7
 ATTRACTION = 1.4
@@ -33,7 +33,7 @@ def descend(
     work: WorkingSet,
     swarm: LinearSwarm,
     vectors: np.ndarray,
-    similarity: Similarity,
+    similarity: KernelFunction,
     tol: float,
     n_sets: int,
 ) -> int:

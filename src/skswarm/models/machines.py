@@ -8,8 +8,8 @@ from skswarm.core.jit.compiling import kernel
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.progress import Monitor
 from skswarm.models.dual import Dual, WorkingSet, accept, change, reach, select
+from skswarm.models.kernel_functions import KernelFunction
 from skswarm.models.linear_swarm import FLIGHTS, LinearSwarm, descend
-from skswarm.models.similarity import Similarity
 from skswarm.optimize.training import budget
 
 SETS_PER_ITERATION = 100
@@ -24,7 +24,7 @@ class Machine:
         self,
         dual: Dual,
         vectors: np.ndarray,
-        similarity: Similarity,
+        similarity: KernelFunction,
         size: int,
         tol: float,
         seed: np.random.SeedSequence,

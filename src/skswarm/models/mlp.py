@@ -1,19 +1,27 @@
 """A neural network whose weights are found by a swarm."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import entropy
 
 from skswarm.core.data.costs import class_costs
 from skswarm.core.data.vectors import SCALES
 from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, number, one_of, optional, whole
-from skswarm.core.progress import Callback, Monitor
-from skswarm.models.base import VectorClassifier, check_swarm, in_blocks, workers
-from skswarm.models.decay import choose_alpha
+from skswarm.core.progress import Monitor
+from skswarm.models.base import (
+    SwarmClassifier,
+    check_swarm,
+    deal_folds,
+    documented,
+    in_blocks,
+    workers,
+)
 from skswarm.models.network import (
     MAX_WEIGHT,
     Network,
@@ -23,8 +31,8 @@ from skswarm.models.network import (
     relaxed,
 )
 from skswarm.optimize.continuous.archive import ContinuousACO
+from skswarm.optimize.continuous.particle_swarm import ParticleSwarm
 from skswarm.optimize.continuous.search import Optimizer
-from skswarm.optimize.continuous.swarm import ParticleSwarm
 from skswarm.optimize.training import (
     CONTINUOUS_OPTIMIZER,
     TRAINING_PARAMETERS,
@@ -33,7 +41,6 @@ from skswarm.optimize.training import (
     train,
 )
 
-STEPS = {"lm": levenberg_marquardt, "backprop": backpropagate, None: None}
 COLONIES = {
     "lm": ContinuousACO(n_ants=2, archive_size=4, q=0.1, xi=0.2),
     "backprop": ContinuousACO(n_ants=2, archive_size=8, q=0.1, xi=0.3),
@@ -45,9 +52,21 @@ ITERATIONS = {"lm": 60, "backprop": 500, None: 2000}
 MAX_VELOCITY = 0.005
 # On less work than this, rows times weights, threads would only wait for each other.
 THREADED_WORK = 500_000
+ALPHAS = 27.0 / 3.0 ** np.arange(9)
+UNTESTED_ALPHA = 1.0
+# So few rows cannot be split, and are only worth fitting closely.
+FEW_ROWS, FEW_ROWS_ALPHA = 20, 0.03
+N_FOLDS = 5
+# Folds are used until they hold this many test rows.
+ENOUGH_ROWS = 1000
+STEPS = {"lm": levenberg_marquardt, "backprop": backpropagate, None: None}
+# Of ``max_time``, the search keeps the rest.
+TIME_SHARE = 0.5
 
 
-class SwarmMLPClassifier(VectorClassifier):
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class SwarmMLPClassifier(SwarmClassifier):
     """A network with one hidden layer, trained by a swarm whose members also step downhill.
 
     The default is the hybrid of Socha and Blum (2007), "An ant colony optimization algorithm for
@@ -78,19 +97,15 @@ class SwarmMLPClassifier(VectorClassifier):
     max_time : float, default=None
         Seconds after which the search ends. Choosing ``alpha`` takes at most half.
     scale : {"standard", "range"} or None, default="standard"
-    categorical_features : list of names or positions, or a mask, default=None
-        Numeric columns that hold category codes.
-    callback : callable, default=None
-        Called with a ``Progress`` after each iteration. Returning True stops the search.
+    {categorical_features}
     random_state : int, RandomState or Generator, default=None
     n_jobs : int, default=-1
         Threads; -1 is all cores.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
-    classes_ : ndarray
-    encoding_ : Encoding
+    {encoding}
     hidden_coef_ : ndarray of shape (n_hidden, n_coordinates)
     hidden_intercept_ : ndarray of shape (n_hidden,)
     output_coef_ : ndarray of shape (n_classes, n_hidden)
@@ -102,6 +117,12 @@ class SwarmMLPClassifier(VectorClassifier):
         A candidate and its step count as one evaluation.
     stop_reason_ : {"max_iter", "max_time", "callback"}
     """
+
+    n_hidden: int | None = None
+    alpha: float | str = "auto"
+    costs: Any = None
+    local_search: str | None = "lm"
+    max_iter: int | None = None  # type: ignore[assignment]
 
     _PARAMETERS: ClassVar = {
         **TRAINING_PARAMETERS,
@@ -115,39 +136,6 @@ class SwarmMLPClassifier(VectorClassifier):
         "scale": one_of(*SCALES),
     }
 
-    def __init__(
-        self,
-        *,
-        n_hidden: int | None = None,
-        alpha: float | str = "auto",
-        costs: Any = None,
-        optimizer: Any = None,
-        local_search: str | None = "lm",
-        n_particles: int | None = None,
-        max_iter: int | None = None,
-        max_time: float | None = None,
-        scale: str | None = "standard",
-        categorical_features: Any = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.alpha = alpha
-        self.costs = costs
-        self.optimizer = optimizer
-        self.local_search = local_search
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def predict_proba(self, X: Any) -> np.ndarray:
         return softmax(self._class_scores(X), axis=1)
 
@@ -158,7 +146,7 @@ class SwarmMLPClassifier(VectorClassifier):
     def _learn(self, vectors: np.ndarray, labels: np.ndarray) -> None:
         class_costs(self.costs, self.classes_)  # refuse bad ones before the search
         max_iter = self.max_iter or ITERATIONS[self.local_search]
-        monitor = Monitor(max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor(max_iter)
         rng = np.random.default_rng(root_seed(self.random_state))
         method = self._method()
         n_classes, order = len(self.classes_), rng.permutation(len(labels))
@@ -207,3 +195,43 @@ class SwarmMLPClassifier(VectorClassifier):
             return hidden @ self.output_coef_.T + self.output_intercept_
 
         return in_blocks(logits, vectors, len(self.hidden_coef_))
+
+
+STEPS = 12
+
+
+def choose_alpha(
+    network: Network, labels: np.ndarray, rng: np.random.Generator, monitor: Monitor, map_: Map
+) -> float:
+    """Weaken the decay, from each fold's last weights, until unseen rows stop gaining."""
+    if network.n_rows < FEW_ROWS:
+        return FEW_ROWS_ALPHA
+    folds = deal_folds(labels, N_FOLDS, rng)
+    folds = folds[: -(-ENOUGH_ROWS // len(folds[0][1]))]
+    trainers, judges = ([network.on(fold[side]) for fold in folds] for side in (0, 1))
+    guessing = entropy(np.bincount(labels)) * sum(judge.n_rows for judge in judges)
+    starts = network.starts(len(folds), rng)
+
+    def hurried() -> bool:
+        return monitor.halted or monitor.seconds > TIME_SHARE * (monitor.max_time or np.inf)
+
+    def settle(alpha: float, weights: np.ndarray, fold: int) -> np.ndarray:
+        trainers[fold].alpha = alpha
+        # Strong decay zeroes whole units, and they have no gradient to bring them back.
+        step = Step(np.inf, weights[fold] + starts[fold] / 2, 10.0)
+        for _ in range(STEPS):
+            if not hurried():
+                step = levenberg_marquardt(trainers[fold], step.weights, relaxed(step.damping))
+        return step.weights
+
+    weights = np.zeros_like(starts)
+    losses: list[float] = []
+    for alpha in ALPHAS:
+        weights = np.array(list(map_(partial(settle, alpha, weights), range(len(folds)))))
+        if hurried():
+            return float(ALPHAS[np.argmin(losses)]) if len(losses) > 3 else UNTESTED_ALPHA
+        losses.append(sum(map(Network.cross_entropy, judges, weights)))
+        # A rise may be a plateau, before the decay is weak enough for a curved border, or for any.
+        if np.argmin(losses) < len(losses) - 2 and min(losses) < 0.95 * guessing:
+            break
+    return float(ALPHAS[np.argmin(losses)])

@@ -81,14 +81,14 @@ class Network:
         """Multiplication by the Gauss–Newton matrix, which is never formed."""
         inputs, second = self._sample, self.layers(weights)[1][:, :-1]
         hidden, logits = self._forward(weights, inputs)
-        slopes, chances = np.sign(hidden[:-1]), np.exp(logits)
-        chances /= chances.sum(axis=0)
+        slopes, probabilities = np.sign(hidden[:-1]), np.exp(logits)
+        probabilities /= probabilities.sum(axis=0)
         rows_each = self.n_rows / inputs.shape[1]
 
         def times(direction: np.ndarray) -> np.ndarray:
             inner, outer = self.layers(direction)
-            shifts = chances * (outer @ hidden + second @ (slopes * (inner @ inputs)))
-            shifts -= chances * shifts.sum(axis=0)
+            shifts = probabilities * (outer @ hidden + second @ (slopes * (inner @ inputs)))
+            shifts -= probabilities * shifts.sum(axis=0)
             product = self._backward(weights, inputs, hidden, slopes, shifts)
             return rows_each * product + self.alpha * direction
 

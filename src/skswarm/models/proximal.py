@@ -1,5 +1,6 @@
 """The proximal support vector machine."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,13 +8,15 @@ import numpy as np
 from skswarm.core.data.validation import refuse_above
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import whole
-from skswarm.models.base import VectorClassifier, in_blocks, row_blocks
-from skswarm.models.similarity import SVM_PARAMETERS, Similarity, fit_gamma
+from skswarm.models.base import VectorClassifier, documented, in_blocks, row_blocks
+from skswarm.models.kernel_functions import SVM_PARAMETERS, KernelFunction, fit_gamma
 
 MAX_UNKNOWNS = 10_000
 MAX_TARGET_CELLS = 250_000_000
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class ProximalSVC(VectorClassifier):
     """A support vector machine that is trained by one linear solve.
 
@@ -29,24 +32,17 @@ class ProximalSVC(VectorClassifier):
     C : float, default=1.0
         The weight of the errors. A lower one gives a smoother model.
     kernel : {"linear", "rbf", "poly"}, default="linear"
-    gamma : float or "scale", default="scale"
-        "rbf" is exp(−gamma ‖a − b‖²). "scale" is one over the coordinates' summed variance.
-    degree : int, default=3
-    coef0 : float, default=1.0
-        "poly" is (gamma a·b + coef0) ** degree.
+    {kernel_parameters}
     max_centers : int, default=2000
         A kernel is centred on every row, or on this many random ones. At most 10,000.
     scale : {"standard", "range"} or None, default="standard"
-    categorical_features : list of names or positions, or a mask, default=None
-        Numeric columns that hold category codes.
+    {categorical_features}
     random_state : int, RandomState or Generator, default=None
         Draws the centres.
 
     Attributes
     ----------
-    classes_ : ndarray
-    encoding_ : Encoding
-        How columns become scaled coordinates. ``encoding_.names`` names them.
+    {encoding}
     coef_ : ndarray of shape (n_planes, n_coordinates), or (n_planes, n_centers) with a kernel
         Two classes have one plane, whose positive side is the second class.
     intercept_ : ndarray of shape (n_planes,)
@@ -55,30 +51,14 @@ class ProximalSVC(VectorClassifier):
     gamma_ : float
     """
 
-    _PARAMETERS: ClassVar = {**SVM_PARAMETERS, "max_centers": whole(1, MAX_UNKNOWNS)}
+    C: float = 1.0
+    kernel: str = "linear"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 1.0
+    max_centers: int = 2000
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: str = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 1.0,
-        max_centers: int = 2000,
-        scale: str | None = "standard",
-        categorical_features: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.max_centers = max_centers
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.random_state = random_state
+    _PARAMETERS: ClassVar = {**SVM_PARAMETERS, "max_centers": whole(1, MAX_UNKNOWNS)}
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each class's plane at each row; of two classes, only the second one's."""
@@ -112,7 +92,7 @@ class ProximalSVC(VectorClassifier):
     def _inputs(self, vectors: np.ndarray) -> np.ndarray:
         if self.kernel == "linear":
             return vectors
-        return Similarity.of(self).between(vectors, self.centers_)
+        return KernelFunction.of(self).between(vectors, self.centers_)
 
     def _scores(self, vectors: np.ndarray) -> np.ndarray:
         planes = in_blocks(lambda v: self._inputs(v) @ self.coef_.T, vectors, self.coef_.shape[1])

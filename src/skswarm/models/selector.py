@@ -1,6 +1,7 @@
 """Choosing a table's columns with a swarm."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -25,8 +26,8 @@ from skswarm.core.parameters import (
     optional,
     whole,
 )
-from skswarm.core.progress import Callback, Monitor
-from skswarm.models.base import class_labels, deal_folds, workers
+from skswarm.core.search import SearchEstimator
+from skswarm.models.base import class_labels, deal_folds, documented, workers
 from skswarm.models.proximal import signed_targets
 from skswarm.models.screening import screen
 from skswarm.models.subsets import (
@@ -45,7 +46,9 @@ N_PARTICLES = 20
 SPARE_BIT_PRICE = 1e-12
 
 
-class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+@documented
+@dataclass(eq=False, repr=False)
+class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, SearchEstimator):
     """Select the columns on which a model cross-validates best, by a swarm's search of subsets.
 
     The search minimises a loss plus a price for each column. It starts from small subsets that
@@ -80,15 +83,12 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     max_time : float, default=None
         Seconds after which the search ends.
     scale : {"standard", "range"} or None, default="standard"
-    categorical_features : list of names or positions, or a mask, default=None
-        Numeric columns that hold category codes.
-    callback : callable, default=None
-        Called with a ``Progress`` after each iteration. Returning True stops the search.
+    {categorical_features}
     random_state : int, RandomState or Generator, default=None
         Also seeds an ``estimator`` that has no seed of its own.
     n_jobs : int, default=None
         Threads that score subsets.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
@@ -100,6 +100,20 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         A subset that comes up again is counted, but not scored again.
     stop_reason_ : {"max_iter", "max_time", "callback"}
     """
+
+    estimator: Any = None
+    _: KW_ONLY
+    n_features_to_select: int | None = None
+    complexity: float = 1.0
+    scoring: Any = None
+    cv: Any = 5
+    max_candidates: int | None = 500
+    optimizer: Any = "binary"
+    n_particles: int | None = None
+    max_iter: int | None = None  # type: ignore[assignment]
+    scale: str | None = "standard"
+    categorical_features: Any = None
+    n_jobs: int | None = None
 
     _PARAMETERS: ClassVar = {
         **TRAINING_PARAMETERS,
@@ -116,43 +130,6 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         "scale": one_of(*SCALES),
     }
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_features_to_select: int | None = None,
-        complexity: float = 1.0,
-        scoring: Any = None,
-        cv: Any = 5,
-        max_candidates: int | None = 500,
-        optimizer: Any = "binary",
-        n_particles: int | None = None,
-        max_iter: int | None = None,
-        max_time: float | None = None,
-        scale: str | None = "standard",
-        categorical_features: Any = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.n_features_to_select = n_features_to_select
-        self.complexity = complexity
-        self.scoring = scoring
-        self.cv = cv
-        self.max_candidates = max_candidates
-        self.optimizer = optimizer
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     @unfitted_on_failure
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search an array, or a pandas or Polars frame. ``groups`` goes to a ``cv`` splitter."""
@@ -161,7 +138,7 @@ class SwarmFeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if proximal and self.scoring is not None:
             raise ValueError("scoring needs an estimator, such as estimator=ProximalSVC().")
         max_iter = self.max_iter or (PROXIMAL_ITERATIONS if proximal else ESTIMATOR_ITERATIONS)
-        monitor = Monitor(max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor(max_iter)
         rng = np.random.default_rng(root_seed(self.random_state))
         forget(self)
         encoding, vectors = fit_encoding(self, X, self.scale)

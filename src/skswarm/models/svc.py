@@ -1,6 +1,7 @@
 """A support vector machine whose dual problem is solved by a particle swarm."""
 
 import warnings
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar
 
@@ -10,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from skswarm.core.data.validation import refuse_above
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import number, optional, whole
-from skswarm.core.progress import Callback, Monitor
-from skswarm.models.base import VectorClassifier, in_blocks, workers
+from skswarm.core.search import leave_record
+from skswarm.models.base import SwarmClassifier, documented, in_blocks, workers
 from skswarm.models.dual import Dual
+from skswarm.models.kernel_functions import SVM_PARAMETERS, KernelFunction, fit_gamma
 from skswarm.models.machines import Machine
-from skswarm.models.similarity import SVM_PARAMETERS, Similarity, fit_gamma
-from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, TRAINING_PARAMETERS, leave_record, sized
+from skswarm.optimize.training import CONTINUOUS_OPTIMIZER, TRAINING_PARAMETERS, sized
 
 MAX_PAIR_ROWS = 100_000
 MAX_CLASSES = 300
@@ -24,7 +25,9 @@ CACHE_CELLS = 2**25
 N_PARTICLES = 10
 
 
-class PSOSVC(VectorClassifier):
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class PSOSVC(SwarmClassifier):
     """A support vector machine, trained by linear PSO on a few multipliers at a time.
 
     From Paquet and Engelbrecht (2003), "Training support vector machines with particle swarms".
@@ -41,11 +44,7 @@ class PSOSVC(VectorClassifier):
     C : float, default=1.0
         The weight of the errors. A lower one gives a smoother model.
     kernel : {"rbf", "linear", "poly"}, default="rbf"
-    gamma : float or "scale", default="scale"
-        "rbf" is exp(−gamma ‖a − b‖²). "scale" is one over the coordinates' summed variance.
-    degree : int, default=3
-    coef0 : float, default=1.0
-        "poly" is (gamma a·b + coef0) ** degree.
+    {kernel_parameters}
     tol : float, default=1e-3
         The largest violation of the KKT conditions that is left, as in libsvm.
     working_set_size : int, default=4
@@ -59,19 +58,15 @@ class PSOSVC(VectorClassifier):
     max_time : float, default=None
         Seconds after which the search ends.
     scale : {"standard", "range"} or None, default="standard"
-    categorical_features : list of names or positions, or a mask, default=None
-        Numeric columns that hold category codes.
-    callback : callable, default=None
-        Called with a ``Progress`` after each iteration. Returning True stops the search.
+    {categorical_features}
     random_state : int, RandomState or Generator, default=None
     n_jobs : int, default=-1
         Threads, which share out the pairs of classes; -1 is all cores.
-    verbose : int, default=0
+    {progress}
 
     Attributes
     ----------
-    classes_ : ndarray
-    encoding_ : Encoding
+    {encoding}
     support_ : ndarray of shape (n_support,)
         The support vectors' training rows, class by class.
     support_vectors_ : ndarray of shape (n_support, n_coordinates)
@@ -88,6 +83,15 @@ class PSOSVC(VectorClassifier):
     stop_reason_ : {"converged", "max_iter", "max_time", "callback"}
     """
 
+    C: float = 1.0
+    kernel: str = "rbf"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 1.0
+    tol: float = 1e-3
+    working_set_size: int = 4
+    max_iter: int = 10_000
+
     _PARAMETERS: ClassVar = {
         **TRAINING_PARAMETERS,
         **SVM_PARAMETERS,
@@ -96,51 +100,12 @@ class PSOSVC(VectorClassifier):
         "working_set_size": whole(2, 64),
     }
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 1.0,
-        tol: float = 1e-3,
-        working_set_size: int = 4,
-        optimizer: Any = None,
-        n_particles: int | None = None,
-        max_iter: int = 10_000,
-        max_time: float | None = None,
-        scale: str | None = "standard",
-        categorical_features: Any = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.tol = tol
-        self.working_set_size = working_set_size
-        self.optimizer = optimizer
-        self.n_particles = n_particles
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def decision_function(self, X: Any) -> np.ndarray:
         """Of two classes, the margin for the second. Of more, votes, with margins to break ties."""
         return self._decisions(X)
 
     def _learn(self, vectors: np.ndarray, labels: np.ndarray) -> None:
-        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         n_classes = len(self.classes_)
         refuse_above(n_classes, MAX_CLASSES, "classes")
         advice = "Take a sample, or use ProximalSVC."
@@ -187,7 +152,7 @@ class PSOSVC(VectorClassifier):
             if self.optimizer is None
             else sized(self.optimizer, self.n_particles)
         )
-        similarity, machines = Similarity.of(self), {}
+        similarity, machines = KernelFunction.of(self), {}
         for (first, second), seed in zip(pairs, seeds, strict=True):
             rows = np.append(members[first], members[second])
             size = min(int(self.working_set_size), len(rows))
@@ -218,7 +183,7 @@ class PSOSVC(VectorClassifier):
         return in_blocks(self._votes, vectors, len(self.support_vectors_) + self.intercept_.size)
 
     def _votes(self, vectors: np.ndarray) -> np.ndarray:
-        similarities = Similarity.of(self).between(vectors, self.support_vectors_)
+        similarities = KernelFunction.of(self).between(vectors, self.support_vectors_)
         ends = np.cumsum(self.n_support_)[:-1]
         parts = np.split(similarities, ends, axis=1), np.split(self.multipliers_, ends)
         pulls = np.stack(list(map(np.matmul, *parts)), axis=1)

@@ -1,14 +1,19 @@
-"""Rendering a self-contained HTML page. Every report's template extends ``base.html``."""
+"""Rendering a self-contained HTML page.
 
+Each kind of report keeps its templates in its own ``templates`` folder. They go by their bare
+names, and extend ``base.html``.
+"""
+
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from skswarm import __version__
 from skswarm.report import wording
 
 _environment = Environment(
-    loader=PackageLoader("skswarm.report"),
+    loader=FileSystemLoader(sorted(Path(__file__).parent.glob("**/templates"))),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

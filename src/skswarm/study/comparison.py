@@ -1,5 +1,6 @@
 """The results of a study, and what can be concluded from them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from functools import cached_property
@@ -12,10 +13,13 @@ from scipy.stats import rankdata
 from skswarm.core.data.frames import new_frame
 from skswarm.core.messages import suggestion
 from skswarm.study import statistics
+from skswarm.study.summary import Summary
 from skswarm.study.trials import Trial
 
 Task = Literal["classification", "regression", "clustering", "optimization"]
 _MEASURES = "score", "size", "seconds", "n_evals", "cut_short"
+SIGNIFICANCE = 0.05
+_SCORES = {"accuracy": "Accuracy", "r2": "R²", "adjusted_rand": "Adjusted Rand index"}
 
 
 class Friedman(NamedTuple):
@@ -120,9 +124,7 @@ class Comparison:
 
     def summary(self, control: str | None = None, *, markdown: bool = False) -> str:
         """A table of the methods, each tested against ``control`` or else the best in rank."""
-        from skswarm.study.summary import Summary
-
-        summary = Summary.of(self, control)
+        summary = summarize(self, control)
         return summary.markdown() if markdown else summary.text()
 
     def __str__(self) -> str:
@@ -134,7 +136,7 @@ class Comparison:
     @property
     def _shares_rows(self) -> bool:
         """Whether the observations are folds of one table."""
-        return len(self.datasets) == 1 and self.task in ("classification", "regression")
+        return len(self.datasets) == 1 and _holds_out(self)
 
     @property
     def _test_name(self) -> str:
@@ -198,3 +200,117 @@ def _gaps(own: np.ndarray, rival: np.ndarray) -> np.ndarray:
     """Differences, where two failures tie."""
     with np.errstate(invalid="ignore"):
         return np.where(own == rival, 0, own - rival)
+
+
+def summarize(comparison: Comparison, control: str | None = None) -> Summary:
+    ranks = comparison.ranks
+    reference = next(iter(ranks)) if control is None else control
+    order = [comparison.methods.index(name) for name in ranks]
+    columns = {"Method": list(ranks)}
+    if comparison.task != "optimization" or len(comparison.datasets) == 1:
+        scores = comparison.table().mean(axis=0)[order]
+        columns[score_name(comparison)] = [spell_score(comparison, s) for s in scores]
+    columns["Mean rank"] = [f"{rank:.2f}" for rank in ranks.values()]
+    for title, measure in (
+        (size_name(comparison), "size"),
+        ("Seconds", "seconds"),
+        ("Evaluations", "n_evals"),
+    ):
+        if np.isfinite(means := comparison.table(measure).mean(axis=0)[order]).any():
+            columns[title] = list(map(_amount, means))
+    if (cut_short := comparison.table("cut_short").mean(axis=0)[order]).any():
+        columns["Cut short"] = [f"{share:.0%}" for share in cut_short]
+    remarks, cautions = [_design(comparison), *comparison.remarks], _failures(comparison)
+    if len(ranks) > 1:
+        p_values = comparison.wilcoxon_holm(control)
+        columns["Won-tied-lost"] = [
+            "" if name == reference else "-".join(map(str, comparison.record(name, reference)))
+            for name in ranks
+        ]
+        columns["p"] = [spell_p(p_values.get((name, reference))) for name in ranks]
+        n_tests, (statistic, p) = len(p_values) // 2, comparison.friedman()
+        remarks += [
+            f"Friedman's test of any difference: chi² = {statistic:.1f}, p {_is(p)}.",
+            f"The last two columns are against {reference}, by {comparison._test_name}"
+            + (f" with Holm's correction for {n_tests} pairs." if n_tests > 1 else "."),
+        ]
+        cautions += _weaknesses(comparison, n_tests)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Summary(list(columns), rows, remarks, cautions)
+
+
+def score_name(comparison: Comparison) -> str:
+    name = comparison.scoring
+    return _SCORES.get(name, name.replace("_", " ").capitalize())
+
+
+def size_name(comparison: Comparison) -> str:
+    return "Clusters" if comparison.task == "clustering" else "Size"
+
+
+def is_share(comparison: Comparison) -> bool:
+    return comparison.scoring.endswith("accuracy")
+
+
+def spell_score(comparison: Comparison, score: float) -> str:
+    if math.isnan(score):
+        return "failed"
+    if is_share(comparison):
+        return f"{score:.1%}"
+    plain = comparison.task != "optimization" and (score == 0 or 0.001 <= abs(score) < 1000)
+    return f"{score:.3f}" if plain else f"{score:.3g}"
+
+
+def spell_p(p: float | None) -> str:
+    if p is None:
+        return ""
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def _is(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {spell_p(p)}"
+
+
+def _amount(value: float) -> str:
+    if math.isnan(value):
+        return ""
+    return f"{value:,.{0 if value >= 100 or not value else 1 if value >= 1 else 3}f}"
+
+
+def _holds_out(comparison: Comparison) -> bool:
+    return comparison.task in ("classification", "regression")
+
+
+def _design(comparison: Comparison) -> str:
+    n_sets = len(comparison.datasets)
+    n_folds = len(comparison.trials) / len(comparison.methods) / n_sets
+    folds = f"{n_folds:.3g} {'fold' if _holds_out(comparison) else 'run'}{'s' * (n_folds != 1)}"
+    if n_sets == 1:
+        return f"{folds} on {comparison.datasets[0]}. Seconds are CPU time."
+    sets = "problems" if comparison.task == "optimization" else "data sets"
+    return f"{n_sets} {sets}, with {folds} each. Seconds are CPU time."
+
+
+def _failures(comparison: Comparison) -> list[str]:
+    errors = {(t.method, t.dataset): t.error for t in comparison.trials if t.error is not None}
+    return [
+        f"{method} failed on {dataset}, and ranks last there: {error}"
+        for (method, dataset), error in errors.items()
+    ]
+
+
+def _weaknesses(comparison: Comparison, n_tests: int) -> list[str]:
+    if comparison._shares_rows:
+        return []
+    lines, n_blocks = [], len(comparison._merits)
+    if len(comparison.datasets) == 1:
+        lines.append(
+            "The runs differ in their seeds alone, so these p-values hold for no other data."
+        )
+    # The least p-value is that of a method that wins every time.
+    if n_blocks < (needed := math.floor(math.log2(2 * n_tests / SIGNIFICANCE)) + 1):
+        what = "runs" if len(comparison.datasets) == 1 else "data sets"
+        lines.append(
+            f"No pair can reach p < {SIGNIFICANCE}: that takes {needed} {what}, not {n_blocks}."
+        )
+    return lines

@@ -27,10 +27,9 @@ from skswarm.core.parameters import SEARCH_PARAMETERS, check_parameters, optiona
 from skswarm.evaluation.estimates import Progress
 from skswarm.evaluation.folds import Fold
 from skswarm.evaluation.sizes import model_size
-from skswarm.study.adapting import last_step, limited, on_equal_terms
+from skswarm.study.adapting import inputs, last_step, limited, on_equal_terms
 from skswarm.study.comparison import Comparison, Task
 from skswarm.study.folds import Splitting, check_size, checked_cv
-from skswarm.study.inputs import inputs
 from skswarm.study.trials import Folder, Job, Stopwatch, Trial, run_jobs
 from skswarm.study.variants import by_name
 from skswarm.study.weighting import Weighting

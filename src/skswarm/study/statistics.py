@@ -34,11 +34,11 @@ def signed_rank(differences: np.ndarray) -> float:
     if len(differences) > _MOST_EXACT and differences.any():
         return float(stats.wilcoxon(differences, zero_method="pratt").pvalue)
     doubled = (2 * stats.rankdata(np.abs(differences))).astype(int)  # a tie's rank may end in .5
-    chances = np.ones(1)  # of each sum of positive ranks, if the signs were tossed
+    probabilities = np.ones(1)  # of each sum of positive ranks, if the signs were tossed
     for rank in doubled[differences != 0]:
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+        probabilities = (np.pad(probabilities, (0, rank)) + np.pad(probabilities, (rank, 0))) / 2
     smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
-    return float(min(1, 2 * chances[: smaller + 1].sum()))
+    return float(min(1, 2 * probabilities[: smaller + 1].sum()))
 
 
 def corrected_t(differences: np.ndarray, inflation: float) -> float:

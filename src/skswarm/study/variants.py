@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from skswarm.core.messages import suggestion
 from skswarm.rules.parts.miner import Preset, RuleMiner
@@ -63,7 +63,7 @@ def _changed(base: Any, parameter: str, value: Any) -> Any:
 
 def spelled(value: Any) -> str:
     """A value as it would be typed: a part has only the settings that are not its defaults."""
-    if not is_dataclass(value) or isinstance(value, type):
+    if not is_dataclass(value) or isinstance(value, type | BaseEstimator):
         return getattr(value, "__name__", None) or " ".join(repr(value).split())
     changed = (
         f"{field.name}={spelled(setting)}"

@@ -3,7 +3,7 @@ import pytest
 
 from skswarm.core.grid import Grid
 from skswarm.maps.ants.board import EMPTY
-from skswarm.maps.ants.colony import set_out
+from skswarm.maps.ants.sorting import set_out
 from skswarm.maps.items import EUCLIDEAN, Items
 
 

@@ -9,15 +9,18 @@ from scipy.spatial.distance import pdist, squareform
 
 from skswarm.datasets import make_planted_graph
 from skswarm.maps import kuntz_dissimilarity
-from skswarm.maps.ants import colony, foraging, sleeping, transport
+from skswarm.maps.ants import a4c as sleeping
+from skswarm.maps.ants import atta as transport
 from skswarm.maps.ants import pick_drop as chances
+from skswarm.maps.ants import prey as foraging
+from skswarm.maps.ants import sorting as sorter
 from skswarm.maps.ants.board import stress
-from skswarm.maps.ants.pick_drop import Rule
+from skswarm.maps.ants.pick_drop import PickDrop
 
 # Item 0 touches 1, across the border, and 2. Item 3 is two cells from it, and 4 is alone.
 VALUES = [0.0, 0.1, 0.3, 0.9, 0.2]
 PLACES = [(0, 0), (8, 8), (0, 1), (2, 0), (5, 5)]
-RULE = Rule(alpha=0.5, radius=1, k1=0.1, k2=0.15, counts_density=True, smooth_drop=False)
+RULE = PickDrop(alpha=0.5, radius=1, k1=0.1, k2=0.15, counts_density=True, smooth_drop=False)
 
 
 @pytest.fixture
@@ -47,9 +50,9 @@ def test_a_window_wider_than_the_grid_meets_each_item_once(board):
 
 
 def test_equations_11_and_12_and_deneubourg_s_drop():
-    assert [chances.pick_chance(RULE, f) for f in (0.0, 0.1, 0.3)] == [1, 1 / 4, 1 / 16]
-    assert [chances.drop_chance(RULE, f) for f in (0.0, 0.14, 0.15)] == [0, 0.28, 1]
-    assert chances.drop_chance(RULE._replace(smooth_drop=True), 0.45) == pytest.approx(9 / 16)
+    assert [chances.pick_probability(RULE, f) for f in (0.0, 0.1, 0.3)] == [1, 1 / 4, 1 / 16]
+    assert [chances.drop_probability(RULE, f) for f in (0.0, 0.14, 0.15)] == [0, 0.28, 1]
+    assert chances.drop_probability(RULE._replace(smooth_drop=True), 0.45) == pytest.approx(9 / 16)
 
 
 @pytest.mark.parametrize(
@@ -67,8 +70,8 @@ def test_equation_14(board, radius, spreading, alpha, expected):
 
 
 def test_equations_15_and_16():
-    assert [transport.pick_chance(f) for f in (0.5, 1.0, 2.0)] == [1, 1, 1 / 4]
-    assert [transport.drop_chance(f) for f in (0.5, 1.0, 2.0)] == [1 / 16, 1, 1]
+    assert [transport.pick_probability(f) for f in (0.5, 1.0, 2.0)] == [1, 1, 1 / 4]
+    assert [transport.drop_probability(f) for f in (0.5, 1.0, 2.0)] == [1 / 16, 1, 1]
 
 
 def test_atta_s_stages():
@@ -82,8 +85,8 @@ def test_equations_17_and_18(board):
     state = sleeping.Sleepers(labels, votes, adapted, 1, 0.1, 0.0, False, 1)
     alpha = (0.1 + 0.3 + 0.9 + 0.2) / 4
     assert sleeping.fitness(board, state, 0, 0, 0) == pytest.approx((2 - 0.4 / alpha) / 9)
-    assert sleeping.waking_chance(0.2, 0.1, 2.0) == pytest.approx(0.01 / (0.01 + 0.04))
-    assert [sleeping.waking_chance(f, 0.1, 5000.0) for f in (0.0, 0.05, 0.2)] == [1, 1, 0]
+    assert sleeping.activation_probability(0.2, 0.1, 2.0) == pytest.approx(0.01 / (0.01 + 0.04))
+    assert [sleeping.activation_probability(f, 0.1, 5000.0) for f in (0.0, 0.05, 0.2)] == [1, 1, 0]
 
 
 @pytest.mark.parametrize(("rate", "n_types"), [(0.2, 2), (5.0, 1), (0.01, 3)])
@@ -116,8 +119,8 @@ def test_dissimilarities_are_normalised(make_board, monkeypatch, normalize, unit
     board = make_board(X, normalize=normalize)
     np.testing.assert_allclose(board.known, squareform(pdist(X) / unit(pdist(X))), rtol=1e-6)
 
-    monkeypatch.setattr(colony, "MOST_KNOWN", 10)
-    monkeypatch.setattr(colony, "_SAMPLE_PAIRS", 10)
+    monkeypatch.setattr(sorter, "MOST_KNOWN", 10)
+    monkeypatch.setattr(sorter, "_SAMPLE_PAIRS", 10)
     sampled = make_board(X, board.places, normalize=normalize)
     assert not len(sampled.known)
     assert sampled.unit == pytest.approx(board.unit, rel=0.1)

@@ -64,15 +64,15 @@ def race(make_board):
     def run(model, n_steps):
         X = np.random.default_rng(1).normal(np.arange(N_ITEMS)[:, None] % 2 * 4, 1, (N_ITEMS, 2))
         board = make_board(X, shape=SHAPE, normalize=model.normalize)
-        colony = model._colony(board, n_steps, np.random.default_rng(2))
+        sorter = model._sorter(board, n_steps, np.random.default_rng(2))
         twin = Twin(board)
-        twin.cells = list(map(tuple, colony.ants.places.tolist()))
-        twin.loads = colony.ants.loads[:, 0].tolist()
-        twin.alphas = np.copy(getattr(colony.advance.args[-1], "alphas", 0))
-        colony.advance(0, 77)
-        colony.advance(77, n_steps)
+        twin.cells = list(map(tuple, sorter.ants.places.tolist()))
+        twin.loads = sorter.ants.loads[:, 0].tolist()
+        twin.alphas = np.copy(getattr(sorter.advance.args[-1], "alphas", 0))
+        sorter.advance(0, 77)
+        sorter.advance(77, n_steps)
         assert lying(board) != twin.lying
-        return twin, board, colony
+        return twin, board, sorter
 
     return run
 
@@ -101,7 +101,7 @@ def emergent_chances(twin, item, cell):
     ],
 )
 def test_algorithm_6(race, model, chances):
-    twin, board, colony = race(model, 3000)
+    twin, board, sorter = race(model, 3000)
     for _ in range(3000):
         ant = twin.below(4)
         while (by := twin.offset(1)) == (0, 0):
@@ -112,7 +112,7 @@ def test_algorithm_6(race, model, chances):
             twin.lying[cell], twin.loads[ant] = load, EMPTY
         elif load == EMPTY and item != EMPTY and twin.happens(chances(twin, item, cell)[0]):
             twin.loads[ant] = twin.lying.pop(cell)
-    assert (lying(board), colony.ants.loads[:, 0].tolist()) == (twin.lying, twin.loads)
+    assert (lying(board), sorter.ants.loads[:, 0].tolist()) == (twin.lying, twin.loads)
 
 
 def test_sorting_without_ants(race):
@@ -128,7 +128,7 @@ def test_sorting_without_ants(race):
 
 def test_atta(race):
     n_steps = 4000
-    twin, board, colony = race(ATTA(n_ants=3, ant_memory=3, step_size=4, max_radius=3), n_steps)
+    twin, board, sorter = race(ATTA(n_ants=3, ant_memory=3, step_size=4, max_radius=3), n_steps)
     memories, outcomes, jumped = [[], [], []], [[], [], []], set()
     changes = set()
 
@@ -160,14 +160,14 @@ def test_atta(race):
             changes.add(change)
             twin.alphas[ant], outcomes[ant] = np.clip(twin.alphas[ant] + change, 0.01, 1), []
     assert lying(board) == twin.lying
-    np.testing.assert_allclose(colony.advance.args[-1].alphas, twin.alphas)
+    np.testing.assert_allclose(sorter.advance.args[-1].alphas, twin.alphas)
     assert changes == {-0.01, 0.01}
 
 
 @pytest.mark.parametrize(("greed", "adaptive"), [(0, False), (0.9, True)])
 def test_algorithm_7(race, greed, adaptive):
     n_rounds = 30
-    twin, board, colony = race(A4C(greediness=greed, adaptive=adaptive), n_rounds * N_ITEMS)
+    twin, board, sorter = race(A4C(greediness=greed, adaptive=adaptive), n_rounds * N_ITEMS)
     labels, factor, power, means = list(range(N_ITEMS)), 0.7, 2, []
 
     def fitness(ant, cell):
@@ -197,12 +197,12 @@ def test_algorithm_7(race, greed, adaptive):
         if adaptive:
             factor = 0.7 * math.exp(-0.5 * (means[-1] - means[0]))
             power = 2 + math.log10(n_rounds / done) / max(means[-1], 0.01)
-    assert (lying(board), colony.labels.tolist()) == (twin.lying, labels)
+    assert (lying(board), sorter.labels.tolist()) == (twin.lying, labels)
     assert len(set(labels)) < N_ITEMS
 
 
 def test_foraging(race):
-    twin, board, colony = race(PreyModel(n_types=20, n_neighbors=4, handling_time=2), 900)
+    twin, board, sorter = race(PreyModel(n_types=20, n_neighbors=4, handling_time=2), 900)
     rates, handling = np.zeros((3, 2, 20)), 2 * np.arange(1, 21)
 
     def similarity(item, cell):
@@ -227,4 +227,4 @@ def test_foraging(race):
                 twin.lying[cell], twin.loads[ant] = item, EMPTY
             else:
                 twin.loads[ant] = twin.lying.pop(cell)
-    assert (lying(board), colony.ants.loads[:, 0].tolist()) == (twin.lying, twin.loads)
+    assert (lying(board), sorter.ants.loads[:, 0].tolist()) == (twin.lying, twin.loads)

@@ -5,16 +5,16 @@ import pytest
 
 from skswarm.maps import LumerFaieta
 from skswarm.maps.ants.board import EMPTY, Ants
-from skswarm.maps.ants.pick_drop import Rule
-from skswarm.maps.ants.walking import FORAGING, TRAILING, Habits, walk
+from skswarm.maps.ants.pick_drop import PickDrop
+from skswarm.maps.ants.walking import FORAGING, TRAILING, Variants, walk
 
 # Whatever has any fitness is dropped and never lifted; whatever has none is lifted and kept.
-STRICT = Rule(alpha=0.5, radius=1, k1=1e-9, k2=1e-9, counts_density=True, smooth_drop=False)
+STRICT = PickDrop(alpha=0.5, radius=1, k1=1e-9, k2=1e-9, counts_density=True, smooth_drop=False)
 
 
 class Ant:
-    def __init__(self, board, cell, speed=1, capacity=1, load=(), **habits):
-        self.board, self.habits = board, Habits.of(board, np.array([speed]), **habits)
+    def __init__(self, board, cell, speed=1, capacity=1, load=(), **variants):
+        self.board, self.variants = board, Variants.of(board, np.array([speed]), **variants)
         self.ants = Ants(np.array([cell]), np.full((1, capacity), EMPTY))
         for slot, item in enumerate(load):
             self.ants.loads[0, slot], board.occupants[tuple(board.places[item])] = item, EMPTY
@@ -26,13 +26,13 @@ class Ant:
     def step(self, start=None):
         if start is not None:
             self.ants.places[0] = start
-        walk(self.board, self.ants, STRICT, self.habits, 0, 1)
+        walk(self.board, self.ants, STRICT, self.variants, 0, 1)
         return tuple(self.ants.places[0].tolist())
 
     def visit(self, cell):
         """Step onto this cell, by way of a memory."""
-        slot = self.habits.memories.shape[1] - 1
-        self.habits.memories[0, slot, 1:], self.habits.goals[0] = cell, slot
+        slot = self.variants.memories.shape[1] - 1
+        self.variants.memories[0, slot, 1:], self.variants.goals[0] = cell, slot
         assert self.step(cell) == cell
         return self.load
 
@@ -55,7 +55,7 @@ def test_an_ant_carries_an_item_to_where_it_dropped_the_most_similar(make_board)
     board = make_board([0, 0.1, 5, 5.1, 0.2], [(7, 7), (0, 0), (4, 0), (0, 1), (1, 4)])
     ant = Ant(board, (0, 0), capacity=2, load=[1, 3], memory=3)
     assert (ant.visit((7, 8)), ant.visit((4, 1))) == ([3], [])
-    assert ant.habits.memories[0, :2].tolist() == [[3, 4, 1], [1, 7, 8]]
+    assert ant.variants.memories[0, :2].tolist() == [[3, 4, 1], [1, 7, 8]]
     assert ant.visit((1, 4)) == [4]
     assert [ant.step() for _ in range(2)] == [(0, 5), (8, 6)]  # over the border
     assert ant.load == []
@@ -79,9 +79,9 @@ def test_pheromone_marks_a_loaded_ant_s_path_and_where_it_acted(make_board):
     ant = Ant(make_board([0], [(0, 0)]), (0, 0), memory=1, pheromone=True)
     for cell in [(3, 3), (0, 0), (5, 5)]:
         ant.visit(cell)
-    assert np.argwhere(ant.habits.pheromone[TRAILING]).tolist() == [[0, 0], [5, 5]]
+    assert np.argwhere(ant.variants.pheromone[TRAILING]).tolist() == [[0, 0], [5, 5]]
     around = [[row, column] for row in (0, 1, 8) for column in (0, 1, 8)]
-    assert np.argwhere(ant.habits.pheromone[FORAGING]).tolist() == around
+    assert np.argwhere(ant.variants.pheromone[FORAGING]).tolist() == around
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_pheromone_marks_a_loaded_ant_s_path_and_where_it_acted(make_board):
 )
 def test_an_ant_follows_the_pheromone_of_its_kind(make_board, kind, load, share):
     ant = Ant(make_board([0], [(0, 0)]), (4, 4), load=load, pheromone=True)
-    ant.habits.pheromone[kind, 4, 5] = 1e9
+    ant.variants.pheromone[kind, 4, 5] = 1e9
     steps = [ant.step((4, 4)) for _ in range(2000)]
     assert steps.count((4, 5)) / 2000 == pytest.approx(share, abs=0.03)
 

@@ -15,7 +15,7 @@ from skswarm.core.progress import Monitor
 from skswarm.datasets import make_fcps
 from skswarm.maps import ESOM, u_matrix
 from skswarm.maps.som import esom
-from skswarm.maps.som.esom_batch import BLOCK_ROWS, Matcher, Training, block_statistics, train
+from skswarm.maps.som.batch import BLOCK_ROWS, Matcher, Training, block_statistics, train
 from skswarm.metrics import quantization_error, topographic_error
 
 GEOMETRIES = [(True, False), (False, False), (True, True), (False, True)]

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 
 from skswarm.core.grid import Grid
 from skswarm.maps import p_matrix, u_matrix, u_star_matrix
-from skswarm.maps.som.watershed import Watershed, descend
+from skswarm.maps.landscape.watershed import Watershed, descend
 
 LINE = np.array([0.0, 1, 4, 10]).reshape(1, 4, 1)
 

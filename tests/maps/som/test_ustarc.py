@@ -16,8 +16,8 @@ from skswarm.core.grid import Grid
 from skswarm.datasets import make_fcps, make_square
 from skswarm.maps import ESOM, UStarC
 from skswarm.maps.items import EUCLIDEAN, PRECOMPUTED, Items
+from skswarm.maps.landscape.u_map import coordinates
 from skswarm.maps.som import ustarc
-from skswarm.maps.som.u_map import coordinates
 
 SHAPE = (16, 22)
 

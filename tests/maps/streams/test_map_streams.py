@@ -11,8 +11,8 @@ from skswarm.core.grid import Grid
 from skswarm.io.model_file.document import dumps
 from skswarm.maps import EmergentACC, SwarmMap
 from skswarm.maps.items import EUCLIDEAN, Items
-from skswarm.maps.streams.turnover import Turnover
-from skswarm.maps.swarm.regrouping import next_neighbours
+from skswarm.maps.streams.batch import Batch
+from skswarm.maps.swarm.incremental import next_neighbours
 
 CENTRES = 30.0 * np.eye(4)
 
@@ -56,7 +56,7 @@ def test_a_new_cluster_gets_the_next_number_and_old_rows_stay(new):
     assert np.array_equal(model.predict(X), labels)
     assert np.array_equal(model.predict(batch), model.labels_)
     assert np.array_equal(model.transform(batch), model.embedding_)
-    assert len(np.unique(model.atlas_.cells)) == 236
+    assert len(np.unique(model.fitted_map_.cells)) == 236
     assert np.median(model.grid_.distances(cells, model.grid_.cells(model.transform(X)))) <= 1
 
 
@@ -85,7 +85,7 @@ def test_clusters_move_and_fade_and_no_number_returns(new):
 def test_a_batch_that_replaces_the_memory_keeps_the_numbers():
     model = swarm(memory_size=100).fit(blobs([60, 40], 0))
     assert model.partial_fit(blobs([60, 140], 1)).labels_.tolist() == [0] * 60 + [1] * 140
-    assert model.atlas_.items.n_items == model.n_remembered_ == 100
+    assert model.fitted_map_.items.n_items == model.n_remembered_ == 100
 
 
 def test_a_cluster_that_comes_row_by_row_is_found():
@@ -121,7 +121,7 @@ def test_a_new_level_needs_a_place_in_the_order():
     with pytest.raises(ValueError, match=r"order of .*'M'.* is not known"):
         model.partial_fit(pd.DataFrame({"size": ["M"]}))
     model.partial_fit(sizes(["M"], ["S", "M", "L"]))
-    assert model.atlas_.items.values.ravel().tolist() == [0, 1, 0.5]
+    assert model.fitted_map_.items.values.ravel().tolist() == [0, 1, 0.5]
 
 
 def test_sparse_vectors_stream():
@@ -191,21 +191,21 @@ def test_blank_rows_push_no_row_out():
 def turnover_of(labels, n_old, items=None, origins=None):
     origins = np.arange(n_old) if origins is None else origins
     labels, ones = np.array(labels), np.ones(len(labels), int)
-    return Turnover(items, ones, origins, Grid(9, 9), ones, labels, 7, False)
+    return Batch(items, ones, origins, Grid(9, 9), ones, labels, 7, False)
 
 
 def test_the_larger_part_of_a_split_or_a_merger_has_the_number():
-    turnover = turnover_of([3, 3, 3, 5, 6, 6, -1, 3, 3, 3], n_old=7)
+    batch = turnover_of([3, 3, 3, 5, 6, 6, -1, 3, 3, 3], n_old=7)
     groups = np.array([0, 1, 1, 2, 2, 2, 3, 0, 0, 0])
-    assert turnover.numbers(groups).tolist() == [7, 3, 6, 8]
+    assert batch.numbers(groups).tolist() == [7, 3, 6, 8]
 
 
 def test_updated_neighbours_agree_with_brute_force():
     points = np.random.default_rng(0).random((440, 3))
     before = np.argsort(cdist(points[:400], points[:400]))[:, 1:31]
     now = points[40:]
-    turnover = turnover_of([0] * 360 + [-1] * 40, 360, Items.dense(EUCLIDEAN, now), np.r_[40:400])
-    found, exact = next_neighbours(turnover, before), np.argsort(cdist(now, now))[:, 1:31]
+    batch = turnover_of([0] * 360 + [-1] * 40, 360, Items.dense(EUCLIDEAN, now), np.r_[40:400])
+    found, exact = next_neighbours(batch, before), np.argsort(cdist(now, now))[:, 1:31]
     assert np.array_equal(found.indices[360:], exact[360:])
     assert (found.indices[:, :15] == exact[:, :15]).mean() > 0.99
     assert np.allclose(found.distances, np.take_along_axis(cdist(now, now), found.indices, 1))

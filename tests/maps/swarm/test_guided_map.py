@@ -13,12 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skswarm.maps import SwarmMap
-from skswarm.maps.graph import Graph
+from skswarm.maps.graph import Graph, components
 from skswarm.maps.items import EUCLIDEAN, Items
 from skswarm.maps.swarm import swarm_map
-from skswarm.maps.swarm.guidance.assignment import NoAssignmentError, Sizes, assign
-from skswarm.maps.swarm.guidance.conflicts import components
-from skswarm.maps.swarm.guidance.separation import near_pairs
+from skswarm.maps.swarm.constrained.assignment import NoAssignmentError, Sizes, assign
+from skswarm.maps.swarm.constrained.clustering import near_pairs
 from skswarm.maps.swarm.layout.territories import strays
 
 # Rows 0 to 39, 40 to 69 and 70 to 89.
@@ -51,8 +50,8 @@ def test_four_labels_part_two_species_and_the_third_stays_a_cluster():
     assert model.transduction_[[0, 55, 105]].tolist() == [None, 1, 2]
     assert model.predict_classes(IRIS[[0, 55, 105]] + 0.01).tolist() == [None, 1, 2]
     assert np.array_equal(model.predict(IRIS), model.labels_)
-    atlas = model.atlas_
-    assert not len(strays(atlas.grid, atlas.labels, atlas.cells))
+    fitted = model.fitted_map_
+    assert not len(strays(fitted.grid, fitted.labels, fitted.cells))
 
 
 @pytest.mark.parametrize(

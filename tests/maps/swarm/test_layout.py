@@ -4,8 +4,9 @@ import pytest
 from skswarm.core.grid import Grid
 from skswarm.core.jit.random import randint, root_seed, spawn_streams
 from skswarm.maps.graph import undirected
-from skswarm.maps.swarm.layout.ordering import Flock, _follow, unstack
-from skswarm.maps.swarm.layout.sorting import Colony, change, move, sweep
+from skswarm.maps.placement import unstack
+from skswarm.maps.swarm.layout.annealing import Annealing, change, move, sweep
+from skswarm.maps.swarm.layout.ordering import Ordering, _follow
 from skswarm.maps.swarm.layout.steps import connect
 from skswarm.maps.swarm.layout.territories import RIDGE, divide, strays
 
@@ -13,11 +14,11 @@ GRID, N_ITEMS = Grid(9, 11), 30
 
 
 @pytest.fixture
-def flock():
+def ordering():
     rng = np.random.default_rng(0)
     neighbours = (np.arange(N_ITEMS)[:, None] + [1, 2, 7]) % N_ITEMS
     territories, cells = np.arange(GRID.n_cells) // 50, rng.permutation(GRID.n_cells)[:N_ITEMS]
-    return Flock(rng.random((N_ITEMS, 2)), neighbours, territories[cells], cells, territories)
+    return Ordering(rng.random((N_ITEMS, 2)), neighbours, territories[cells], cells, territories)
 
 
 def plain_cost(graph, cells):
@@ -27,47 +28,49 @@ def plain_cost(graph, cells):
     return (pull + crowding).sum() / 2
 
 
-def test_a_move_changes_the_cost_by_what_was_predicted(flock):
-    graph = undirected(flock.neighbours, np.array([0.3, 0.2, 0.1]))
-    colony, rng, n_moves = Colony.of(graph, GRID, flock), np.random.default_rng(1), 0
+def test_a_move_changes_the_cost_by_what_was_predicted(ordering):
+    graph = undirected(ordering.neighbours, np.array([0.3, 0.2, 0.1]))
+    state, rng, n_moves = Annealing.of(graph, GRID, ordering), np.random.default_rng(1), 0
     for item, row, column in rng.integers([N_ITEMS, *GRID.shape], size=(300, 3)):
-        before, predicted = plain_cost(graph, colony.cells), change(colony, item, row, column)
+        before, predicted = plain_cost(graph, state.cells), change(state, item, row, column)
         if predicted < np.inf:
-            move(colony, item, row, column)
+            move(state, item, row, column)
             n_moves += 1
-            assert plain_cost(graph, colony.cells) - before == pytest.approx(predicted, abs=1e-5)
+            assert plain_cost(graph, state.cells) - before == pytest.approx(predicted, abs=1e-5)
     assert n_moves > 100
-    assert colony.cost * N_ITEMS == pytest.approx(plain_cost(graph, colony.cells))
+    assert state.cost * N_ITEMS == pytest.approx(plain_cost(graph, state.cells))
 
 
-def test_a_cold_sweep_only_improves_and_keeps_items_at_home(flock):
-    colony = Colony.of(undirected(flock.neighbours, np.full(3, 0.2)), GRID, flock)
-    costs, stream = [colony.cost], spawn_streams(root_seed(0), 1)[0]
+def test_a_cold_sweep_only_improves_and_keeps_items_at_home(ordering):
+    state = Annealing.of(undirected(ordering.neighbours, np.full(3, 0.2)), GRID, ordering)
+    costs, stream = [state.cost], spawn_streams(root_seed(0), 1)[0]
     for _ in range(10):
-        sweep(colony, 0.0, 1, stream)
-        costs.append(colony.cost)
+        sweep(state, 0.0, 1, stream)
+        costs.append(state.cost)
     assert costs == sorted(costs, reverse=True)
     assert costs[-1] < 0.9 * costs[0]
-    np.testing.assert_array_equal(flock.territories[colony.cells], flock.groups)
+    np.testing.assert_array_equal(ordering.territories[state.cells], ordering.groups)
 
 
-def test_following_the_scent_matches_a_plain_twin(flock):
+def test_following_the_scent_matches_a_plain_twin(ordering):
     field = np.random.default_rng(2).random((*GRID.shape, 2))
-    cells, stream = flock.cells.copy(), spawn_streams(root_seed(3), 1)[0]
-    for item, scent in enumerate(flock.scents):
+    cells, stream = ordering.cells.copy(), spawn_streams(root_seed(3), 1)[0]
+    for item, pheromone in enumerate(ordering.pheromones):
         for attempt in range(23):
             here = GRID.embedding(cells[item])
             if attempt < 4:
-                there = GRID.embedding(cells[flock.neighbours[item, randint(stream, 3)]])
+                there = GRID.embedding(cells[ordering.neighbours[item, randint(stream, 3)]])
             elif attempt < 6:
                 there = np.array([randint(stream, side) for side in GRID.shape])
             else:
                 there = (here + [randint(stream, 5) - 2 for _ in range(2)]) % GRID.shape
-            better = np.linalg.norm(field[*there] - scent) < np.linalg.norm(field[*here] - scent)
-            if better and flock.territories[GRID.cells(there)] == flock.groups[item]:
+            better = np.linalg.norm(field[*there] - pheromone) < np.linalg.norm(
+                field[*here] - pheromone
+            )
+            if better and ordering.territories[GRID.cells(there)] == ordering.groups[item]:
                 cells[item] = GRID.cells(there)
-    _follow(flock, field, 2, spawn_streams(root_seed(3), 1)[0])
-    np.testing.assert_array_equal(flock.cells, cells)
+    _follow(ordering, field, 2, spawn_streams(root_seed(3), 1)[0])
+    np.testing.assert_array_equal(ordering.cells, cells)
 
 
 def test_a_stack_spreads_to_the_nearest_cells():

@@ -7,9 +7,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, Items
-from skswarm.maps.swarm.retrieval.borders import Border, _discriminant
+from skswarm.maps.swarm.retrieval.borders import Border, _discriminant, deepest_dip, dip
 from skswarm.maps.swarm.retrieval.clusters import _settle
-from skswarm.maps.swarm.retrieval.dips import deepest_dip, dip
 from skswarm.maps.swarm.retrieval.merging import merge, merge_down
 
 

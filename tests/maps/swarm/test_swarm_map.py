@@ -44,7 +44,7 @@ def test_clusters_of_any_shape_are_found_and_each_is_one_valley(name):
         model = fit(data, max_iter=10)
         scores.append(adjusted_rand_score(truth, model.labels_))
     assert np.median(scores) > 0.99
-    regions = model.atlas_.regions()
+    regions = model.fitted_map_.regions()
     assert [n_parts_on_a_toroid(regions == c) for c in range(model.n_clusters_)] == [1] * len(
         set(truth)
     )

@@ -27,7 +27,7 @@ class Space(NamedTuple):
     tolerance: float  # a smaller gain is rounding
 
 
-class Manner(NamedTuple):
+class MoveRule(NamedTuple):
     """How moves are chosen. A climbing ant takes the best gain, and reads no pheromone."""
 
     climbs: bool
@@ -94,7 +94,7 @@ class Ant(NamedTuple):
 
 @inline_kernel
 def offer(
-    ant: Ant, space: Space, manner: Manner, operator: int, x: int, y: int, change: float
+    ant: Ant, space: Space, rule: MoveRule, operator: int, x: int, y: int, change: float
 ) -> None:
     """List a move if it improves the graph. Whether it is valid is asked only if it is chosen."""
     turns = operator in (REVERSE_ARC, MAKE_V)
@@ -103,8 +103,8 @@ def offer(
     if space.tolerance < change < np.inf:
         ant.operators[y, place], ant.changes[y, place] = operator, change
         weight = change * ant.jitter[y]
-        if not manner.climbs:
-            weight = manner.levels[operator, x, y] * power(change, manner.beta) * ant.jitter[y]
+        if not rule.climbs:
+            weight = rule.levels[operator, x, y] * power(change, rule.beta) * ant.jitter[y]
     if weight != ant.weights[y, place]:
         ant.weights[y, place], ant.unsummed[y] = weight, True
 

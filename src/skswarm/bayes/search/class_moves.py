@@ -12,7 +12,7 @@ from skswarm.bayes.search.ant import (
     NO_GAINS,
     REVERSE_ARC,
     Ant,
-    Manner,
+    MoveRule,
     Space,
     offer,
 )
@@ -42,7 +42,7 @@ from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 @kernel
-def list_class_moves(ant: Ant, space: Space, manner: Manner, scorer: Scorer, changed: int) -> None:
+def list_class_moves(ant: Ant, space: Space, rule: MoveRule, scorer: Scorer, changed: int) -> None:
     """List again the moves on each pair with this variable: a move's gain depends on no others."""
     graph = ant.graph
     for other in range(len(ant.lacks)):
@@ -53,13 +53,13 @@ def list_class_moves(ant: Ant, space: Space, manner: Manner, scorer: Scorer, cha
                 may = not (has_bit(space.required[y], x) or has_bit(space.required[x], y))
             else:
                 may = has_bit(space.allowed[y], x) or has_bit(space.allowed[x], y)
-            offer(ant, space, manner, link, x, y, link_change if may else 0.0)
+            offer(ant, space, rule, link, x, y, link_change if may else 0.0)
             turn, turn_change = REVERSE_ARC, -np.inf
             if link == DELETE_ARC:
                 turn_change = reversal_change(ant, scorer, x, y)
             elif link == INSERT_EDGE and overlap(graph[NEIGHBOURS, x], graph[NEIGHBOURS, y]):
                 turn, turn_change = MAKE_V, _best_v(ant, scorer, x, y)
-            offer(ant, space, manner, turn, x, y, turn_change)
+            offer(ant, space, rule, turn, x, y, turn_change)
 
 
 @inline_kernel

@@ -10,24 +10,57 @@ from typing import NamedTuple
 import numpy as np
 from joblib import effective_n_jobs
 
-from skswarm.bayes.constraints import Constraints
-from skswarm.bayes.search.ant import N_OPERATORS, Manner, Space
+from skswarm.bayes.search.ant import N_OPERATORS, MoveRule, Space
+from skswarm.bayes.search.constraints import Constraints
 from skswarm.bayes.search.graphs import arcs_of, class_of, graph_of, member_of
 from skswarm.bayes.search.k2sn import k2sn
-from skswarm.bayes.search.regions import Region, draw_regions
 from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.scores import Scoring
 from skswarm.bayes.search.sets import as_sets
-from skswarm.bayes.search.walker import Place, Problem, Walker
+from skswarm.bayes.search.walker import Problem, ScoredGraph, Walker
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.progress import Monitor
 from skswarm.optimize.choice import Choice
 from skswarm.optimize.pheromone import PheromonePolicy, Solution, Trail
 
-CLIMBING = Manner(True, np.zeros((0, 0, 0)), 1.0, 1.0)
+_MOST_CUT, _MOST_TURNED = 6, 4
+CLIMBING = MoveRule(True, np.zeros((0, 0, 0)), 1.0, 1.0)
 # Below so many rows times pairs of variables, walks are too short to repay handing over the GIL.
 _THREADED_WORK = 3_000_000
+
+
+class Region(NamedTuple):
+    """A few neighbouring variables of a good graph, for an ant to rebuild.
+
+    The best graphs of a colony differ from the optimum in how a few variables hang together, and
+    no single move leads from one to the other. All matrices are [parent, child].
+    """
+
+    members: np.ndarray  # a mask of variables
+    turns: bool  # whether the arcs that enter it are reversed, and not deleted
+
+    def cut(self, arcs: np.ndarray, required: np.ndarray) -> np.ndarray:
+        """The graph in which the members have only their required parents."""
+        return np.where(self.members, required, arcs)
+
+    def turned(self, arcs: np.ndarray, allowed: np.ndarray) -> np.ndarray | None:
+        """The graph in which all arcs lead out of the region, so that none closes a cycle."""
+        entering = arcs & self.members & ~self.members[:, None]
+        return None if (entering.T & ~allowed).any() else arcs ^ entering ^ entering.T
+
+
+def draw_regions(arcs: np.ndarray, count: int, rng: np.random.Generator) -> list[Region]:
+    """Connected sets of variables, each grown from a random one."""
+    adjacent, regions = arcs | arcs.T, []
+    for turns in (rng.random(count) < 0.5).tolist():
+        members, options = np.zeros(len(arcs), bool), np.arange(len(arcs))
+        for _ in range(1 + rng.integers(_MOST_TURNED if turns else _MOST_CUT)):
+            if len(options):
+                members[options[rng.integers(len(options))]] = True
+                options = np.flatnonzero(adjacent[members].any(axis=0) & ~members)
+        regions.append(Region(members, turns))
+    return regions
 
 
 class Outcome(NamedTuple):
@@ -57,7 +90,7 @@ def space_of(constraints: Constraints, over_classes: bool, n_rows: int) -> Space
     )
 
 
-class Colony:
+class NetworkColony:
     def __init__(
         self,
         rows: Rows,
@@ -90,15 +123,15 @@ class Colony:
         trail = Trail(settings.policy, shape, quality=first.quality, n_steps=n, rng=seed)
         trail.best = first
         choice = settings.choice
-        building = Manner(False, trail.levels, float(choice.beta), float(choice.greediness))
+        building = MoveRule(False, trail.levels, float(choice.beta), float(choice.greediness))
         # The pheromone would lead straight back to the graph that was unsettled.
-        rebuilding = [Manner(False, np.ones(shape), 1.0, 0.0), CLIMBING]
+        rebuilding = [MoveRule(False, np.ones(shape), 1.0, 0.0), CLIMBING]
         wear, _, _ = settings.policy.local_update()
 
         with thread_map(self.problem.n_threads) as map_, monitor.interruptible():
             while monitor.stop_reason is None:
-                manners = [building, CLIMBING] if self._climbs(monitor.n_iter + 1) else [building]
-                ants = list(map_(partial(self._send, self.origin, manners), streams))
+                rules = [building, CLIMBING] if self._climbs(monitor.n_iter + 1) else [building]
+                ants = list(map_(partial(self._send, self.origin, rules), streams))
                 for ant in ants:
                     trail.pull(ant, trail.initial, wear)
                 arcs = member_of(trail.best.x.graph, self.space.allowed)
@@ -113,7 +146,7 @@ class Colony:
         arcs = member_of(best.x.graph, self.space.allowed)
         return Outcome(arcs, self._gains(arcs), trail.levels)
 
-    def _start(self) -> Place:
+    def _start(self) -> ScoredGraph:
         allowed, required, initial = self.constraints
         if initial is None and not self.settings.over_classes:
             initial = k2sn(self.walkers[0], allowed, required)
@@ -135,7 +168,7 @@ class Colony:
         self,
         best: Solution,
         arcs: np.ndarray,
-        manners: list[Manner],
+        rules: list[MoveRule],
         job: tuple[Region, np.ndarray],
     ) -> Solution:
         (allowed, required, _), (region, stream) = self.constraints, job
@@ -149,18 +182,20 @@ class Colony:
             if self.space.over_classes and self.space.is_constrained:
                 # The way to a v-structure may lead through a class that the constraints rule out.
                 dags = self.space._replace(over_classes=False)
-                graph, gained = walker.walk(dags, Place(graph_of(start), gained), manners, stream)
+                graph, gained = walker.walk(
+                    dags, ScoredGraph(graph_of(start), gained), rules, stream
+                )
                 start = arcs_of(graph)
-        ant = self._send(self._place(start, gained), manners, stream)
+        ant = self._send(self._place(start, gained), rules, stream)
         if not self.settings.over_classes:
             return ant
         _, x, y = np.unravel_index(best.components, (N_OPERATORS, *arcs.shape))
         elsewhere = best.components[~(region.members[x] | region.members[y])]
         return ant._replace(components=np.union1d(elsewhere, ant.components))
 
-    def _send(self, start: Place, manners: list[Manner], stream: np.ndarray) -> Solution:
+    def _send(self, start: ScoredGraph, rules: list[MoveRule], stream: np.ndarray) -> Solution:
         with self._walker() as walker:
-            place = walker.walk(self.space, start, manners, stream)
+            place = walker.walk(self.space, start, rules, stream)
             used = walker.ant.made if self.settings.over_classes else arcs_of(place.graph)
             components = np.flatnonzero(used)
         score = self.base_score + place.gained
@@ -174,9 +209,9 @@ class Colony:
         finally:
             self.idle.put(walker)
 
-    def _place(self, arcs: np.ndarray, gained: float) -> Place:
+    def _place(self, arcs: np.ndarray, gained: float) -> ScoredGraph:
         graph = graph_of(arcs)
-        return Place(class_of(graph) if self.settings.over_classes else graph, gained)
+        return ScoredGraph(class_of(graph) if self.settings.over_classes else graph, gained)
 
     def _gains(self, arcs: np.ndarray) -> np.ndarray:
         return np.array([self.walkers[0].gains(y, parents) for y, parents in enumerate(arcs.T)])

@@ -8,7 +8,7 @@ from skswarm.bayes.search.ant import (
     NO_GAINS,
     REVERSE_ARC,
     Ant,
-    Manner,
+    MoveRule,
     Space,
     offer,
 )
@@ -19,26 +19,26 @@ from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 @kernel
-def list_dag_moves(ant: Ant, space: Space, manner: Manner, y: int) -> None:
+def list_dag_moves(ant: Ant, space: Space, rule: MoveRule, y: int) -> None:
     """List again the moves whose gain depends on y's parents."""
     parents = ant.graph[PARENTS]
     for x in range(len(ant.lacks)):
         if has_bit(parents[y], x):
-            may_go = manner.climbs and not has_bit(space.required[y], x)
-            offer(ant, space, manner, DELETE_ARC, x, y, ant.gains[y, x] if may_go else 0.0)
+            may_go = rule.climbs and not has_bit(space.required[y], x)
+            offer(ant, space, rule, DELETE_ARC, x, y, ant.gains[y, x] if may_go else 0.0)
         else:
             may_come = x != y and has_bit(space.allowed[y], x)
-            offer(ant, space, manner, INSERT_ARC, x, y, ant.gains[y, x] if may_come else 0.0)
-        _list_reversal(ant, space, manner, x, y)
+            offer(ant, space, rule, INSERT_ARC, x, y, ant.gains[y, x] if may_come else 0.0)
+        _list_reversal(ant, space, rule, x, y)
         if has_bit(parents[x], y):
-            _list_reversal(ant, space, manner, y, x)
+            _list_reversal(ant, space, rule, y, x)
 
 
 @inline_kernel
-def _list_reversal(ant: Ant, space: Space, manner: Manner, x: int, y: int) -> None:
-    may_turn = manner.climbs and has_bit(ant.graph[PARENTS, y], x) and has_bit(space.allowed[x], y)
+def _list_reversal(ant: Ant, space: Space, rule: MoveRule, x: int, y: int) -> None:
+    may_turn = rule.climbs and has_bit(ant.graph[PARENTS, y], x) and has_bit(space.allowed[x], y)
     change = ant.gains[y, x] + ant.gains[x, y] if may_turn else -np.inf
-    offer(ant, space, manner, REVERSE_ARC, x, y, change)
+    offer(ant, space, rule, REVERSE_ARC, x, y, change)
 
 
 @kernel

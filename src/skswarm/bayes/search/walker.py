@@ -1,19 +1,38 @@
-"""One thread's ant, with its way to the shared scores."""
+"""An ant's walk: it makes improving moves until there is none, on one thread's buffers."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.search.ant import N_OPERATORS, Ant, Manner, Space, set_out
+from skswarm.bayes.search.ant import (
+    FRESH,
+    N_OPERATORS,
+    NO_GAINS,
+    NO_MOVES,
+    Ant,
+    MoveRule,
+    Space,
+    draw_move,
+    reinstate,
+    set_out,
+    suspend,
+)
 from skswarm.bayes.search.cache import Cache, Scorer, find_entry
+from skswarm.bayes.search.class_moves import list_class_moves, make_class_move
+from skswarm.bayes.search.dag_moves import list_dag_moves, make_dag_move
+from skswarm.bayes.search.graphs import PARENTS
 from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.scores import CountBuffers, Scoring
-from skswarm.bayes.search.sets import as_sets
-from skswarm.bayes.search.walking import walk
+from skswarm.bayes.search.sets import as_sets, assign
+from skswarm.core.jit.bits import signed
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.core.jit.random import uniform
 from skswarm.core.progress import Monitor
 
+_WORK_A_CALL = 50_000_000
 
-class Place(NamedTuple):
+
+class ScoredGraph(NamedTuple):
     """A graph, and its score less that of the graph of the required edges."""
 
     graph: np.ndarray
@@ -59,14 +78,65 @@ class Walker:
         changed = np.flatnonzero((before != after).any(axis=0)).tolist()
         return sum(self.gains(y, after[:, y])[y] - self.gains(y, before[:, y])[y] for y in changed)
 
-    def walk(self, space: Space, start: Place, manners: list[Manner], stream: np.ndarray) -> Place:
-        """Walk in each manner in turn. If the search is halted, the ant stops where it is."""
+    def walk(
+        self, space: Space, start: ScoredGraph, rules: list[MoveRule], stream: np.ndarray
+    ) -> ScoredGraph:
+        """Walk by each rule in turn. If the search is halted, the ant stops where it is."""
         ant = self.ant
         ant.graph[:], ant.gained[0], ant.made[:], ant.stream[:] = *start, False, stream
-        for manner in manners:
+        for rule in rules:
             set_out(ant.lacks, ant.jitter, ant.stream)
             while not self.problem.monitor.halted:
-                if walk(ant, space, manner, self.scorer()):
+                if walk(ant, space, rule, self.scorer()):
                     break
         stream[:] = ant.stream
-        return Place(ant.graph.copy(), float(ant.gained[0]))
+        return ScoredGraph(ant.graph.copy(), float(ant.gained[0]))
+
+
+@kernel
+def walk(ant: Ant, space: Space, rule: MoveRule, scorer: Scorer) -> bool:
+    """Whether the walk has ended. If not, its graph is valid, and another call goes on with it."""
+    n = len(ant.lacks)
+    scorer.work[0] = 0
+    while _catch_up(ant, space, rule, scorer):
+        greedy = rule.climbs or uniform(ant.stream) < rule.greediness
+        while True:
+            y, place = draw_move(ant, greedy)
+            if y < 0:
+                return True
+            x, operator = place % n, signed(ant.operators[y, place])
+            if space.over_classes:
+                if make_class_move(ant, space, operator, x, y):
+                    ant.made[operator, x, y] = True
+                    break
+            elif make_dag_move(ant, operator, x, y):
+                break
+            suspend(ant, y, place)
+        ant.gained[0] += ant.changes[y, place]
+        # While arcs are only added, a cycle stays a cycle.
+        if space.over_classes or rule.climbs:
+            reinstate(ant)
+    return False
+
+
+@inline_kernel
+def _catch_up(ant: Ant, space: Space, rule: MoveRule, scorer: Scorer) -> bool:
+    """Bring the list of moves up to date, unless it is time to return."""
+    n = len(ant.lacks)
+    for y in range(n):
+        if ant.lacks[y] == NO_GAINS:
+            assign(ant.gains[y], scorer.cache.scores[find_entry(scorer, y, ant.graph[PARENTS, y])])
+            ant.lacks[y] = NO_MOVES
+            if scorer.work[0] > _WORK_A_CALL:
+                return False
+    for y in range(n):
+        if ant.lacks[y] == NO_MOVES:
+            if space.over_classes:
+                list_class_moves(ant, space, rule, scorer, y)
+            else:
+                list_dag_moves(ant, space, rule, y)
+            ant.lacks[y] = FRESH
+            scorer.work[0] += 200 * n
+            if scorer.work[0] > _WORK_A_CALL:
+                return False
+    return True

@@ -1,28 +1,29 @@
-"""The work of ``skswarm associate``: from its options to a fitted miner."""
+"""The work of ``skswarm associate``: from its options to its rules and files."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from skswarm.cli.associate.options import AssociationOptions
 from skswarm.cli.columns import read_ordered, refuse_ignored
-from skswarm.cli.console import note
+from skswarm.cli.console import note, print_result
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, screen
 from skswarm.cli.job import Job
+from skswarm.cli.paths import contents
 from skswarm.cli.settings import (
-    parse_settings,
-    set_by_flag,
     trying_settings,
     without_ignored,
 )
 from skswarm.core.data.table import Table
+from skswarm.core.files import write_files
 from skswarm.evaluation.screening import named_as_identifier, unusable_columns
+from skswarm.io.model_file.document import dumps
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import read_table
+from skswarm.report.associations.page import association_csv, association_page
 from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations.basket_files import (
     has_basket_lines,
@@ -35,7 +36,7 @@ from skswarm.rules.associations.baskets import Baskets, is_one_hot
 from skswarm.rules.associations.cells import holds_baskets, lists_items
 
 # The parameters that have a flag of their own name.
-FLAGS = (
+_FLAGS = (
     *("layout", "consequent", "max_rules", "max_len", "min_support", "min_confidence"),
     *("max_overlap", "max_time"),
 )
@@ -46,17 +47,22 @@ _FEW_ROWS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssociationJob(Job[Path]):
-    flags: Mapping[str, Any]
-    transaction: str | None
-    item: str | None
+class AssociationJob(AssociationOptions, Job[Path]):
+    def run(self) -> None:
+        model, ignored = self._fitted()
+        files = contents(
+            (self.output, lambda: dumps(model)),
+            (self.report, lambda: association_page(model, self.data.name, ignored)),
+            (self.csv, lambda: association_csv(model.rules_)),
+        )
+        write_files(files)
+        print_result([str(model.rules_), "\n"])
 
-    def run(self) -> tuple[AssociationRuleMiner, dict[str, str]]:
+    def _fitted(self) -> tuple[AssociationRuleMiner, dict[str, str]]:
         """The fitted miner, and the ignored columns with the reasons."""
-        model = AssociationRuleMiner(random_state=self.seed, n_jobs=self.jobs)
-        settings = parse_settings(self.settings, model.get_params())
-        for name, value in self.flags.items():
-            set_by_flag(settings, "--" + name.replace("_", "-"), name, value)
+        model = AssociationRuleMiner()
+        flags = {"--" + name.replace("_", "-"): (name, getattr(self, name)) for name in _FLAGS}
+        settings = self._parameters(model, flags)
         layout = settings.get("layout", "auto")
         data, ignored = self._read(layout), dict.fromkeys(self.options.ignore, "--ignore")
 

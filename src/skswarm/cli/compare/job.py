@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from skswarm.cli.columns import read_ordered, refuse_ignored
 from skswarm.cli.compare.methods import choose_methods
-from skswarm.cli.console import note, progress_bar
+from skswarm.cli.compare.options import CompareOptions
+from skswarm.cli.console import note, print_result, progress_bar
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import note_giveaways, noting_compilation, screen
 from skswarm.cli.job import Job
 from skswarm.cli.labelled import LabelledFile, weight_flag
+from skswarm.cli.paths import contents
 from skswarm.cli.settings import described
 from skswarm.cli.tasks import choose_task
+from skswarm.core.files import write_files
 from skswarm.core.messages import suggestion
 from skswarm.io.tables import header
 from skswarm.io.tables.multifile.listing import is_several
@@ -26,31 +28,35 @@ _FOLDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareJob(Job[Sequence[Path]]):
-    targets: Sequence[str]
-    methods: Sequence[str]
-    vary: Sequence[str]
-    task: Task | None
-    weight: str | None
-    counted: bool
-    folds: int | None
-    repeats: int | None
-    scoring: str | None
-    max_evals: int | None
-    checkpoint: Path | None
-
+class CompareJob(CompareOptions, Job[Sequence[Path]]):
     @property
-    def control(self) -> str | None:
-        return BASE if self.vary else None
+    def counted(self) -> bool:
+        return self.count is not None
 
-    def run(self) -> tuple[Comparison, dict[str, str]]:
+    def run(self) -> None:
+        (comparison, ignored), control = self._compared(), BASE if self.vary else None
+        files = {}
+        if self.output is not None or self.report is not None:
+            from skswarm.report.comparisons.page import comparison_csv, comparison_page
+
+            files = contents(
+                (self.output, lambda: "".join(comparison_csv(comparison))),
+                (
+                    self.report,
+                    lambda: comparison_page(comparison, control, ignored, self._described()),
+                ),
+            )
+        print_result([comparison.summary(control), "\n"])  # first, should the disk be full
+        write_files(files)
+
+    def _compared(self) -> tuple[Comparison, dict[str, str]]:
         """The comparison, and why columns were left out. All is read before anything is fitted."""
         for flag, given in (("--folds", self.folds), ("--scoring", self.scoring)):
             if self.task == "clustering" and given is not None:
                 raise ValueError(f"{flag} does not apply to clustering, which holds out no rows.")
         sources = dict(zip(_names(self.data), self._sources(), strict=True))
         task = self.task or _shared_task(sources)
-        methods = choose_methods(self.methods, task, self.settings, self.vary)
+        methods = choose_methods(self.method or [], task, self.settings, self.vary or [])
         datasets, ignored = {}, dict.fromkeys(self.options.ignore, "named with --ignore")
         weights, sizes = {}, []
         for name, source in sources.items():
@@ -88,17 +94,16 @@ class CompareJob(Job[Sequence[Path]]):
                 raise
         return comparison, ignored
 
-    def described(self) -> list[tuple[str, str]]:
+    def _described(self) -> list[tuple[str, str]]:
+        first = "target", "method", "vary", "weight", "count"
         shaping = "task", "folds", "repeats", "scoring", "max_evals", "seed", "use", "ordinal"
-        given: dict[str, Any] = {"target": self.targets, "method": self.methods, "vary": self.vary}
-        given[weight_flag(self.counted).removeprefix("--")] = self.weight
-        given |= {"set": self.settings, **{flag: getattr(self, flag) for flag in shaping}}
-        return described(given | vars(self.options))
+        before, after = ({flag: getattr(self, flag) for flag in part} for part in (first, shaping))
+        return described(before | {"set": self.settings} | after | vars(self.options))
 
     def _sources(self) -> list[LabelledFile]:
         """An option that names a column applies to the tables that have it."""
-        refuse_ignored("--target", self.targets, self.options)
-        weights = [] if self.weight is None else [self.weight]
+        refuse_ignored("--target", self.target, self.options)
+        weights = [name for name in (self.weight, self.count) if name is not None]
         refuse_ignored(weight_flag(self.counted), weights, self.options)
         orders = self._checked_orders()
         headers = [read_names(path, self.options) for path in self.data]
@@ -135,7 +140,7 @@ class CompareJob(Job[Sequence[Path]]):
                 ) from None
             for line in said:
                 note(line if len(self.data) == 1 or path.name in line else f"{path}: {line}")
-            target = (*_among(self.targets, found), *self.targets)[0]
+            target = (*_among(self.target, found), *self.target)[0]
             weight = next(iter(_among(weights, found)), None)
             with blaming(path):
                 sources.append(LabelledFile.of(path, options, table, target, weight, self.counted))

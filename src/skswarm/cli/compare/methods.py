@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
 
+from skswarm import kinds
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
-from skswarm.cli.map.command import METHODS as MAPS
 from skswarm.cli.methods import find_method
-from skswarm.cli.rules.command import METHODS as LEARNERS
 from skswarm.cli.settings import build, parse_settings
 from skswarm.core.messages import suggestion
 from skswarm.io.model_file.parameters import part_named
@@ -27,7 +25,11 @@ from skswarm.study.variants import vary
 _REGRESSORS = {"swarm": "SwarmRuleRegressor", "ant-miner-reg": "AntMinerReg"}
 _NAMED: dict[str, dict[str, str]] = {
     "classification": {
-        **{name: cls for name, cls in LEARNERS.items() if cls not in _REGRESSORS.values()},
+        **{
+            name: k.name
+            for name, k in kinds.methods("rules").items()
+            if k.name not in _REGRESSORS.values()
+        },
         "tree": "DecisionTreeClassifier",
         "forest": "RandomForestClassifier",
         "boosting": "HistGradientBoostingClassifier",
@@ -48,7 +50,7 @@ _NAMED: dict[str, dict[str, str]] = {
         "baseline": "DummyRegressor",
     },
     "clustering": {
-        **MAPS,
+        **{name: kind.name for name, kind in kinds.methods("map").items()},
         "k-means": "KMeans",
         "ward": "AgglomerativeClustering",
         "hdbscan": "HDBSCAN",
@@ -68,7 +70,6 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 _STANDARDISED = {"linear", "knn", "svm", "k-means", "ward", "hdbscan"}
 _TOLD_THE_COUNT = {"k-means", "ward"}
-_PACKAGES = "rules", "maps", "cluster", "models"
 
 
 def choose_methods(
@@ -143,8 +144,7 @@ def _class_named(name: str) -> Any:
 
 @cache
 def _our_estimators() -> dict[str, Any]:
-    packages = [import_module(f"skswarm.{package}") for package in _PACKAGES]
-    named = {name: getattr(package, name) for package in packages for name in package.__all__}
+    named = {name: kind.cls.load() for name, kind in kinds.KINDS.items()}
     return {name: cls for name, cls in named.items() if hasattr(cls, "fit")}
 
 

@@ -28,10 +28,10 @@ class FirstBatchJob(MapJob):
         model, settings = super()._model()
         if settings.get("metric") == "precomputed":
             raise ValueError("--stream needs the rows themselves, not their dissimilarities.")
-        if guiding := self.guidance.described():
-            flag = next(iter(guiding)).replace("_", "-")
+        if given := self.constraints.described():
+            flag = next(iter(given)).replace("_", "-")
             raise ValueError(f"A stream cannot keep constraints: leave out --{flag} or --stream.")
-        if self.animated:
+        if self.animation:
             raise ValueError("--animation shows a whole fit, so it does not go with --stream.")
         return model, settings
 
@@ -66,15 +66,15 @@ class NextBatchJob(FirstBatchJob):
             raise ValueError(f"The stream in {self.stream} is of sparse vectors, not of tables.")
         apart = {"--label": self.label}
         refuse_other_columns(self.stream, remembered, self.options, orders, self.use, apart)
-        return read_next_batch(self.data, options, orders, remembered, note=row_note(self.keep))
+        return read_next_batch(self.data, options, orders, remembered, note=row_note(self.kept))
 
     def _screened(self, table: Table) -> dict[str, str]:
         return screen_next_batch(table, self.resumed.columns_, self.use)
 
 
-def batch_job(stream: Path, resumed: Any, typed_seed: int | None, **options: Any) -> MapJob:
+def batch_job(resumed: Any, typed_seed: int | None, **options: Any) -> MapJob:
     if resumed is None:
-        return FirstBatchJob(stream=stream, **options)
+        return FirstBatchJob(**options)
     if isinstance(resumed.random_state, int):
         options["seed"] = resumed.random_state
-    return NextBatchJob(stream=stream, resumed=resumed, typed_seed=typed_seed, **options)
+    return NextBatchJob(resumed=resumed, typed_seed=typed_seed, **options)

@@ -1,4 +1,4 @@
-"""The work of ``skswarm map``: from its options to a fitted map and what is known of it."""
+"""The work of ``skswarm map``: from its options to its map, rows and files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,59 +7,73 @@ from typing import Any
 
 import numpy as np
 
-from skswarm import maps
 from skswarm.cli.columns import find_column, read_ordered
-from skswarm.cli.console import note
+from skswarm.cli.console import note, print_result, progress_bar
 from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, learnable, screen
+from skswarm.cli.fitting import fit, learnable, noting_compilation, screen
 from skswarm.cli.job import Job
-from skswarm.cli.map.command import METHODS
-from skswarm.cli.map.constraints import ConstraintOptions
+from skswarm.cli.map.constraints import ConstraintReader
 from skswarm.cli.map.matrices import dissimilarity_matrix, matrix_options
-from skswarm.cli.methods import find_method
-from skswarm.cli.row_output import (
+from skswarm.cli.map.options import MapOptions
+from skswarm.cli.map.placement import (
     CLUSTER_LABEL,
     PLACEMENT,
     cluster_labels,
     note_blank_rows,
     placement,
-    refuse_clashes,
-    row_keys,
-    row_note,
 )
+from skswarm.cli.methods import new_estimator
+from skswarm.cli.paths import contents
+from skswarm.cli.row_output import refuse_clashes, row_keys, row_note, row_text
 from skswarm.cli.settings import (
     described,
-    parse_settings,
     set_by_flag,
     trying_settings,
     without_ignored,
 )
+from skswarm.cli.streams import stream_file
 from skswarm.core.data.table import Column, Table, numbers_as_categories
+from skswarm.core.files import drafted, write_files
 from skswarm.core.messages import listing
 from skswarm.evaluation.map_study import MapStudy, as_classes
+from skswarm.io.model_file.document import dumps
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions, read_table
+from skswarm.kinds import kind_of, methods
 from skswarm.report.maps.text import agreement_sentence, constraint_sentences, findings, scaling
 
 _N_SNAPSHOTS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class MapJob(Job[Path]):
-    label: str | None
-    label_file: Path | None
-    keep: Sequence[str]
-    method: str
-    clusters: int | None
-    dissimilarities: bool
-    guidance: ConstraintOptions
-    animated: bool
+class MapJob(MapOptions, Job[Path]):
+    constraints: ConstraintReader
 
-    def run(self) -> tuple[MapStudy, Table]:
+    def run(self) -> None:
+        study, placed = self._fitted()
+        files = stream_file(self.stream, study.model) | contents(
+            (self.output, lambda: dumps(study.model)),
+            (self.report, lambda: self._page(study)),
+            (self.animation, lambda: _animation(study)),
+            (self.rows, lambda: row_text(placed, self.rows, self.data)),
+        )
+        write_files(files, private=[self.stream, self.output, self.report])
+        if self.rows is None:
+            print_result(row_text(placed, None, self.data))
+
+    @property
+    def kept(self) -> list[str]:
+        return self.keep or []
+
+    def _page(self, study: MapStudy) -> str:
+        with noting_compilation(), progress_bar("Describing the clusters") as advance:
+            return kind_of(study.model).report(study, self.seed, self.jobs, advance)
+
+    def _fitted(self) -> tuple[MapStudy, Table]:
         """The study, and the rows to write. What can fail quickly is checked before the fit."""
         model, settings = self._model()
-        refuse_clashes(self.keep, PLACEMENT)
-        refuse_clashes(self.keep, [CLUSTER_LABEL] if self.guidance.partial_labels else [])
+        refuse_clashes(self.kept, PLACEMENT)
+        refuse_clashes(self.kept, [CLUSTER_LABEL] if self.constraints.partial_labels else [])
         job = self
         if settings.get("metric") == "precomputed":
             job = replace(self, options=matrix_options(self.data, self.options))
@@ -67,13 +81,13 @@ class MapJob(Job[Path]):
 
     def _run(self, model: Any, settings: dict[str, Any]) -> tuple[MapStudy, Table]:
         table, label = self._read()
-        known = self.guidance.read(self.data, self.options, len(table))
-        table = self.guidance.without_columns(table, self.data)
-        kept = self._as_typed(list(dict.fromkeys(self.keep)), len(table))
+        known = self.constraints.read(self.data, self.options, len(table))
+        table = self.constraints.without_columns(table, self.data)
+        kept = self._as_typed(list(dict.fromkeys(self.kept)), len(table))
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
 
         if settings.get("metric") == "precomputed":
-            matrix, columns = dissimilarity_matrix(table, self.data, self.keep)
+            matrix, columns = dissimilarity_matrix(table, self.data, self.kept)
             unmapped = sorted({*table.names} - {*columns}, key=table.position)
             with trying_settings(self.settings), blaming(self.data), known.naming_rows():
                 self._fit(model.set_params(**settings), matrix, **known.arguments)
@@ -103,7 +117,7 @@ class MapJob(Job[Path]):
             table=mapped,
             label=label,
             partial_labels=known.labels,
-            names=kept if self.keep else known.ids or names,
+            names=kept if self.kept else known.ids or names,
             data_name=self.data.name,
             ignored=ignored,
             settings=self._described(),
@@ -121,33 +135,29 @@ class MapJob(Job[Path]):
 
     def _model(self) -> tuple[Any, dict[str, Any]]:
         """The estimator with the command's defaults, and the parameters that the user gave."""
-        model = getattr(maps, METHODS[find_method(self.method, METHODS)])()
+        model = new_estimator(self.method, methods("map")).set_params(scale="auto")
         parameters = model.get_params(deep=False)
-        defaults = {"scale": "auto", "random_state": self.seed, "n_jobs": self.jobs}
-        model.set_params(**{key: defaults[key] for key in defaults.keys() & parameters})
-        settings = parse_settings(self.settings, parameters)
+        settings = self._parameters(model, {})
+        n_snapshots = settings.get("n_snapshots") or _N_SNAPSHOTS
         for flag, parameter, value in (
             ("--clusters", "n_clusters", self.clusters),
             ("--dissimilarities", "metric", "precomputed" if self.dissimilarities else None),
-            ("--animation", "n_snapshots", self._n_snapshots(settings)),
+            ("--animation", "n_snapshots", n_snapshots if self.animation else None),
         ):
             if value is not None and parameter not in parameters:
                 raise ValueError(f"{flag} does not apply to --method {self.method}.")
             set_by_flag(settings, flag, parameter, value)
-        self.guidance.apply(settings, parameters, self.method)
+        self.constraints.apply(settings, parameters, self.method)
         return model, settings
 
     def _table(self, options: ReadOptions, orders: Sequence[Column]) -> Table:
-        return read_ordered(self.data, options, orders, note=row_note(self.keep))
+        return read_ordered(self.data, options, orders, note=row_note(self.kept))
 
     def _screened(self, table: Table) -> dict[str, str]:
         return screen(table, self._used(table))
 
     def _fit(self, model: Any, data: Any, **known: Any) -> None:
         fit(model, data, **known)
-
-    def _n_snapshots(self, settings: dict[str, Any]) -> int | None:
-        return (settings.get("n_snapshots") or _N_SNAPSHOTS) if self.animated else None
 
     def _read(self) -> tuple[Table, tuple[Column, np.ndarray] | None]:
         """The columns that may be mapped, and the label."""
@@ -200,4 +210,15 @@ class MapJob(Job[Path]):
             "use": self.use,
             "ordinal": self.ordinal,
         }
-        return described(given | self.guidance.described() | vars(self.options))
+        return described(given | self.constraints.described() | vars(self.options))
+
+
+def _animation(study: MapStudy) -> bytes:
+    from matplotlib.figure import Figure
+
+    from skswarm.report.maps.colours import by_column
+    from skswarm.report.maps.plots import animate_sorting
+
+    color = None if study.label is None else by_column(*study.label)
+    ax = Figure(figsize=(8.2, 6.4), layout="constrained").add_subplot()
+    return drafted(".gif", lambda path: animate_sorting(study.model, color, path=path, ax=ax))

@@ -1,30 +1,31 @@
-"""The work of ``skswarm network``: from its options to a fitted network."""
+"""The work of ``skswarm network``: from its options to its network and files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skswarm import bayes
 from skswarm.cli.columns import find_column, read_ordered, refuse_ignored
-from skswarm.cli.console import note
+from skswarm.cli.console import note, print_result
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit, screen
 from skswarm.cli.job import Job
-from skswarm.cli.methods import find_method
-from skswarm.cli.models import is_network, load_model
-from skswarm.cli.network.command import METHODS
+from skswarm.cli.methods import new_estimator
+from skswarm.cli.network.options import NetworkOptions
+from skswarm.cli.paths import contents
 from skswarm.cli.settings import (
     parse_edge,
-    parse_settings,
     set_by_flag,
     trying_settings,
     without_ignored,
 )
 from skswarm.core.data.table import Table
-from skswarm.core.files import drafted
+from skswarm.core.files import drafted, write_files
 from skswarm.core.messages import listing
+from skswarm.io.model_file.document import dumps, load
 from skswarm.io.tables import header
+from skswarm.kinds import kind_of, methods
+from skswarm.report.networks.text import network_text
 from skswarm.report.wording import count
 
 Edge = tuple[str | None, str | None]
@@ -37,21 +38,33 @@ _ANY = "*"
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkJob(Job[Path]):
-    """``flags`` gives each flag's parameter and value, and ``edges`` each flag's edges as typed."""
+class NetworkJob(NetworkOptions, Job[Path]):
+    def run(self) -> None:
+        model = self._fitted()
+        files = contents(
+            (self.output, lambda: dumps(model)),
+            (self.report, lambda: kind_of(model).report(model, self.data.name)),
+        )
+        if self.plot is not None:
+            files[self.plot] = _picture(model, self.plot.suffix.lower())
+        write_files(files, private=[self.output])  # An exact count can be one row.
+        print_result([network_text(model).rstrip("\n"), "\n"])
 
-    method: str
-    flags: Mapping[str, tuple[str, Any]]
-    edges: Mapping[str, Sequence[str]]
-    start: Path | None
-
-    def run(self) -> Any:
-        model = getattr(bayes, METHODS[find_method(self.method, METHODS)])()
-        model.set_params(random_state=self.seed, n_jobs=self.jobs)
-        settings = parse_settings(self.settings, model.get_params(deep=False))
-        for flag, (parameter, value) in self.flags.items():
-            set_by_flag(settings, flag, parameter, value)
-        typed = {flag: [parse_edge(e, flag) for e in own] for flag, own in self.edges.items()}
+    def _fitted(self) -> Any:
+        model = new_estimator(self.method, methods("network"))
+        flags = {
+            "--scoring": ("scoring", self.scoring),
+            "--max-parents": ("max_parents", self.max_parents),
+            "--max-time": ("max_time", self.max_time),
+            "--bins": ("n_bins", self.bins),
+        }
+        settings = self._parameters(model, flags)
+        given = {
+            "--require": self.require,
+            "--forbid": self.forbid,
+            "--start-edge": self.start_edge,
+        }
+        typed = {flag: [parse_edge(e, flag) for e in own or ()] for flag, own in given.items()}
         saved = self._saved_edges()
         table = read_ordered(self.data, self.options, self._checked_orders())
 
@@ -99,7 +112,7 @@ class NetworkJob(Job[Path]):
         if self.start is None:
             return []
         with blaming("--start"):
-            if not is_network(saved := load_model(self.start)):
+            if kind_of(saved := load(self.start)).command != "network":
                 raise ValueError(f"{self.start} holds no network.")
         return list(saved.edges_)
 
@@ -114,7 +127,7 @@ class NetworkJob(Job[Path]):
         return [(own[x], own[y]) for x, y in saved if x in own and y in own]
 
 
-def picture(model: Any, suffix: str) -> bytes:
+def _picture(model: Any, suffix: str) -> bytes:
     import matplotlib.pyplot as plt
 
     from skswarm.report import plot_network

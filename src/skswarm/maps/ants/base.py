@@ -1,53 +1,39 @@
-"""What the published ant maps share: their parameters, and a fit from scatter to atlas."""
+"""What the published ant maps share: their parameters, and a fit from scatter to fitted map."""
 
 import math
-import textwrap
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from inspect import cleandoc
 
 import numpy as np
 
+from skswarm.core.docstrings import shared_docs
 from skswarm.core.grid import MAX_CELLS, Grid
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, optional, whole
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.parameters import optional, whole
+from skswarm.core.search import PROGRESS_DOC, leave_record
 from skswarm.maps.ants.board import Board
-from skswarm.maps.ants.colony import Colony, run, set_out
-from skswarm.maps.base import MAP_PARAMETERS, BaseMap
+from skswarm.maps.ants.sorting import Sorter, run, set_out
+from skswarm.maps.base import SPACE_DOC, SortingMap
 from skswarm.maps.fitted_map import FittedMap, by_size
 from skswarm.maps.items import Items, distinct
+from skswarm.maps.landscape.item_umatrix import item_umatrix
 
-ANT_MAP_PARAMETERS = {
-    **MAP_PARAMETERS,
-    **{name: SEARCH_PARAMETERS[name] for name in ("max_iter", "max_time", "callback")},
-    "n_steps": optional(whole(1, 10**9)),
-    "n_snapshots": whole(0, 10_000),
-}
+ANT_MAP_PARAMETERS = {**SortingMap._PARAMETERS, "n_steps": optional(whole(1, 10**9))}
 # ATTA's tries for one pick-up grow as the radius to the fourth, and Ctrl-C has to wait for them.
 RADIUS = whole(1, 20)
 _MOST_STEPS = 2**62  # kernels count in 64 bits
 
-_SHARED_DOC = """\
-    metric : {"auto", "euclidean", "cosine", "gower", "precomputed"}, default="auto"
-        "auto" is Euclidean for numbers, Gower's for mixed tables and cosine for sparse vectors.
-    scale : {"auto", "standard", "range"}, optional
-        How numeric columns are scaled. By default they are taken as given.
-    categorical_features : list of str, int or bool, optional
-        The numeric columns that hold codes.
+_SHARED_DOC = """
     max_iter : int, default=100
         The iterations, each of ``n_steps`` steps for every ant.
     max_time : float, optional
         Seconds after which the sorting stops. The result then depends on timing.
-    callback : callable, optional
-        Called after each iteration with an object that has ``iteration``, ``max_iter``, ``best``
-        (the latest of ``history_``), ``n_evals`` and ``seconds``. Returning True stops the run.
     n_snapshots : int, default=0
         How many states of the map to keep for an animation. The result does not depend on it.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, default=-1
         Threads for placing new rows. The ants act in turn, on one.
-    verbose : int, default=0
-        Print each iteration to standard error.
 
     Attributes
     ----------
@@ -67,28 +53,14 @@ _SHARED_DOC = """\
     stop_reason_ : {"max_iter", "max_time", "callback", "converged"}
         "converged" means that there was nothing to sort: all rows are equal.
 """
+documented = shared_docs(shared="\n".join(map(cleandoc, [SPACE_DOC, PROGRESS_DOC, _SHARED_DOC])))
 
 
-class AntMap(BaseMap):
+@dataclass(kw_only=True, eq=False, repr=False)
+class AntMap(SortingMap):
     """A subclass says how large its grid is, sets up its colony, and reads clusters off the map."""
 
-    _PARAMETERS: ClassVar[dict[str, Allowed]] = ANT_MAP_PARAMETERS
-    normalize: str | None = "max"
-    grid_shape: Any
-    n_steps: int | None
-    max_iter: int
-    max_time: float | None
-    callback: Callback | None
-    n_snapshots: int
-    random_state: Any
-    verbose: int
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if cls.__doc__:
-            indent = "    " if "\n    {shared}" in cls.__doc__ else ""  # Python 3.13 strips it
-            shared = textwrap.indent(textwrap.dedent(_SHARED_DOC), indent)
-            cls.__doc__ = cls.__doc__.replace(indent + "{shared}\n", shared)
+    n_steps: int | None = None
 
     def _side(self, n_items: int) -> int:
         """The default grid's side, as Handl, Knowles and Dorigo (2006) suggest it."""
@@ -98,14 +70,17 @@ class AntMap(BaseMap):
         """The steps of all ants together in one iteration."""
         raise NotImplementedError
 
-    def _colony(self, board: Board, n_steps: int, rng: np.random.Generator) -> Colony:
+    def _sorter(self, board: Board, n_steps: int, rng: np.random.Generator) -> Sorter:
         """Ants that will take ``n_steps`` steps in all."""
         raise NotImplementedError
 
     def _retrieve(
-        self, items: Items, grid: Grid, cells: np.ndarray, colony: Colony
+        self, items: Items, grid: Grid, cells: np.ndarray, sorter: Sorter
     ) -> tuple[np.ndarray, np.ndarray]:
         """The landscape, and each item's cluster."""
+        return item_umatrix(items, grid, cells), self._clusters(grid, cells, sorter)
+
+    def _clusters(self, grid: Grid, cells: np.ndarray, sorter: Sorter) -> np.ndarray:
         raise NotImplementedError
 
     def _begin_stream(
@@ -114,26 +89,25 @@ class AntMap(BaseMap):
         """A map with ``partial_fit`` starts its memory here."""
 
     def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
-        monitor = Monitor(int(self.max_iter), self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         first, item_of_row = distinct(rows)
         items = rows.take(first)
         grid = self._grid(items.n_items)
         seed = root_seed(self.random_state)
         rng = np.random.default_rng(seed)
-        board = set_out(items, grid, self.normalize, rng)
+        board = set_out(items, grid, getattr(self, "normalize", "max"), rng)
         steps = self._iteration_steps(items.n_items)
-        colony = self._colony(board, min(steps * monitor.max_iter, _MOST_STEPS), rng)
+        sorter = self._sorter(board, min(steps * monitor.max_iter, _MOST_STEPS), rng)
         if items.n_items == 1:
             monitor.stop_reason = "converged"
-        snapshots = run(board, colony, steps, monitor, int(self.n_snapshots))
+        snapshots = run(board, sorter, steps, monitor, int(self.n_snapshots))
 
         cells = grid.cells(board.places)
-        heights, labels = self._retrieve(items, grid, cells, colony)
+        heights, labels = self._retrieve(items, grid, cells, sorter)
         labels = by_size(labels, np.bincount(item_of_row))
         self._begin_stream(seed, np.bincount(item_of_row), labels)
         self.snapshots_ = snapshots[:, item_of_row]
-        self.history_, self.n_iter_ = monitor.history, monitor.n_iter
-        self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
+        leave_record(self, monitor)
         return (
             FittedMap(grid, items, cells, labels, heights),
             cells[item_of_row],

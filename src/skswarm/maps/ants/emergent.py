@@ -1,33 +1,35 @@
 """Herrmann and Ultsch's emergent ant colony clustering."""
 
 import math
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.grid import Grid
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import SEARCH_PARAMETERS, number, one_of, whole
-from skswarm.core.progress import Callback, Monitor
-from skswarm.maps.ants.arrivals import put_down, read_off
-from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap
+from skswarm.core.progress import Monitor
+from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap, documented
 from skswarm.maps.ants.board import Ants, Board
-from skswarm.maps.ants.colony import Colony, run, set_out
-from skswarm.maps.ants.pick_drop import Rule, settle, sort_without_ants
-from skswarm.maps.ants.walking import Habits, walk
+from skswarm.maps.ants.incremental import place_batch, retrieve_batch
+from skswarm.maps.ants.pick_drop import PickDrop, settle, sort_without_ants
+from skswarm.maps.ants.sorting import Sorter, run, set_out
+from skswarm.maps.ants.walking import Variants, walk
 from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import Items
-from skswarm.maps.som.u_map import coordinates
-from skswarm.maps.som.ustarc import retrieve
+from skswarm.maps.landscape.u_map import coordinates, retrieve
 from skswarm.maps.streams.base import StreamingMap
+from skswarm.maps.streams.batch import Batch
 from skswarm.maps.streams.memory import Memory
-from skswarm.maps.streams.turnover import Turnover
 
 # A batch starts beside its like, and gets this share of the steps that a fit has for as many items.
 _BATCH_EFFORT = 0.25
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class EmergentACC(AntMap, StreamingMap):
     """Ant sorting that heeds only how alike an item's neighbours are, not how many there are.
 
@@ -73,8 +75,18 @@ class EmergentACC(AntMap, StreamingMap):
     - Items still carried at the end are offered to 1,000 random cells by the chance to drop, and
       failing that go beside their most similar item.
     - The paper has no streams. In ``partial_fit``, new items start beside their most similar one,
-      or together in a clearing, and the ants carry only those. See docs/map-streams.md.
+      or together in a clearing, and the ants carry only those. See docs/streams.md.
     """
+
+    objective: str = "emergent"
+    use_ants: bool = True
+    alpha: float = 0.5
+    k1: float = 0.3
+    k2: float = 0.1
+    radius: int = 2
+    normalize: str | None = "mean"
+    n_ants: int = 100
+    memory_size: int = 20_000
 
     _PARAMETERS: ClassVar = {
         **ANT_MAP_PARAMETERS,
@@ -87,72 +99,27 @@ class EmergentACC(AntMap, StreamingMap):
         "memory_size": whole(1, 500_000),
     }
 
-    def __init__(
-        self,
-        *,
-        objective: str = "emergent",
-        use_ants: bool = True,
-        alpha: float = 0.5,
-        k1: float = 0.3,
-        k2: float = 0.1,
-        radius: int = 2,
-        normalize: str | None = "mean",
-        n_ants: int = 100,
-        grid_shape: tuple[int, int] | None = None,
-        n_steps: int | None = None,
-        memory_size: int = 20_000,
-        metric: str = "auto",
-        scale: str | None = None,
-        categorical_features: Any = None,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        n_snapshots: int = 0,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.objective = objective
-        self.use_ants = use_ants
-        self.alpha = alpha
-        self.k1 = k1
-        self.k2 = k2
-        self.radius = radius
-        self.normalize = normalize
-        self.n_ants = n_ants
-        self.grid_shape = grid_shape
-        self.n_steps = n_steps
-        self.memory_size = memory_size
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.n_snapshots = n_snapshots
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _side(self, n_items: int) -> int:
         return max(64, math.ceil(2 * math.sqrt(n_items)))
 
     def _iteration_steps(self, n_items: int) -> int:
         return int(self.n_ants) * int(self.n_steps or max(1000, n_items))
 
-    def _colony(self, board: Board, n_steps: int, rng: np.random.Generator) -> Colony:
+    def _sorter(self, board: Board, n_steps: int, rng: np.random.Generator) -> Sorter:
         constants = float(self.alpha), int(self.radius), float(self.k1), float(self.k2)
-        rule = Rule(*constants, counts_density=self.objective == "traditional", smooth_drop=True)
+        rule = PickDrop(
+            *constants, counts_density=self.objective == "traditional", smooth_drop=True
+        )
         if not self.use_ants:
-            return Colony(partial(sort_without_ants, board, rule))
+            return Sorter(partial(sort_without_ants, board, rule))
         ants = Ants.scattered(board, self.n_ants, rng)
-        habits = Habits.of(board, speeds=np.ones(self.n_ants, np.int64))
-        return Colony(
-            partial(walk, board, ants, rule, habits), ants, settle=partial(settle, board, rule)
+        variants = Variants.of(board, speeds=np.ones(self.n_ants, np.int64))
+        return Sorter(
+            partial(walk, board, ants, rule, variants), ants, settle=partial(settle, board, rule)
         )
 
     def _retrieve(
-        self, items: Items, grid: Grid, cells: np.ndarray, colony: Colony
+        self, items: Items, grid: Grid, cells: np.ndarray, sorter: Sorter
     ) -> tuple[np.ndarray, np.ndarray]:
         return retrieve(items, grid, cells)
 
@@ -162,18 +129,18 @@ class EmergentACC(AntMap, StreamingMap):
         self._memory = Memory.begin(seed, counts, labels, self.memory_size)
 
     def _follow(
-        self, turnover: Turnover, monitor: Monitor, rng: np.random.Generator, map_: Map
+        self, batch: Batch, monitor: Monitor, rng: np.random.Generator, map_: Map
     ) -> tuple[FittedMap, None]:
-        items, grid, vectors = turnover.items, turnover.grid, coordinates(turnover.items)
-        cells, hosts, parties = put_down(turnover, vectors, rng, map_)
-        board = set_out(items, grid, self.normalize, rng, cells)._replace(n_fixed=turnover.n_old)
-        if not (n_new := items.n_items - turnover.n_old):
+        items, grid, vectors = batch.items, batch.grid, coordinates(batch.items)
+        cells, hosts, parties = place_batch(batch, vectors, rng, map_)
+        board = set_out(items, grid, self.normalize, rng, cells)._replace(n_fixed=batch.n_old)
+        if not (n_new := items.n_items - batch.n_old):
             monitor.stop_reason = "converged"
         n_steps = self._iteration_steps(items.n_items) * int(self.max_iter)
         n_steps = math.ceil(n_steps * _BATCH_EFFORT * n_new / items.n_items)
         # A last load goes beside its like, where a random cell would tear it from its cluster.
-        colony = self._colony(board, n_steps, rng)._replace(settle=lambda item: False)
-        run(board, colony, math.ceil(n_steps / max(monitor.max_iter, 1)), monitor, 0)
+        sorter = self._sorter(board, n_steps, rng)._replace(settle=lambda item: False)
+        run(board, sorter, math.ceil(n_steps / max(monitor.max_iter, 1)), monitor, 0)
         cells = grid.cells(board.places)
-        heights, labels = read_off(turnover, vectors, cells, hosts, parties)
+        heights, labels = retrieve_batch(batch, vectors, cells, hosts, parties)
         return FittedMap(grid, items, cells, labels, heights), None

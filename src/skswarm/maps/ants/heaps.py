@@ -1,11 +1,10 @@
 """Clusters from where items lie on the grid, without a look at the items themselves."""
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
-from scipy.sparse.csgraph import connected_components
 
 from skswarm.core.grid import Grid
+from skswarm.maps.graph import components
 
 _MOST_LINKED = 2000
 
@@ -19,7 +18,7 @@ def heaps(grid: Grid, cells: np.ndarray, reach: float) -> np.ndarray:
     first, second = grid.tree(cells).query_pairs(reach, output_type="ndarray").T
     gaps = grid.distances(cells[first], cells[second])
     certain = 2 * gaps <= reach  # no weight is above two
-    labels = _components(len(cells), first[certain], second[certain])
+    labels = components(len(cells), np.c_[first[certain], second[certain]])
     while True:
         between = labels[first] != labels[second]
         first, second, gaps = first[between], second[between], gaps[between]
@@ -31,7 +30,7 @@ def heaps(grid: Grid, cells: np.ndarray, reach: float) -> np.ndarray:
         if not len(links):
             return labels
         links = links[np.unique(small[links], return_index=True)[1]]
-        labels = _components(len(sizes), small[links], large[links])[labels]
+        labels = components(len(sizes), np.c_[small[links], large[links]])[labels]
 
 
 def complete_link(grid: Grid, cells: np.ndarray, n_clusters: int) -> np.ndarray:
@@ -44,8 +43,3 @@ def complete_link(grid: Grid, cells: np.ndarray, n_clusters: int) -> np.ndarray:
         tree = linkage(grid.distances(linked[first], linked[second]), "complete")
         labels = cut_tree(tree, n_clusters)[:, 0]
     return labels[grid.tree(linked).query(grid.points(cells))[1]]
-
-
-def _components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    links = sparse.coo_array((np.ones(len(first), bool), (first, second)), (count, count))
-    return connected_components(links, directed=False)[1]

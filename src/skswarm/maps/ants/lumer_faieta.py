@@ -1,23 +1,23 @@
 """Lumer and Faieta's ant sorting, and its variants."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import SEARCH_PARAMETERS, number, one_of, optional, whole
-from skswarm.core.progress import Callback
-from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap
+from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, RADIUS, AntMap, documented
 from skswarm.maps.ants.board import Ants, Board
-from skswarm.maps.ants.colony import Colony
 from skswarm.maps.ants.heaps import heaps
-from skswarm.maps.ants.pick_drop import Rule, settle
-from skswarm.maps.ants.walking import Habits, walk
-from skswarm.maps.item_umatrix import relief
-from skswarm.maps.items import Items
+from skswarm.maps.ants.pick_drop import PickDrop, settle
+from skswarm.maps.ants.sorting import Sorter
+from skswarm.maps.ants.walking import Variants, walk
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class LumerFaieta(AntMap):
     """Ants walk at random, pick up items that lie among unlike ones, and drop them among like ones.
 
@@ -86,6 +86,20 @@ class LumerFaieta(AntMap):
       ``2 * radius + 1`` cells.
     """
 
+    alpha: float = 0.5
+    k1: float = 0.1
+    k2: float = 0.15
+    radius: int = 1
+    probabilities: str = "lumer-faieta"
+    normalize: str | None = "mean"
+    max_speed: int = 1
+    ant_memory: int = 0
+    switch_after: int | None = None
+    capacity: int = 1
+    use_pheromone: bool = False
+    evaporation: float = 0.5
+    n_ants: int = 10
+
     _PARAMETERS: ClassVar = {
         **ANT_MAP_PARAMETERS,
         **dict.fromkeys(("alpha", "k1", "k2"), number(above=0)),
@@ -101,82 +115,27 @@ class LumerFaieta(AntMap):
         "n_ants": SEARCH_PARAMETERS["n_ants"],
     }
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.5,
-        k1: float = 0.1,
-        k2: float = 0.15,
-        radius: int = 1,
-        probabilities: str = "lumer-faieta",
-        normalize: str | None = "mean",
-        max_speed: int = 1,
-        ant_memory: int = 0,
-        switch_after: int | None = None,
-        capacity: int = 1,
-        use_pheromone: bool = False,
-        evaporation: float = 0.5,
-        n_ants: int = 10,
-        grid_shape: tuple[int, int] | None = None,
-        n_steps: int | None = None,
-        metric: str = "auto",
-        scale: str | None = None,
-        categorical_features: Any = None,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        n_snapshots: int = 0,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.k1 = k1
-        self.k2 = k2
-        self.radius = radius
-        self.probabilities = probabilities
-        self.normalize = normalize
-        self.max_speed = max_speed
-        self.ant_memory = ant_memory
-        self.switch_after = switch_after
-        self.capacity = capacity
-        self.use_pheromone = use_pheromone
-        self.evaporation = evaporation
-        self.n_ants = n_ants
-        self.grid_shape = grid_shape
-        self.n_steps = n_steps
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.n_snapshots = n_snapshots
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _iteration_steps(self, n_items: int) -> int:
         return int(self.n_ants) * int(self.n_steps or max(10_000, 10 * n_items))
 
-    def _colony(self, board: Board, n_steps: int, rng: np.random.Generator) -> Colony:
+    def _sorter(self, board: Board, n_steps: int, rng: np.random.Generator) -> Sorter:
         constants = float(self.alpha), int(self.radius), float(self.k1), float(self.k2)
-        rule = Rule(*constants, counts_density=True, smooth_drop=self.probabilities == "deneubourg")
+        rule = PickDrop(
+            *constants, counts_density=True, smooth_drop=self.probabilities == "deneubourg"
+        )
         ants = Ants.scattered(board, self.n_ants, rng, self.capacity)
         speeds = rng.integers(1, int(self.max_speed) + 1, self.n_ants)
-        habits = Habits.of(
+        variants = Variants.of(
             board, speeds, self.max_speed, self.ant_memory, self.switch_after, self.use_pheromone
         )
-        trail = habits.pheromone
+        trail = variants.pheromone
         self.pheromone_ = trail if self.use_pheromone else None
-        return Colony(
-            partial(walk, board, ants, rule, habits),
+        return Sorter(
+            partial(walk, board, ants, rule, variants),
             ants,
             settle=partial(settle, board, rule),
             start_iteration=partial(np.multiply, trail, 1 - self.evaporation, out=trail),
         )
 
-    def _retrieve(
-        self, items: Items, grid: Grid, cells: np.ndarray, colony: Colony
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return relief(items, grid, cells), heaps(grid, cells, 2 * int(self.radius) + 1)
+    def _clusters(self, grid: Grid, cells: np.ndarray, sorter: Sorter) -> np.ndarray:
+        return heaps(grid, cells, 2 * int(self.radius) + 1)

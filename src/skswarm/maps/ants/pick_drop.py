@@ -12,7 +12,7 @@ from skswarm.maps.ants.board import Board, lift, perceive, put, random_free_cell
 _MOST_TRIES = 1000
 
 
-class Rule(NamedTuple):
+class PickDrop(NamedTuple):
     alpha: float
     radius: int
     k1: float
@@ -22,7 +22,9 @@ class Rule(NamedTuple):
 
 
 @inline_kernel
-def fitness(board: Board, rule: Rule, tolerance: float, item: int, row: int, column: int) -> float:
+def fitness(
+    board: Board, rule: PickDrop, tolerance: float, item: int, row: int, column: int
+) -> float:
     """Equation 13, with alpha multiplied by an ant's ``tolerance``."""
     count, total, _ = perceive(board, item, row, column, rule.radius)
     divisor = (2 * rule.radius + 1) ** 2 if rule.counts_density else max(count, 1)
@@ -30,36 +32,40 @@ def fitness(board: Board, rule: Rule, tolerance: float, item: int, row: int, col
 
 
 @inline_kernel
-def pick_chance(rule: Rule, f: float) -> float:
+def pick_probability(rule: PickDrop, f: float) -> float:
     return (rule.k1 / (rule.k1 + f)) ** 2
 
 
 @inline_kernel
-def drop_chance(rule: Rule, f: float) -> float:
+def drop_probability(rule: PickDrop, f: float) -> float:
     if rule.smooth_drop:
         return (f / (rule.k2 + f)) ** 2
     return 2 * f if f < rule.k2 else 1.0
 
 
 @kernel
-def sort_without_ants(board: Board, rule: Rule, start: int, stop: int) -> None:
+def sort_without_ants(board: Board, rule: PickDrop, start: int, stop: int) -> None:
     """Move a random item to a random free cell, if an ant would both lift it and drop it there."""
     for _ in range(start, stop):
         item, row, column = random_item(board)
-        if uniform(board.stream) < pick_chance(rule, fitness(board, rule, 1.0, item, row, column)):
+        if uniform(board.stream) < pick_probability(
+            rule, fitness(board, rule, 1.0, item, row, column)
+        ):
             row, column = random_free_cell(board)
             f = fitness(board, rule, 1.0, item, row, column)
-            if uniform(board.stream) < drop_chance(rule, f):
+            if uniform(board.stream) < drop_probability(rule, f):
                 lift(board, item)
                 put(board, item, row, column)
 
 
 @kernel
-def settle(board: Board, rule: Rule, item: int) -> bool:
+def settle(board: Board, rule: PickDrop, item: int) -> bool:
     """Offer a carried item to random free cells, and say whether one took it."""
     for _ in range(_MOST_TRIES):
         row, column = random_free_cell(board)
-        if uniform(board.stream) < drop_chance(rule, fitness(board, rule, 1.0, item, row, column)):
+        if uniform(board.stream) < drop_probability(
+            rule, fitness(board, rule, 1.0, item, row, column)
+        ):
             put(board, item, row, column)
             return True
     return False

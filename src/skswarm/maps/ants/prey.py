@@ -1,22 +1,37 @@
 """Giraldo, Lozano and Quijano's map by foraging theory."""
 
+import math
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from skswarm.core.grid import Grid
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.parameters import SEARCH_PARAMETERS, number, optional, whole
-from skswarm.core.progress import Callback
-from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, AntMap
-from skswarm.maps.ants.board import Ants, Board
-from skswarm.maps.ants.colony import Colony
-from skswarm.maps.ants.foraging import Foragers, forage
+from skswarm.maps.ants.base import ANT_MAP_PARAMETERS, AntMap, documented
+from skswarm.maps.ants.board import (
+    EMPTY,
+    Ants,
+    Board,
+    apart,
+    lift,
+    put,
+    random_free_cell,
+    random_item,
+    wrap,
+)
 from skswarm.maps.ants.heaps import complete_link, heaps
-from skswarm.maps.item_umatrix import relief
-from skswarm.maps.items import Items
+from skswarm.maps.ants.sorting import Sorter
+
+PICKING, DROPPING = 0, 1
+# The share of a forager's estimate of the encounter rates that each encounter replaces.
+_LEARNING_RATE = 0.005
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class PreyModel(AntMap):
     """Foragers move the items that optimal foraging theory says are worth their time.
 
@@ -62,6 +77,13 @@ class PreyModel(AntMap):
     - Items still carried at the end go beside their most similar item.
     """
 
+    n_clusters: int | None = None
+    n_types: int = 100
+    n_neighbors: int = 9
+    handling_time: float = 1.0
+    alpha: float = 1.0
+    n_ants: int = 3
+
     _PARAMETERS: ClassVar = {
         **ANT_MAP_PARAMETERS,
         **dict.fromkeys(("alpha", "handling_time"), number(above=0)),
@@ -71,51 +93,10 @@ class PreyModel(AntMap):
         "n_ants": SEARCH_PARAMETERS["n_ants"],
     }
 
-    def __init__(
-        self,
-        *,
-        n_clusters: int | None = None,
-        n_types: int = 100,
-        n_neighbors: int = 9,
-        handling_time: float = 1.0,
-        alpha: float = 1.0,
-        n_ants: int = 3,
-        grid_shape: tuple[int, int] | None = None,
-        n_steps: int | None = None,
-        metric: str = "auto",
-        scale: str | None = None,
-        categorical_features: Any = None,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        n_snapshots: int = 0,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_types = n_types
-        self.n_neighbors = n_neighbors
-        self.handling_time = handling_time
-        self.alpha = alpha
-        self.n_ants = n_ants
-        self.grid_shape = grid_shape
-        self.n_steps = n_steps
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.n_snapshots = n_snapshots
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _iteration_steps(self, n_items: int) -> int:
         return int(self.n_ants) * int(self.n_steps) if self.n_steps else max(5000, 20 * n_items)
 
-    def _colony(self, board: Board, n_steps: int, rng: np.random.Generator) -> Colony:
+    def _sorter(self, board: Board, n_steps: int, rng: np.random.Generator) -> Sorter:
         count = min(int(self.n_ants), max(1, len(board.places) // 4))
         ants = Ants.scattered(board, count, rng)
         n_neighbours = int(self.n_neighbors)
@@ -128,11 +109,81 @@ class PreyModel(AntMap):
             full_weight=float(np.sum(1 / closest)),
             alpha=float(self.alpha),
         )
-        return Colony(partial(forage, board, ants, state), ants)
+        return Sorter(partial(forage, board, ants, state), ants)
 
-    def _retrieve(
-        self, items: Items, grid: Grid, cells: np.ndarray, colony: Colony
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _clusters(self, grid: Grid, cells: np.ndarray, sorter: Sorter) -> np.ndarray:
         if self.n_clusters is None:
-            return relief(items, grid, cells), heaps(grid, cells, 5)
-        return relief(items, grid, cells), complete_link(grid, cells, int(self.n_clusters))
+            return heaps(grid, cells, 5)
+        return complete_link(grid, cells, int(self.n_clusters))
+
+
+class Foragers(NamedTuple):
+    rates: np.ndarray  # [ant, PICKING or DROPPING, type]: encounters a step
+    handling: np.ndarray  # [type]: rising. Every type yields one unit of energy.
+    n_neighbours: int
+    full_weight: float  # of so many neighbours, packed as closely as they can be
+    alpha: float
+
+
+@inline_kernel
+def diet(rates: np.ndarray, handling: np.ndarray) -> int:
+    """How many of the best types are worth taking (Stephens and Krebs 1986)."""
+    energy, time = 0.0, 1.0
+    for kind in range(len(rates) - 1):
+        energy += rates[kind]
+        time += rates[kind] * handling[kind]
+        if energy * handling[kind + 1] > time:
+            return kind + 1
+    return len(rates)
+
+
+@inline_kernel
+def similarity(board: Board, state: Foragers, item: int, row: int, column: int) -> float:
+    """From 0 to 1, over the smallest square around a cell that holds enough other items."""
+    n_rows, n_columns = board.occupants.shape
+    board.n_evals[0] += 1
+    count, total = 0, 0.0
+    for radius in range(1, (min(n_rows, n_columns) + 1) // 2):
+        for down in range(-radius, radius + 1):
+            r = wrap(row + down, n_rows)
+            for across in range(-radius, radius + 1, 1 if abs(down) == radius else 2 * radius):
+                other = board.occupants[r, wrap(column + across, n_columns)]
+                if other != EMPTY:
+                    likeness = 1 - apart(board, item, other) / state.alpha
+                    total += likeness / math.sqrt(down**2 + across**2)
+                    count += 1
+        if count >= state.n_neighbours:
+            # The last ring may bring more than were asked for, which must not count as likeness.
+            total *= state.n_neighbours / count
+            break
+    return max(0.0, min(1.0, total / state.full_weight))
+
+
+@kernel
+def forage(board: Board, ants: Ants, state: Foragers, start: int, stop: int) -> None:
+    n_types = len(state.handling)
+    for step in range(start, stop):
+        ant = step % len(ants.places)
+        item = ants.loads[ant, 0]
+        if item == EMPTY:
+            mode = PICKING
+            item, row, column = random_item(board)
+        else:
+            mode = DROPPING
+            row, column = random_free_cell(board)
+        ants.places[ant, 0], ants.places[ant, 1] = row, column
+        alike = similarity(board, state, item, row, column)
+        kind = min(n_types - 1, int(n_types * (alike if mode == PICKING else 1 - alike)))
+
+        rates = state.rates[ant, mode]
+        for other in range(n_types):
+            # The floor keeps a type that is never met from decaying into slow, subnormal floats.
+            rates[other] = max(rates[other] * (1 - _LEARNING_RATE), 1e-30)
+        rates[kind] += _LEARNING_RATE
+        if kind < diet(rates, state.handling):
+            if mode == PICKING:
+                lift(board, item)
+                ants.loads[ant, 0] = item
+            else:
+                put(board, item, row, column)
+                ants.loads[ant, 0] = EMPTY

@@ -1,4 +1,4 @@
-"""Lumer and Faieta's loop: ants walk, pick up and drop. Its variants are the ants' habits."""
+"""Lumer and Faieta's loop: ants walk, pick up and drop. Its variants share the loop."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,13 @@ import numpy as np
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
 from skswarm.maps.ants.board import EMPTY, Ants, Board, apart, put, wrap
-from skswarm.maps.ants.pick_drop import Rule, drop_chance, fitness, pick_chance
+from skswarm.maps.ants.pick_drop import PickDrop, drop_probability, fitness, pick_probability
 
 TRAILING, FORAGING = 0, 1
 NEVER = 2**62
 
 
-class Habits(NamedTuple):
+class Variants(NamedTuple):
     """A variant that is not in use has an empty array."""
 
     speeds: np.ndarray  # [ant]
@@ -32,8 +32,8 @@ class Habits(NamedTuple):
         memory: int = 0,
         switch_after: int | None = None,
         pheromone: bool = False,
-    ) -> "Habits":
-        return Habits(
+    ) -> "Variants":
+        return Variants(
             speeds,
             1 + (speeds - 1) / max_speed,
             np.full((len(speeds), memory, 3), EMPTY),
@@ -45,36 +45,38 @@ class Habits(NamedTuple):
 
 
 @kernel
-def walk(board: Board, ants: Ants, rule: Rule, habits: Habits, start: int, stop: int) -> None:
+def walk(
+    board: Board, ants: Ants, rule: PickDrop, variants: Variants, start: int, stop: int
+) -> None:
     """Algorithm 6 of Martens, Baesens and Fawcett (2011)."""
     for _ in range(start, stop):
         ant = randint(board.stream, len(ants.places))
-        row, column = _step(board, ants, habits, ant)
+        row, column = _step(board, ants, variants, ant)
         ants.places[ant, 0], ants.places[ant, 1] = row, column
-        habits.idle[ant] += 1
+        variants.idle[ant] += 1
         if board.occupants[row, column] == EMPTY:
-            acted = _try_drop(board, ants, rule, habits, ant, row, column)
+            acted = _try_drop(board, ants, rule, variants, ant, row, column)
         else:
-            acted = _try_pick(board, ants, rule, habits, ant, row, column)
+            acted = _try_pick(board, ants, rule, variants, ant, row, column)
         if acted:
-            habits.idle[ant] = 0
-            habits.goals[ant] = _recall(board, habits, ant, ants.loads[ant, 0])
-        if len(habits.pheromone):
-            _mark(habits.pheromone, row, column, ants.loads[ant, 0] != EMPTY, acted)
+            variants.idle[ant] = 0
+            variants.goals[ant] = _recall(board, variants, ant, ants.loads[ant, 0])
+        if len(variants.pheromone):
+            _mark(variants.pheromone, row, column, ants.loads[ant, 0] != EMPTY, acted)
 
 
 @inline_kernel
 def _try_pick(
-    board: Board, ants: Ants, rule: Rule, habits: Habits, ant: int, row: int, column: int
+    board: Board, ants: Ants, rule: PickDrop, variants: Variants, ant: int, row: int, column: int
 ) -> bool:
     item = board.occupants[row, column]
     if item < board.n_fixed:
         return False
     for slot in range(ants.loads.shape[1]):
         if ants.loads[ant, slot] == EMPTY:
-            if habits.idle[ant] <= habits.switch_after:
-                f = fitness(board, rule, habits.tolerances[ant], item, row, column)
-                if uniform(board.stream) >= pick_chance(rule, f):
+            if variants.idle[ant] <= variants.switch_after:
+                f = fitness(board, rule, variants.tolerances[ant], item, row, column)
+                if uniform(board.stream) >= pick_probability(rule, f):
                     return False
             ants.loads[ant, slot], board.occupants[row, column] = item, EMPTY
             return True
@@ -85,17 +87,17 @@ def _try_pick(
 
 @inline_kernel
 def _try_drop(
-    board: Board, ants: Ants, rule: Rule, habits: Habits, ant: int, row: int, column: int
+    board: Board, ants: Ants, rule: PickDrop, variants: Variants, ant: int, row: int, column: int
 ) -> bool:
     capacity = ants.loads.shape[1]
     for slot in range(capacity):
         item = ants.loads[ant, slot]
         if item == EMPTY:
             break
-        f = fitness(board, rule, habits.tolerances[ant], item, row, column)
-        if uniform(board.stream) < drop_chance(rule, f):
+        f = fitness(board, rule, variants.tolerances[ant], item, row, column)
+        if uniform(board.stream) < drop_probability(rule, f):
             put(board, item, row, column)
-            remember(habits.memories, ant, item, row, column)
+            remember(variants.memories, ant, item, row, column)
             for later in range(slot + 1, capacity):
                 ants.loads[ant, later - 1] = ants.loads[ant, later]
             ants.loads[ant, capacity - 1] = EMPTY
@@ -104,22 +106,22 @@ def _try_drop(
 
 
 @inline_kernel
-def _step(board: Board, ants: Ants, habits: Habits, ant: int) -> tuple[int, int]:
-    row, column, speed = ants.places[ant, 0], ants.places[ant, 1], habits.speeds[ant]
-    goal = habits.goals[ant]
+def _step(board: Board, ants: Ants, variants: Variants, ant: int) -> tuple[int, int]:
+    row, column, speed = ants.places[ant, 0], ants.places[ant, 1], variants.speeds[ant]
+    goal = variants.goals[ant]
     if goal != EMPTY:
-        goal_row, goal_column = habits.memories[ant, goal, 1], habits.memories[ant, goal, 2]
+        goal_row, goal_column = variants.memories[ant, goal, 1], variants.memories[ant, goal, 2]
         row = _towards(row, goal_row, speed, board.occupants.shape[0])
         column = _towards(column, goal_column, speed, board.occupants.shape[1])
         if row == goal_row and column == goal_column:
-            habits.goals[ant] = EMPTY
+            variants.goals[ant] = EMPTY
         return row, column
     r, c = _random_step(board, row, column, speed)
-    if len(habits.pheromone):
+    if len(variants.pheromone):
         kind = TRAILING if ants.loads[ant, 0] == EMPTY else FORAGING
         other_r, other_c = _random_step(board, row, column, speed)
-        pull = 1 + habits.pheromone[kind, r, c]
-        other_pull = 1 + habits.pheromone[kind, other_r, other_c]
+        pull = 1 + variants.pheromone[kind, r, c]
+        other_pull = 1 + variants.pheromone[kind, other_r, other_c]
         if uniform(board.stream) * (pull + other_pull) < other_pull:
             return other_r, other_c
     return r, c
@@ -151,11 +153,11 @@ def remember(memories: np.ndarray, ant: int, item: int, row: int, column: int) -
 
 
 @inline_kernel
-def _recall(board: Board, habits: Habits, ant: int, item: int) -> int:
+def _recall(board: Board, variants: Variants, ant: int, item: int) -> int:
     """The slot of the remembered item that is most like this one."""
     best, least = EMPTY, np.inf
-    for slot in range(habits.memories.shape[1]):
-        other = habits.memories[ant, slot, 0]
+    for slot in range(variants.memories.shape[1]):
+        other = variants.memories[ant, slot, 0]
         # An ant that recalled the item itself would only carry it back.
         if item != EMPTY and other != EMPTY and other != item:
             distance = apart(board, item, other)

@@ -1,7 +1,7 @@
 """The emergent self-organizing map: a batch map with thousands of units."""
 
 import math
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
@@ -11,29 +11,28 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from skswarm.core.data.validation import refuse_above
-from skswarm.core.fitting import unfitted_on_failure
+from skswarm.core.fitting import forget, unfitted_on_failure
 from skswarm.core.grid import Grid
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import (
-    SEARCH_PARAMETERS,
     check_parameters,
     number,
     one_of,
     optional,
     whole,
 )
-from skswarm.core.partitions.table import PartitionedTable, is_partitioned
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.search import CONTROL_PARAMETERS, SearchEstimator, leave_record
 from skswarm.distributed.predictions import by_partition, check_columns
-from skswarm.maps.base import MAP_PARAMETERS, BaseMap
+from skswarm.distributed.table import PartitionedTable, is_partitioned
+from skswarm.maps.base import MAP_PARAMETERS, BaseMap, documented
 from skswarm.maps.fitted_map import FittedMap, by_size
 from skswarm.maps.items import EUCLIDEAN, INCOMPLETE, Items, distinct
+from skswarm.maps.landscape.umatrix import u_heights
+from skswarm.maps.landscape.watershed import cluster_units
 from skswarm.maps.neighbours import nearest
-from skswarm.maps.som.esom_batch import Training, train
-from skswarm.maps.som.immersion import cluster_units
+from skswarm.maps.som.batch import Training, train
 from skswarm.maps.som.partitioned import PartitionedItems, frame_embedding, frame_labels
-from skswarm.maps.som.umatrix import u_heights
 
 MAX_SIDE = 500
 MAX_UNITS = 65_536
@@ -48,7 +47,9 @@ _NUMBERS_ONLY = (
 )
 
 
-class ESOM(BaseMap):
+@documented
+@dataclass(eq=False, repr=False)
+class ESOM(BaseMap, SearchEstimator):
     """An emergent self-organizing map: Kohonen's batch map on a grid of thousands of units.
 
     In each epoch every row finds its best-matching unit, and every unit becomes the mean of all
@@ -79,18 +80,14 @@ class ESOM(BaseMap):
     scale : {"standard", "range", "auto"}, optional
         How to scale the columns. By default they are taken as given.
     max_iter : int, default=20
-        Epochs.
+        Epochs, which are its iterations.
     max_time : float, optional
         Seconds after which no epoch is begun. The map then stays as smooth as it was.
-    callback : callable, optional
-        Called after each epoch with an object that has ``iteration``, ``max_iter``, ``best``,
-        ``n_evals`` and ``seconds``. Returning True stops the training.
     random_state : int, RandomState or Generator, optional
         One seed gives one map, at any ``n_jobs``.
     n_jobs : int, default=-1
         Threads; -1 is all cores.
-    verbose : int, default=0
-        Print each epoch to standard error.
+    {progress}
 
     Attributes
     ----------
@@ -118,54 +115,33 @@ class ESOM(BaseMap):
     (7, (50, 80, 3))
     """
 
+    grid_shape: tuple[int, int] = (50, 80)
+    _: KW_ONLY
+    toroidal: bool = True
+    hexagonal: bool = False
+    sigma_start: float | None = None
+    sigma_end: float | None = None
+    scale: str | None = None
+    max_iter: int = 20
+
     # A unit is a mean of rows, which only numbers have.
     metric = "auto"
     categorical_features = None
 
     _PARAMETERS: ClassVar = {
         **MAP_PARAMETERS,
+        **CONTROL_PARAMETERS,
         "toroidal": one_of(True, False),
         "hexagonal": one_of(True, False),
         "sigma_start": optional(number(above=0)),
         "sigma_end": optional(number(above=0)),
         "max_iter": whole(1, 1_000_000),
-        "max_time": SEARCH_PARAMETERS["max_time"],
-        "callback": SEARCH_PARAMETERS["callback"],
     }
-
-    def __init__(
-        self,
-        grid_shape: tuple[int, int] = (50, 80),
-        *,
-        toroidal: bool = True,
-        hexagonal: bool = False,
-        sigma_start: float | None = None,
-        sigma_end: float | None = None,
-        scale: str | None = None,
-        max_iter: int = 20,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.grid_shape = grid_shape
-        self.toroidal = toroidal
-        self.hexagonal = hexagonal
-        self.sigma_start = sigma_start
-        self.sigma_end = sigma_end
-        self.scale = scale
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     @property
     def codebook_(self) -> np.ndarray:
         """Each unit's vector in the columns' own units; NaN in a constant or empty column."""
-        space, units = self.space_, self.atlas_.items.values
+        space, units = self.space_, self.fitted_map_.items.values
         position = {column.name: index for index, column in enumerate(self.columns_)}
         codebook = np.full((len(units), len(position)), np.nan)
         codebook[:, [position[c.name] for c in space.columns]] = (
@@ -185,8 +161,7 @@ class ESOM(BaseMap):
     @unfitted_on_failure
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map and cluster an array, or a pandas, Polars or Dask frame."""
-        for name in "atlas_", "labels_", "embedding_", "hits_":
-            self.__dict__.pop(name, None)
+        forget(self)
         if not is_partitioned(X):
             return super().fit(X)
         check_parameters(self, self._PARAMETERS)
@@ -199,12 +174,12 @@ class ESOM(BaseMap):
         rows, training = data.space.table_items(sample), Training(data.statistics, len(table))
         try:
             with thread_map(self.n_jobs) as map_:
-                atlas, _ = self._trained(training, rows, data.means, grid, seed, map_)
-            hits = data.hits(atlas)
+                fitted, _ = self._trained(training, rows, data.means, grid, seed, map_)
+            hits = data.hits(fitted)
         finally:
             data.parts.release()
         self.space_, self.hits_ = data.space, hits.reshape(grid.shape)
-        self.atlas_ = replace(atlas, labels=by_size(atlas.labels, hits))
+        self.fitted_map_ = replace(fitted, labels=by_size(fitted.labels, hits))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -226,9 +201,9 @@ class ESOM(BaseMap):
         return self.fit(X).transform(X) if is_partitioned(X) else super().fit_transform(X)
 
     def _lazily(self, X: Any, place: Any, labels: Any) -> Any:
-        check_is_fitted(self, "atlas_")
+        check_is_fitted(self, "fitted_map_")
         check_columns(self, X)
-        return by_partition(X, partial(place, self.space_, self.atlas_), labels, np.int64)
+        return by_partition(X, partial(place, self.space_, self.fitted_map_), labels, np.int64)
 
     def _absence(self, name: str, method: str) -> AttributeError:
         if not hasattr(self, "hits_"):
@@ -244,8 +219,8 @@ class ESOM(BaseMap):
         grid = _checked_grid(self.grid_shape, self.toroidal, self.hexagonal)
         means = np.nanmean(rows.values, axis=0) if rows.kind == INCOMPLETE else 0.0
         training, seed = Training.of(rows.values, map_), root_seed(self.random_state)
-        atlas, cells = self._trained(training, rows, means, grid, seed, map_)
-        return atlas, cells, atlas.labels[cells]
+        fitted, cells = self._trained(training, rows, means, grid, seed, map_)
+        return fitted, cells, fitted.labels[cells]
 
     def _trained(
         self,
@@ -256,10 +231,10 @@ class ESOM(BaseMap):
         seed: np.random.SeedSequence,
         map_: Map,
     ) -> tuple[FittedMap, np.ndarray]:
-        """The atlas, and the cells of ``rows``, which are all training rows or a sample."""
+        """The fitted map, and the cells of ``rows``, which are all training rows or a sample."""
         n_values = grid.n_cells * rows.values.shape[1]
         refuse_above(n_values, MAX_CODEBOOK_CELLS, "units × columns", "Use a smaller grid_shape.")
-        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         values, sigmas = rows.values, self._sigmas(grid, len(distinct(rows)[0]))
         units = values[np.random.default_rng(seed).integers(len(values), size=grid.n_cells)]
         units = np.where(np.isnan(units), means, units)
@@ -273,8 +248,7 @@ class ESOM(BaseMap):
                 values = np.where(np.isnan(values), units[cells], values)
             heights = u_heights(units, grid)
             labels = cluster_units(units, heights, grid, values, cells)
-        self.history_, self.stop_reason_ = monitor.history, monitor.stop_reason
-        self.n_iter_, self.n_evals_ = monitor.n_iter, monitor.n_evals
+        leave_record(self, monitor)
         return FittedMap(
             grid, references, references.ids, labels, heights.reshape(grid.shape)
         ), cells

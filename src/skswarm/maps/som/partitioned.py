@@ -8,12 +8,12 @@ import numpy as np
 
 from skswarm.core.data.frames import Source
 from skswarm.core.data.vectors import column_numbers
-from skswarm.core.partitions.base import Partitions
-from skswarm.core.partitions.schema import Piece
-from skswarm.core.partitions.table import PartitionedTable
+from skswarm.core.partitions import Partitions
+from skswarm.distributed.schema import Piece
+from skswarm.distributed.table import PartitionedTable
 from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import Items
-from skswarm.maps.som.esom_batch import Statistics, row_statistics
+from skswarm.maps.som.batch import Statistics, row_statistics
 from skswarm.maps.space import Space, summarised_space
 
 
@@ -68,21 +68,21 @@ class PartitionedItems:
         sums: Any = self.parts.total(partial(_statistics, codebook))
         return Statistics(*sums)
 
-    def hits(self, atlas: FittedMap) -> np.ndarray:
+    def hits(self, fitted: FittedMap) -> np.ndarray:
         """The number of rows in each cell."""
-        return self.parts.total(partial(_hits, atlas))
+        return self.parts.total(partial(_hits, fitted))
 
 
-def frame_embedding(space: Space, atlas: FittedMap, frame: Any) -> np.ndarray:
-    return atlas.grid.embedding(_placed(space, atlas, frame)[0])
+def frame_embedding(space: Space, fitted: FittedMap, frame: Any) -> np.ndarray:
+    return fitted.grid.embedding(_placed(space, fitted, frame)[0])
 
 
-def frame_labels(space: Space, atlas: FittedMap, frame: Any) -> np.ndarray:
-    return _placed(space, atlas, frame)[1]
+def frame_labels(space: Space, fitted: FittedMap, frame: Any) -> np.ndarray:
+    return _placed(space, fitted, frame)[1]
 
 
-def _placed(space: Space, atlas: FittedMap, frame: Any) -> tuple[np.ndarray, np.ndarray]:
-    return atlas.place(space.table_items(Source(frame).read_as(space.columns)))
+def _placed(space: Space, fitted: FittedMap, frame: Any) -> tuple[np.ndarray, np.ndarray]:
+    return fitted.place(space.table_items(Source(frame).read_as(space.columns)))
 
 
 def _moments(piece: Piece) -> tuple[Moments | None, ...]:
@@ -97,6 +97,6 @@ def _statistics(codebook: np.ndarray, rows: Items) -> tuple | None:
     return tuple(row_statistics(rows.values, map, codebook)) if rows.n_items else None
 
 
-def _hits(atlas: FittedMap, rows: Items) -> np.ndarray:
-    cells = atlas.place(rows)[0] if rows.n_items else np.zeros(0, np.intp)
-    return np.bincount(cells, minlength=atlas.grid.n_cells)
+def _hits(fitted: FittedMap, rows: Items) -> np.ndarray:
+    cells = fitted.place(rows)[0] if rows.n_items else np.zeros(0, np.intp)
+    return np.bincount(cells, minlength=fitted.grid.n_cells)

@@ -1,24 +1,28 @@
 """U*C: the landscape and the clusters of any projection."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 
-from skswarm.core.grid import Grid
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import one_of
-from skswarm.maps.base import MAP_PARAMETERS, BaseMap
+from skswarm.maps.base import MAP_PARAMETERS, BaseMap, documented
 from skswarm.maps.fitted_map import FittedMap, by_size
 from skswarm.maps.items import Items, distinct
+from skswarm.maps.landscape.u_map import (
+    coordinates,
+    on_grid,
+    u_star_c,
+)
 from skswarm.maps.som.esom import ESOM
-from skswarm.maps.som.immersion import cluster_units
-from skswarm.maps.som.u_map import coarsened, coordinates, interpolated, on_grid, refined
-from skswarm.maps.som.umatrix import u_heights
 
 
+@documented
+@dataclass(eq=False, repr=False)
 class UStarC(BaseMap):
     """Ultsch's U*C: the clusters of a projection, with no number of clusters given.
 
@@ -48,12 +52,7 @@ class UStarC(BaseMap):
     toroidal : bool, default=True
     hexagonal : bool, default=False
         The geometry of that grid.
-    metric : {"auto", "euclidean", "cosine", "gower", "precomputed"}, default="auto"
-        "auto" is Euclidean for numbers, Gower for mixed tables and cosine for sparse vectors.
-    scale : {"standard", "range", "auto"}, optional
-        How to scale the columns. By default they are taken as given.
-    categorical_features : list of names or positions, optional
-        Columns whose numbers are category codes.
+    {space}
     random_state : int, RandomState or Generator, optional
         Seeds the projection, unless that has a seed of its own.
     n_jobs : int, default=-1
@@ -78,34 +77,22 @@ class UStarC(BaseMap):
     4
     """
 
+    projection: Any = None
+    _: KW_ONLY
+    grid_shape: tuple[int, int] | None = None
+    toroidal: bool = True
+    hexagonal: bool = False
+    metric: str = "auto"
+    scale: str | None = None
+    categorical_features: Any = None
+    random_state: Any = None
+    n_jobs: int | None = -1
+
     _PARAMETERS: ClassVar = {
         **MAP_PARAMETERS,
         "toroidal": one_of(True, False),
         "hexagonal": one_of(True, False),
     }
-
-    def __init__(
-        self,
-        projection: Any = None,
-        *,
-        grid_shape: tuple[int, int] | None = None,
-        toroidal: bool = True,
-        hexagonal: bool = False,
-        metric: str = "auto",
-        scale: str | None = None,
-        categorical_features: Any = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.projection = projection
-        self.grid_shape = grid_shape
-        self.toroidal = toroidal
-        self.hexagonal = hexagonal
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
         vectors, projector = coordinates(rows), self._projector()
@@ -124,7 +111,7 @@ class UStarC(BaseMap):
         if isinstance(projector, ESOM):
             heights, labels = projector.umatrix_, projector.labels_
         else:
-            heights, labels = _retrieve(vectors, grid, cells)
+            heights, labels = u_star_c(vectors, grid, cells)
         labels = by_size(labels[first][copies])
         return (
             FittedMap(grid, rows.take(first), cells[first], labels[first], heights),
@@ -156,21 +143,3 @@ class UStarC(BaseMap):
             if name.split("__")[-1] == "random_state" and value is None
         }
         return projector.set_params(**unseeded)
-
-
-def retrieve(items: Items, grid: Grid, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The U-Map [grid row, grid column] of items at these cells, and each item's cluster.
-
-    Clusters are numbered from the largest, and equal items share one.
-    """
-    heights, labels = _retrieve(coordinates(items), grid, cells)
-    first, copies = distinct(items)
-    return heights, by_size(labels[first][copies])
-
-
-def _retrieve(vectors: np.ndarray, grid: Grid, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    coarse, places = coarsened(grid, cells)
-    units = interpolated(vectors, coarse, places)
-    heights = u_heights(units, coarse)
-    labels = cluster_units(units, heights, coarse, vectors, places)
-    return refined(heights.reshape(coarse.shape), grid), labels[places]

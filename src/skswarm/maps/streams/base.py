@@ -11,16 +11,16 @@ from skswarm.core.fitting import unchanged_on_failure
 from skswarm.core.grid import Grid
 from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.parameters import check_parameters
-from skswarm.core.progress import Callback, Monitor
-from skswarm.maps.base import BaseMap
+from skswarm.core.progress import Monitor
+from skswarm.core.search import leave_record
+from skswarm.maps.base import SortingMap
 from skswarm.maps.fitted_map import OUTLIER, FittedMap
 from skswarm.maps.items import Items, distinct
-from skswarm.maps.neighbours import nearest
+from skswarm.maps.neighbours import are_far, nearest
+from skswarm.maps.placement import UNKNOWN, regridded
 from skswarm.maps.space import table_space
+from skswarm.maps.streams.batch import Batch
 from skswarm.maps.streams.memory import Memory, continued_space, stacked_tables, stacked_vectors
-from skswarm.maps.streams.room import regridded
-from skswarm.maps.streams.turnover import UNKNOWN, Turnover
-from skswarm.maps.swarm.layout.references import are_far
 
 # All clusters are judged anew when this share of the memory has come since they last were,
 # and in a map of few items, after every batch.
@@ -30,21 +30,12 @@ _GRID_SLACK = 1 / 2, 4 / 3
 _ITERATION_SHARE = 0.1
 
 
-class StreamingMap(BaseMap):
+class StreamingMap(SortingMap):
     """A subclass's ``_lay_out`` begins ``_memory``, and its ``_follow`` takes in a batch."""
 
     _LEARNED = ("_memory",)
     memory_size: int
-    scale: str | None
-    grid_shape: Any
-    max_iter: int
-    max_time: float | None
-    callback: Callback | None
-    verbose: int
     _memory: Memory
-
-    def _grid(self, n_items: int) -> Grid:
-        raise NotImplementedError
 
     def _references(
         self, items: Items, n_settled: int, rng: np.random.Generator, map_: Map
@@ -53,9 +44,9 @@ class StreamingMap(BaseMap):
         return np.arange(items.n_items)
 
     def _follow(
-        self, turnover: Turnover, monitor: Monitor, rng: np.random.Generator, map_: Map
+        self, batch: Batch, monitor: Monitor, rng: np.random.Generator, map_: Map
     ) -> tuple[FittedMap, np.ndarray | None]:
-        """The atlas of two or more items after a batch, and the neighbours to remember."""
+        """The fitted map of two or more items after a batch, and the neighbours to remember."""
         raise NotImplementedError
 
     @unchanged_on_failure
@@ -71,7 +62,7 @@ class StreamingMap(BaseMap):
         """
         check_parameters(self, self._PARAMETERS)
         self._check_stream()
-        if not hasattr(self, "atlas_"):
+        if not hasattr(self, "fitted_map_"):
             return self.fit(X)
         with thread_map(self.n_jobs) as map_:
             self._take_in(X, map_)
@@ -79,7 +70,7 @@ class StreamingMap(BaseMap):
 
     @property
     def n_clusters_(self) -> int:
-        return len(_clusters(self.atlas_))
+        return len(_clusters(self.fitted_map_))
 
     @property
     def n_batches_(self) -> int:
@@ -91,12 +82,15 @@ class StreamingMap(BaseMap):
 
     def _remember(self, table: Table | None) -> None:
         if table is not None:
-            self._memory = replace(self._memory, table=table.take(self.atlas_.items.ids))
-        self.new_clusters_, self.vanished_clusters_ = _clusters(self.atlas_), np.zeros(0, np.int64)
+            self._memory = replace(self._memory, table=table.take(self.fitted_map_.items.ids))
+        self.new_clusters_, self.vanished_clusters_ = (
+            _clusters(self.fitted_map_),
+            np.zeros(0, np.int64),
+        )
 
     def _check_stream(self) -> None:
         """Refuse if the map, as it is, cannot take in a batch."""
-        is_fitted = hasattr(self, "atlas_")
+        is_fitted = hasattr(self, "fitted_map_")
         if self.metric == "precomputed" or (is_fitted and self.space_.metric == "precomputed"):
             raise ValueError("partial_fit needs the rows themselves, not their dissimilarities.")
         if is_fitted and not hasattr(self, "_memory"):
@@ -106,14 +100,12 @@ class StreamingMap(BaseMap):
             )
 
     def _take_in(self, X: Any, map_: Map) -> None:
-        memory, old = self._memory, self.atlas_
-        monitor = Monitor(
-            math.ceil(self.max_iter * _ITERATION_SHARE), self.max_time, self.callback, self.verbose
-        )
+        memory, old = self._memory, self.fitted_map_
+        monitor = self._monitor(math.ceil(self.max_iter * _ITERATION_SHARE))
         rng = np.random.default_rng([memory.seed, memory.n_batches])
         rows, sampled, pool, table, is_rescaled = self._read_batch(X, rng)
 
-        # The pool holds the last atlas's items, and then the sampled rows.
+        # The pool holds the last fitted map's items, and then the sampled rows.
         first, kind = distinct(pool)
         n_before = old.items.n_items
         arrivals = first[kind[n_before:]]
@@ -129,33 +121,36 @@ class StreamingMap(BaseMap):
         item_of[kept] = np.arange(len(kept))
         window = item_of[window][item_of[window] != UNKNOWN]
 
-        turnover = self._turnover(pool, kept, np.bincount(window), bool(is_review), map_)
+        batch = self._batch(pool, kept, np.bincount(window), bool(is_review), map_)
         if len(kept) > 1:
-            atlas, neighbours = self._follow(turnover, monitor, rng, map_)
+            fitted, neighbours = self._follow(batch, monitor, rng, map_)
         else:
-            atlas, neighbours, monitor.stop_reason = _lone_atlas(turnover), None, "converged"
+            fitted, neighbours, monitor.stop_reason = _lone_map(batch), None, "converged"
 
         item_of_row = np.full(rows.n_items, UNKNOWN)
         item_of_row[sampled] = item_of[arrivals]
-        cells, labels = atlas.cells[item_of_row], atlas.labels[item_of_row]
+        cells, labels = fitted.cells[item_of_row], fitted.labels[item_of_row]
         if len(rest := np.flatnonzero(item_of_row == UNKNOWN)):
-            cells[rest], labels[rest] = atlas.place(rows.take(rest), map_)
+            cells[rest], labels[rest] = fitted.place(rows.take(rest), map_)
 
         self._memory = Memory(
             memory.seed,
             window,
-            max(memory.next_label, int(atlas.labels.max()) + 1),
+            max(memory.next_label, int(fitted.labels.max()) + 1),
             neighbours,
             None if table is None else table.take(kept),
             memory.n_batches + 1,
             0 if is_review else n_unreviewed,
         )
-        self.atlas_, self.labels_, self.embedding_ = atlas, labels, atlas.grid.embedding(cells)
-        self.new_clusters_ = np.setdiff1d(_clusters(atlas), _clusters(old))
-        self.vanished_clusters_ = np.setdiff1d(_clusters(old), _clusters(atlas))
+        self.fitted_map_, self.labels_, self.embedding_ = (
+            fitted,
+            labels,
+            fitted.grid.embedding(cells),
+        )
+        self.new_clusters_ = np.setdiff1d(_clusters(fitted), _clusters(old))
+        self.vanished_clusters_ = np.setdiff1d(_clusters(old), _clusters(fitted))
         self.snapshots_ = np.zeros((0, rows.n_items, 2), np.int64)
-        self.history_, self.n_iter_ = monitor.history, monitor.n_iter
-        self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
+        leave_record(self, monitor)
 
     def _read_batch(
         self, X: Any, rng: np.random.Generator
@@ -165,7 +160,7 @@ class StreamingMap(BaseMap):
         if memory.table is None:
             rows = self.space_.read(self, X)
             sampled = np.sort(rng.permutation(rows.n_items)[:size])
-            pool = stacked_vectors(self.atlas_.items, rows.take(sampled))
+            pool = stacked_vectors(self.fitted_map_.items, rows.take(sampled))
             return rows, sampled, pool, None, False
         batch = self.space_.table(self, X)
         sampled = np.sort(rng.permutation(len(batch))[:size])
@@ -173,16 +168,16 @@ class StreamingMap(BaseMap):
         fitting = table_space(table, self.metric, self.scale)
         n_remembered = min(len(memory.window) + len(sampled), size)
         is_due = memory.n_unreviewed + len(sampled) >= _REVIEW_SHARE * n_remembered
-        is_young = self.atlas_.items.n_items < _FEW_ITEMS
+        is_young = self.fitted_map_.items.n_items < _FEW_ITEMS
         space = None if is_due or is_young else continued_space(self.space_, fitting, table)
         self.space_, self.columns_ = space or fitting, table.columns
         rows, pool = (self.space_.table_items(each) for each in (batch, table))
         return rows, sampled, pool, table, space is None
 
-    def _turnover(
+    def _batch(
         self, pool: Items, kept: np.ndarray, counts: np.ndarray, is_review: bool, map_: Map
-    ) -> Turnover:
-        old, items = self.atlas_, pool.take(kept)
+    ) -> Batch:
+        old, items = self.fitted_map_, pool.take(kept)
         models = np.where(kept < old.items.n_items, kept, UNKNOWN)
         origins = models[models != UNKNOWN]
         if is_review and len(origins) < len(kept):
@@ -195,21 +190,21 @@ class StreamingMap(BaseMap):
         cells = np.append(regridded(old.cells, old.grid, grid), UNKNOWN)[models]
         labels = np.append(old.labels, OUTLIER)[models]
         next_label = self._memory.next_label
-        return Turnover(items, counts, origins, grid, cells, labels, next_label, is_review)
+        return Batch(items, counts, origins, grid, cells, labels, next_label, is_review)
 
     def _next_grid(self, n_items: int) -> Grid:
         try:
-            wanted, grid = self._grid(n_items), self.atlas_.grid
+            wanted, grid = self._grid(n_items), self.fitted_map_.grid
         except ValueError as error:
             raise ValueError(f"{error} A smaller memory_size needs fewer cells.") from None
         suits = _GRID_SLACK[0] <= wanted.n_cells / grid.n_cells <= _GRID_SLACK[1]
         return grid if suits and self.grid_shape is None else wanted
 
 
-def _clusters(atlas: FittedMap) -> np.ndarray:
-    return np.unique(atlas.labels[atlas.labels != OUTLIER])
+def _clusters(fitted: FittedMap) -> np.ndarray:
+    return np.unique(fitted.labels[fitted.labels != OUTLIER])
 
 
-def _lone_atlas(turnover: Turnover) -> FittedMap:
-    grid, labels = turnover.grid, turnover.numbers(np.zeros(1, np.int64))
-    return FittedMap(grid, turnover.items, turnover.cells.clip(0), labels, np.zeros(grid.shape))
+def _lone_map(batch: Batch) -> FittedMap:
+    grid, labels = batch.grid, batch.numbers(np.zeros(1, np.int64))
+    return FittedMap(grid, batch.items, batch.cells.clip(0), labels, np.zeros(grid.shape))

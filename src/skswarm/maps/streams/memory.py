@@ -17,7 +17,7 @@ _MOST_RESCALING = 2
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """What a stream needs beyond the atlas, whose references are the items here."""
+    """What a stream needs beyond the fitted map, whose references are the items here."""
 
     seed: int
     window: np.ndarray  # [remembered row]: its item; the oldest first

@@ -1,8 +1,8 @@
 """SwarmMap: a map and its clusters, with no setting to choose."""
 
 import math
-from dataclasses import replace
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.fft import next_fast_len
@@ -10,18 +10,19 @@ from scipy.fft import next_fast_len
 from skswarm.core.grid import Grid
 from skswarm.core.jit.random import root_seed, spawn_streams
 from skswarm.core.jit.threads import Map
-from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, optional, whole
-from skswarm.core.progress import Callback, Monitor
-from skswarm.maps.base import MAP_PARAMETERS
+from skswarm.core.parameters import Allowed, optional, whole
+from skswarm.core.progress import Monitor
+from skswarm.core.search import leave_record
+from skswarm.maps.base import SortingMap, documented
 from skswarm.maps.fitted_map import OUTLIER, FittedMap, by_size
 from skswarm.maps.graph import Graph
-from skswarm.maps.item_umatrix import relief
 from skswarm.maps.items import Items, distinct
+from skswarm.maps.landscape.item_umatrix import item_umatrix
 from skswarm.maps.streams.base import StreamingMap
+from skswarm.maps.streams.batch import Batch
 from skswarm.maps.streams.memory import Memory
-from skswarm.maps.streams.turnover import Turnover
-from skswarm.maps.swarm.following import follow
-from skswarm.maps.swarm.guidance.estimator import GUIDANCE_PARAMETERS, GuidedMap
+from skswarm.maps.swarm.constrained.estimator import CONSTRAINT_PARAMETERS, ConstrainedMap
+from skswarm.maps.swarm.incremental import update_map
 from skswarm.maps.swarm.layout.references import references
 from skswarm.maps.swarm.layout.steps import lay_out, n_states
 from skswarm.maps.swarm.retrieval.outliers import reach
@@ -30,23 +31,20 @@ MAX_ITEMS = 20_000
 _CELLS_PER_ITEM = 4
 
 
-class SwarmMap(GuidedMap, StreamingMap):
+@documented
+@dataclass(eq=False, repr=False)
+class SwarmMap(ConstrainedMap, StreamingMap):
     """Lay rows out on a landscape whose valleys are their clusters.
 
     Groups of neighbouring rows merge unless a valley, a gap or a step in density parts them, so
     data without structure gives one cluster. Each cluster then gets a territory on a toroid, where
-    its rows, as a swarm, follow each other's scent until each sits beside its neighbours.
+    its rows, as a swarm, follow each other's pheromone until each sits beside its neighbours.
 
     Parameters
     ----------
     n_clusters : int, optional
         By default, as many as the data shows. Outliers are marked in either case.
-    metric : {"auto", "euclidean", "cosine", "gower", "precomputed"}, default="auto"
-        "auto" is Euclidean for numbers, Gower's for mixed tables and cosine for sparse vectors.
-    scale : {"auto", "standard", "range"}, optional
-        How numeric columns are scaled. By default they are taken as given.
-    categorical_features : list of str, int or bool, optional
-        The numeric columns that hold codes.
+    {space}
     constraints : {"hard", "soft"}, default="hard"
         Whether the labels and pairs given to ``fit`` must hold, or the data may overrule them.
     max_size_ratio : float, optional
@@ -62,16 +60,12 @@ class SwarmMap(GuidedMap, StreamingMap):
         The iterations of the final sorting. The clusters do not depend on it.
     max_time : float, optional
         Seconds after which the sorting stops. The steps before it always finish.
-    callback : callable, optional
-        Called after each iteration with an object that has ``iteration``, ``max_iter``, ``best``
-        (the latest of ``history_``), ``n_evals`` and ``seconds``. Returning True stops the sorting.
     n_snapshots : int, default=0
         How many states of the map to keep for an animation. The result does not depend on it.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, default=-1
         Threads for finding neighbours. The result does not depend on it.
-    verbose : int, default=0
-        Print each iteration to standard error.
+    {progress}
 
     Attributes
     ----------
@@ -110,60 +104,25 @@ class SwarmMap(GuidedMap, StreamingMap):
     2
     """
 
+    n_clusters: int | None = None
+    _: KW_ONLY
+    memory_size: int = MAX_ITEMS
+
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
-        **MAP_PARAMETERS,
-        **GUIDANCE_PARAMETERS,
-        **{name: SEARCH_PARAMETERS[name] for name in ("max_time", "callback")},
+        **SortingMap._PARAMETERS,
+        **CONSTRAINT_PARAMETERS,
         "max_iter": whole(0, 10**6),
         "n_clusters": optional(whole(1)),
-        "n_snapshots": whole(0, 10_000),
         "memory_size": whole(1, MAX_ITEMS),
     }
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        metric: str = "auto",
-        scale: str | None = None,
-        categorical_features: Any = None,
-        constraints: str = "hard",
-        max_size_ratio: float | None = None,
-        min_separation: float | None = None,
-        grid_shape: Any = None,
-        memory_size: int = MAX_ITEMS,
-        max_iter: int = 100,
-        max_time: float | None = None,
-        callback: Callback | None = None,
-        n_snapshots: int = 0,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.constraints = constraints
-        self.max_size_ratio = max_size_ratio
-        self.min_separation = min_separation
-        self.grid_shape = grid_shape
-        self.memory_size = memory_size
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.callback = callback
-        self.n_snapshots = n_snapshots
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
-        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         seed = root_seed(self.random_state)
         rng = np.random.default_rng(seed)
         first, kind_of_row = distinct(rows)
-        guide = self._guide(rows.n_items)
-        required = guide.required(rows, kind_of_row, MAX_ITEMS)
+        clustering = self._clustering(rows.n_items)
+        required = clustering.required(rows, kind_of_row, MAX_ITEMS)
         chosen = np.union1d(references(rows.take(first), MAX_ITEMS, rng, map_), required)
         items = rows.take(first[chosen])
         grid = self._grid(items.n_items)
@@ -178,7 +137,7 @@ class SwarmMap(GuidedMap, StreamingMap):
             shots, reaches, monitor.stop_reason = [cells] * self.n_snapshots, None, "converged"
         else:
             graph = Graph.of(items, rng, map_)
-            groups, outliers = guide.clusters(graph, rows, kind_of_row, chosen, map_)
+            groups, outliers = clustering.clusters(graph, rows, kind_of_row, chosen, map_)
             labels, reaches = np.where(outliers, OUTLIER, groups), reach(graph, groups) * graph.unit
             stream = spawn_streams(seed, 1)[0]
             states = lay_out(graph, groups, outliers, grid, monitor, rng, stream)
@@ -189,25 +148,24 @@ class SwarmMap(GuidedMap, StreamingMap):
             shots += [cells] * (len(shots) < len(due))
 
         reaches = None if self.max_size_ratio else reaches
-        atlas = FittedMap(grid, items, cells, labels, relief(items, grid, cells), reaches)
+        fitted = FittedMap(grid, items, cells, labels, item_umatrix(items, grid, cells), reaches)
         row_cells, row_labels = np.zeros((2, len(first)), np.int64)
         row_cells[chosen], row_labels[chosen] = cells, labels
         if len(rest := np.delete(np.arange(len(first)), chosen)):
-            row_cells[rest], row_labels[rest] = atlas.place(rows.take(first[rest]), map_)
+            row_cells[rest], row_labels[rest] = fitted.place(rows.take(first[rest]), map_)
         row_labels = by_size(row_labels, np.bincount(kind_of_row))
-        atlas = replace(atlas, labels=row_labels[chosen])
+        fitted = replace(fitted, labels=row_labels[chosen])
         neighbours = graph.neighbours if items.n_items > 1 else None
         counts = np.bincount(kind_of_row)[chosen]
-        self._memory = Memory.begin(seed, counts, atlas.labels, self.memory_size, neighbours)
+        self._memory = Memory.begin(seed, counts, fitted.labels, self.memory_size, neighbours)
 
         item_at = np.zeros(grid.n_cells, np.int64)
         item_at[cells] = np.arange(len(cells))
         row_cells = row_cells[kind_of_row]
         moves = np.array(shots, np.int64).reshape(-1, len(cells))
         self.snapshots_ = grid.embedding(moves)[:, item_at[row_cells]]
-        self.history_, self.n_iter_ = monitor.history, monitor.n_iter
-        self.n_evals_, self.stop_reason_ = monitor.n_evals, monitor.stop_reason
-        return atlas, row_cells, row_labels[kind_of_row]
+        leave_record(self, monitor)
+        return fitted, row_cells, row_labels[kind_of_row]
 
     def _check_stream(self) -> None:
         super()._check_stream()
@@ -224,9 +182,9 @@ class SwarmMap(GuidedMap, StreamingMap):
         return references(items, MAX_ITEMS, rng, map_, n_settled)
 
     def _follow(
-        self, turnover: Turnover, monitor: Monitor, rng: np.random.Generator, map_: Map
+        self, batch: Batch, monitor: Monitor, rng: np.random.Generator, map_: Map
     ) -> tuple[FittedMap, np.ndarray]:
-        return follow(turnover, self._memory.neighbours, self.n_clusters, monitor, rng, map_)
+        return update_map(batch, self._memory.neighbours, self.n_clusters, monitor, rng, map_)
 
     def _grid(self, n_items: int) -> Grid:
         side = next_fast_len(math.ceil(math.sqrt(_CELLS_PER_ITEM * n_items)) + 8, real=True)

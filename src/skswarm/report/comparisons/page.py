@@ -11,9 +11,15 @@ from skswarm.core.data.table import Column, Table, categorical
 from skswarm.io.tables.writing.csv_output import csv_chunks
 from skswarm.report.comparisons import plots
 from skswarm.report.page import render
-from skswarm.report.rules.plots import data_url, page_style
-from skswarm.study.comparison import Comparison
-from skswarm.study.summary import SIGNIFICANCE, Summary, score_name, spell_p, spell_score
+from skswarm.report.style import data_url, page_style
+from skswarm.study.comparison import (
+    SIGNIFICANCE,
+    Comparison,
+    score_name,
+    spell_p,
+    spell_score,
+    summarize,
+)
 
 
 def comparison_page(
@@ -30,7 +36,7 @@ def comparison_page(
         "comparison.html",
         comparison=comparison,
         names=names,
-        summary=Summary.of(comparison, control),
+        summary=summarize(comparison, control),
         score_name=score_name(comparison),
         significance=SIGNIFICANCE,
         p_values=p_values,

@@ -7,11 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from skswarm.report.maps.colours import PALETTE
-from skswarm.report.style import AS_TYPED, FAINT_INK, GUIDE, INK, new_figure
+from skswarm.report.style import AS_TYPED, FAINT_INK, GUIDE, INK, PALETTE, new_figure
 from skswarm.report.wording import one_line
-from skswarm.study.comparison import Comparison
-from skswarm.study.summary import is_share, score_name
+from skswarm.study.comparison import Comparison, is_share, score_name
 
 _BESIDE: dict[str, Any] = {"textcoords": "offset points", "va": "center", "fontsize": "small"}
 _MARKERS = "os^DvPX"

@@ -12,12 +12,8 @@ from matplotlib.colors import to_rgba_array
 from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import MISSING_CODE, Column, format_date, from_seconds
 from skswarm.evaluation.map_study import as_classes
+from skswarm.report.style import PALETTE
 
-# Dark enough for the pale landscape. The first are Okabe and Ito's, for colour-blind readers.
-PALETTE: tuple[str, ...] = (
-    *("#0072b2", "#d55e00", "#00875f", "#b8458f", "#e69f00", "#5b3fa8", "#3cb0e6", "#8c1c2b"),
-    *("#6f8f00", "#f0719b", "#123a63", "#7a4a1d", "#00b5a5", "#a678e0", "#e0262e", "#1f5130"),
-)
 OUTLIER_COLOUR, OTHER_COLOUR, MISSING_COLOUR = "#111111", "#7d8790", "#ffffff"
 GRADIENT = matplotlib.colormaps["plasma"]
 

@@ -19,8 +19,7 @@ from skswarm.core.jit.random import root_seed
 from skswarm.evaluation.contrast import contrasts
 from skswarm.report.wording import count, percent
 from skswarm.rules import RuleList, SwarmRuleClassifier
-from skswarm.rules.formats.text import format_conditions
-from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.conditions import Condition, format_conditions
 
 _MOST_RULES = 3
 _MOST_CONDITIONS = 4

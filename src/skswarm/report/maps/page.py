@@ -13,11 +13,10 @@ from skswarm.maps.fitted_map import OUTLIER
 from skswarm.report.maps import colours
 from skswarm.report.maps import text as map_text
 from skswarm.report.maps.descriptions import ClusterDescription, describe
-from skswarm.report.maps.guidance import cluster_classes, knowledge
 from skswarm.report.maps.page_data import MOST_CELLS, drawing_order, map_data
 from skswarm.report.maps.terrain import SEA
+from skswarm.report.maps.text import cluster_classes, constraint_sentences
 from skswarm.report.page import render
-from skswarm.rules.formats.text import format_condition
 
 MOST_CLUSTERS = 500
 _LABELS_PER_CLUSTER = 3
@@ -41,7 +40,7 @@ def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, in
     rows = drawing_order(labels)
     names = _telling_columns(study, listed, descriptions)[: MOST_CELLS // len(rows)]
     changes = map_text.changes(model)
-    absent = np.setdiff1d(model.atlas_.labels, [OUTLIER, *numbers]).tolist() if changes else []
+    absent = np.setdiff1d(model.fitted_map_.labels, [OUTLIER, *numbers]).tolist() if changes else []
     return render(
         "map.html",
         study=study,
@@ -59,12 +58,12 @@ def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, in
         changes=changes,
         absent=absent,
         listing=listing,
-        knowledge=knowledge(model),
+        constraint_sentences=constraint_sentences(model),
         classes=cluster_classes(model),
         tally=getattr(model, "constraints_kept_", {}).values(),
         scaling=map_text.scaling(model),
         treatments=map_text.treatments(model),
-        format_condition=format_condition,
+        str=str,
         data=map_data(study, rows, names),
         plotly=files("plotly").joinpath("package_data", "plotly.min.js").read_text("utf-8"),
     )

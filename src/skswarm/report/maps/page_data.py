@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 
 from skswarm.core.data.table import MISSING_CODE, Column
 from skswarm.evaluation.map_study import MapStudy
-from skswarm.io.model_file.packed import pack
+from skswarm.io.model_file.arrays import pack
 from skswarm.report.maps import colours
 from skswarm.report.maps.colours import Colouring
-from skswarm.report.maps.guidance import cluster_classes
 from skswarm.report.maps.plots import MOST_NUMBERED
 from skswarm.report.maps.terrain import TINTS, Terrain
+from skswarm.report.maps.text import cluster_classes
 from skswarm.report.wording import shortened
 
 MOST_ROWS = 200_000

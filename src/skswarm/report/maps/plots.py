@@ -109,7 +109,7 @@ def plot_columns(
     n_down = math.ceil(len(names) / n_across)
     if figure is None:
         figure = _new_figure(3.6 * n_across, (2.6 * min(terrain.aspect, 1.5) + 0.4) * n_down)
-    regions = model.atlas_.regions()
+    regions = model.fitted_map_.regions()
     for position, pair in enumerate(zip(table.columns, table.arrays, strict=True)):
         ax = figure.add_subplot(n_down, n_across, position + 1)
         colouring = colours.by_column(*pair, shows_missing=False)

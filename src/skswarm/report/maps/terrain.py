@@ -36,21 +36,21 @@ class Terrain:
     """A map's island as pixels. Its coordinates are cells: x across, and y down."""
 
     def __init__(self, model: Any, n_pixels: int = 700) -> None:
-        check_is_fitted(model, "atlas_")
-        atlas = model.atlas_
-        self._heights, self._is_cut = atlas.heights.ravel(), atlas.grid.toroidal
-        self.island = cut_island(atlas.grid, atlas.heights, atlas.regions())
+        check_is_fitted(model, "fitted_map_")
+        fitted = model.fitted_map_
+        self._heights, self._is_cut = fitted.heights.ravel(), fitted.grid.toroidal
+        self.island = cut_island(fitted.grid, fitted.heights, fitted.regions())
         if hasattr(model, "hits_"):  # it keeps no rows, so each cell that has some stands for them
             self.row_cells = np.flatnonzero(model.hits_)
-            self.row_labels = atlas.regions().ravel()[self.row_cells]
+            self.row_labels = fitted.regions().ravel()[self.row_cells]
         else:
-            self.row_cells, self.row_labels = atlas.grid.cells(model.embedding_), model.labels_
+            self.row_cells, self.row_labels = fitted.grid.cells(model.embedding_), model.labels_
         # A batch need not have a row in each of a stream's clusters.
         is_batch = getattr(model, "n_batches_", 1) > 1
-        self._cells = atlas.cells if is_batch else self.row_cells
-        self._labels = atlas.labels if is_batch else self.row_labels
+        self._cells = fitted.cells if is_batch else self.row_cells
+        self._labels = fitted.labels if is_batch else self.row_labels
 
-        centres = self.island.points(np.arange(atlas.grid.n_cells))
+        centres = self.island.points(np.arange(fitted.grid.n_cells))
         low, high = centres.min(axis=0), centres.max(axis=0)
         margin = _MARGIN * (high - low).max() + 1 if self._is_cut else 0.6
         self._step = ((high - low).max() + 2 * margin) / n_pixels
@@ -59,7 +59,7 @@ class Terrain:
             for start, stop in zip(low, high, strict=True)
         )
         self.pixel_cells = self.island.cells_at(self.down, self.across)
-        self._blur = max(0.6, np.sqrt(atlas.grid.n_cells) / 130) / self._step
+        self._blur = max(0.6, np.sqrt(fitted.grid.n_cells) / 130) / self._step
         self._land = self._blurred(self.pixel_cells >= 0)
 
     @property

@@ -4,12 +4,10 @@ import numpy as np
 
 from skswarm.core.jit.threads import Map
 from skswarm.maps.items import Items
-from skswarm.maps.neighbours import Neighbours, nearest
+from skswarm.maps.neighbours import are_far, nearest
 
 # A row with fewer values than this share of the upper quartile could link unrelated rows.
 _WELL_OBSERVED = 0.8
-# It is far from a row if beyond so many times the distance from that row to its fifth nearest.
-_FAR, _RANK = 2, 5
 
 
 def references(
@@ -45,11 +43,3 @@ def _are_copies(items: Items, is_judged: np.ndarray, map_: Map) -> np.ndarray:
     if len(asked := np.flatnonzero(copies)):
         copies[asked] = nearest(items.take(asked), items, 1, map_).indices[:, 0] < asked
     return copies
-
-
-def are_far(found: Neighbours, items: Items, map_: Map) -> np.ndarray:
-    """Which queries lie far from the nearest of the items, for the spacing there."""
-    indices, distances = found
-    closest, of_query = np.unique(indices[:, 0], return_inverse=True)
-    radii = nearest(items.take(closest), items, _RANK + 1, map_).distances[:, -1]
-    return distances[:, 0] > _FAR * radii[of_query]

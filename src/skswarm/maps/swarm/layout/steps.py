@@ -7,13 +7,14 @@ from scipy import sparse
 
 from skswarm.core.grid import Grid
 from skswarm.core.progress import Monitor
+from skswarm.maps.fitted_map import members_of
 from skswarm.maps.graph import N_LINKS, Graph, undirected
-from skswarm.maps.swarm.layout.ordering import Flock, order, unstack
-from skswarm.maps.swarm.layout.sorting import Colony, sweep
+from skswarm.maps.placement import unstack
+from skswarm.maps.swarm.layout.annealing import Annealing, sweep
+from skswarm.maps.swarm.layout.ordering import Ordering, order
 from skswarm.maps.swarm.layout.territories import divide, strays
-from skswarm.maps.swarm.retrieval.merging import members_of
 
-_N_SCENTS = 12
+_N_PHEROMONES = 12
 _N_FREE_ROUNDS, _N_CONFINED_ROUNDS = 10, 30
 _FINAL_RADIUS = 1.5
 _TEMPERATURES = 0.3, 0.03
@@ -39,42 +40,44 @@ def lay_out(
     """The items' cells after each step. In the last, every item has a cell of its own."""
     n_items, side = len(groups), max(grid.shape)
     cells = rng.choice(grid.n_cells, n_items, replace=False)
-    flock = flock_of(graph, cells, grid)
+    ordering = start_ordering(graph, cells, grid)
     yield cells
-    for _ in order(flock, grid, np.geomspace(side / 6, side / 12, _N_FREE_ROUNDS), stream):
+    for _ in order(ordering, grid, np.geomspace(side / 6, side / 12, _N_FREE_ROUNDS), stream):
         yield cells
-    yield from lay_out_groups(flock._replace(groups=groups), outliers, grid, monitor, stream)
+    yield from lay_out_groups(ordering._replace(groups=groups), outliers, grid, monitor, stream)
 
 
-def flock_of(graph: Graph, cells: np.ndarray, grid: Grid) -> Flock:
+def start_ordering(graph: Graph, cells: np.ndarray, grid: Grid) -> Ordering:
     """The items as one group, which may go anywhere."""
-    scents = np.ascontiguousarray(graph.coordinates[:, :_N_SCENTS])
+    pheromones = np.ascontiguousarray(graph.coordinates[:, :_N_PHEROMONES])
     neighbours = np.ascontiguousarray(graph.neighbours[:, :N_LINKS])
-    return Flock(scents, neighbours, np.zeros_like(cells), cells, np.zeros(grid.n_cells, int))
+    return Ordering(
+        pheromones, neighbours, np.zeros_like(cells), cells, np.zeros(grid.n_cells, int)
+    )
 
 
 def lay_out_groups(
-    flock: Flock, outliers: np.ndarray, grid: Grid, monitor: Monitor, stream: np.ndarray
+    ordering: Ordering, outliers: np.ndarray, grid: Grid, monitor: Monitor, stream: np.ndarray
 ) -> Iterator[np.ndarray]:
     """The later steps: each group gets a territory where its items are, and is sorted in it."""
-    groups, cells = flock.groups, flock.cells
+    groups, cells = ordering.groups, ordering.cells
     n_items, side = len(groups), max(grid.shape)
-    flock = flock._replace(territories=divide(grid, groups, cells))
-    _go_home(flock, grid)
+    ordering = ordering._replace(territories=divide(grid, groups, cells))
+    _go_home(ordering, grid)
     radii = np.geomspace(max(side / 12, _FINAL_RADIUS), _FINAL_RADIUS, _N_CONFINED_ROUNDS)
-    for _ in order(flock, grid, radii, stream):
+    for _ in order(ordering, grid, radii, stream):
         yield cells
 
-    _go_home(flock, grid)
-    colony = Colony.of(attraction(flock.neighbours, outliers), grid, flock)
+    _go_home(ordering, grid)
+    state = Annealing.of(attraction(ordering.neighbours, outliers), grid, ordering)
     n_passes = int(np.clip(_MOVES // n_items, *_PASSES))
     for temperature in np.geomspace(*_TEMPERATURES, monitor.max_iter):
-        sweep(colony, temperature, n_passes, stream)
-        monitor.record(colony.cost, n_passes * n_items)
-        yield colony.cells
+        sweep(state, temperature, n_passes, stream)
+        monitor.record(state.cost, n_passes * n_items)
+        yield state.cells
         if monitor.stop_reason:
             break
-    yield connect(grid, groups, colony.cells)
+    yield connect(grid, groups, state.cells)
 
 
 def attraction(neighbours: np.ndarray, outliers: np.ndarray) -> sparse.csr_array:
@@ -87,11 +90,11 @@ def attraction(neighbours: np.ndarray, outliers: np.ndarray) -> sparse.csr_array
     return undirected(neighbours, hold * weights / weights.sum() / 2)
 
 
-def _go_home(flock: Flock, grid: Grid) -> None:
+def _go_home(ordering: Ordering, grid: Grid) -> None:
     """Give each item a cell of its own in its group's territory."""
-    lands = members_of(flock.territories + 1)[1:]
-    for members, land in zip(members_of(flock.groups), lands, strict=True):
-        flock.cells[members] = unstack(grid, flock.cells[members], land)
+    lands = members_of(ordering.territories + 1)[1:]
+    for members, land in zip(members_of(ordering.groups), lands, strict=True):
+        ordering.cells[members] = unstack(grid, ordering.cells[members], land)
 
 
 def connect(grid: Grid, groups: np.ndarray, cells: np.ndarray) -> np.ndarray:

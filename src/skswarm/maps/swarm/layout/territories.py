@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from skswarm.core.grid import Grid
+from skswarm.maps.graph import components
 
 RIDGE = -1
 _N_ROUNDS = 40
@@ -51,10 +51,7 @@ def strays(grid: Grid, groups: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """The items outside the main part of their group's region, which is the cells nearest to it."""
     region, around = groups[grid.owners(cells)], grid.neighbours()
     cell, side = np.nonzero(region[around] == region[:, None])
-    touching = sparse.coo_array(
-        (np.ones(len(cell)), (cell, around[cell, side])), (len(region),) * 2
-    )
-    parts = connected_components(touching, directed=False)[1][cells]
+    parts = components(len(region), np.c_[cell, around[cell, side]])[cells]
     largest = sparse.csr_array((np.ones(len(cells)), (groups, parts))).argmax(axis=1)
     return np.flatnonzero(parts != largest[groups])
 

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from skswarm.maps.fitted_map import MIN_CLUSTER
 from skswarm.maps.graph import Graph
 from skswarm.maps.swarm.retrieval.borders import Border
 from skswarm.maps.swarm.retrieval.merging import gather, linked_pairs, merge, merge_down, vote
-from skswarm.maps.swarm.retrieval.outliers import MIN_CLUSTER, are_outliers
+from skswarm.maps.swarm.retrieval.outliers import are_outliers
 
 PIECE = 4
 # Groups whose conductance is above this, for each dimension, are merged without a test.

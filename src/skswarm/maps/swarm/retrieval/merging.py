@@ -6,6 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
+from skswarm.maps.fitted_map import members_of
+
 
 def gather(links: sparse.csr_array, size: int) -> np.ndarray:
     """Small pieces, of ``size`` items or a few more."""
@@ -78,10 +80,6 @@ def merge_down(
 def vote(links: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
     """Each item joins the group that it is linked to most. A group may lose all its items."""
     return np.unique((links @ _indicator(groups)).argmax(axis=1), return_inverse=True)[1]
-
-
-def members_of(groups: np.ndarray) -> list[np.ndarray]:
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
 def linked_pairs(links: sparse.csr_array, groups: np.ndarray) -> Iterator[tuple[int, int]]:

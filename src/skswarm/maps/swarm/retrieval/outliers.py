@@ -2,10 +2,8 @@
 
 import numpy as np
 
+from skswarm.maps.fitted_map import MIN_CLUSTER
 from skswarm.maps.graph import Graph
-
-# The distance is to the fifth nearest item, so that a clump of five cannot vouch for itself.
-MIN_CLUSTER = 6
 
 
 def reach(graph: Graph, groups: np.ndarray) -> np.ndarray:
@@ -22,4 +20,5 @@ def are_outliers(graph: Graph, groups: np.ndarray) -> np.ndarray:
 
 
 def _radii(graph: Graph) -> np.ndarray:
+    # The distance is to the fifth nearest item, so that a clump of five cannot vouch for itself.
     return graph.distances[:, : MIN_CLUSTER - 1].max(axis=1)

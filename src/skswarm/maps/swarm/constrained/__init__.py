@@ -1,0 +1,1 @@
+"""Constrained clustering: partial labels, must-links, cannot-links and bounds on sizes."""

@@ -1,1 +1,0 @@
-"""What a user knows of the clusters: labels, pairs, sizes and separation."""
