@@ -41,12 +41,16 @@ class Copies:
 
 
 def find_copies(
-    table: Table, labels: np.ndarray | None = None, counts: np.ndarray | None = None
+    table: Table,
+    labels: np.ndarray | None = None,
+    counts: np.ndarray | None = None,
+    share: float = 1.0,
 ) -> Copies | None:
     """The rows that repeat beyond what chance explains, or None if there are next to none.
 
     Copies agree in every cell and in their label. With whole ``counts``, ``n_copies`` is what the
     table with each row repeated so often would give. The order of the rows does not matter.
+    ``share`` is the part of a larger table's distinct rows that these are, each with its repeats.
     """
     arrays, classes = list(table.arrays), None
     if labels is not None:
@@ -63,9 +67,8 @@ def find_copies(
     firsts, sizes = rows[firsts], np.bincount(group, weights[rows]).astype(np.int64)
     if len(sizes) < _FEWEST_DISTINCT:
         return None
-    per_original = _copies_per_original(
-        arrays, firsts, sizes, np.zeros(len(sizes), np.intp) if classes is None else classes[firsts]
-    )
+    classes = np.zeros(len(sizes), np.intp) if classes is None else classes[firsts]
+    per_original = _copies_per_original(arrays, firsts, sizes, classes, share)
     if per_original.max() == 1:
         return None
 
@@ -94,7 +97,11 @@ def row_hashes(arrays: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
 
 
 def _copies_per_original(
-    arrays: Sequence[np.ndarray], firsts: np.ndarray, sizes: np.ndarray, classes: np.ndarray
+    arrays: Sequence[np.ndarray],
+    firsts: np.ndarray,
+    sizes: np.ndarray,
+    classes: np.ndarray,
+    share: float,
 ) -> np.ndarray:
     """For each distinct row, how many of its repeats are worth one row."""
 
@@ -109,14 +116,14 @@ def _copies_per_original(
     factor = int(np.gcd.reduce(sizes))
     sizes = sizes // factor
     if sizes.max() == 1:
-        return ones if _is_design(columns, firsts) else ones * factor
+        return ones if _is_design(columns, firsts, share) else ones * factor
     sample = [cells[firsts[:_SAMPLE_ROWS]] for cells in columns]
-    is_copied = _beyond_chance(sample, sizes[:_SAMPLE_ROWS], sizes.sum())
+    is_copied = _beyond_chance(sample, sizes[:_SAMPLE_ROWS], sizes.sum() / share)
     n_found = (sizes[:_SAMPLE_ROWS] - 1)[is_copied].sum()
     if not n_found or n_found < _LEAD_OVER_NEAR * _near_repeats(sample, sizes[:_SAMPLE_ROWS]):
         return ones * factor
     if len(sizes) > _SAMPLE_ROWS:
-        is_copied = _beyond_chance([cells[firsts] for cells in columns], sizes, sizes.sum())
+        is_copied = _beyond_chance([cells[firsts] for cells in columns], sizes, sizes.sum() / share)
     if not matter(is_copied * (sizes - 1) * factor):
         return ones * factor
     return np.where(is_copied, sizes, 1) * factor
@@ -137,13 +144,13 @@ def _near_repeats(columns: Sequence[np.ndarray], sizes: np.ndarray) -> float:
     return float(np.mean(found or 0))
 
 
-def _is_design(columns: Sequence[np.ndarray], rows: np.ndarray) -> bool:
+def _is_design(columns: Sequence[np.ndarray], rows: np.ndarray, share: float) -> bool:
     """Whether the rows fill so much of their grid that a random draw would have met some twice.
 
     If they are equally common even so, they are the replicates of a planned experiment.
     """
     log_cells = sum(np.log(len(np.unique(cells[rows]))) for cells in columns)
-    return bool(log_cells <= np.log(4 * len(rows)))
+    return bool(log_cells <= np.log(4 * len(rows) / share))
 
 
 def _telling_columns(arrays: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
@@ -201,7 +208,7 @@ def _chances(columns: Sequence[np.ndarray], sizes: np.ndarray) -> np.ndarray:
     return chances
 
 
-def _beyond_chance(columns: Sequence[np.ndarray], sizes: np.ndarray, n_rows: int) -> np.ndarray:
+def _beyond_chance(columns: Sequence[np.ndarray], sizes: np.ndarray, n_rows: float) -> np.ndarray:
     """The rows that repeat far more than expected, if they are far more than chance would give."""
     expected = _chances(columns, sizes) * n_rows
     is_rare = expected < _MOST_EXPECTED
