@@ -35,6 +35,7 @@ INDEPENDENT = [
     "report.associations report.comparisons report.maps report.networks report.rules",
 ]
 DASK = {"dask", "distributed"}
+IMPORTER = re.compile(r"import\w*$")
 
 
 def named(nodes, package):
@@ -45,7 +46,7 @@ def named(nodes, package):
             yield from (f"{module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.Call) and "import" in ast.unparse(node.func) and node.args:
+        elif isinstance(node, ast.Call) and node.args and IMPORTER.search(ast.unparse(node.func)):
             match = re.match(r"f?'(\w+(\.\w+)*)", ast.unparse(node.args[0]))
             yield from [match[1]] if match else []
 

@@ -48,8 +48,8 @@ def bif(network: Network) -> str:
         table = np.pad(table, [*[(0, 0)] * len(node.parents), (0, spare[child])])
         for cell in np.ndindex(table.shape[:-1]):
             when = ", ".join(states[x][k] for x, k in zip(node.parents, cell, strict=True))
-            chances = ", ".join(map(repr, table[cell].tolist()))
-            lines.append(f"  ({when}) {chances};" if when else f"  table {chances};")
+            probabilities = ", ".join(map(repr, table[cell].tolist()))
+            lines.append(f"  ({when}) {probabilities};" if when else f"  table {probabilities};")
         lines.append("}")
     return "\n".join(lines) + "\n"
 

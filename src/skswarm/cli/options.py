@@ -1,9 +1,9 @@
 """The arguments and options that commands share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from functools import wraps
-from inspect import Signature, signature
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -19,6 +19,19 @@ Command = Callable[..., None]
 
 def option(name: str, metavar: str, text: str, *aliases: str, **checks: Any) -> Any:
     return typer.Option(*aliases, name, metavar=metavar, help=text, **checks)
+
+
+def flag(metavar: str | None, text: str, default: Any = None, **checks: Any) -> Any:
+    """A dataclass's field that is also the option of the same name."""
+    return field(default=default, metadata={"metavar": metavar, "help": text, **checks})
+
+
+def repeated(metavar: str, text: str) -> Any:
+    return flag(metavar, text, ())
+
+
+def switch(text: str) -> Any:
+    return flag(None, text, False)
 
 
 def _not_zero(jobs: int) -> int:
@@ -55,69 +68,39 @@ class _Fitting:
     settings: Annotated[
         list[str] | None, option("--set", "NAME=VALUE", "Set a method's parameter.")
     ] = None
-    seed: Annotated[
-        int, option("--seed", "N", "One seed gives one result.", min=0, max=2**32 - 1)
-    ] = DEFAULT_SEED
+    seed: int = flag("N", "One seed gives one result.", DEFAULT_SEED, min=0, max=2**32 - 1)
     jobs: Jobs = -1
-    ignore: Annotated[list[str] | None, option("--ignore", "COLUMN", "Leave this column out.")] = (
-        None
+    ignore: Sequence[str] = repeated("COLUMN", "Leave this column out.")
+    use: Sequence[str] = repeated("COLUMN", "Use a column that looks like an identifier.")
+    categorical: Sequence[str] = repeated("COLUMN", "Read this column's numbers as codes.")
+    date: Sequence[str] = repeated("COLUMN", "Read 45306, 20240131 or Jan-24 as a date.")
+    ordinal: Sequence[str] = repeated(
+        "COLUMN=A,B,C", "Give a column's categories an order, lowest first."
     )
-    use: Annotated[
-        list[str] | None, option("--use", "COLUMN", "Use a column that looks like an identifier.")
-    ] = None
-    categorical: Annotated[
-        list[str] | None, option("--categorical", "COLUMN", "Read this column's numbers as codes.")
-    ] = None
-    date: Annotated[
-        list[str] | None, option("--date", "COLUMN", "Read 45306, 20240131 or Jan-24 as a date.")
-    ] = None
-    ordinal: Annotated[
-        list[str] | None,
-        option("--ordinal", "COLUMN=A,B,C", "Give a column's categories an order, lowest first."),
-    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Reading:
     """Of every command that reads a table."""
 
-    missing: Annotated[
-        list[str] | None, option("--missing", "VALUE", "Read this value as missing.")
-    ] = None
-    sheet: Annotated[
-        str | None, option("--sheet", "NAME", "A workbook's sheet, by name or number.")
-    ] = None
-    encoding: Annotated[
-        str | None, option("--encoding", "NAME", "The text encoding, such as cp1250.")
-    ] = None
-    delimiter: Annotated[
-        str | None, option("--delimiter", "CHAR", "The character between cells; tab or space.")
-    ] = None
-    decimal: Annotated[str | None, option("--decimal", "CHAR", "The decimal mark: . or ,")] = None
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None,
-        option("--date-order", "dmy|mdy", "Whether the day or the month leads in 01/02/2024."),
-    ] = None
-    latest_year: Annotated[
-        int | None, option("--latest-year", "YEAR", "The last year that two digits stand for.")
-    ] = None
-    header_row: Annotated[
-        int | None, option("--header-row", "N", "The row of column names; 0 for none.")
-    ] = None
-    skip_rows: Annotated[
-        str | None, option("--skip-rows", "ROWS", "Leave out rows, such as 2,40-45,90-.")
-    ] = None
-    all_rows: Annotated[
-        bool, typer.Option("--all-rows", help="Keep empty rows, units, totals and remarks.")
-    ] = False
-    ragged: Annotated[
-        Literal["pad", "skip"] | None,
-        option("--ragged", "HOW", "pad fills up short rows; skip leaves out long and short ones."),
-    ] = None
-    duplicates: Annotated[
-        Literal["number", "first"] | None,
-        option("--duplicates", "HOW", "number the columns of one name, or keep the first."),
-    ] = None
+    missing: Sequence[str] = repeated("VALUE", "Read this value as missing.")
+    sheet: str | None = flag("NAME", "A workbook's sheet, by name or number.")
+    encoding: str | None = flag("NAME", "The text encoding, such as cp1250.")
+    delimiter: str | None = flag("CHAR", "The character between cells; tab or space.")
+    decimal: str | None = flag("CHAR", "The decimal mark: . or ,")
+    date_order: Literal["dmy", "mdy"] | None = flag(
+        "dmy|mdy", "Whether the day or the month leads in 01/02/2024."
+    )
+    latest_year: int | None = flag("YEAR", "The last year that two digits stand for.")
+    header_row: int | None = flag("N", "The row of column names; 0 for none.")
+    skip_rows: str | None = flag("ROWS", "Leave out rows, such as 2,40-45,90-.")
+    all_rows: bool = switch("Keep empty rows, units, totals and remarks.")
+    ragged: Literal["pad", "skip"] | None = flag(
+        "HOW", "pad fills up short rows; skip leaves out long and short ones."
+    )
+    duplicates: Literal["number", "first"] | None = flag(
+        "HOW", "number the columns of one name, or keep the first."
+    )
 
 
 def reads_tables(command: Command) -> Command:
@@ -145,14 +128,23 @@ def _with_options(command: Command, *shared: type) -> Command:
     @wraps(command)
     def run(**given: Any) -> None:
         for name, group in groups.items():
-            given[name] = group(**{field.name: given[field.name] for field in fields(group)})
+            given[name] = group(**{f.name: given[f.name] for f in fields(group)})
         command(**{name: given[name] for name in own})
 
     options = [parameter for name, parameter in own.items() if name not in groups]
     for group in (*groups.values(), *shared):
-        options += signature(group).parameters.values()
+        options += map(_parameter, fields(group))
     vars(run)["__signature__"] = Signature(options)
     return run
+
+
+def _parameter(declared: Field) -> Parameter:
+    kind: Any = list[str] if declared.type == Sequence[str] else declared.type
+    if declared.metadata:
+        name = "--" + declared.name.replace("_", "-")
+        kind = Annotated[kind, typer.Option(name, **declared.metadata)]
+    default = Parameter.empty if declared.default is MISSING else declared.default
+    return Parameter(declared.name, Parameter.KEYWORD_ONLY, annotation=kind, default=default)
 
 
 def refuse_more_files(context: typer.Context) -> None:
@@ -169,9 +161,9 @@ def read_options(context: typer.Context) -> "ReadOptions":
     from skswarm.io.tables.options import ReadOptions
 
     given: dict[str, Any] = {
-        field.name: tuple(value) if isinstance(value, list) else value
-        for field in fields(ReadOptions)
-        if (value := context.params.get(field.name)) is not None
+        known.name: tuple(value) if isinstance(value, list) else value
+        for known in fields(ReadOptions)
+        if (value := context.params.get(known.name)) is not None
     }
     named = (context.params.get(name) for name in ("target", "label"))
     given["labels"] = tuple(name for name in named if isinstance(name, str))

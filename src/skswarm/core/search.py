@@ -40,3 +40,9 @@ class SearchEstimator(BaseEstimator):
 def leave_record(estimator: Any, monitor: Monitor) -> None:
     estimator.history_, estimator.n_iter_ = monitor.history, monitor.n_iter
     estimator.n_evals_, estimator.stop_reason_ = int(monitor.n_evals), monitor.stop_reason
+
+
+def unseeded(estimator: Any) -> list[str]:
+    """The parameters of any estimator, and of those inside it, that wait for a seed."""
+    given = estimator.get_params().items()
+    return sorted(n for n, v in given if n.split("__")[-1] == "random_state" and v is None)

@@ -1,17 +1,17 @@
-"""Sharing rows out among classes, and shuffling them."""
+"""What the generators share: checking sizes, sharing rows out among classes, and shuffling them."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
+
+from skswarm.core.parameters import Allowed, check_parameters, whole
 
 
 def class_sizes(n_samples: int, shares: Sequence[float]) -> np.ndarray:
     """Whole sizes near these shares, with at least one row in each class."""
-    if not isinstance(n_samples, Integral) or n_samples < len(shares):
-        raise ValueError(
-            f"n_samples must be a whole number from {len(shares)} up, not {n_samples!r}."
-        )
+    check_arguments(whole(len(shares)), n_samples=n_samples)
     wanted = n_samples * np.asarray(shares) / sum(shares)
     sizes = np.maximum(wanted.astype(np.int64), 1)
     while excess := np.sign(sizes.sum() - n_samples):
@@ -27,3 +27,7 @@ def shuffled(
     labels = np.repeat(np.arange(len(classes)), [len(rows) for rows in classes])
     order = rng.permutation(len(labels))
     return np.concatenate(classes)[order], labels[order]
+
+
+def check_arguments(allowed: Allowed, **given: Any) -> None:
+    check_parameters(SimpleNamespace(**given), dict.fromkeys(given, allowed))

@@ -1,12 +1,12 @@
 """The planted groups on which ant clusterings were first shown."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from skswarm.core.jit.random import root_seed
-from skswarm.datasets.mixing import class_sizes, shuffled
+from skswarm.core.parameters import SHARE, number, whole
+from skswarm.datasets.mixing import check_arguments, class_sizes, shuffled
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
@@ -27,9 +27,7 @@ def make_square(
     A shorter ``side`` gives the Square family, whose groups overlap more and more. A larger
     ``size_ratio`` gives the Sizes family: the first group is so many times as large as each other.
     """
-    for name, value in (("side", side), ("size_ratio", size_ratio)):
-        if not 0 < value < np.inf:
-            raise ValueError(f"{name} must be a number above 0, not {value!r}.")
+    check_arguments(number(above=0), side=side, size_ratio=size_ratio)
     rng = np.random.default_rng(root_seed(random_state))
     sizes = class_sizes(n_samples, [size_ratio, 1, 1, 1])
     groups = [rng.normal(side * at, 2, (n, 2)) for at, n in zip(_CORNERS, sizes, strict=True)]
@@ -49,13 +47,10 @@ def make_planted_graph(
     Two vertices are joined with probability ``p_inside`` within a group, else ``p_between``.
     Returns the symmetric adjacency matrix of zeros and ones, and each vertex's group.
     """
-    if not isinstance(n_groups, Integral) or n_groups < 1:
-        raise ValueError(f"n_groups must be a whole number from 1 up, not {n_groups!r}.")
-    for name, value in (("p_inside", p_inside), ("p_between", p_between)):
-        if not 0 <= value <= 1:
-            raise ValueError(f"{name} must be from 0 to 1, not {value!r}.")
+    check_arguments(whole(1), n_groups=n_groups)
+    check_arguments(SHARE, p_inside=p_inside, p_between=p_between)
     rng = np.random.default_rng(root_seed(random_state))
     y = rng.permutation(np.repeat(np.arange(n_groups), class_sizes(n_samples, [1] * n_groups)))
-    chances = np.where(y[:, None] == y, p_inside, p_between)
-    edges = np.triu(rng.random(chances.shape) < chances, 1)
+    probabilities = np.where(y[:, None] == y, p_inside, p_between)
+    edges = np.triu(rng.random(probabilities.shape) < probabilities, 1)
     return (edges | edges.T).astype(np.int64), y

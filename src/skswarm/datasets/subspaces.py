@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skswarm.core.jit.random import root_seed
-from skswarm.core.parameters import whole
-from skswarm.datasets.mixing import class_sizes, shuffled
+from skswarm.core.parameters import number, whole
+from skswarm.datasets.mixing import check_arguments, class_sizes, shuffled
 
 _RANGE = 10
 
@@ -27,17 +27,11 @@ def make_subspace_clusters(
     There it is normal with deviation ``spread``, around a random point of the same range.
     Returns X and y, and with ``return_subspaces`` a mask of each cluster's relevant columns.
     """
-    for name, value in (("n_features", n_features), ("n_clusters", n_clusters)):
-        if not whole(1).accepts(value):
-            raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}.")
+    check_arguments(whole(1), n_features=n_features, n_clusters=n_clusters)
     if n_relevant is None:
         n_relevant = min(n_features, round(2 * n_features**0.5))
-    if not whole(1, n_features).accepts(n_relevant):
-        raise ValueError(
-            f"n_relevant must be a whole number from 1 to {n_features}, not {n_relevant!r}."
-        )
-    if not 0 < spread < np.inf:
-        raise ValueError(f"spread must be a number above 0, not {spread!r}.")
+    check_arguments(whole(1, n_features), n_relevant=n_relevant)
+    check_arguments(number(above=0), spread=spread)
     rng = np.random.default_rng(root_seed(random_state))
     subspaces = rng.permuted(np.tile(np.arange(n_features) < n_relevant, (n_clusters, 1)), axis=1)
     groups = []

@@ -155,10 +155,12 @@ def _rank_score(blocks: Iterator[tuple[np.ndarray, np.ndarray]], n: int, k: int)
         for near, limit, far in zip(choosing, limits, ranking, strict=True):
             chosen = np.flatnonzero(near <= limit)
             tied = near[chosen] == limit
-            chances = np.where(tied, 1 - (len(chosen) - k) / np.count_nonzero(tied), 1)
+            probabilities = np.where(tied, 1 - (len(chosen) - k) / np.count_nonzero(tied), 1)
             ordered = np.sort(far)
             before, last = (ordered.searchsorted(far[chosen], side) for side in ("left", "right"))
             # Each rank in (before, last] is as likely, and costs as much as it exceeds k.
             low, high = np.maximum(before - k, 0), np.maximum(last - k, 0)
-            penalty += chances @ ((high * (high + 1) - low * (low + 1)) / (2 * (last - before)))
+            penalty += probabilities @ (
+                (high * (high + 1) - low * (low + 1)) / (2 * (last - before))
+            )
     return float(1 - 2 * penalty / (n * k * (2 * n - 3 * k - 1)))

@@ -26,7 +26,7 @@ from skswarm.core.parameters import (
     optional,
     whole,
 )
-from skswarm.core.search import SearchEstimator
+from skswarm.core.search import SearchEstimator, unseeded
 from skswarm.models.base import class_labels, deal_folds, documented, workers
 from skswarm.models.proximal import signed_targets
 from skswarm.models.screening import screen
@@ -238,9 +238,5 @@ def _is_splits(value: Any) -> bool:
 
 def _seeded(estimator: Any, rng: np.random.Generator) -> Any:
     """A copy that gives a subset the same score every time, on any thread."""
-    seeds = {
-        name: int(rng.integers(2**31))
-        for name, value in sorted(estimator.get_params().items())
-        if name.split("__")[-1] == "random_state" and value is None
-    }
+    seeds = {name: int(rng.integers(2**31)) for name in unseeded(estimator)}
     return clone(estimator).set_params(**seeds)

@@ -9,10 +9,12 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 
+from skswarm.core.data.appending import recoded
 from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import MISSING_CODE, Column, Table
 from skswarm.core.data.vectors import MAX_CATEGORIES, fit_encoding
 from skswarm.core.progress import Callback, Progress
+from skswarm.core.search import unseeded
 
 
 @dataclass
@@ -34,12 +36,9 @@ class Budget:
 
 def on_equal_terms(estimator: Any, seed: int) -> Any:
     """An unfitted copy that uses one thread, and ``seed`` wherever it has none."""
-    model = clone(estimator)
+    model = clone(estimator).set_params(**dict.fromkeys(unseeded(estimator), seed))
     for name, value in model.get_params().items():
-        parameter = name.rpartition("__")[2]
-        if parameter == "random_state" and value is None:
-            model.set_params(**{name: seed})
-        elif parameter == "n_jobs" and value is not None:
+        if name.rpartition("__")[2] == "n_jobs" and value is not None:
             model.set_params(**{name: 1})
     return model
 
@@ -103,7 +102,6 @@ def _commonest(column: Column, cells: np.ndarray) -> tuple[Column, np.ndarray]:
     if column.kind != "nominal" or len(column.categories) <= MAX_CATEGORIES:
         return column, cells
     counts = np.bincount(cells[cells != MISSING_CODE], minlength=len(column.categories))
-    kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
-    codes = np.full(len(counts) + 1, MISSING_CODE, np.int32)
-    codes[kept] = np.arange(len(kept))
-    return replace(column, categories=tuple(column.categories[i] for i in kept)), codes[cells]
+    codes = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
+    kept = replace(column, categories=tuple(column.categories[code] for code in codes))
+    return kept, recoded(column, cells, kept)

@@ -56,7 +56,7 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
                 raise ValueError(f"{flag} does not apply to clustering, which holds out no rows.")
         sources = dict(zip(_names(self.data), self._sources(), strict=True))
         task = self.task or _shared_task(sources)
-        methods = choose_methods(self.method or [], task, self.settings, self.vary or [])
+        methods = choose_methods(self.method, task, self.settings, self.vary)
         datasets, ignored = {}, dict.fromkeys(self.options.ignore, "named with --ignore")
         weights, sizes = {}, []
         for name, source in sources.items():

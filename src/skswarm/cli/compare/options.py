@@ -1,5 +1,8 @@
 """The options of ``skswarm compare``."""
 
+# ruff: noqa: RUF009  # `flag` makes a field
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from skswarm.cli import options as shared
-from skswarm.cli.options import option
+from skswarm.cli.options import flag, option, repeated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,37 +21,20 @@ class CompareOptions:
     target: Annotated[
         list[str], option("--target", "COLUMN", "The column to predict; repeat if tables differ.")
     ]
-    method: Annotated[
-        list[str] | None,
-        option("--method", "NAME", "A method to run; by default a few usual ones."),
-    ] = None
-    vary: Annotated[
-        list[str] | None,
-        option("--vary", "NAME=VALUE", "Run the method with this one part or parameter changed."),
-    ] = None
-    task: Annotated[
-        Literal["classification", "regression", "clustering"] | None,
-        option(
-            "--task", "NAME", "classification, regression or clustering; else the target decides."
-        ),
-    ] = None
+    method: Sequence[str] = repeated("NAME", "A method to run; by default a few usual ones.")
+    vary: Sequence[str] = repeated(
+        "NAME=VALUE", "Run the method with this one part or parameter changed."
+    )
+    task: Literal["classification", "regression", "clustering"] | None = flag(
+        "NAME", "classification, regression or clustering; else the target decides."
+    )
     weight: shared.Weight = None
     count: shared.Count = None
-    folds: Annotated[int | None, option("--folds", "N", "Of each table; by default 10.", min=2)] = (
-        None
-    )
-    repeats: Annotated[
-        int | None, option("--repeats", "N", "By default 1, and 5 for clustering.", min=1)
-    ] = None
-    scoring: Annotated[
-        str | None, option("--scoring", "NAME", "A scikit-learn scorer, such as balanced_accuracy.")
-    ] = None
-    max_evals: Annotated[
-        int | None, option("--max-evals", "N", "Each search's budget of evaluations.", min=1)
-    ] = None
-    checkpoint: Annotated[
-        Path | None, option("--checkpoint", "DIR", "Keep finished fits here, to resume from.")
-    ] = None
+    folds: int | None = flag("N", "Of each table; by default 10.", min=2)
+    repeats: int | None = flag("N", "By default 1, and 5 for clustering.", min=1)
+    scoring: str | None = flag("NAME", "A scikit-learn scorer, such as balanced_accuracy.")
+    max_evals: int | None = flag("N", "Each search's budget of evaluations.", min=1)
+    checkpoint: Path | None = flag("DIR", "Keep finished fits here, to resume from.")
     output: Annotated[
         Path | None, option("--output", "FILE", "Write each fit's row as CSV.", "-o")
     ] = None

@@ -66,7 +66,7 @@ class NextBatchJob(FirstBatchJob):
             raise ValueError(f"The stream in {self.stream} is of sparse vectors, not of tables.")
         apart = {"--label": self.label}
         refuse_other_columns(self.stream, remembered, self.options, orders, self.use, apart)
-        return read_next_batch(self.data, options, orders, remembered, note=row_note(self.kept))
+        return read_next_batch(self.data, options, orders, remembered, note=row_note(self.keep))
 
     def _screened(self, table: Table) -> dict[str, str]:
         return screen_next_batch(table, self.resumed.columns_, self.use)

@@ -27,7 +27,7 @@ def map_(context: typer.Context, given: MapOptions, constraints: ConstraintOptio
     from skswarm.cli.map.job import MapJob
     from skswarm.cli.row_output import check_row_output
 
-    check_row_output(given.rows, given.keep or [], of_map=True)
+    check_row_output(given.rows, given.keep, of_map=True)
     options = vars(given) | {"constraints": ConstraintReader(**vars(constraints))}
     if stream is None:
         MapJob(**options, **shared.fit_options(context)).run()

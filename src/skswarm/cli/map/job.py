@@ -61,10 +61,6 @@ class MapJob(MapOptions, Job[Path]):
         if self.rows is None:
             print_result(row_text(placed, None, self.data))
 
-    @property
-    def kept(self) -> list[str]:
-        return self.keep or []
-
     def _page(self, study: MapStudy) -> str:
         with noting_compilation(), progress_bar("Describing the clusters") as advance:
             return kind_of(study.model).report(study, self.seed, self.jobs, advance)
@@ -72,8 +68,8 @@ class MapJob(MapOptions, Job[Path]):
     def _fitted(self) -> tuple[MapStudy, Table]:
         """The study, and the rows to write. What can fail quickly is checked before the fit."""
         model, settings = self._model()
-        refuse_clashes(self.kept, PLACEMENT)
-        refuse_clashes(self.kept, [CLUSTER_LABEL] if self.constraints.partial_labels else [])
+        refuse_clashes(self.keep, PLACEMENT)
+        refuse_clashes(self.keep, [CLUSTER_LABEL] if self.constraints.partial_labels else [])
         job = self
         if settings.get("metric") == "precomputed":
             job = replace(self, options=matrix_options(self.data, self.options))
@@ -83,11 +79,11 @@ class MapJob(MapOptions, Job[Path]):
         table, label = self._read()
         known = self.constraints.read(self.data, self.options, len(table))
         table = self.constraints.without_columns(table, self.data)
-        kept = self._as_typed(list(dict.fromkeys(self.kept)), len(table))
+        kept = self._as_typed(list(dict.fromkeys(self.keep)), len(table))
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
 
         if settings.get("metric") == "precomputed":
-            matrix, columns = dissimilarity_matrix(table, self.data, self.kept)
+            matrix, columns = dissimilarity_matrix(table, self.data, self.keep)
             unmapped = sorted({*table.names} - {*columns}, key=table.position)
             with trying_settings(self.settings), blaming(self.data), known.naming_rows():
                 self._fit(model.set_params(**settings), matrix, **known.arguments)
@@ -117,7 +113,7 @@ class MapJob(MapOptions, Job[Path]):
             table=mapped,
             label=label,
             partial_labels=known.labels,
-            names=kept if self.kept else known.ids or names,
+            names=kept if self.keep else known.ids or names,
             data_name=self.data.name,
             ignored=ignored,
             settings=self._described(),
@@ -151,7 +147,7 @@ class MapJob(MapOptions, Job[Path]):
         return model, settings
 
     def _table(self, options: ReadOptions, orders: Sequence[Column]) -> Table:
-        return read_ordered(self.data, options, orders, note=row_note(self.kept))
+        return read_ordered(self.data, options, orders, note=row_note(self.keep))
 
     def _screened(self, table: Table) -> dict[str, str]:
         return screen(table, self._used(table))

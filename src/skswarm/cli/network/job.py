@@ -64,7 +64,7 @@ class NetworkJob(NetworkOptions, Job[Path]):
             "--forbid": self.forbid,
             "--start-edge": self.start_edge,
         }
-        typed = {flag: [parse_edge(e, flag) for e in own or ()] for flag, own in given.items()}
+        typed = {flag: [parse_edge(e, flag) for e in own] for flag, own in given.items()}
         saved = self._saved_edges()
         table = read_ordered(self.data, self.options, self._checked_orders())
 

@@ -1,11 +1,14 @@
 """The options of ``skswarm network``."""
 
+# ruff: noqa: RUF009  # `flag` makes a field
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from skswarm.cli import options as shared
-from skswarm.cli.options import option
+from skswarm.cli.options import flag, repeated
 
 _EDGE = "PARENT,CHILD"
 
@@ -15,33 +18,15 @@ class NetworkOptions:
     data: shared.Data
     output: shared.ModelOutput = None
     report: shared.Report = None
-    plot: Annotated[Path | None, option("--plot", "FILE", "Draw the graph as PNG, SVG or PDF.")] = (
-        None
+    plot: Path | None = flag("FILE", "Draw the graph as PNG, SVG or PDF.")
+    method: str = flag("NAME", "acob searches graphs, and acoe classes of equivalent ones.", "acob")
+    scoring: Literal["bdeu", "bic", "k2"] | None = flag(
+        "bdeu|bic|k2", "The default is bdeu.", case_sensitive=False
     )
-    method: Annotated[
-        str,
-        option("--method", "NAME", "acob searches graphs, and acoe classes of equivalent ones."),
-    ] = "acob"
-    scoring: Annotated[
-        Literal["bdeu", "bic", "k2"] | None,
-        option("--scoring", "bdeu|bic|k2", "The default is bdeu.", case_sensitive=False),
-    ] = None
-    max_parents: Annotated[
-        int | None, option("--max-parents", "N", "The most for one column.", min=0)
-    ] = None
-    require: Annotated[
-        list[str] | None, option("--require", _EDGE, "An edge that must be there.")
-    ] = None
-    forbid: Annotated[
-        list[str] | None, option("--forbid", _EDGE, "An edge that may not be; * is any column.")
-    ] = None
-    start_edge: Annotated[
-        list[str] | None, option("--start-edge", _EDGE, "An edge to start from.")
-    ] = None
-    start: Annotated[
-        Path | None, option("--start", "MODEL", "Start from a saved network's graph.")
-    ] = None
+    max_parents: int | None = flag("N", "The most for one column.", min=0)
+    require: Sequence[str] = repeated(_EDGE, "An edge that must be there.")
+    forbid: Sequence[str] = repeated(_EDGE, "An edge that may not be; * is any column.")
+    start_edge: Sequence[str] = repeated(_EDGE, "An edge to start from.")
+    start: Path | None = flag("MODEL", "Start from a saved network's graph.")
     max_time: shared.MaxTime = None
-    bins: Annotated[
-        int | None, option("--bins", "N", "States for a column of numbers or dates.")
-    ] = None
+    bins: int | None = flag("N", "States for a column of numbers or dates.")

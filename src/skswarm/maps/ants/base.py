@@ -108,11 +108,8 @@ class AntMap(SortingMap):
         self._begin_stream(seed, np.bincount(item_of_row), labels)
         self.snapshots_ = snapshots[:, item_of_row]
         leave_record(self, monitor)
-        return (
-            FittedMap(grid, items, cells, labels, heights),
-            cells[item_of_row],
-            labels[item_of_row],
-        )
+        fitted = FittedMap(grid, items, cells, labels, heights)
+        return fitted, cells[item_of_row], labels[item_of_row]
 
     def _grid(self, n_items: int) -> Grid:
         side = min(self._side(n_items), math.isqrt(MAX_CELLS))

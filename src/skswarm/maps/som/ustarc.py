@@ -10,6 +10,7 @@ from sklearn.base import clone
 from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import one_of
+from skswarm.core.search import unseeded
 from skswarm.maps.base import MAP_PARAMETERS, BaseMap, documented
 from skswarm.maps.fitted_map import FittedMap, by_size
 from skswarm.maps.items import Items, distinct
@@ -113,11 +114,8 @@ class UStarC(BaseMap):
         else:
             heights, labels = u_star_c(vectors, grid, cells)
         labels = by_size(labels[first][copies])
-        return (
-            FittedMap(grid, rows.take(first), cells[first], labels[first], heights),
-            cells,
-            labels,
-        )
+        fitted = FittedMap(grid, rows.take(first), cells[first], labels[first], heights)
+        return fitted, cells, labels
 
     def _projector(self) -> Any:
         """The estimator that finds the rows' places; None if they are given."""
@@ -137,9 +135,4 @@ class UStarC(BaseMap):
         seed = self.random_state
         if not isinstance(seed, Integral):  # others' estimators take no Generator
             seed = int(root_seed(seed).generate_state(1)[0])
-        unseeded = {
-            name: seed
-            for name, value in projector.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        }
-        return projector.set_params(**unseeded)
+        return projector.set_params(**dict.fromkeys(unseeded(projector), seed))

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+from skswarm.core.data.appending import recoded
 from skswarm.core.data.table import MISSING_CODE, Column
 from skswarm.evaluation.map_study import MapStudy
 from skswarm.io.model_file.arrays import pack
@@ -90,9 +91,9 @@ def _without_absent(column: Column, cells: np.ndarray) -> tuple[Column, np.ndarr
     """A page that holds a sample of the rows needs only the sample's names."""
     if not column.is_categorical:
         return column, cells
-    codes = np.unique(cells[cells != MISSING_CODE])
-    kept = replace(column, categories=tuple(column.categories[code] for code in codes.tolist()))
-    return kept, np.where(cells == MISSING_CODE, cells, np.searchsorted(codes, cells))
+    held = np.unique(cells[cells != MISSING_CODE]).tolist()
+    kept = replace(column, categories=tuple(column.categories[code] for code in held))
+    return kept, recoded(column, cells, kept)
 
 
 def _values(column: Column, cells: np.ndarray) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 
 from skswarm.report.networks.drawing import FONT_SIZE, Arrow, Box, draw
-from skswarm.report.style import AS_TYPED, FAINT_INK, INK, new_figure
+from skswarm.report.style import AS_TYPED, FAINT_INK, GUIDE, INK, new_figure
 
 _DECIDED, _UNDECIDED = FAINT_INK, "#d55e00"
 _UNITS_PER_INCH, _MOST_INCHES = 90, 40
@@ -102,7 +102,7 @@ def _add_boxes(ax: Axes, boxes: list[Box]) -> Collection:
     frames = PatchCollection(
         [FancyBboxPatch((box.left, box.top), box.width, box.height, shape) for box in boxes],
         facecolors=["#f4f7f9" if box.is_isolated else "#e6f1f8" for box in boxes],
-        edgecolors=["#8793a0" if box.is_isolated else "#0072b2" for box in boxes],
+        edgecolors=[GUIDE if box.is_isolated else "#0072b2" for box in boxes],
         linewidths=1,
     )
     return ax.add_collection(frames, autolim=False)
