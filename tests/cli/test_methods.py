@@ -17,14 +17,14 @@ RULES = "rules loans.csv --target risk --jobs 1"
 
 def test_every_learner_is_a_method_and_is_listed(run):
     learners = {name for name in rules.__all__ if hasattr(getattr(rules, name), "fit")}
-    assert set(METHODS.values()) == learners - {"AssociationRuleMiner"}
+    assert {kind.name for kind in METHODS.values()} == learners - {"AssociationRuleMiner"}
     listed = run("rules --help").out.partition("Methods:")[2].strip(". \n").split(",")
     assert list(map(str.strip, listed)) == list(METHODS)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_method_learns_saves_predicts_and_shows(run, loans, method):
-    cls = getattr(rules, METHODS[method])
+    cls = getattr(rules, METHODS[method].name)
     budget = {name: 5 for name in ("n_ants", "max_iter") if hasattr(cls(), name)}
     options = "".join(f" --set {name}={value}" for name, value in budget.items())
     if numeric := is_regressor(cls()):

@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 import skswarm
-from skswarm.cli import cluster, main
-from skswarm.cli.rules import partitions as rule_partitions
+from skswarm.cli import main
+from skswarm.cli.rules import on_cluster
 from skswarm.cli.rules import places as rule_places
-from skswarm.distributed import Files
+from skswarm.distributed import Files, cluster
 from skswarm.rules import SwarmRuleClassifier
 
 QUICK = "--set max_iter=1 --jobs 1"
@@ -184,6 +184,22 @@ def test_a_scheduler_that_does_not_answer_is_named(run, table, monkeypatch):
     assert err.startswith(f"Error: No scheduler answered at {address}")
 
 
+def test_a_worker_of_another_version_is_named(run, table, on, monkeypatch):
+    ask = cluster._versions
+    older = {"The worker at there": {"packages": {"scikit-swarm": "0.0.1"}}}
+    monkeypatch.setattr(cluster, "_versions", lambda client: ask(client) | older)
+    err = run(f"rules loans --target risk {on}", fails=True)[1]
+    assert "The worker at there has scikit-swarm 0.0.1" in err
+
+
+def test_a_bug_is_not_taken_for_another_version(client):
+    versions = [found["packages"]["scikit-swarm"] for found in cluster._versions(client).values()]
+    assert versions == [skswarm.__version__] * 4
+    connection = cluster.Cluster(client.scheduler.address).connected(print)
+    with pytest.raises(AttributeError), connection:
+        raise AttributeError
+
+
 def test_a_small_folder_needs_no_dask(run, table, monkeypatch):
     for module in "dask", "distributed":
         monkeypatch.setitem(sys.modules, module, None)
@@ -206,7 +222,7 @@ def test_a_local_cluster_listens_on_loopback_and_stops_on_ctrl_c(run, table, mon
 
     monkeypatch.setattr(rule_places, "exceeds_memory", lambda data: True)
     monkeypatch.setattr(cluster, "machine_memory", lambda: 2_000_000_000)
-    monkeypatch.setattr(rule_partitions, "agreed_parts", interrupt)
+    monkeypatch.setattr(on_cluster, "agreed_parts", interrupt)
     _, err = run("rules loans --target risk", fails=True)
     assert "too large" in err
     assert "local cluster of 1 worker with 1.6 GB" in err

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from skswarm.core import as_table
 from skswarm.evaluation.estimates import estimate, size_curve
-from skswarm.evaluation.folds import stratified_folds
+from skswarm.evaluation.folds import shuffled_folds, stratified_folds
 from skswarm.evaluation.sample import Sample
 from skswarm.rules import SwarmRuleClassifier
 
@@ -42,6 +47,18 @@ def test_only_unseen_rows_are_scored(n_rows, source, n_fits, monkeypatch):
     assert (found.source, len(fits)) == (source, n_fits)
     assert found.tally.n_rows == len(right) == n_fits * n_rows / 5
     assert found.tally.accuracy.value == pytest.approx(right.mean())
+
+
+def test_a_baseline_is_judged_on_the_same_folds():
+    sample = sample_of(200)
+    model = SwarmRuleClassifier(max_iter=1, random_state=0).fit(sample.X, sample.labels)
+    as_numbers = FunctionTransformer(lambda table: np.column_stack(table.arrays))
+    found = estimate(model, sample, baseline=make_pipeline(as_numbers, LogisticRegression()))
+    folds = [tuple(map(np.flatnonzero, fold)) for fold in shuffled_folds(sample, 5, 0)]
+    X = np.column_stack(sample.X.arrays)
+    rates = cross_val_predict(LogisticRegression(), X, sample.y, cv=folds, method="predict_proba")
+    assert found.baseline.roc(1).auc == pytest.approx(roc_auc_score(sample.y, rates[:, 1]))
+    assert found.baseline.accuracy.value == pytest.approx(np.mean(rates.argmax(1) == sample.y))
 
 
 def test_each_size_is_what_its_complexity_gives():

@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from skswarm.core.data.frames import as_table
-from skswarm.evaluation.profiles import Profile
-from skswarm.evaluation.screening import unusable_columns
+from skswarm.evaluation.screening import Profile, unusable_columns
 
 
 @pytest.mark.parametrize("n_parts", [1, 7, 200])
@@ -32,7 +31,9 @@ def test_sums_screen_as_the_cells_do(n_parts):
     )
     parts = [table.take(rows) for rows in np.array_split(np.arange(n), n_parts)]
     reasons = {
-        name: reduce(add, (Profile.of(*part.column(name)) for part in parts)).reason(name, 1)
+        name: reduce(add, (Profile.of(*part.column(name), hashed=True) for part in parts)).reason(
+            name
+        )
         for name in table.names
     }
     assert {name: why for name, why in reasons.items() if why} == unusable_columns(table)

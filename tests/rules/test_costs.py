@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 import skswarm
 from skswarm import rules as learners
-from skswarm.evaluation.measures import GroupedCounts
+from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.sample import Sample
 from skswarm.models import SwarmMLPClassifier
 from skswarm.rules import RuleList, SwarmRuleClassifier
@@ -97,9 +97,7 @@ def test_a_set_ranks_its_rules_by_what_is_at_stake():
 
 def test_measures_count_the_decision():
     model = fitted(SwarmRuleClassifier(), costs=COSTS)
-    tally = GroupedCounts.of(
-        model.rules_, Sample(model._table(X), (Y == "good") * 1, model.classes_)
-    )
+    tally = ClassScores.of(model.rules_, Sample(model._table(X), (Y == "good") * 1, model.classes_))
     assert tally.confusion.tolist() == [[440, 8], [360, 392]]
     paid = (model.predict(X) != Y) * np.where(Y == "bad", 9, 1)
     reach = 1.96 * paid.std() / len(paid) ** 0.5

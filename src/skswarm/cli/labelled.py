@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.columns import find_column, read_ordered, refuse_ignored
+from skswarm.cli.columns import find_name, read_ordered
 from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.held_out import HeldOutFile
@@ -52,8 +52,6 @@ class LabelledFile:
         counted: bool = False,
     ) -> "LabelledFile":
         """With ``text_labels``, labels such as 1.1 and 1.10 are not numbers, and stay apart."""
-        for flag, name in (("--target", target), (weight_flag(counted), weight)):
-            refuse_ignored(flag, [] if name is None else [name], options)
         table = read_ordered(path, options, orders, [target] if text_labels else [])
         return LabelledFile.of(path, options, table, target, weight, counted)
 
@@ -66,14 +64,7 @@ class LabelledFile:
         weight: str | None,
         counted: bool = False,
     ) -> "LabelledFile":
-        target = find_column(target, table, "--target")
-        weight = None if weight is None else find_column(weight, table, weight_flag(counted))
-        if target == weight:
-            raise ValueError(
-                f"{target!r} cannot be both the target and the {weight_flag(counted)[2:]}."
-            )
-        if set(table.names) <= {target, weight}:
-            raise ValueError(f"{path} has no column to learn from besides {listing(table.names)}.")
+        target, weight = target_and_weight(path, table.names, target, weight, counted)
         if weight is not None and not counted:
             _note_whole_weights(*table.column(weight))
         return LabelledFile(path, options, table, target, weight, counted=counted)
@@ -101,8 +92,12 @@ class LabelledFile:
         sample = Sample(self.table.select(names), y, classes, weights)
         return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
 
-    def test_sample(self, file: HeldOutFile, training: Sample, names: Collection[str]) -> Sample:
+    def test_sample(self, file: HeldOutFile, training: Any, names: Collection[str]) -> Any:
+        """The other file's rows, as a sample of the same kind as ``training``."""
         other, path = self._other(file, names), file.path
+        if isinstance(training, ValueSample):
+            with blaming(path):
+                return other.value_sample(names)
         known = training.classes.tolist()
         with blaming(path):
             test = other.sample(names, known)
@@ -122,11 +117,6 @@ class LabelledFile:
         target_values(np.where(kept, values, 0), len(values))
         sample = ValueSample(self.table.select(names), values, weights)
         return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
-
-    def test_value_sample(self, file: HeldOutFile, names: Collection[str]) -> ValueSample:
-        other = self._other(file, names)
-        with blaming(file.path):
-            return other.value_sample(names)
 
     def _other(self, file: HeldOutFile, names: Collection[str]) -> "LabelledFile":
         """Read another file with this one's columns. It needs the target and the named ones."""
@@ -160,16 +150,37 @@ class LabelledFile:
     def _weights(self, labelled: np.ndarray) -> np.ndarray | None:
         if self.weight is None:
             return None
-        column, cells = self.table.column(self.weight)
-        if column.kind != "numeric":
-            raise ValueError(
-                f"{weight_flag(self.counted)}: {self.weight!r} must hold only numbers."
-            )
+        weights = column_weights(self.table, self.weight, labelled, self.counted)
         with blaming(f"Column {self.weight!r}"):
-            weights = check_weights(np.where(labelled, cells, 0), len(cells))
-        if self.counted:
-            check_counts(weights, self.weight)
-        return weights
+            return check_weights(weights, len(weights))
+
+
+def target_and_weight(
+    path: Path, names: Sequence[str], target: str, weight: str | None, counted: bool
+) -> tuple[str, str | None]:
+    """The two columns as the table names them. There must be a third."""
+    target = find_name(target, names, "--target")
+    weight = None if weight is None else find_name(weight, names, weight_flag(counted))
+    if target == weight:
+        raise ValueError(
+            f"{target!r} cannot be both the target and the {weight_flag(counted)[2:]}."
+        )
+    if set(names) <= {target, weight}:
+        raise ValueError(f"{path} has no column to learn from besides {listing(names)}.")
+    return target, weight
+
+
+def column_weights(table: Table, name: str, labelled: np.ndarray, counted: bool) -> np.ndarray:
+    """Zero for a row without a target. In one partition of a table, all may be zero."""
+    column, cells = table.column(name)
+    if column.kind != "numeric":
+        raise ValueError(f"{weight_flag(counted)}: {name!r} must hold only numbers.")
+    if (weights := np.where(labelled, cells, 0)).any():
+        with blaming(f"Column {name!r}"):
+            check_weights(weights, len(weights))
+    if counted:
+        _check_counts(weights, name)
+    return weights
 
 
 def _note_whole_weights(column: Column, cells: np.ndarray) -> None:
@@ -184,7 +195,7 @@ def weight_flag(counted: bool) -> str:
     return "--count" if counted else "--weight"
 
 
-def check_counts(cells: np.ndarray, name: str) -> None:
+def _check_counts(cells: np.ndarray, name: str) -> None:
     if len(fractions := cells[cells % 1 > 0]):
         raise ValueError(
             f"--count takes whole numbers, but {name!r} holds {fractions[0]}. "

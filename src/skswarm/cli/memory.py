@@ -1,9 +1,7 @@
 """Whether a table fits in this machine's memory."""
 
-import os
 from pathlib import Path
 
-from skswarm.core.partitions import import_dask
 from skswarm.io.tables.multifile.listing import format_of, list_files
 
 # Reading and fitting at their peak take about so many bytes.
@@ -25,12 +23,8 @@ def exceeds_memory(data: Path) -> bool:
         from skswarm.io.tables.formats.parquet import count_cells
 
         needed += _BYTES_PER_CELL * count_cells(parquet)
-    return needed > _SURELY_SMALL and needed > machine_memory()
+    if needed <= _SURELY_SMALL:
+        return False
+    from skswarm.distributed.cluster import machine_memory
 
-
-def machine_memory() -> int:
-    try:
-        return import_dask("distributed.system").MEMORY_LIMIT  # It knows a container's limit.
-    except ImportError:
-        pages = hasattr(os, "sysconf") and os.sysconf("SC_PHYS_PAGES")
-        return pages * os.sysconf("SC_PAGE_SIZE") if pages else 2**63
+    return needed > machine_memory()

@@ -1,16 +1,14 @@
 """Working through files a part at a time, in order: here, or on a scheduler's workers."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from secrets import token_hex
 from typing import Any, TypeVar
 
 from skswarm.cli.console import note
 from skswarm.core.data.cells import AmbiguousError
-from skswarm.distributed.waiting import results
+from skswarm.distributed.waiting import in_order
 from skswarm.io.tables.multifile.parts import Part, split, whole_files
 from skswarm.io.tables.multifile.schema_merge import tentatively
 from skswarm.io.tables.options import ReadOptions
@@ -33,7 +31,7 @@ def each_part(
     while done < len(parts):
         rest = [replace(part, styles=styles or Styles()) for part in parts[done:]]
         try:
-            for answer, notes in _mapped(partial(_noted, work), rest, client):
+            for answer, notes in in_order(partial(_noted, work), rest, client):
                 for line in notes:
                     if line not in said and len(said) <= _MOST_NOTES:
                         said.add(line)
@@ -45,7 +43,7 @@ def each_part(
             if styles is not None:
                 raise
             # Only now is it worth a pass over all the parts, to see which styles they show.
-            styles = Styles.agreed(set().union(*_mapped(partial(_shown, work), parts, client)))
+            styles = Styles.agreed(set().union(*in_order(partial(_shown, work), parts, client)))
 
 
 def _noted(work: Callable[[Part], Result], part: Part) -> tuple[list[Result], list[str]]:
@@ -58,16 +56,3 @@ def _noted(work: Callable[[Part], Result], part: Part) -> tuple[list[Result], li
 
 def _shown(work: Callable[[Part], Any], part: Part) -> frozenset[str]:
     return tentatively(part, partial(_noted, work))[1]
-
-
-def _mapped(work: Callable[[Part], Result], parts: Sequence[Part], client: Any) -> Iterator[Result]:
-    if client is None:
-        yield from map(work, parts)
-        return
-    ahead, futures = 2 * sum(client.nthreads().values()), deque[Any]()
-    for part in parts:
-        futures.append(client.submit(partial(work, part), key=f"part-{token_hex(8)}"))
-        if len(futures) > ahead:
-            yield from results(client, [futures.popleft()])
-    while futures:
-        yield from results(client, [futures.popleft()])

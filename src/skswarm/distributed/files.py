@@ -8,7 +8,8 @@ from pathlib import Path
 
 from skswarm.core.data.table import Table
 from skswarm.core.files import StrPath
-from skswarm.core.partitions import PartitionedSource, Partitions, import_dask
+from skswarm.core.partitions import PartitionedSource, Partitions
+from skswarm.distributed.extra import import_dask
 from skswarm.distributed.rounds import Pooled
 from skswarm.io.tables.multifile.parts import Part, split, whole_files
 from skswarm.io.tables.multifile.schema_merge import Agreement

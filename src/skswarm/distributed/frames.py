@@ -9,10 +9,11 @@ from skswarm.core.data.frame_text import Reading, TextCounts
 from skswarm.core.data.frames import Source, coded_names
 from skswarm.core.data.table import Column, Table, categorical
 from skswarm.core.data.validation import check_weights, encode_labels, target_values
-from skswarm.core.partitions.base import LayoutError, PartitionedSource, Partitions, import_dask
-from skswarm.core.partitions.schema import Piece
+from skswarm.core.partitions import LayoutError, PartitionedSource, Partitions
+from skswarm.distributed.extra import import_dask
 from skswarm.distributed.rounds import Pooled
 from skswarm.distributed.row_order import fix_row_order
+from skswarm.distributed.schema import Piece
 
 Task = Literal["classes", "values", None]
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from skswarm.core.data.frames import Source
 from skswarm.core.messages import listing
-from skswarm.core.partitions.base import PartitionedSource, import_dask
+from skswarm.core.partitions import PartitionedSource
+from skswarm.distributed.extra import import_dask
 from skswarm.distributed.row_order import fix_row_order
 
 

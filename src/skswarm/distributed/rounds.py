@@ -2,24 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
-from skswarm.core.partitions.base import (
-    LayoutError,
-    Other,
-    Part,
-    Partitions,
-    Step,
-    after,
-    import_dask,
-    summed,
-)
+from skswarm.core.partitions import LayoutError, Other, Part, Partitions, summed
 from skswarm.distributed.checkpoints import CheckpointStore
+from skswarm.distributed.extra import import_dask
 from skswarm.distributed.waiting import current_client, results
 
 # Answers are summed on the workers, so many at a time, and only the total comes back.
 _FAN_IN = 8
+
+Step = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
@@ -41,14 +35,14 @@ class _Store:
 class Pooled(Partitions[Part]):
     store: _Store
     steps: tuple[Step, ...] = ()
-    journal: CheckpointStore = field(default_factory=CheckpointStore)
+    checkpoints: CheckpointStore = field(default_factory=CheckpointStore)
 
     @staticmethod
     def of(names: Sequence[str], delayed: Sequence[Any]) -> "Pooled[Any]":
         return Pooled(_Store(names, delayed))
 
     def map(self, step: Callable[[Part], Other]) -> "Pooled[Other]":
-        return Pooled(self.store, (*self.steps, step), self.journal)
+        return Pooled(self.store, (*self.steps, step), self.checkpoints)
 
     def held(self) -> "Pooled[Part]":
         steps = (*(self.store.steps or ()), *self.steps)
@@ -56,7 +50,7 @@ class Pooled(Partitions[Part]):
 
     def total(self, statistic: Callable[[Part], Other]) -> Other:
         steps = (*self.steps, statistic)
-        return self.journal.answer((self.store.steps, steps), lambda: self._round(steps))
+        return self.checkpoints.answer((self.store.steps, steps), lambda: self._round(steps))
 
     def release(self) -> None:
         vars(self.store).pop("parts", None)
@@ -79,10 +73,8 @@ class Pooled(Partitions[Part]):
 
     def _name_the_unreadable(self) -> None:
         """Dask's own readers fail before any step of ours could say where, so bisect."""
-        delayed, (names, sources) = (
-            import_dask("dask").delayed,
-            (self.store.names, self.store.sources),
-        )
+        delayed = import_dask("dask").delayed
+        names, sources = self.store.names, self.store.sources
 
         def failure(start: int, stop: int) -> Exception | None:
             try:
@@ -120,7 +112,7 @@ class _Shipment:
 
 def _run(name: str, shipment: _Shipment, part: Any) -> Any:
     try:
-        return after(shipment.steps, part)
+        return reduce(lambda value, step: step(value), shipment.steps, part)
     except (ValueError, TypeError, OSError) as error:
         raise _PartitionError(_naming(name, str(error))) from None
 

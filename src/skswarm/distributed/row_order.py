@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from skswarm.core.partitions.base import import_dask
+from skswarm.distributed.extra import import_dask
 
 
 def fix_row_order(frame: Any) -> None:

@@ -1,11 +1,14 @@
 """Waiting for a round, without waiting for ever: Dask itself would, for a worker that is gone."""
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from functools import partial
+from secrets import token_hex
 from typing import Any
 
-from skswarm.core.partitions.base import import_dask
+from skswarm.distributed.extra import import_dask
 
 _POLL_SECONDS = 0.5
 
@@ -46,6 +49,20 @@ def results(client: Any, futures: Sequence[Any]) -> list[Any]:
     finally:
         for future in futures:
             future.release()
+
+
+def in_order(work: Callable[[Any], Any], items: Iterable[Any], client: Any) -> Iterator[Any]:
+    """As ``map``, on the workers of any client, which keep only a few results ahead."""
+    if client is None:
+        yield from map(work, items)
+        return
+    ahead, futures = 2 * sum(client.nthreads().values()), deque[Any]()
+    for item in items:
+        futures.append(client.submit(partial(work, item), key=f"part-{token_hex(8)}"))
+        if len(futures) > ahead:
+            yield from results(client, [futures.popleft()])
+    while futures:
+        yield from results(client, [futures.popleft()])
 
 
 def _are_settled(futures: Sequence[Any]) -> bool:

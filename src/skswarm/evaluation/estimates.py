@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from threading import Event
 from typing import Any, Generic, Literal, TypeVar
 
@@ -11,12 +13,11 @@ from sklearn.base import clone
 
 from skswarm.core.jit.threads import thread_map
 from skswarm.evaluation.folds import Fold, forward_folds, shuffled_folds
-from skswarm.evaluation.measures import Z_95, GroupedCounts
+from skswarm.evaluation.measures import Z_95, ClassScores
 from skswarm.evaluation.residuals import Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
-from skswarm.evaluation.sizes import rules_size
 from skswarm.evaluation.times import time_columns
-from skswarm.rules.model.ordered import OrderedRules
+from skswarm.rules.model.base import RuleModel
 
 N_FOLDS = 5
 # A large table has one fold held out, so that the estimate costs less than the fit itself.
@@ -28,7 +29,7 @@ _COMPLEXITY_FACTORS = (1 / 2, 2, 1 / 4, 4, 1 / 10, 1 / 50)
 Source = Literal["test", "cross-validation", "holdout", "training", "stream"]
 Progress = Callable[[int, int], None]
 AnySample = Sample | ValueSample
-Scored = TypeVar("Scored", GroupedCounts, Residuals)
+Scored = TypeVar("Scored", ClassScores, Residuals)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Estimate(Generic[Scored]):
     """Scored rows and where they come from. Those from "training" are not known to be unseen.
 
     With ``time``, each fold was judged by a search on the rows before it in that column.
+    ``baseline`` has another estimator's scores on the same rows, if one was given.
     """
 
     source: Source
@@ -43,6 +45,7 @@ class Estimate(Generic[Scored]):
     n_folds: int = 1
     time: str | None = None
     has_copies: bool = False
+    baseline: Scored | None = None
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,15 @@ class SizePoint:
     """The list that one ``complexity`` gives on all rows, and that setting's estimate."""
 
     complexity: float
-    rules: OrderedRules
+    rules: RuleModel
     estimate: Estimate
 
     @property
     def size(self) -> int:
-        return rules_size(self.rules)
+        return self.rules.size
 
 
-def score(rules: OrderedRules, sample: AnySample, test: AnySample | None) -> Estimate:
+def score(rules: RuleModel, sample: AnySample, test: AnySample | None) -> Estimate:
     """Score finished rules on the test rows or, without any, on their own."""
     if test is None:
         return Estimate("training", _scored(rules, sample.with_copies(), sample))
@@ -71,13 +74,18 @@ def estimate(
     test: AnySample | None = None,
     progress: Progress = lambda done, total: None,
     time: str | None = None,
+    baseline: Any = None,
 ) -> Estimate:
     """Judge a model that was fitted on ``sample``: on ``test``, or else by refitting on parts.
 
     The parts follow ``time``, which by default is any date or counter that the rules use.
+    ``baseline`` is an estimator that takes a ``Table``, to be fitted and judged on the same parts.
     """
     if test is not None or sample.n_rows < 2:
-        return score(model.rules_, sample, test)
+        found = score(model.rules_, sample, test)
+        if baseline is None or test is None:
+            return found
+        return replace(found, baseline=_refitted(baseline, sample, test.with_copies()))
     sample = sample.with_copies()
     if time is None:
         used = sample.X.select(column.name for column in model.rules_.columns)
@@ -87,31 +95,31 @@ def estimate(
     else:
         folds = forward_folds(sample, time, N_FOLDS)
     has_copies, interrupted = sample.n_copies is not None, Event()
+    is_holdout = time is None and _is_large(sample)
 
-    def judge(fold: Fold, **settings: Any) -> Any:
-        learner = clone(model).set_params(**settings)
-        seen = _training_part(sample, fold.training)
-        learner.fit(seen.X, seen.labels, seen.weights)
-        return _scored(learner.rules_, sample.part(fold.test), seen)
+    def judge(fold: Fold) -> tuple[Any, Any]:
+        learner = clone(model)
+        if is_holdout:
+            learner.set_params(callback=lambda state: progress(state.iteration, state.max_iter))
+        else:
+            learner.set_params(n_jobs=1, callback=lambda _: interrupted.is_set())
+        parts = _training_part(sample, fold.training), sample.part(fold.test)
+        return _refitted(learner, *parts), None if baseline is None else _refitted(baseline, *parts)
 
-    if time is None and _is_large(sample):
-        tally = judge(folds[0], callback=lambda state: progress(state.iteration, state.max_iter))
-        return Estimate("holdout", tally, has_copies=has_copies)
+    if is_holdout:
+        scores, others = judge(folds[0])
+        return Estimate("holdout", scores, has_copies=has_copies, baseline=others)
 
-    tallies = []
+    judged = []
     with thread_map(model.n_jobs) as map_:
         try:
-            for tally in map_(
-                lambda fold: judge(fold, n_jobs=1, callback=lambda _: interrupted.is_set()), folds
-            ):
-                tallies.append(tally)
-                progress(len(tallies), len(folds))
+            for pair in map_(judge, folds):
+                judged.append(pair)
+                progress(len(judged), len(folds))
         finally:
             interrupted.set()  # Ctrl-C reaches the main thread only
-    pooled = type(tallies[0]).pooled(tallies)
-    if time is not None:
-        pooled = replace(pooled, variances=pooled.variances * _design_effect(pooled, tallies))
-    return Estimate("cross-validation", pooled, len(folds), time, has_copies)
+    scores, others = (_pooled(each, time is not None) for each in zip(*judged, strict=True))
+    return Estimate("cross-validation", scores, len(folds), time, has_copies, others)
 
 
 def size_curve(
@@ -126,32 +134,48 @@ def size_curve(
 
     Of the settings that give one size, the earliest is kept.
     """
-    points = {rules_size(model.rules_): SizePoint(model.complexity, model.rules_, chosen)}
+    points = {model.rules_.size: SizePoint(model.complexity, model.rules_, chosen)}
     for done, factor in enumerate(factors):
         progress(done, len(factors))
         complexity = float(f"{model.complexity * factor:.3g}")
         other = clone(model).set_params(complexity=complexity, callback=None)
         rules = other.fit(sample.X, sample.labels, sample.weights).rules_
-        if rules_size(rules) not in points:
+        if rules.size not in points:
             judged = estimate(other, sample, test, time=chosen.time)
-            points[rules_size(rules)] = SizePoint(complexity, rules, judged)
+            points[rules.size] = SizePoint(complexity, rules, judged)
     return list(points.values())
 
 
-def _scored(rules: Any, rows: Any, training: AnySample) -> Any:
+def _refitted(estimator: Any, seen: AnySample, unseen: AnySample) -> Any:
+    weights = {} if seen.weights is None else {"sample_weight": seen.weights}
+    fitted = clone(estimator).fit(seen.X, seen.labels, **weights)
+    return _scored(getattr(fitted, "rules_", fitted), unseen, seen)
+
+
+def _scored(model: Any, rows: Any, training: AnySample) -> Any:
     if isinstance(training, ValueSample):
-        return Residuals.of(rules, rows, training.mean)
-    return GroupedCounts.of(rules, rows)
+        return Residuals.of(model, rows, training.mean)
+    return ClassScores.of(model, rows)
+
+
+def _pooled(folds: Sequence[Any], are_periods: bool) -> Any:
+    if folds[0] is None:
+        return None
+    pooled = reduce(add, (scores.without_rules() for scores in folds))
+    effect = _design_effect(pooled, folds) if are_periods else 1.0
+    if isinstance(pooled, ClassScores):
+        return replace(pooled, design_effect=effect)
+    return replace(pooled, variances=pooled.variances * effect)
 
 
 def _design_effect(pooled: Any, periods: Sequence[Any]) -> float:
     """How much more the periods' results vary than independent rows would make them."""
     if (n := len(periods)) < 2:
         return 1.0
-    if isinstance(pooled, GroupedCounts):
+    if isinstance(pooled, ClassScores):
         share = pooled.accuracy.value
-        sums = np.array([t.confusion.trace() - share * t.counts.sum() for t in periods])
-        independent = share * (1 - share) * pooled.variances.sum()
+        sums = np.array([t.confusion.trace() - share * t.total for t in periods])
+        independent = share * (1 - share) * pooled.variance
     elif pooled.r2 is not None and pooled.errors.any():
         owners = np.repeat(np.arange(n), [len(period.actual) for period in periods])
         sums = np.bincount(owners, pooled.weights * pooled.influence)

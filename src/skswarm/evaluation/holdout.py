@@ -1,14 +1,14 @@
 """A fifth of a partitioned table, which each partition can hold out without asking the others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 
 import numpy as np
 
+from skswarm.core.data.hashing import row_value_hashes
 from skswarm.core.data.table import Column, Table
-from skswarm.core.partitions.table import piece_rng
+from skswarm.distributed.table import piece_rng
 from skswarm.evaluation.estimates import N_FOLDS
-from skswarm.evaluation.profiles import value_hashes
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.evaluation.screening import NEARLY_ALL
 from skswarm.evaluation.times import time_columns
@@ -24,7 +24,7 @@ class HoldOut:
     since: float = 0.0
 
     @staticmethod
-    def of(sample: Sample | ValueSample, used: list[Column], seed: int) -> "HoldOut":
+    def of(sample: Sample | ValueSample, used: Sequence[Column], seed: int) -> "HoldOut":
         """``sample`` is evenly spaced over the table, and the rules test the columns ``used``."""
         for time in time_columns(sample.X.select(c.name for c in used), sample.counts):
             moments = sample.X.column(time)[1]
@@ -42,13 +42,9 @@ class HoldOut:
             return counts * (rows.column(self.time)[1] > self.since)
         if self.by_cells:
             return counts * (_row_hashes(rows, self.seed) % np.uint64(N_FOLDS) == 0)
-        return piece_rng(name, np.array([self.seed])).binomial(counts.astype(int), 1 / N_FOLDS)
+        return piece_rng(name, self.seed).binomial(counts.astype(int), 1 / N_FOLDS)
 
 
 def _row_hashes(table: Table, seed: int) -> np.ndarray:
-    """By value, since each partition numbers its categories in its own way."""
-    start = int.from_bytes(blake2b(str(seed).encode(), digest_size=8).digest())
-    hashes = np.full(len(table), start, np.uint64)
-    for column, cells in zip(table.columns, table.arrays, strict=True):
-        hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + value_hashes(column, cells)
-    return hashes >> np.uint64(32)
+    columns = zip(table.columns, table.arrays, strict=True)
+    return row_value_hashes(columns, len(table), seed) >> np.uint64(32)

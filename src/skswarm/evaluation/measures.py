@@ -1,16 +1,21 @@
-"""Measures of a classifier, computed from class counts in groups of equally scored rows."""
+"""Measures of a classifier, from sums of its outputs that add up over folds and partitions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
+from skswarm.core.data.table import Table
 from skswarm.evaluation.sample import Sample
-from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.base import ClassModel, SingleWinner
 
 Z_95 = 1.959963984540054
+# Past so many distinct probabilities, those within a step of log odds count as tied.
+_MOST_SCORES = 2**14
+_LOG_ODDS_STEP = 1 / 500
+_FARTHEST_LOG_ODDS = 16
 
 
 class Rate(NamedTuple):
@@ -27,6 +32,11 @@ def wilson(share: float, n: float) -> Rate:
     centre = share + pull / 2
     reach = (pull * max(share * (1 - share), 0) + pull**2 / 4) ** 0.5
     return Rate(share, max((centre - reach) / (1 + pull), 0), min((centre + reach) / (1 + pull), 1))
+
+
+def _rate(hits: float, total: float, variance: float) -> Rate:
+    # Kish's effective sample size: uneven weights carry less evidence.
+    return wilson(float(hits / total), float(total**2 / variance))
 
 
 class Roc(NamedTuple):
@@ -51,85 +61,141 @@ class Roc(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GroupedCounts:
-    """Scored rows, in groups that share their probabilities: one group for each rule.
+    """Scored rows in groups that share their outputs, as the rows that one rule decides do.
 
-    Its size does not depend on the number of rows. ``probabilities`` and the weighted ``counts``
-    have a column for each class. ``variances`` is each group's sum of squared weights, or of
-    weights if they are counts. ``predictions`` is the class that each group is given.
+    The weighted ``counts`` have a column for each class. ``variances`` is each group's sum of
+    squared weights, or of weights if they are counts. ``predictions`` is each group's class.
     """
 
-    probabilities: np.ndarray
     counts: np.ndarray
     rows: np.ndarray
     variances: np.ndarray
     predictions: np.ndarray
 
-    @staticmethod
-    def of(rules: RuleList, sample: Sample) -> "GroupedCounts":
-        """Score a sample, whose classes include those of the rules."""
-        n_rules, n_classes = len(rules), len(sample.classes)
-        position = {label: i for i, label in enumerate(sample.classes.tolist())}
-        probabilities = np.zeros((n_rules, n_classes))
-        known = [position[label] for label in rules.classes.tolist()]
-        probabilities[:, known] = [rule.consequent.probabilities for rule in rules]
-        decided = rules.apply(sample.X)
-        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-        counts = np.bincount(decided * n_classes + sample.y, weights, n_rules * n_classes)
+    def __add__(self, other: "GroupedCounts") -> "GroupedCounts":
         return GroupedCounts(
-            probabilities,
-            counts.reshape(n_rules, n_classes),
-            np.bincount(decided, sample.counts, n_rules),
-            np.bincount(decided, sample.variances, n_rules),
-            np.array([known[rule.consequent.prediction] for rule in rules]),
+            self.counts + other.counts,
+            self.rows + other.rows,
+            self.variances + other.variances,
+            self.predictions,
         )
 
+    def class_rate(self, label: int, group: int) -> Rate:
+        """The share of one class in a group, which must hold rows."""
+        return _rate(self.counts[group, label], self.counts[group].sum(), self.variances[group])
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """One class's probabilities, ascending. Its size is bounded, however many there are.
+
+    ``sums`` has, for each, the weight of the class's rows, that of all rows, and their variance.
+    """
+
+    scores: np.ndarray
+    sums: np.ndarray
+
     @staticmethod
-    def pooled(tallies: Sequence["GroupedCounts"]) -> "GroupedCounts":
-        return GroupedCounts(
-            *(
-                np.concatenate([getattr(t, field.name) for t in tallies])
-                for field in fields(GroupedCounts)
-            )
+    def of(scores: np.ndarray, sums: np.ndarray) -> "Histogram":
+        """The scores may repeat, in any order, and each has some weight."""
+        levels, bins = np.unique(scores, return_inverse=True)
+        if len(levels) > _MOST_SCORES:
+            log_odds = logit(levels.clip(0, 1)).clip(-_FARTHEST_LOG_ODDS, _FARTHEST_LOG_ODDS)
+            bins = np.unique(np.round(log_odds / _LOG_ODDS_STEP), return_inverse=True)[1][bins]
+            levels = np.bincount(bins, scores * sums[1]) / np.bincount(bins, sums[1])
+        return Histogram(levels, np.array([np.bincount(bins, each) for each in sums]))
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        return Histogram.of(np.r_[self.scores, other.scores], np.c_[self.sums, other.sums])
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """Scored rows, in a size that does not grow with their number.
+
+    ``confusion`` has weighted rows, by true class (down) and predicted class (across).
+    ``by_rule`` is there only if one rule decides each row, and one model scored all of them.
+    """
+
+    confusion: np.ndarray
+    histograms: list[Histogram]
+    n_rows: int
+    by_rule: GroupedCounts | None = None
+    design_effect: float = 1.0  # how much more the accuracy varies than in independent rows
+
+    @staticmethod
+    def of(model: Any, sample: Sample) -> "ClassScores":
+        """Score a rule model or a fitted classifier. The sample's classes include the model's."""
+        classes, (groups, predictions, rates) = _outputs(model, sample.X)
+        position = {label: i for i, label in enumerate(sample.classes.tolist())}
+        known = np.array([position[label] for label in classes.tolist()])
+        n_groups, n_classes = shape = len(rates), len(position)
+        cells = np.bincount(groups * n_classes + sample.y, sample.weights, n_groups * n_classes)
+        counts, predictions = cells.reshape(shape).astype(float), known[predictions]
+        rows, variances = (
+            np.bincount(groups, w, n_groups) for w in (sample.counts, sample.variances)
         )
+
+        confusion, probabilities = np.zeros((n_classes, n_classes)), np.zeros(shape)
+        np.add.at(confusion, predictions, counts)
+        probabilities[:, known] = rates
+        totals = counts.sum(axis=1)
+        histograms = [
+            Histogram.of(scores[totals > 0], np.array([inside, totals, variances])[:, totals > 0])
+            for scores, inside in zip(probabilities.T, counts.T, strict=True)
+        ]
+        grouped = GroupedCounts(counts, rows, variances, predictions)
+        by_rule = grouped if isinstance(model, SingleWinner) else None
+        return ClassScores(confusion.T, histograms, sample.n_rows, by_rule)
+
+    def __add__(self, other: "ClassScores") -> "ClassScores":
+        """Of one model on other rows. For several models, add their ``without_rules``."""
+        return ClassScores(
+            self.confusion + other.confusion,
+            [own + its for own, its in zip(self.histograms, other.histograms, strict=True)],
+            self.n_rows + other.n_rows,
+            self.by_rule and other.by_rule and self.by_rule + other.by_rule,
+        )
+
+    def without_rules(self) -> "ClassScores":
+        return replace(self, by_rule=None)
+
+    def without_last_class(self) -> "ClassScores":
+        """For one that was allowed for, but neither met nor predicted."""
+        by_rule = self.by_rule and replace(self.by_rule, counts=self.by_rule.counts[:, :-1])
+        return ClassScores(self.confusion[:-1, :-1], self.histograms[:-1], self.n_rows, by_rule)
+
+    @cached_property
+    def class_totals(self) -> np.ndarray:
+        return self.confusion.sum(axis=1)
 
     @property
-    def n_rows(self) -> int:
-        return round(self.rows.sum())
+    def total(self) -> float:
+        return float(self.class_totals.sum())
 
-    @cached_property
+    @property
+    def variance(self) -> float:
+        """The sum of the squared weights, or of the weights if they are counts."""
+        return float(self.histograms[0].sums[2].sum() * self.design_effect)
+
+    @property
     def class_shares(self) -> np.ndarray:
-        return self.counts.sum(axis=0) / self.counts.sum()
-
-    @cached_property
-    def confusion(self) -> np.ndarray:
-        """Weighted rows, by true class (down) and predicted class (across)."""
-        matrix = np.zeros((self.counts.shape[1],) * 2)
-        np.add.at(matrix, self.predictions, self.counts)
-        return matrix.T
+        return self.class_totals / self.total
 
     @property
     def accuracy(self) -> Rate:
-        return self._rate(self.confusion.trace(), slice(None))
-
-    def class_rate(self, label: int, groups: int | np.ndarray) -> Rate:
-        """The share of one class in some groups, which must hold rows."""
-        return self._rate(self.counts[groups, label].sum(), groups)
-
-    def _rate(self, hits: float, groups: int | slice | np.ndarray) -> Rate:
-        total = self.counts[groups].sum()
-        # Kish's effective sample size: uneven weights carry less evidence.
-        return wilson(float(hits / total), float(total**2 / self.variances[groups].sum()))
+        return _rate(self.confusion.trace(), self.total, self.variance)
 
     def mean_cost(self, costs: np.ndarray) -> float:
         """The cost for each row, when misjudging a row of class ``k`` costs ``costs[k]``."""
-        missed = self.confusion.sum(axis=1) - self.confusion.diagonal()
-        return float(missed @ costs / self.counts.sum())
+        missed = self.class_totals - self.confusion.diagonal()
+        return float(missed @ costs / self.total)
 
     def cost_interval(self, costs: np.ndarray) -> Rate:
         """The mean cost, with the normal 95% interval of a mean."""
-        mean, total = self.mean_cost(costs), self.counts.sum()
+        mean = self.mean_cost(costs)
         variance = max(self.mean_cost(costs**2) - mean**2, 0.0)
-        reach = Z_95 * float(variance * self.variances.sum() / total**2) ** 0.5
+        reach = Z_95 * (variance * self.variance / self.total**2) ** 0.5
         return Rate(mean, max(mean - reach, 0.0), mean + reach)
 
     def constant_cost(self, costs: np.ndarray) -> float:
@@ -141,13 +207,10 @@ class GroupedCounts:
         """None unless there are rows both of the class and of others."""
         if not 0 < self.class_shares[label] < 1:
             return None
-        inside = self.counts[:, label]
-        descending, rank = np.unique(-self.probabilities[:, label], return_inverse=True)
-        false, true = (
-            np.r_[0, np.bincount(rank, weights).cumsum()] / weights.sum()
-            for weights in (self._totals - inside, inside)
-        )
-        return Roc(np.r_[1, -descending], false, true)
+        histogram = self.histograms[label]
+        inside, totals, _ = histogram.sums[:, ::-1]
+        false, true = (np.r_[0, each.cumsum()] / each.sum() for each in (totals - inside, inside))
+        return Roc(np.r_[1, histogram.scores[::-1]], false, true)
 
     def calibration(self, label: int, n_bins: int = 10) -> list[tuple[float, Rate]]:
         """Mean probability and observed rate, in bins of about equal weight that keep ties whole.
@@ -155,17 +218,21 @@ class GroupedCounts:
         Bins of equal width would put nearly every row of a rare class into the first. Those of
         equal weight are cut at each fifth of probability too, so that none spans the whole range.
         """
-        groups = np.flatnonzero(self.rows)
-        scores, weights = self.probabilities[groups, label], self._totals[groups]
+        scores, sums = self.histograms[label].scores, self.histograms[label].sums
+        sums, weights = sums * [[1], [1], [self.design_effect]], sums[1]
         quantiles = np.quantile(
             scores, np.arange(1, n_bins) / n_bins, weights=weights, method="inverted_cdf"
         )
         bins = np.searchsorted(np.union1d(quantiles, [0.2, 0.4, 0.6, 0.8]), scores)
         return [
-            (float(np.average(scores[m], weights=weights[m])), self.class_rate(label, groups[m]))
+            (float(np.average(scores[m], weights=weights[m])), _rate(*sums[:, m].sum(axis=1)))
             for m in (bins == number for number in np.unique(bins))
         ]
 
-    @cached_property
-    def _totals(self) -> np.ndarray:
-        return self.counts.sum(axis=1)
+
+def _outputs(model: Any, X: Table) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """The model's classes; each row's group, and each group's class and probabilities."""
+    if isinstance(model, ClassModel):
+        return model.classes, model.outputs(X)
+    predictions = np.searchsorted(model.classes_, model.predict(X))
+    return model.classes_, (np.arange(len(X)), predictions, model.predict_proba(X))

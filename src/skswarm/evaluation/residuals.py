@@ -1,15 +1,16 @@
-"""Measures of a regression, computed from its errors on scored rows."""
+"""Measures of a regression, from sums that add up or, with an interval, from single rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
 from skswarm.evaluation.measures import Rate
 from skswarm.evaluation.sample import ValueSample
-from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.model.base import SingleWinner
 
 # The jackknife already overstates one row that outweighs all others.
 _FEWEST_DEGREES = 3
@@ -17,12 +18,55 @@ _FEWEST_DEGREES = 3
 _FARTHEST_REACH = np.log(1000)
 
 
+class Errors:
+    """The measures that sums give, in a size that does not grow with the rows."""
+
+    def __init__(self, sums: np.ndarray) -> None:
+        """The rows, their weight, and the weighted terms of ``Residuals.sums``."""
+        self.sums = sums
+
+    def __add__(self, other: Any) -> "Errors":
+        return Errors(self.sums + other.sums)
+
+    @property
+    def n_rows(self) -> int:
+        return round(self.sums[0])
+
+    @property
+    def rmse(self) -> float:
+        return self._means[0] ** 0.5
+
+    @property
+    def mae(self) -> float:
+        return self._means[1]
+
+    @property
+    def baseline_rmse(self) -> float:
+        return self._means[2] ** 0.5
+
+    @property
+    def baseline_mae(self) -> float:
+        return self._means[3]
+
+    @property
+    def r2(self) -> Rate | float | None:
+        """None if the rows have one value."""
+        square, _, plain_square, _, offset = self._means
+        variance = plain_square - offset**2
+        return 1 - square / variance if variance > 1e-12 * plain_square else None
+
+    @property
+    def _means(self) -> list[float]:
+        return (self.sums[2:] / self.sums[1]).tolist()
+
+
 @dataclass(frozen=True, eq=False)
-class Residuals:
+class Residuals(Errors):
     """Scored rows, one entry for each.
 
     ``baseline`` is the mean of the rows that were learned from: the prediction without any rule.
     ``variances`` are as in the sample, and ``counts`` are the rows that each entry stands for.
+    ``rule`` decided the row, and is 0 in a model where no one rule does.
     """
 
     actual: np.ndarray
@@ -34,32 +78,37 @@ class Residuals:
     counts: np.ndarray
 
     @staticmethod
-    def of(rules: ValueList, sample: ValueSample, baseline: float) -> "Residuals":
+    def of(model: Any, sample: ValueSample, baseline: float) -> "Residuals":
         weights = np.ones(len(sample)) if sample.weights is None else sample.weights
         return Residuals(
             sample.y,
-            rules.predict(sample.X),
+            model.predict(sample.X),
             np.full(len(sample), baseline),
-            rules.apply(sample.X),
+            model.apply(sample.X)
+            if isinstance(model, SingleWinner)
+            else np.zeros(len(sample), int),
             weights,
             sample.variances,
             np.ones(len(sample)) if sample.counts is None else sample.counts,
         )
 
-    @staticmethod
-    def pooled(parts: Sequence["Residuals"]) -> "Residuals":
-        """The rows of several models, whose rule numbers then mean nothing."""
+    def __add__(self, other: "Residuals") -> "Residuals":
         return Residuals(
-            *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Residuals))
+            *(np.r_[getattr(self, f.name), getattr(other, f.name)] for f in fields(self))
         )
+
+    def without_rules(self) -> "Residuals":
+        return replace(self, rule=np.zeros_like(self.rule))
 
     def of_rule(self, number: int) -> "Residuals":
         rows = np.flatnonzero(self.rule == number)
         return Residuals(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    @property
-    def n_rows(self) -> int:
-        return round(self.counts.sum())
+    @cached_property
+    def sums(self) -> np.ndarray:  # type: ignore[override]
+        offsets = self.actual - self.baseline
+        terms = self.errors**2, abs(self.errors), offsets**2, abs(offsets), offsets
+        return np.array([self.counts.sum(), self.weights.sum(), *(self.weights @ t for t in terms)])
 
     @cached_property
     def errors(self) -> np.ndarray:
@@ -68,23 +117,7 @@ class Residuals:
 
     @property
     def mean(self) -> float:
-        return self._mean(self.actual)
-
-    @property
-    def rmse(self) -> float:
-        return self._mean(self.errors**2) ** 0.5
-
-    @property
-    def mae(self) -> float:
-        return self._mean(abs(self.errors))
-
-    @property
-    def baseline_rmse(self) -> float:
-        return self._mean((self.actual - self.baseline) ** 2) ** 0.5
-
-    @property
-    def baseline_mae(self) -> float:
-        return self._mean(abs(self.actual - self.baseline))
+        return float(np.average(self.actual, weights=self.weights))
 
     @cached_property
     def r2(self) -> Rate | None:
@@ -117,6 +150,3 @@ class Residuals:
 
     def error_quantiles(self, shares: Sequence[float]) -> np.ndarray:
         return np.quantile(self.errors, shares, weights=self.weights, method="inverted_cdf")
-
-    def _mean(self, values: np.ndarray) -> float:
-        return float(np.average(values, weights=self.weights))

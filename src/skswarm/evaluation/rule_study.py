@@ -8,31 +8,36 @@ from typing import Any
 import numpy as np
 
 from skswarm.evaluation.estimates import Estimate, SizePoint
-from skswarm.evaluation.measures import GroupedCounts, Roc
-from skswarm.evaluation.residuals import Residuals
+from skswarm.evaluation.measures import ClassScores, Roc
+from skswarm.evaluation.residuals import Errors, Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.metrics import hierarchical_f_measure, hierarchical_precision, hierarchical_recall
 from skswarm.metrics.hierarchies import Hierarchy
-from skswarm.rules.model.rule_list import RuleList
-from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.model.base import ClassModel, ValueModel
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
     """An estimate, and how it came about.
 
-    ``written_in`` names the file of rules that a person wrote or edited.
+    ``written_in`` names the file of rules that a person wrote or edited. Where the rows are on
+    workers, ``sample`` is some of them, and ``counted`` has the model's scores on all.
     """
 
     sample: Sample | ValueSample
     estimate: Estimate
     data_name: str
+    counted: ClassScores | Errors | None = None
     test_name: str | None = None
     sizes: Sequence[SizePoint] = ()
     searched: bool = True
     written_in: str | None = None
     ignored: Mapping[str, str] = field(default_factory=dict)
     settings: Sequence[tuple[str, str]] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return (self.sample if self.counted is None else self.counted).n_rows
 
     @property
     def weighted(self) -> bool:
@@ -44,9 +49,13 @@ class Study:
 class ValueStudy(Study):
     """Rules that predict numbers, and the rows that they were measured on."""
 
-    rules: ValueList
+    rules: ValueModel
     sample: ValueSample
     estimate: Estimate[Residuals]
+
+    @cached_property
+    def training_scores(self) -> Residuals:
+        return Residuals.of(self.rules, self.sample, self.sample.mean)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,20 +68,25 @@ class RuleStudy(Study):
     extracted from.
     """
 
-    rules: RuleList
+    rules: ClassModel
     sample: Sample
     classes: Sequence[Any]
-    estimate: Estimate[GroupedCounts]
+    estimate: Estimate[ClassScores]
+    counted: ClassScores | None = None
     positive: int | None = None
     costs: Mapping[Any, float] = field(default_factory=dict)
     reweighted: bool = False
     hierarchy: Hierarchy | None = None
     fidelity: float | None = None
 
+    @cached_property
+    def training_scores(self) -> ClassScores:
+        return self.counted or ClassScores.of(self.rules, self.sample)
+
     @property
     def majority(self) -> int:
         """The commonest class, chosen without a look at the test rows."""
-        return int(self.sample.class_totals.argmax())
+        return int((self.counted or self.sample).class_totals.argmax())
 
     @property
     def majority_rate(self) -> float:

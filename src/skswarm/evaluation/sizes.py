@@ -17,8 +17,8 @@ def model_size(model: Any) -> float:
         return model_size(model[-1])
     if hasattr(model, "best_estimator_"):
         return model_size(model.best_estimator_)
-    if hasattr(getattr(model, "rules_", None), "n_conditions"):
-        return rules_size(model.rules_)
+    if hasattr(getattr(model, "rules_", None), "size"):
+        return model.rules_.size
     if hasattr(model, "tree_"):
         depths = model.tree_.compute_node_depths() - 1
         return float(depths[model.tree_.children_left < 0].sum())
@@ -28,8 +28,3 @@ def model_size(model: Any) -> float:
     if hasattr(model, "coef_"):
         return float((model.coef_ != 0).sum())
     return 0 if isinstance(model, DummyClassifier | DummyRegressor) else math.nan
-
-
-def rules_size(rules: Any) -> int:
-    """The conditions, and the terms of any formulas."""
-    return rules.n_conditions + getattr(rules, "n_terms", 0)

@@ -1,6 +1,7 @@
 """What every rule learner shares: reading the data, its limits, and predicting."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,16 +23,19 @@ from skswarm.core.data.validation import (
 from skswarm.core.data.weights import class_weights, fitted_weights
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
-from skswarm.core.partitions.table import PartitionedTable, is_partitioned
 from skswarm.core.progress import Monitor
 from skswarm.distributed.frames import Task
 from skswarm.distributed.predictions import by_partition, check_columns, computed_together
+from skswarm.distributed.schema import Piece
+from skswarm.distributed.table import PartitionedTable, is_partitioned
 from skswarm.rules.model.value_list import ValueList
-from skswarm.rules.training import ClassificationData, PartitionedClassificationData, RegressionData
+from skswarm.rules.training import ClassificationData, RegressionData
 
 MAX_RULES = 500
 MAX_CLASSES = 2_000
 MAX_COLUMNS = 50_000
+
+AnyTable = Table | PartitionedTable
 
 _SHARED_PARAMETERS = {
     **SEARCH_PARAMETERS,
@@ -55,15 +59,14 @@ class BaseRuleLearner(BaseEstimator):
         """Learn the rules from an array, or a pandas or Polars frame, as it comes."""
         self._check_parameters()
         monitor = self._monitor()
+        table: AnyTable
         if self._TAKES_PARTITIONS and is_partitioned(X):
             task: Task = "classes" if is_classifier(self) else "values"
-            spread = PartitionedTable.read(self, X, y, sample_weight, task)
-            refuse_above(len(spread.columns), MAX_COLUMNS, "columns")
-            self.rules_ = self._fit_partitions(spread, monitor)
+            table = PartitionedTable.read(self, X, y, sample_weight, task)
         else:
             table = training_table(self, X, self.categorical_features)
-            refuse_above(len(table.columns), MAX_COLUMNS, "columns")
-            self.rules_ = self._fit_rules(table, y, sample_weight, monitor)
+        refuse_above(len(table.columns), MAX_COLUMNS, "columns")
+        self.rules_ = self._fit_rules(table, y, sample_weight, monitor)
         self._note_search(monitor)
         return self
 
@@ -90,10 +93,7 @@ class BaseRuleLearner(BaseEstimator):
         measure = accuracy_score if is_classifier(self) else r2_score
         return float(measure(y, predicted, sample_weight=sample_weight))
 
-    def _fit_rules(self, table: Table, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
-        raise NotImplementedError
-
-    def _fit_partitions(self, table: PartitionedTable, monitor: Monitor) -> Any:
+    def _fit_rules(self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         raise NotImplementedError
 
     def _lazily(self, X: Any, method: str, labels: Any, dtype: Any) -> Any:
@@ -129,7 +129,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
     score = BaseRuleLearner.score
 
     def predict_proba(self, X: Any) -> Any:
-        """The class probabilities of the rule that decides each row."""
+        """Each row's class probabilities, in the order of ``classes_``."""
         if is_partitioned(X):
             check_is_fitted(self, "rules_")
             return self._lazily(X, "predict_proba", self.classes_.tolist(), float)
@@ -142,25 +142,24 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         """The model, for ``rules_``. ``data`` has only rows with weight; a class may have none."""
         raise NotImplementedError
 
-    def _fit_rules(self, table: Table, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
-        classes, labels = encode_labels(y, len(table))
-        refuse_above(len(classes), MAX_CLASSES, "classes")
-        data = self._weighted(table, classes, labels, sample_weight)
-        rules = self._learn(data, classes, target_name(y), monitor)
-        self.classes_ = classes
-        return rules
-
-    def _fit_partitions(self, table: PartitionedTable, monitor: Monitor) -> Any:
-        classes, totals = table.classes, table.class_totals
-        refuse_above(len(classes), MAX_CLASSES, "classes")
-        class_weight, costs = self._stakes(classes, totals)
-        if not class_weight.any():
-            raise ValueError("class_weight is zero for every class that has rows.")
-        counted = table.of_classes(class_weight > 0)
-        data = PartitionedClassificationData(
-            totals * (class_weight > 0), class_weight, table.reliability, counted, costs=costs
-        )
-        rules = self._learn(data, classes, table.target_name, monitor)  # type: ignore[arg-type]
+    def _fit_rules(self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
+        if isinstance(table, PartitionedTable):
+            classes = table.classes
+            class_weight, costs = self._error_weights(classes, table.class_totals)
+            rows, no_labels = table.of_classes(class_weight > 0), np.zeros(0, np.intp)
+            data = ClassificationData(
+                rows.medians(),
+                no_labels,
+                None,
+                class_weight,
+                rows.reliability,
+                partitioned=rows,
+                costs=costs,
+            )
+        else:
+            classes, labels = encode_labels(y, len(table))
+            data = self._weighted(table, classes, labels, sample_weight)
+        rules = self._learn(data, classes, _target_name(y), monitor)
         self.classes_ = classes
         return rules
 
@@ -169,22 +168,22 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
     ) -> ClassificationData:
         weights, reliability = fitted_weights(self, sample_weight, len(table))
         totals = np.bincount(labels, weights, len(classes))
-        class_weight, costs = self._stakes(classes, totals)
-        counted = (weights > 0) & (class_weight[labels] > 0)
-        if not counted.any():
-            raise ValueError("class_weight is zero for every class that has rows.")
-        if not counted.all():
+        class_weight, costs = self._error_weights(classes, totals)
+        if not (counted := (weights > 0) & (class_weight[labels] > 0)).all():
             table, labels, weights = table.take(counted), labels[counted], weights[counted]
         uneven = None if np.all(weights == 1) else weights
         return ClassificationData(table, labels, uneven, class_weight, reliability, costs=costs)
 
-    def _stakes(
+    def _error_weights(
         self, classes: np.ndarray, totals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """What an error on each class weighs in the search, and the costs within that."""
+        refuse_above(len(classes), MAX_CLASSES, "classes")
         costs = class_costs(self.costs, classes)
-        weighted_counts = class_weights(self.class_weight, classes, totals) * costs
-        return weighted_counts, None if self.costs is None else costs
+        weights = class_weights(self.class_weight, classes, totals) * costs
+        if not weights[totals > 0].any():
+            raise ValueError("class_weight is zero for every class that has rows.")
+        return weights, None if self.costs is None else costs
 
 
 class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
@@ -196,13 +195,33 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
         """The model, for ``rules_``. Its rules' coverage and error are filled in afterwards."""
         raise NotImplementedError
 
-    def _fit_rules(self, table: Table, y: Any, sample_weight: Any, monitor: Monitor) -> ValueList:
-        values = target_values(y, len(table))
-        weights, reliability = fitted_weights(self, sample_weight, len(table))
-        if not (counted := weights > 0).all():
-            table, values, weights = table.take(counted), values[counted], weights[counted]
-        data = RegressionData(table, values, None if np.all(weights == 1) else weights, reliability)
-        return self._learn(data, target_name(y), monitor).measured_on(table, values, data.weights)
+    def _fit_rules(
+        self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor
+    ) -> ValueList:
+        if isinstance(table, PartitionedTable):
+            data = RegressionData(
+                table.medians(), np.zeros(0), None, table.reliability, partitioned=table
+            )
+        else:
+            values = target_values(y, len(table))
+            weights, reliability = fitted_weights(self, sample_weight, len(table))
+            if not (counted := weights > 0).all():
+                table, values, weights = table.take(counted), values[counted], weights[counted]
+            data = RegressionData(
+                table, values, None if np.all(weights == 1) else weights, reliability
+            )
+        rules = self._learn(data, _target_name(y), monitor)
+        # A pass of its own: a search's moments cannot give the errors of a bounded formula.
+        return rules.with_sums(data.pieces.total(partial(_error_sums, rules)))
+
+
+def _error_sums(rules: ValueList, piece: Piece) -> np.ndarray:
+    return rules.error_sums(piece.table, piece.cells, piece.weights)
+
+
+def _target_name(y: Any) -> str | None:
+    """With partitions, ``y`` may be the name itself."""
+    return y if isinstance(y, str) else target_name(y)
 
 
 def as_rows(amount: float, total_weight: float) -> float:

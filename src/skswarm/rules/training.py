@@ -1,33 +1,99 @@
 """The training data as a rule learner gets it: checked, weighted, and without weightless rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 from scipy.special import xlogy
 
 from skswarm.core.data.duplicates import find_copies
-from skswarm.core.data.table import Table
-from skswarm.core.partitions.table import PartitionedTable
+from skswarm.core.data.table import Column, Table
+from skswarm.core.partitions import InMemory, Partitions
+from skswarm.distributed.schema import Piece
+from skswarm.distributed.table import PartitionedTable, piece_rng
 from skswarm.rules.model.consequents import class_probabilities
 
 # Past this, more rows buy a surer list rather than a longer one, which nobody would read.
 _MAX_INFORMATION = 40_000
 # The prices were tuned on real tables, which have up to 1.5 copies of a row, and allow for those.
 _LEAST_COPIES = 2
+_ROWS_FROM_WORKERS = 100_000
 
 
-class ClassMix:
-    """All that the objective needs to know of a table.
+class TrainingData:
+    """Rows that have weight, in memory or on workers. ``pieces`` reaches them in either place.
 
-    A search weighs errors by ``class_weight``, which is the user's times the ``costs``.
+    Only a learner with ``_TAKES_PARTITIONS`` gets ``partitioned`` rows. ``table`` is then one row,
+    of the columns' medians, and the other arrays are empty.
     """
 
-    class_totals: np.ndarray
-    class_weight: np.ndarray
+    table: Table
+    weights: np.ndarray | None
     reliability: float  # independent rows per unit of weight
-    costs: np.ndarray | None
+    partitioned: PartitionedTable | None
+
+    @property
+    def target(self) -> tuple[Column, np.ndarray]:
+        raise NotImplementedError
+
+    @property
+    def pieces(self) -> Partitions[Piece]:
+        if self.partitioned is not None:
+            return self.partitioned.pieces
+        return InMemory(Piece("", self.table, self.target, self.weights))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.table if self.partitioned is None else self.partitioned)
+
+    @property
+    def total_weight(self) -> float:
+        if self.partitioned is not None:
+            return self.partitioned.total_weight
+        return float(len(self.table) if self.weights is None else self.weights.sum())
+
+    def sampled(self, names: Sequence[str]) -> tuple[Table, np.ndarray, np.ndarray]:
+        """These columns, the target and the weights: all rows in memory, or some from workers."""
+        share = 1.0 if self.partitioned is None else _ROWS_FROM_WORKERS / self.n_rows
+        drawn = self.pieces.total(partial(_drawn, names, share))
+        y, weights, *arrays = map(np.concatenate, zip(*drawn, strict=True))
+        return Table(self.table.select(names).columns, tuple(arrays), len(y)), y, weights
+
+
+def _drawn(names: Sequence[str], share: float, piece: Piece) -> list[list[np.ndarray]]:
+    n_rows = len(piece.table)
+    rows = slice(None) if share >= 1 else piece_rng(piece.name, 0).random(n_rows) < share
+    weights = np.ones(n_rows) if piece.weights is None else piece.weights
+    return [[cells[rows] for cells in (piece.cells, weights, *piece.table.select(names).arrays)]]
+
+
+@dataclass(frozen=True)
+class ClassificationData(TrainingData):
+    """A search weighs errors by ``class_weight``, which is the user's times the ``costs``."""
+
+    table: Table
+    labels: np.ndarray
+    weights: np.ndarray | None
+    class_weight: np.ndarray
+    reliability: float
+    partitioned: PartitionedTable | None = field(default=None, kw_only=True)
+    costs: np.ndarray | None = field(default=None, kw_only=True)
+
+    @property
+    def target(self) -> tuple[Column, np.ndarray]:
+        return Column("", "nominal", tuple(range(len(self.class_weight)))), self.labels
+
+    @cached_property
+    def class_totals(self) -> np.ndarray:
+        if self.partitioned is not None:
+            return self.partitioned.class_totals * (self.class_weight > 0)
+        return np.bincount(self.labels, self.weights, len(self.class_weight)).astype(np.float64)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.class_totals.sum())
 
     def without_costs(self, weights: np.ndarray) -> np.ndarray:
         return weights if self.costs is None else weights / self.costs
@@ -41,14 +107,14 @@ class ClassMix:
         return class_probabilities(counts, self.class_weight).argmax(axis=1)
 
     @cached_property
-    def evidence(self) -> float:
+    def likelihood_weight(self) -> float:
         """What a unit of weight counts for in the objective."""
         return min(self.reliability, _MAX_INFORMATION / max(1.0, self._code_length))
 
     @property
     def information(self) -> float:
         """The nats that the labels cost without any rule: the most that rules could save."""
-        return self.evidence * self._code_length
+        return self.likelihood_weight * self._code_length
 
     @property
     def _code_length(self) -> float:
@@ -57,57 +123,44 @@ class ClassMix:
 
 
 @dataclass(frozen=True)
-class ClassificationData(ClassMix):
-    """A table's rows that have weight, with their classes."""
-
-    table: Table
-    labels: np.ndarray
-    weights: np.ndarray | None
-    class_weight: np.ndarray
-    reliability: float
-    costs: np.ndarray | None = field(default=None, kw_only=True)
-
-    @cached_property
-    def class_totals(self) -> np.ndarray:  # type: ignore[override]
-        return np.bincount(self.labels, self.weights, len(self.class_weight)).astype(np.float64)
-
-
-@dataclass(frozen=True)
-class Totals(ClassMix):
-    class_totals: np.ndarray
-    class_weight: np.ndarray
-    reliability: float
-    costs: np.ndarray | None = field(default=None, kw_only=True)
-
-
-@dataclass(frozen=True)
-class PartitionedClassificationData(Totals):
-    table: PartitionedTable
-
-
-@dataclass(frozen=True)
-class RegressionData:
-    """A table's rows that have weight, with the numbers to predict, which may all be equal."""
+class RegressionData(TrainingData):
+    """``values`` are the numbers to predict, which may all be equal."""
 
     table: Table
     values: np.ndarray
     weights: np.ndarray | None
-    reliability: float  # independent rows per unit of weight
+    reliability: float
+    partitioned: PartitionedTable | None = field(default=None, kw_only=True)
+
+    @property
+    def target(self) -> tuple[Column, np.ndarray]:
+        return Column("", "numeric"), self.values
 
 
-Rows = TypeVar("Rows", ClassificationData, RegressionData)
+Data = TypeVar("Data", bound=ClassificationData | RegressionData)
 
 
-def allowing_for_copies(data: Rows) -> Rows:
+def allowing_for_copies(data: Data) -> Data:
     """The same rows, in which copies, as a join or oversampling leaves them, are no evidence."""
-    target = data.labels if isinstance(data, ClassificationData) else data.values
-    weights = data.weights
-    are_counts = weights is not None and data.reliability == 1 and not (weights % 1).any()
-    counts = weights if are_counts else None
-    copies = find_copies(data.table, target, counts)
+    if data.partitioned is None:
+        table, target, weights, share = data.table, data.target[1], data.weights, 1.0
+        are_counts = weights is not None and data.reliability == 1 and not (weights % 1).any()
+        counts = weights if are_counts else None
+    elif data.partitioned.mean_repeats > (1 + _LEAST_COPIES) / 2:  # Otherwise a round is saved.
+        table, target, weights, counts, share = data.partitioned.distinct_rows()
+    else:
+        return data
+    copies = find_copies(table, target, counts, share)
     # Kish's design effect, for clusters whose rows are all alike.
     effect = 1.0 if copies is None else float(np.average(copies.n_copies, weights=weights))
     # Rows that fill the grid of their columns are replicates, however many labels they have.
-    if effect < _LEAST_COPIES or find_copies(data.table, None, counts) is None:
+    if effect < _LEAST_COPIES or find_copies(table, None, counts, share) is None:
         return data
     return replace(data, reliability=data.reliability / effect)
+
+
+ClassMix = ClassificationData
+
+
+class PartitionedClassificationData(ClassificationData):
+    pass

@@ -11,6 +11,7 @@ from skswarm.cli.console import note
 from skswarm.cli.errors import blaming
 from skswarm.cli.fitting import fit
 from skswarm.cli.labelled import LabelledFile
+from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.job import RuleJob
 from skswarm.cli.rules.targets import ClassTarget
 from skswarm.cli.stream_tables import (
@@ -20,10 +21,11 @@ from skswarm.cli.stream_tables import (
     screen_next_batch,
 )
 from skswarm.cli.streams import contradiction, refuse_other_settings
-from skswarm.core.data.table import Column, Table
+from skswarm.core.data.table import Column
 from skswarm.evaluation import estimates
-from skswarm.evaluation.measures import GroupedCounts
+from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.sample import Sample
+from skswarm.evaluation.screening import unusable_columns
 from skswarm.io.tables import header
 from skswarm.report.wording import count
 
@@ -42,12 +44,13 @@ class FirstBatchJob(RuleJob):
     def _implied_task(self, method: str) -> Any:
         return "classification", "--stream"
 
-    def _screened(self, table: Table, wanted: Collection[str]) -> dict[str, str]:
-        return screen_first_batch(table, wanted)
+    def _screened(self, rows: RowsInMemory, wanted: Collection[str]) -> dict[str, str]:
+        return screen_first_batch(rows.file.features, [*wanted, *_counted(rows.file)])
 
-    def _fit(self, model: Any, sample: Any) -> None:
+    def _fit(self, model: Any, data: tuple[Any, ...]) -> None:
+        X, y, weights = data
         with blaming(self.data):
-            fit(model, sample.X, sample.labels, None, sample.weights, is_batch=True)
+            fit(model, X, y, None, weights, is_batch=True)
 
     def _described(self) -> list[tuple[str, str]]:
         return [("--stream", self.stream.name), *super()._described()]
@@ -60,7 +63,7 @@ class NextBatchJob(FirstBatchJob):
     resumed: Any
     typed_seed: int | None
 
-    def _source(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
+    def _file(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
         remembered, rules = self.resumed._stream.memory.table, self.resumed.rules_
         if rules.target is not None and not header.match([self.target], [rules.target]):
             raise contradiction(self.stream, f"--target {self.target}", f"--target {rules.target}")
@@ -71,8 +74,10 @@ class NextBatchJob(FirstBatchJob):
         source = LabelledFile.of(self.data, self.options, table, self.target, self.weight)
         return replace(source, known=target.categories)
 
-    def _screened(self, table: Table, wanted: Collection[str]) -> dict[str, str]:
-        return screen_next_batch(table, self.resumed.columns_, wanted)
+    def _screened(self, rows: RowsInMemory, wanted: Collection[str]) -> dict[str, str]:
+        return screen_next_batch(
+            rows.file.features, self.resumed.columns_, [*wanted, *_counted(rows.file)]
+        )
 
     def _configured(self, learner: Any, given: dict[str, Any]) -> Any:
         if self.typed_seed is not None:
@@ -86,10 +91,10 @@ class NextBatchJob(FirstBatchJob):
         refuse_other_settings(self.stream, self.resumed, given)
         return self.resumed.set_params(n_jobs=given.get("n_jobs", self.jobs))
 
-    def _learned(self, model: Any, target: Any, sample: Any, test: Any, with_sizes: bool) -> Any:
+    def _learned(self, model: Any, data: tuple[Any, ...], rows: RowsInMemory, target: Any) -> Any:
         """The rules are shown with the remembered rows, on which they were learned."""
-        before, n_drifts, source = model.rules_, model.n_drifts_, target.source
-        self._fit(model, sample)
+        before, n_drifts, sample = model.rules_, model.n_drifts_, rows.sample
+        self._fit(model, data)
         memory = model._stream.memory
         if model.n_drifts_ > n_drifts:
             note(f"The rules had begun to fail, so only the last {len(memory):,} rows are kept.")
@@ -98,19 +103,26 @@ class NextBatchJob(FirstBatchJob):
 
         weights = None if np.all(memory.weights == 1) else memory.weights
         remembered = Sample(memory.table, memory.labels, memory.classes, weights)
-        remembered = remembered.reading_weights(model.weights_are_counts)
-        target = ClassTarget(source, self.positive, self.costs, None, remembered)
+        rows.sample = remembered = remembered.reading_weights(model.weights_are_counts)
+        target = ClassTarget(memory.classes, remembered.class_totals, self.positive, self.costs)
         if self.test is None:
             labels = np.searchsorted(memory.classes, sample.classes)[sample.y]
             batch = replace(sample, y=labels, classes=memory.classes)
-            estimate = estimates.Estimate("stream", GroupedCounts.of(before, batch))
+            estimate = estimates.Estimate("stream", ClassScores.of(before, batch))
         else:
-            test = target.test_sample(self.test, memory.table.names)
-            estimate = estimates.score(model.rules_, remembered, test)
-        study = self._study(target, model, model.rules_, remembered, test, estimate)
+            rows.read_test(memory.table.names)
+            estimate = estimates.score(model.rules_, remembered, rows.test)
+        study = self._study(target, model, model.rules_, rows.findings(estimate))
         return replace(
             study, data_name=self.stream.name, test_name=self._test_name or self.data.name
         )
+
+
+def _counted(file: LabelledFile) -> set[str]:
+    """The columns that look like identifiers only until their rows are counted."""
+    if (counts := file.counts) is None:
+        return set()
+    return unusable_columns(file.features).keys() - unusable_columns(file.features, counts)
 
 
 def _said(rules: Any) -> Any:

@@ -1,6 +1,7 @@
 """skswarm rules: learn rules from a table."""
 
 import textwrap
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,29 +13,9 @@ from skswarm.cli.console import print_result
 from skswarm.cli.options import option
 from skswarm.cli.paths import check_outputs
 from skswarm.cli.streams import Stream, open_stream, stream_file, typed
+from skswarm.kinds import Kind, kind_of, methods
 
-# Each method's class, by name: importing them would slow --help.
-METHODS = {
-    "swarm": "SwarmRuleClassifier",
-    "ant-miner": "AntMiner",
-    "ant-miner2": "AntMiner2",
-    "ant-miner3": "AntMiner3",
-    "ant-miner-plus": "AntMinerPlus",
-    "cant-miner": "CAntMiner",
-    "cant-miner-pb": "CAntMinerPB",
-    "ant-miner-ma": "AntMinerMA",
-    "ant-tree-miner": "AntTreeMiner",
-    "fuzzy-ant-miner": "FuzzyAntMiner",
-    "taco-miner": "TACOMiner",
-    "pso-miner": "PSOMiner",
-    "pso-aco": "PSOACO",
-    "pso-aco2": "PSOACO2",
-    "chaotic-pso-miner": "ChaoticPSOMiner",
-    "hehrs": "HEHRS",
-    "rule-miner": "RuleMiner",
-    "swarm-regressor": "SwarmRuleRegressor",
-    "ant-miner-reg": "AntMinerReg",
-}
+METHODS = methods("rules")
 
 # Click keeps the lines of a paragraph that starts with a backspace, and so the hyphenated names.
 EPILOG = "\b\n" + textwrap.fill(f"Methods: {', '.join(METHODS)}.", 76, break_on_hyphens=False)
@@ -56,10 +37,6 @@ TestOption = Annotated[
 Positive = Annotated[
     str | None, option("--positive", "LABEL", "The class of interest; by default the rarer of two.")
 ]
-Weight = Annotated[
-    str | None, option("--weight", "COLUMN", "Relative weights: only their ratios matter.")
-]
-Count = Annotated[str | None, option("--count", "COLUMN", "How many rows each row stands for.")]
 Cost = Annotated[
     list[str] | None,
     option("--cost", "LABEL=NUMBER", "The cost of misjudging a row of this class; else 1."),
@@ -86,82 +63,90 @@ Checkpoint = Annotated[
 ]
 
 
-@shared.fits_tables
-def rules(
-    context: typer.Context,
-    data: Data,
-    target: Target,
-    output: shared.ModelOutput = None,
-    report: shared.Report = None,
-    method: Method = "swarm",
-    task: Task = None,
-    linear: Linear = False,
-    test: Test = None,
-    test_option: TestOption = None,
-    positive: Positive = None,
-    weight: Weight = None,
-    count: Count = None,
-    cost: Cost = None,
-    monotone: Monotone = None,
-    start: Start = None,
-    fixed: Fixed = None,
-    score: Score = None,
-    stream: Stream = None,
-    scheduler: shared.Scheduler = None,
-    workers: Workers = None,
-    worker_memory: WorkerMemory = None,
-    checkpoint: Checkpoint = None,
-) -> None:
+def rule_command(learners: Mapping[str, Kind], summary: str) -> Callable[..., None]:
+    """A command with the options of ``skswarm rules``, for these learners."""
+
+    def command(
+        context: typer.Context,
+        data: Data,
+        target: Target,
+        output: shared.ModelOutput = None,
+        report: shared.Report = None,
+        method: Method = "swarm",
+        task: Task = None,
+        linear: Linear = False,
+        test: Test = None,
+        test_option: TestOption = None,
+        positive: Positive = None,
+        weight: shared.Weight = None,
+        count: shared.Count = None,
+        cost: Cost = None,
+        monotone: Monotone = None,
+        start: Start = None,
+        fixed: Fixed = None,
+        score: Score = None,
+        stream: Stream = None,
+        scheduler: shared.Scheduler = None,
+        workers: Workers = None,
+        worker_memory: WorkerMemory = None,
+        checkpoint: Checkpoint = None,
+    ) -> None:
+        shared.refuse_more_files(context)
+        if weight is not None and count is not None:
+            context.fail("Give --weight or --count, not both.")
+        if test_option and test is None:
+            context.fail("--test-option is for the table of --test. Give one.")
+        check_outputs([output, report, stream], [data, test, start, fixed, score])
+        from skswarm.cli.held_out import HeldOutFile
+        from skswarm.cli.rules.batch import batch_job
+        from skswarm.cli.rules.places import choose_job, refuse_with_stream
+        from skswarm.core.files import write_files
+        from skswarm.io.model_file.document import dumps
+        from skswarm.report.rules.text import rule_text
+
+        job: Any = partial(choose_job, context.params)
+        if stream is not None:
+            refuse_with_stream(context.params)
+            resumed, method = open_stream(context, stream, learners)
+            job = partial(batch_job, stream, resumed, typed(context, "seed"))
+        model, study = job(
+            methods=learners,
+            has_report=report is not None,
+            data=data,
+            target=target,
+            method=method,
+            task=task,
+            linear=linear,
+            test=test and HeldOutFile.of(test, shared.read_options(context), test_option or []),
+            positive=positive,
+            weight=weight if count is None else count,
+            counted=count is not None,
+            costs=cost or [],
+            monotone=monotone or [],
+            start=start,
+            fixed=fixed,
+            score=score,
+            **shared.fit_options(context),
+        ).run()
+
+        files = stream_file(stream, model)
+        if output is not None:
+            files[output] = dumps(model)
+        if report is not None:
+            files[report] = kind_of(study.rules).report(study)
+        write_files(files, private=[stream])
+        print_result([rule_text(study)])
+
+    command.__doc__ = summary
+    return shared.fits_tables(command)
+
+
+rules = rule_command(
+    METHODS,
     """Learn rules for a class or a number, and judge them on unseen rows.
 
     The output is rule text. Save a list, a set or a tree, edit it, and pass it to --score, --start
     or --fixed.
     Repeat an option to give it several columns, labels or values.
-    """
-    shared.refuse_more_files(context)
-    if weight is not None and count is not None:
-        context.fail("Give --weight or --count, not both.")
-    if test_option and test is None:
-        context.fail("--test-option is for the table of --test. Give one.")
-    check_outputs([output, report, stream], [data, test, start, fixed, score])
-    from skswarm.cli.held_out import HeldOutFile
-    from skswarm.cli.rules.batch import batch_job
-    from skswarm.cli.rules.places import choose_job, refuse_with_stream
-    from skswarm.core.files import write_files
-    from skswarm.io.model_file.document import dumps
-    from skswarm.report.rules.text import rule_text
-
-    job: Any = partial(choose_job, context.params)
-    if stream is not None:
-        refuse_with_stream(context.params)
-        resumed, method = open_stream(context, stream, METHODS)
-        job = partial(batch_job, stream, resumed, typed(context, "seed"))
-    model, study = job(
-        data=data,
-        target=target,
-        method=method,
-        task=task,
-        linear=linear,
-        test=test and HeldOutFile.of(test, shared.read_options(context), test_option or []),
-        positive=positive,
-        weight=weight if count is None else count,
-        counted=count is not None,
-        costs=cost or [],
-        monotone=monotone or [],
-        start=start,
-        fixed=fixed,
-        score=score,
-        **shared.fit_options(context),
-    ).run(with_sizes=report is not None)
-
-    files = stream_file(stream, model)
-    if output is not None:
-        files[output] = dumps(model)
-    if report is not None:
-        from skswarm.evaluation.rule_study import ValueStudy
-        from skswarm.report.rules.page import rule_page
-        from skswarm.report.rules.regression_page import value_page
-
-        files[report] = value_page(study) if isinstance(study, ValueStudy) else rule_page(study)
-    write_files(files, private=[stream])
-    print_result([rule_text(study)])
+    """,
+)

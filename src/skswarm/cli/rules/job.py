@@ -1,24 +1,24 @@
 """The work of ``skswarm rules``: from its options to a model and what is known of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+import numpy as np
 from sklearn.base import is_regressor
 
-from skswarm import rules as learners
-from skswarm.cli.columns import find_column, refuse_ignored
-from skswarm.cli.console import progress_bar
+from skswarm.cli.columns import find_name, refuse_ignored
 from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, learnable, note_giveaways, screen
+from skswarm.cli.fitting import fit, note_giveaways
 from skswarm.cli.held_out import HeldOutFile
 from skswarm.cli.job import Job
 from skswarm.cli.labelled import LabelledFile, weight_flag
 from skswarm.cli.methods import find_method
-from skswarm.cli.rules.command import METHODS
+from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.rule_files import read_rule_file
-from skswarm.cli.rules.targets import ClassTarget, ValueTarget
+from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
 from skswarm.cli.settings import (
     described,
     parse_direction,
@@ -26,20 +26,49 @@ from skswarm.cli.settings import (
     trying_settings,
     without_ignored,
 )
-from skswarm.cli.tasks import Task, choose_task
-from skswarm.core.data.table import Column, Table
+from skswarm.cli.tasks import Task
+from skswarm.core.data.table import Column
 from skswarm.evaluation import estimates
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
-from skswarm.evaluation.screening import unusable_columns
 from skswarm.io.tables import header
-from skswarm.rules.model.rule_list import RuleList
-from skswarm.rules.model.value_list import ValueList
+from skswarm.kinds import Kind
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
 
 
+class Rows(Protocol):
+    """The steps of a job that touch the rows, in their order. The rows may be on a cluster."""
+
+    target: str
+    features: list[str]
+
+    def task(self, implied: tuple[Task, str] | None) -> Task:
+        """As ``choose_task``."""
+
+    def read_values(self) -> None:
+        """Take the target as numbers."""
+
+    def read_classes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Take it as classes, and give them with their weights."""
+
+    def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
+        """A person's rules as a learner takes them, and the columns that they name."""
+
+    def screened(self, wanted: Collection[str]) -> dict[str, str]:
+        """As ``screen``."""
+
+    def select(self, names: Sequence[str]) -> tuple[Any, ...]:
+        """Keep these columns, which any test file must have. Gives the arguments of ``fit``."""
+
+    def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
+        """The fitted model's ``sample``, ``classes``, ``estimate`` and more, for its study."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RuleJob(Job[Path]):
+    """``methods`` are the command's learners, among them "swarm" and "swarm-regressor"."""
+
+    methods: Mapping[str, Kind]
     target: str
     method: str
     task: Task | None
@@ -52,56 +81,45 @@ class RuleJob(Job[Path]):
     start: Path | None
     fixed: Path | None
     score: Path | None
+    has_report: bool
     counted: bool = False  # whether ``weight`` is the column of --count
 
-    def run(self, with_sizes: bool) -> tuple[Any, RuleStudy | ValueStudy]:
+    def run(self) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
         method = self._checked_method()
-        implied = self._implied_task(method)
-        typed = [parse_direction(item) for item in self.monotone]
-        orders = self._checked_orders()
+        implied, hierarchy = self._implied_task(method), self._hierarchy(method)
+        typed, orders = [parse_direction(item) for item in self.monotone], self._checked_orders()
         refuse_ignored("--monotone", [name for name, _ in typed], self.options)
-        hierarchy = self._hierarchy(method)
-        source = replace(self._source(orders, isinstance(hierarchy, str)), counted=self.counted)
-        target: Any
-        task = self.task or choose_task(*source.table.column(source.target), implied, source.counts)
-        if task == "regression":
-            method = _FOR_NUMBERS.get(method, method)
-            target = ValueTarget(source, self.linear)
-        else:
-            target = ClassTarget(source, self.positive, self.costs, hierarchy)
-        learner = new_learner(method).set_params(random_state=self.seed, n_jobs=self.jobs)
-        settings = parse_settings(self.settings, learner.get_params(deep=False))
-        sample, written = target.sample, self._written_rules(target)
-        directions = {find_column(name, sample.X, "--monotone"): way for name, way in typed}
-        use = self._used(sample.X)
+        refuse_ignored("--target", [self.target], self.options)
+        refuse_ignored(self.weight_flag, [self.weight] if self.weight else [], self.options)
+        with blaming(self._rule_file):
+            text = None if self._rule_file is None else read_rule_file(self._rule_file)
 
-        ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
-        needed = [] if written is None else [column.name for column in written.columns]
-        if self.score is None:
-            ignored |= self._screened(
-                source.features, {*use, *directions, *needed, *_counted(source)}
-            )
-            needed = [name for name in sample.X.names if name not in ignored]
-        test = None if self.test is None else target.test_sample(self.test, needed)
-
-        if self.score is not None and written is not None:
-            model: Any = written
-            study = self._study(
-                target, model, written, sample, test, estimates.score(written, sample, test)
-            )
-        else:
-            X = learnable(sample.X, needed, "there is only a default rule")
-            knowledge = target.knowledge(directions)
-            if written is not None:
-                knowledge |= {"initial_rules": written, "keep_initial_rules": bool(self.fixed)}
-            if both := sorted(knowledge.keys() & settings.keys()):
-                raise ValueError(f"--set {both[0]} conflicts with another option that sets it.")
-            model = self._configured(
-                learner, knowledge | without_ignored(settings, ignored, needed)
-            )
-            self._set_weight_reading(model)
-            study = self._learned(model, target, replace(sample, X=X), test, with_sizes)
+        with self._opened(orders, isinstance(hierarchy, str)) as rows:
+            target: Target
+            if (self.task or rows.task(implied)) == "regression":
+                rows.read_values()
+                method, target = _FOR_NUMBERS.get(method, method), ValueTarget(self.linear)
+            else:
+                target = ClassTarget(*rows.read_classes(), self.positive, self.costs, hierarchy)
+            with blaming(self._rule_file):
+                written, named = (None, []) if text is None else rows.written(text, not self.score)
+            directions = {find_name(name, rows.features, "--monotone"): way for name, way in typed}
+            use = [find_name(name, rows.features, "--use") for name in self.use]
+            ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
+            if self.score is not None:
+                model, study = written, self._scored(written, rows, target)
+            else:
+                learner = self._learner(method).set_params(random_state=self.seed, n_jobs=self.jobs)
+                settings = parse_settings(self.settings, learner.get_params(deep=False))
+                ignored |= self._screened(rows, {*use, *directions, *named})
+                names = [name for name in rows.features if name not in ignored]
+                data = rows.select(names)
+                known = self._parameters(target.parameters(directions), written, settings)
+                model = self._configured(learner, known | without_ignored(settings, ignored, names))
+                self._set_weight_reading(model)
+                with rewording_warnings(target, directions):
+                    study = self._learned(model, data, rows, target)
         note_giveaways(study.sample, [column.name for column in study.rules.columns])
 
         return model, replace(
@@ -112,13 +130,32 @@ class RuleJob(Job[Path]):
             settings=self._described(),
         )
 
-    def _source(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
+    @contextmanager
+    def _opened(self, orders: Sequence[Column], text_labels: bool) -> Iterator[Rows]:
+        yield RowsInMemory(
+            replace(self._file(orders, text_labels), counted=self.counted), self.test
+        )
+
+    def _file(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
         return LabelledFile.read(
             self.data, self.options, self.target, self.weight, orders, text_labels, self.counted
         )
 
-    def _screened(self, table: Table, wanted: Collection[str]) -> dict[str, str]:
-        return screen(table, wanted)
+    def _screened(self, rows: Any, wanted: Collection[str]) -> dict[str, str]:
+        return rows.screened(wanted)
+
+    def _learner(self, method: str) -> Any:
+        return self.methods[method].cls()
+
+    def _parameters(
+        self, known: dict[str, Any], written: Any, settings: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Those that options other than --set give the learner."""
+        if written is not None:
+            known |= {"initial_rules": written, "keep_initial_rules": bool(self.fixed)}
+        if both := sorted(known.keys() & settings.keys()):
+            raise ValueError(f"--set {both[0]} conflicts with another option that sets it.")
+        return known
 
     def _configured(self, learner: Any, given: dict[str, Any]) -> Any:
         return learner.set_params(**given)
@@ -138,29 +175,24 @@ class RuleJob(Job[Path]):
             )
         model.set_params(weights_are_counts=self.counted)
 
-    def _fit(self, model: Any, sample: Any) -> None:
-        fit(model, sample.X, sample.labels, sample.weights)
+    def _fit(self, model: Any, data: tuple[Any, ...]) -> None:
+        fit(model, *data)
 
-    def _learned(self, model: Any, target: Any, sample: Any, test: Any, with_sizes: bool) -> Any:
+    def _learned(self, model: Any, data: tuple[Any, ...], rows: Any, target: Target) -> Any:
         """Fit the model, and study it."""
         with trying_settings(self.settings):
-            self._fit(model, sample)
-        model.rules_ = model.rules_._for_target(target.source.target)
-        with progress_bar("Estimating on unseen rows") as advance:
-            estimate = estimates.estimate(model, sample, test, advance)
-        study = self._study(target, model, model.rules_, sample, test, estimate)
-        if not (with_sizes and hasattr(model, "complexity")):
-            return study
-        with progress_bar("Trying other sizes") as advance:
-            return replace(
-                study, sizes=estimates.size_curve(model, estimate, sample, test, advance)
-            )
+            self._fit(model, data)
+        model.rules_ = model.rules_.with_target(rows.target)
+        return self._study(target, model, model.rules_, rows.judge(model, self.has_report))
 
-    def _study(
-        self, target: Any, model: Any, rules: Any, sample: Any, test: Any, estimate: Any
-    ) -> Any:
+    def _scored(self, rules: Any, rows: Any, target: Target) -> Any:
+        rows.read_test([column.name for column in rules.columns])
+        estimate = estimates.score(rules, rows.sample, rows.test)
+        return self._study(target, rules, rules, rows.findings(estimate))
+
+    def _study(self, target: Target, model: Any, rules: Any, findings: dict[str, Any]) -> Any:
         names = {"data_name": self.data.name, "test_name": self._test_name}
-        return target.study(model, test, rules=rules, sample=sample, estimate=estimate, **names)
+        return target.study(model, rules=rules, **findings, **names)
 
     @property
     def _test_name(self) -> str | None:
@@ -175,7 +207,7 @@ class RuleJob(Job[Path]):
             raise ValueError("Give only one of --start, --fixed and --score.")
         if self.score is not None and (self.settings or self.monotone):
             raise ValueError("--score runs no search, so it takes neither --set nor --monotone.")
-        method = find_method(self.method, METHODS)
+        method = find_method(self.method, self.methods)
         for flag, used in (("--method", method != "swarm"), ("--linear", self.linear)):
             if self.score is not None and used:
                 raise ValueError(f"--score runs no search, so it takes no {flag}.")
@@ -185,8 +217,8 @@ class RuleJob(Job[Path]):
             ("--start", "initial_rules", self.start),
             ("--fixed", "keep_initial_rules", self.fixed),
         ):
-            if given and not hasattr(new_learner(method), parameter):
-                able = [name for name in METHODS if hasattr(new_learner(name), parameter)]
+            if given and not hasattr(self._learner(method), parameter):
+                able = [name for name in self.methods if hasattr(self._learner(name), parameter)]
                 raise ValueError(
                     f"{flag} does not apply to --method {method}, only to {', '.join(able)}."
                 )
@@ -195,9 +227,9 @@ class RuleJob(Job[Path]):
     def _implied_task(self, method: str) -> tuple[Task, str] | None:
         """The task that the options need, and the first option that needs it."""
         of_classes, of_numbers = (
-            new_learner(name).get_params(deep=False) for name in ("swarm", _FOR_NUMBERS["swarm"])
+            self._learner(name).get_params(deep=False) for name in ("swarm", _FOR_NUMBERS["swarm"])
         )
-        own = method != "swarm" and is_regressor(new_learner(method))
+        own = method != "swarm" and is_regressor(self._learner(method))
         named = parse_settings(self.settings, of_classes | of_numbers) if method == "swarm" else {}
         target = [self.target]
         for_classes = {
@@ -226,21 +258,15 @@ class RuleJob(Job[Path]):
 
     def _hierarchy(self, method: str) -> Any:
         """Known before the table is read, as labels that spell a hierarchy are read as text."""
-        if not hasattr(learner := new_learner(method), "hierarchy"):
+        if not hasattr(learner := self._learner(method), "hierarchy"):
             return None
         settings = parse_settings(self.settings, learner.get_params(deep=False))
         return settings.get("hierarchy", learner.hierarchy)
 
-    def _written_rules(self, target: ClassTarget | ValueTarget) -> RuleList | ValueList | None:
-        if self._rule_file is None:
-            return None
-        with blaming(self._rule_file):
-            return target.parse(read_rule_file(self._rule_file), for_search=self.score is None)
-
     def _described(self) -> list[tuple[str, str]]:
         """The options that shaped the result. Files go by name, as a report is passed around."""
         files = {"start": self.start, "fixed": self.fixed, "score": self.score}
-        method = find_method(self.method, METHODS)
+        method = find_method(self.method, self.methods)
         given: dict[str, Any] = {
             "target": self.target,
             **({"method": method, "seed": self.seed} if self.score is None else {}),
@@ -259,14 +285,3 @@ class RuleJob(Job[Path]):
             **vars(self.options),
         }
         return described(given)
-
-
-def _counted(source: LabelledFile) -> set[str]:
-    """The columns that look like identifiers only until their rows are counted."""
-    if (counts := source.counts) is None:
-        return set()
-    return unusable_columns(source.features).keys() - unusable_columns(source.features, counts)
-
-
-def new_learner(method: str) -> Any:
-    return getattr(learners, METHODS[method])()

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skswarm.cli.cluster import Cluster
 from skswarm.cli.console import note
 from skswarm.cli.memory import exceeds_memory
 from skswarm.cli.rules.job import RuleJob
@@ -17,9 +16,10 @@ def choose_job(given: Mapping[str, Any], data: Path, **options: Any) -> RuleJob:
     is_asked = bool(_flags(given))
     if not is_asked and not exceeds_memory(data):
         return RuleJob(data=data, **options)
-    from skswarm.cli.rules.partitions import PartitionedJob
+    from skswarm.cli.rules.on_cluster import ClusterJob
+    from skswarm.distributed.cluster import Cluster
 
-    job = PartitionedJob(
+    job = ClusterJob(
         data=data,
         cluster=Cluster(given["scheduler"], given["workers"], given["worker_memory"]),
         checkpoint=given["checkpoint"],

@@ -1,32 +1,31 @@
 """Turning each partition of a table into what a rule learner gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
 from skswarm.cli.columns import with_order
-from skswarm.cli.labelled import class_labels, target_numbers
-from skswarm.core.data.appending import appended, remove_unused_categories
-from skswarm.core.data.table import Column, Table, categorical
-from skswarm.core.data.validation import check_weights
-from skswarm.core.partitions.base import LayoutError, PartitionedSource, Partitions
+from skswarm.cli.labelled import class_labels, column_weights, target_numbers
+from skswarm.core.data.appending import remove_unused_categories
+from skswarm.core.data.table import Category, Column, Table, categorical
+from skswarm.core.partitions import PartitionedSource, Partitions
 from skswarm.evaluation.holdout import HoldOut
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.io.tables import header
 
-_SAMPLE_ROWS = 5_000
+Named = tuple[str, Table]  # a partition
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Turns a partition into what the learner gets. ``labels`` is the type of any classes."""
+    """Turns a partition into what the learner gets. ``classes`` are None in a regression."""
 
     features: Sequence[str]
     target: str
     weight: str | None
-    labels: type | None
+    classes: Sequence[Category] | None
     orders: Sequence[Column]
     counted: bool  # whether the weights are counts
 
@@ -34,84 +33,72 @@ class Preparation:
     def wanted(self) -> list[str]:
         return [*self.features, self.target, *filter(None, [self.weight])]
 
-    def __call__(self, part: tuple[str, Table]) -> tuple[str, Table]:
+    def __call__(self, part: Named) -> Named:
         name, table = part
         own = {ours: its for its, ours in header.require(self.wanted, table.names).items()}
         pairs = []
         for each in self.wanted:
             column, cells = table.column(own[each])
-            if each == self.target and self.labels is None:
+            if each == self.target and self.classes is None:
                 column, cells = Column(each, "numeric"), target_numbers(column, cells)
-            elif each == self.target:
+            elif each == self.target and self.classes:
                 labels, codes = class_labels(column, cells)
-                spelled = [str(v) for v in labels] if self.labels is str else labels
+                spelled = [str(v) for v in labels] if isinstance(self.classes[0], str) else labels
                 column, cells = categorical(each, spelled, codes)
             pairs.append((replace(column, name=each), cells))
         if not self.features:  # A learner refuses a table without columns.
             pairs.append((Column(f"not {self.target}", "numeric"), np.full(len(table), np.nan)))
         return name, reduce(with_order, self.orders, Table.of(pairs, len(table)))
 
+    def usable(self, table: Table) -> tuple[Table, np.ndarray | None]:
+        return usable_rows(table, self.target, self.weight, self.counted)
+
+    def sample(self, table: Table) -> Sample | ValueSample:
+        """A last class, None, stands for any that was not learned."""
+        rows, weights = self.usable(table)
+        column, y = rows.column(self.target)
+        X = rows.select(name for name in rows.names if name not in (self.target, self.weight))
+        if self.classes is None:
+            return ValueSample(X, y, weights, self.counted)
+        known = {label: position for position, label in enumerate(self.classes)}
+        y = np.array([known.get(label, len(known)) for label in column.categories], np.intp)[y]
+        return Sample(X, y, np.array([*self.classes, None], object), weights, self.counted)
+
+    def spaced(self, step: int, part: Named) -> list[Table]:
+        rows = self.usable(part[1])[0]
+        return [remove_unused_categories(rows.take(np.arange(0, len(rows), step)))] * bool(
+            len(rows)
+        )
+
+    def side(self, holdout: HoldOut, is_test: bool, part: Named) -> Named:
+        """The rows that are held out, or the others."""
+        name, (rows, weights) = part[0], self.usable(part[1])
+        counts = weights if self.counted and weights is not None else np.ones(len(rows))
+        held = holdout.amounts(name, rows.select(self.features), counts)
+        amounts = held if is_test else counts - held
+        if self.counted:
+            arrays = (amounts * 1.0 if n == self.weight else rows.column(n)[1] for n in rows.names)
+            rows = replace(rows, arrays=tuple(arrays))
+        return name, rows.take(amounts > 0)
+
 
 @dataclass(frozen=True)
-class Prepared(PartitionedSource):
+class Mapped(PartitionedSource):
+    """Files after a step, which a learner takes as it takes the files."""
+
     source: PartitionedSource
-    preparation: Preparation
+    step: Callable[[Named], Named]
 
-    def partitions(self) -> Partitions[tuple[str, Table]]:
-        return self.source.partitions().map(self.preparation)
-
-
-@dataclass(frozen=True)
-class Side(PartitionedSource):
-    """The rows that are held out, or the others."""
-
-    data: Prepared
-    holdout: HoldOut
-    is_test: bool
-
-    def partitions(self) -> Partitions[tuple[str, Table]]:
-        side = partial(_side, self.data.preparation, self.holdout, self.is_test)
-        return self.data.partitions().map(side)
+    def partitions(self) -> Partitions[Named]:
+        return self.source.partitions().map(self.step)
 
 
-def _side(
-    preparation: Preparation, holdout: HoldOut, is_test: bool, part: tuple[str, Table]
-) -> tuple[str, Table]:
-    name, weight = part[0], preparation.weight
-    rows, weights = usable_rows(part[1], preparation.target, weight)
-    counts = weights if preparation.counted and weights is not None else np.ones(len(rows))
-    held = holdout.amounts(name, rows.select(preparation.features), counts)
-    amounts = held if is_test else counts - held
-    if preparation.counted:
-        arrays = (amounts * 1.0 if n == weight else rows.column(n)[1] for n in rows.names)
-        rows = replace(rows, arrays=tuple(arrays))
-    return name, rows.take(amounts > 0)
-
-
-def spaced_sample(data: Prepared, n_rows: int) -> Sample | ValueSample:
-    """Some thousands of the ``n_rows`` rows, evenly spaced and in order."""
-    preparation, step = data.preparation, -(-n_rows // _SAMPLE_ROWS)
-    rows = reduce(appended, data.partitions().total(partial(_spaced, preparation, step)))
-    X, (column, y) = rows.select(preparation.features), rows.column(preparation.target)
-    weights = rows.column(preparation.weight)[1] if preparation.weight else None
-    if preparation.labels is None:
-        return ValueSample(X, y, weights, preparation.counted)
-    return Sample(X, y, np.array(column.categories, object), weights, preparation.counted)
-
-
-def _spaced(preparation: Preparation, step: int, part: tuple[str, Table]) -> list[Table]:
-    rows = usable_rows(part[1], preparation.target, preparation.weight)[0]
-    return [remove_unused_categories(rows.take(np.arange(0, len(rows), step)))] * bool(len(rows))
-
-
-def usable_rows(table: Table, target: str, weight: str | None) -> tuple[Table, np.ndarray | None]:
+def usable_rows(
+    table: Table, target: str, weight: str | None, counted: bool
+) -> tuple[Table, np.ndarray | None]:
     """The rows that have a target and a weight, and their weights."""
     kept, weights = ~table.missing(target), None
     if weight is not None:
-        column, weights = table.column(weight)
-        if column.kind != "numeric":
-            raise LayoutError(f"The weight column {weight!r} must hold only numbers.")
-        if (weights := np.where(kept, weights, 0)).any():
-            check_weights(weights, len(weights))
+        weights = column_weights(table, weight, kept, counted)
         kept = weights > 0
     return table if kept.all() else table.take(kept), None if weights is None else weights[kept]

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from skswarm.io.tables import header
 from skswarm.io.tables.text import read_text
-from skswarm.rules.formats.formula_syntax import read_value_rules
-from skswarm.rules.formats.syntax import Token, quote, read_rules
+from skswarm.rules.formats.syntax import quote, read_rules, read_value_rules
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.model.rule_tree import RuleTree
 
@@ -44,7 +43,7 @@ def with_names(text: str, names: Collection[str], of_numbers: bool) -> str:
     """The rules with the table's spelling of each column. A tree that needs it becomes a list."""
     try:
         listed = as_list(text)
-        tokens = _column_tokens(listed, of_numbers)
+        tokens = (read_value_rules if of_numbers else read_rules)(listed).column_names()
     except ValueError:  # The parser will point at the fault, in the user's own text.
         return text
     spelled = {token.text for token in tokens}.difference(names)
@@ -56,15 +55,3 @@ def with_names(text: str, names: Collection[str], of_numbers: bool) -> str:
             pieces += [listed[at : token.start], quote(own[token.text])]
             at = token.start + len(token.text) + 2 * quotes
     return "".join([*pieces, listed[at:]]) if pieces else text
-
-
-def _column_tokens(text: str, of_numbers: bool) -> list[Token]:
-    tokens = []
-    if not of_numbers:
-        outline = read_rules(text)
-    else:
-        outline, stand_ins = read_value_rules(text)
-        tokens = [product.name for _, formula in outline.rules for product in formula.products]
-        tokens += [token for token, _ in stand_ins.values()]
-    clauses = [*outline.orders, *(clause for tests, _ in outline.rules for clause in tests)]
-    return [*tokens, *(clause.name for clause in (*clauses, *outline.missing_codes))]

@@ -13,9 +13,9 @@ from skswarm.core.data.blocks import Block, Blocks, Statistic
 from skswarm.core.data.sampling import share_out
 from skswarm.core.data.table import Column
 from skswarm.core.data.value_counts import ValueCounts
-from skswarm.core.partitions.base import Partitions, summed
-from skswarm.core.partitions.schema import Piece
-from skswarm.core.partitions.table import PartitionedTable, piece_rng
+from skswarm.core.partitions import Partitions, summed
+from skswarm.distributed.schema import Piece
+from skswarm.distributed.table import PartitionedTable, piece_rng
 
 # A class is asked for at least so many rows, so that chance cannot leave it none.
 _LEAST_DRAWN = 64

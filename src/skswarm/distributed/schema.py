@@ -13,9 +13,11 @@ from skswarm.core.data.table import Category, Column, Table
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.data.weights import WeightSums
 from skswarm.core.messages import listing
-from skswarm.core.partitions.base import LayoutError, summed
+from skswarm.core.partitions import LayoutError, summed
+from skswarm.distributed.distinct_rows import DistinctRows
 
 MAX_CATEGORIES = 100_000
+_SKETCHED_ROWS = 1024  # enough to tell whether rows repeat
 _CONTENTS = {"numeric": "numbers", "date": "dates", "nominal": "categories", "ordinal": "levels"}
 
 
@@ -96,6 +98,7 @@ class Schema:
     weights: WeightSums
     checksum: int  # tells a checkpoint's data from other data with the same summaries
     n_unlabelled: int = 0
+    distinct: DistinctRows | None = None  # without their cells, and only with a target
 
     @staticmethod
     def of(piece: Piece) -> "Schema | None":
@@ -114,6 +117,7 @@ class Schema:
             WeightSums.of(weights, len(table)),
             checksum,
             n_unlabelled,
+            target and DistinctRows.of(table, target, weights, _SKETCHED_ROWS),
         )
 
     def __add__(self, other: "Schema") -> "Schema":
@@ -134,4 +138,5 @@ class Schema:
             self.weights + other.weights,
             self.checksum + other.checksum,
             n_unlabelled,
+            summed([self.distinct, other.distinct]),
         )

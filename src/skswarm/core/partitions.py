@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import reduce
-from importlib import import_module
-from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 Part = TypeVar("Part")
 Other = TypeVar("Other")
-Step = Callable[[Any], Any]
 
 
 class LayoutError(ValueError):
@@ -35,6 +33,22 @@ class Partitions(ABC, Generic[Part]):
         """Let the workers forget what they hold."""
 
 
+@dataclass(frozen=True)
+class InMemory(Partitions[Part]):
+    """A table in memory is one partition."""
+
+    part: Part
+
+    def map(self, step: Callable[[Part], Other]) -> "InMemory[Other]":
+        return InMemory(step(self.part))
+
+    def held(self) -> "InMemory[Part]":
+        return self
+
+    def total(self, statistic: Callable[[Part], Other]) -> Other:
+        return statistic(self.part)
+
+
 class PartitionedSource(ABC):
     """Files that workers read, which an estimator takes in place of a frame."""
 
@@ -54,17 +68,3 @@ def _add(one: Any, other: Any) -> Any:
     if type(one) is tuple:
         return tuple(map(_add, one, other))
     return one + other
-
-
-def after(steps: Iterable[Step], part: Any) -> Any:
-    return reduce(lambda value, step: step(value), steps, part)
-
-
-def import_dask(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise ImportError(
-            "Working across partitions needs Dask. In a clone of scikit-swarm, run: "
-            'pip install ".[distributed]"'
-        ) from None

@@ -2,20 +2,19 @@
 
 import asyncio
 import logging
+import os
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from skswarm.cli.console import note
-from skswarm.cli.memory import machine_memory
-from skswarm.core.partitions.base import import_dask
-from skswarm.report.wording import count
+from skswarm.distributed.extra import import_dask
 
+_PACKAGE = "scikit-swarm"
 _CONNECT_SECONDS = 5
 _LEAST_WORKER_MEMORY = 1_000_000_000
 # A local worker that paused for memory would never go on, as it holds little that it can spill.
@@ -39,7 +38,7 @@ class Cluster:
         return self.workers is not None or self.worker_memory is not None
 
     @contextmanager
-    def connected(self) -> Iterator[Any]:
+    def connected(self, note: Callable[[str], None]) -> Iterator[Any]:
         """Dask's default client, for as long as the block lasts."""
         try:
             distributed = import_dask("distributed")
@@ -48,12 +47,14 @@ class Cluster:
         with ExitStack() as stack:
             stack.enter_context(_quiet())
             stack.enter_context(handling(signal.SIGTERM, signal.default_int_handler))
-            address = self._start(stack) if self.scheduler is None else self.scheduler
+            address = self._start(stack, note) if self.scheduler is None else self.scheduler
             client = stack.enter_context(_client(address))
             if not client.nthreads():
                 note(
                     f"The scheduler at {address} has no worker yet. Start one: dask worker ADDRESS"
                 )
+            if self.scheduler is not None:
+                _check_versions(client)
             try:
                 yield client
             except distributed.KilledWorker:
@@ -62,22 +63,19 @@ class Cluster:
                     f"Each worker that took on one of the tasks died, most likely for want of "
                     f"memory. Raise {remedy}."
                 ) from None
-            except (ImportError, AttributeError) as error:
-                if self.scheduler is None:
-                    raise
-                raise ValueError(
-                    f"A worker cannot run this job ({error}). Install the same version of "
-                    "scikit-swarm on the workers and the scheduler."
-                ) from None
+            except (ImportError, AttributeError, RuntimeError):
+                if self.scheduler is not None:  # A worker may have joined since.
+                    _check_versions(client, has_failed=True)
+                raise
 
-    def _start(self, stack: ExitStack) -> Any:
+    def _start(self, stack: ExitStack, note: Callable[[str], None]) -> Any:
         distributed, dask = import_dask("distributed"), import_dask("dask")
         budget, cores = int(0.8 * machine_memory()), import_dask("dask.system").CPU_COUNT
         memory = None if self.worker_memory is None else _size(self.worker_memory)
         n_workers = self.workers or max(1, min(cores, budget // (memory or 1_500_000_000)))
         memory = memory or budget // n_workers
         note(
-            f"Starting a local cluster of {count(n_workers, 'worker')} with "
+            f"Starting a local cluster of {n_workers} worker{'s' * (n_workers != 1)} with "
             f"{memory / 1e9:.3g} GB each, which only this machine can reach."
         )
         folder = stack.enter_context(TemporaryDirectory(prefix="skswarm-"))
@@ -97,6 +95,49 @@ class Cluster:
                 env={"TMPDIR": folder},
             )
             return stack.enter_context(cluster)
+
+
+def machine_memory() -> int:
+    try:
+        return import_dask("distributed.system").MEMORY_LIMIT  # It knows a container's limit.
+    except ImportError:
+        pages = hasattr(os, "sysconf") and os.sysconf("SC_PHYS_PAGES")
+        return pages * os.sysconf("SC_PAGE_SIZE") if pages else 2**63
+
+
+def _check_versions(client: Any, has_failed: bool = False) -> None:
+    """Steps travel as pickles, which name this version's private functions.
+
+    A process without a version may run from a source folder, so it is blamed only for a failure.
+    """
+    ours = import_dask("distributed.versions").get_versions([_PACKAGE])["packages"][_PACKAGE]
+    for name, found in _versions(client).items():
+        theirs = found["packages"].get(_PACKAGE)
+        if ours and theirs != ours and (theirs or has_failed):
+            has = f"{_PACKAGE} {theirs}" if theirs else f"no {_PACKAGE}"
+            raise ValueError(
+                f"{name} has {has}, and this command is {ours}. Install the same version "
+                "on the workers and the scheduler."
+            ) from None
+
+
+def _versions(client: Any) -> dict[str, Any]:
+    """Of the processes that answer in time. ``Client.get_versions`` would wait for a silent one."""
+    found, scheduler = {}, client.scheduler
+    if scheduler is not None:
+        with suppress(OSError):
+            found["The scheduler"] = client.sync(
+                scheduler.versions, packages=[_PACKAGE], callback_timeout=_CONNECT_SECONDS
+            )
+            question = {"op": "versions", "packages": [_PACKAGE]}
+            workers = client.sync(
+                scheduler.broadcast,
+                msg=question,
+                on_error="ignore",
+                callback_timeout=_CONNECT_SECONDS,
+            )
+            found |= {f"The worker at {address}": each for address, each in workers.items()}
+    return found
 
 
 @contextmanager

@@ -10,10 +10,15 @@ import numpy as np
 
 from skswarm.core.data.appending import recoded
 from skswarm.core.data.table import Column, Table, blank_cells
-from skswarm.core.data.validation import record_columns, target_name
-from skswarm.core.partitions.base import PartitionedSource, Partitions
-from skswarm.core.partitions.schema import Piece, Schema, Summary
+from skswarm.core.data.validation import record_columns
+from skswarm.core.partitions import PartitionedSource, Partitions
+from skswarm.distributed.distinct_rows import DistinctRows
 from skswarm.distributed.frames import Task, read_pieces, taken
+from skswarm.distributed.schema import Piece, Schema, Summary
+
+# Up to so many distinct rows, copies are found just as in memory. The cells take at most 64 MB.
+_MOST_DISTINCT_ROWS = 2**16
+_MOST_DISTINCT_CELLS = 2**23
 
 
 def is_partitioned(X: Any) -> bool:
@@ -28,18 +33,17 @@ class PartitionedTable:
     """Every piece has these columns and categories, and only rows that have weight."""
 
     pieces: Partitions[Piece]
-    survey: Schema
+    schema: Schema
     columns: tuple[Column, ...]
     target: Column  # its categories are the classes
-    target_name: str | None
-    unit: float  # scales the survey's weights to the pieces', which are in rows
+    unit: float  # scales the schema's weights to the pieces', which are in rows
     reliability: float
 
     @staticmethod
     def read(
         estimator: Any, X: Any, y: Any = None, sample_weight: Any = None, task: Task = None
     ) -> "PartitionedTable":
-        """Survey training data, and record its columns on the estimator.
+        """Summarise training data, and record its columns on the estimator.
 
         ``y`` and ``sample_weight`` are Dask series, or the names of columns of ``X``.
         """
@@ -49,15 +53,15 @@ class PartitionedTable:
         pieces = read_pieces(
             X, y, sample_weight, task, getattr(estimator, "categorical_features", None)
         )
-        survey = pieces.total(Schema.of)
-        if survey is not None and (n := survey.n_unlabelled):
+        schema = pieces.total(Schema.of)
+        if schema is not None and (n := schema.n_unlabelled):
             warnings.warn(f"Left out {n:,} row{'s' * (n != 1)} without a target.", stacklevel=3)
-        if survey is None or not survey.weights.n_rows:
+        if schema is None or not schema.weights.n_rows:
             raise ValueError("The table is empty: no partition has a row with weight.")
-        columns = tuple(summary.whole_column for summary in survey.columns.values())
-        target = survey.target.whole_column if survey.target else Column("", "numeric")
-        are_counts = survey.weights.reading(getattr(estimator, "weights_are_counts", "auto"))
-        unit, reliability = survey.weights.units(are_counts)
+        columns = tuple(summary.whole_column for summary in schema.columns.values())
+        target = schema.target.whole_column if schema.target else Column("", "numeric")
+        are_counts = schema.weights.reading(getattr(estimator, "weights_are_counts", "auto"))
+        unit, reliability = schema.weights.units(are_counts)
         if sample_weight is not None:
             estimator.weights_are_counts_ = are_counts
         pieces = pieces.map(partial(_agreed, columns, target if task else None, unit))
@@ -65,26 +69,25 @@ class PartitionedTable:
         record_columns(estimator, columns)
         if not isinstance(X, PartitionedSource) and not any(isinstance(c, str) for c in X.columns):
             del estimator.feature_names_in_  # scikit-learn takes only text for names
-        name = y if isinstance(y, str) else target_name(y)
-        return PartitionedTable(pieces, survey, columns, target, name, unit, reliability)
+        return PartitionedTable(pieces, schema, columns, target, unit, reliability)
 
     def __len__(self) -> int:
-        return self.survey.weights.n_rows
+        return self.schema.weights.n_rows
 
     @property
     def total_weight(self) -> float:
-        return self.survey.weights.total * self.unit
+        return self.schema.weights.total * self.unit
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.survey.columns)}
+        return {name: position for position, name in enumerate(self.schema.columns)}
 
     def position(self, name: str) -> int:
         return self._positions[name]
 
     @property
     def classes(self) -> np.ndarray:
-        return np.array(self.target.categories, self.survey.label_type)
+        return np.array(self.target.categories, self.schema.label_type)
 
     @property
     def class_totals(self) -> np.ndarray:
@@ -93,14 +96,32 @@ class PartitionedTable:
 
     @property
     def target_summary(self) -> Summary:
-        return self.survey.target or Summary(self.target, "")
+        return self.schema.target or Summary(self.target, "")
 
     def of_classes(self, wanted: np.ndarray) -> "PartitionedTable":
         """Only the rows of these classes."""
         return replace(self, pieces=self.pieces.map(partial(_of_classes, wanted)))
 
     def summary(self, column: Column) -> Summary:
-        return self.survey.columns[column.name]
+        return self.schema.columns[column.name]
+
+    @property
+    def mean_repeats(self) -> float:
+        """About how many rows, on average, equal a row in every cell and in the target."""
+        rows = self.schema.distinct
+        return 1.0 if rows is None else float(np.average(self._counts(rows), weights=rows.weights))
+
+    def distinct_rows(self) -> tuple[Table, np.ndarray, np.ndarray, np.ndarray, float]:
+        """A sample of them: their cells, targets, weights and counts, and their share of all."""
+        limit = min(_MOST_DISTINCT_ROWS, _MOST_DISTINCT_CELLS // len(self.columns))
+        rows = self.pieces.total(partial(_distinct, self.target, limit))
+        target, *arrays = rows.arrays
+        table = Table(self.columns, tuple(arrays), len(target))
+        return table, target, rows.weights, self._counts(rows), rows.share
+
+    def _counts(self, rows: DistinctRows) -> np.ndarray:
+        are_counts = self.unit == self.reliability == 1 and self.schema.weights.are_whole
+        return rows.weights if are_counts else rows.repeats
 
     def medians(self) -> Table:
         """One row, of each numeric column's median; other columns are missing."""
@@ -121,9 +142,9 @@ class PartitionedTable:
         return Table(self.columns, arrays, sum(map(len, tables)))
 
 
-def piece_rng(name: str, seed: np.ndarray) -> np.random.Generator:
+def piece_rng(name: str, seed: np.ndarray | int) -> np.random.Generator:
     """A partition's own random numbers, wherever it is."""
-    return np.random.default_rng([*seed.tolist(), *name.encode()])
+    return np.random.default_rng([*np.ravel(seed).tolist(), *name.encode()])
 
 
 def _agreed(columns: tuple[Column, ...], target: Column | None, unit: float, piece: Piece) -> Piece:
@@ -139,6 +160,11 @@ def _agreed(columns: tuple[Column, ...], target: Column | None, unit: float, pie
         target=None if target is None else cells(target, piece.target),
         weights=None if piece.weights is None else piece.weights * unit,
     )
+
+
+def _distinct(target: Column, limit: int, piece: Piece) -> DistinctRows:
+    arrays = piece.cells, *piece.table.arrays
+    return DistinctRows.of(piece.table, (target, piece.cells), piece.weights, limit, arrays)
 
 
 def _of_classes(wanted: np.ndarray, piece: Piece) -> Piece:

@@ -1,0 +1,213 @@
+"""The job of ``skswarm rules`` and its rows on a cluster, where no process holds the table."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from skswarm.cli.console import note, progress_bar
+from skswarm.cli.errors import blaming
+from skswarm.cli.fitting import note_ignored
+from skswarm.cli.held_out import HeldOutFile
+from skswarm.cli.labelled import target_and_weight, target_numbers
+from skswarm.cli.parts import each_part, parts_of
+from skswarm.cli.rules.column_stats import ColumnStats
+from skswarm.cli.rules.job import Rows, RuleJob
+from skswarm.cli.rules.preparation import Mapped, Named, Preparation
+from skswarm.cli.rules.rule_files import as_list, with_names
+from skswarm.cli.tasks import Task, task_of_values
+from skswarm.core.data.appending import appended
+from skswarm.core.data.table import Column
+from skswarm.core.data.value_counts import ValueCounts
+from skswarm.core.partitions import summed
+from skswarm.distributed.checkpoints import checkpoint
+from skswarm.distributed.cluster import Cluster
+from skswarm.distributed.files import agreed_parts
+from skswarm.evaluation.estimates import Estimate
+from skswarm.evaluation.holdout import HoldOut
+from skswarm.evaluation.measures import ClassScores
+from skswarm.evaluation.residuals import Errors, Residuals
+from skswarm.evaluation.sample import Sample
+from skswarm.io.tables import header
+from skswarm.io.tables.multifile.parts import Part
+from skswarm.io.tables.reading import read_table
+from skswarm.report.wording import count
+
+_OTHER_CLASSES = "(other)"
+_MOST_CLASSES = 4096  # Past this, a summary of numbers may join neighbouring values.
+_FEWEST_ROWS_TO_HOLD_OUT = 100  # A random fifth of fewer may be empty.
+_SAMPLE_ROWS = 5_000
+_NO_REPORT = "--report of a regression plots single rows, so it runs on no cluster."
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterJob(RuleJob):
+    cluster: Cluster
+    checkpoint: Path | None
+
+    def obstacle(self) -> str | None:
+        """An option that needs the rows in one place."""
+        if not self._learner(method := self._checked_method())._TAKES_PARTITIONS:
+            return f"--method {method}"
+        return "--score" if self.score is not None else None
+
+    @contextmanager
+    def _opened(self, orders: Sequence[Column], text_labels: bool) -> Iterator[Rows]:
+        if obstacle := self.obstacle():
+            raise ValueError(f"{obstacle} needs the table in memory, so it runs on no cluster.")
+        implied = self._implied_task(self._checked_method())
+        if self.has_report and implied and implied[0] == "regression":
+            raise ValueError(_NO_REPORT)
+        test_parts = [] if self.test is None else parts_of(self.test.path, self.test.options)
+        keeping = nullcontext() if self.checkpoint is None else checkpoint(self.checkpoint)
+        with self.cluster.connected(note), keeping:
+            yield RowsOnCluster(self, orders, test_parts)
+
+
+class RowsOnCluster:
+    """As ``job.Rows``, from sums over the partitions. A report has no other sizes here."""
+
+    def __init__(self, job: RuleJob, orders: Sequence[Column], test_parts: Sequence[Part]) -> None:
+        self._job, self._orders, self._test_parts = job, orders, test_parts
+        self._classes: list[Any] | None = None
+        coded = (*job.options.categorical, *(order.name for order in orders))
+        typed = job.target, job.weight, job.counted
+        with progress_bar("Reading"):
+            self._files = agreed_parts(job.data, replace(job.options, categorical=coded), note)
+            stats = self._files.partitions().total(partial(ColumnStats.of, job.data, *typed))
+        self._stats, names = stats, list(stats.profiles)
+        self.target, self._weight = target_and_weight(job.data, names, *typed)
+        self.features = [name for name in names if name not in (self.target, self._weight)]
+        if not stats.n_rows:
+            raise ValueError(f"No row of {job.data} has a value for the target {self.target!r}.")
+        if stats.n_weightless and not job.counted:
+            note(f"Left out {count(stats.n_weightless, 'row')} of {job.data} of weight 0.")
+        summary = stats.weighted if job.counted else stats.target
+        self._values = summary.values or ValueCounts.of(np.zeros(0))
+
+    def task(self, implied: tuple[Task, str] | None) -> Task:
+        column = self._stats.target.whole_column
+        return task_of_values(column, self._values.low, self._values.weight, implied)
+
+    def read_values(self) -> None:
+        target_numbers(self._stats.target.whole_column, np.zeros(0, np.intp))
+        if self._job.has_report:
+            raise ValueError(_NO_REPORT)
+
+    def read_classes(self) -> tuple[np.ndarray, np.ndarray]:
+        if len(self._values.low) > _MOST_CLASSES:
+            raise ValueError(f"The target {self.target!r} has too many values to be classes.")
+        totals = self._stats.class_totals()
+        self._classes = list(totals)
+        return np.array(self._classes, object), np.array(list(totals.values()))
+
+    def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
+        """They stay text, as only the learner's first round finds the columns' categories."""
+        text = with_names(as_list(text), self.features, of_numbers=self._classes is None)
+        words = re.sub(r"(?m)^\s*#.*", "", text)
+        return text, [n for n in self.features if re.search(rf"(?<!\w){re.escape(n)}(?!\w)", words)]
+
+    def screened(self, wanted: Collection[str]) -> dict[str, str]:
+        reasons = {name: self._stats.profiles[name].reason(name) for name in self.features}
+        ignored = {name: why for name, why in reasons.items() if why and name not in wanted}
+        note_ignored(ignored)
+        return ignored
+
+    def select(self, names: Sequence[str]) -> tuple[Any, ...]:
+        if not names:
+            note("No column is left to learn from, so there is only a default rule.")
+        orders = [order for order in self._orders if header.match([order.name], names)]
+        self._preparation = Preparation(
+            names, self.target, self._weight, self._classes, orders, self._job.counted
+        )
+        self._data = Mapped(self._files, self._preparation)
+        if (file := self._job.test) is not None:  # Now, so that a missing column costs no search.
+            only = self._preparation.wanted
+            read = partial(read_table, options=file.options, only=only, as_text=only)
+            with file.explaining():
+                next(each_part(self._test_parts, read), None)
+        return self._data, self.target, self._weight
+
+    def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
+        rules, preparation, parts = model.rules_, self._preparation, self._data.partitions()
+        with progress_bar("Counting"):
+            counted = _learned_classes(parts.total(self._scoring(rules)))
+            step = -(-self._stats.n_rows // _SAMPLE_ROWS)
+            spaced = reduce(appended, parts.total(partial(preparation.spaced, step)))
+        sample, estimate = preparation.sample(spaced), Estimate("training", counted)
+        if self._job.test is not None:
+            estimate = Estimate("test", _learned_classes(self._tested(self._job.test, rules)))
+        elif counted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
+            estimate = self._held_out(model, HoldOut.of(sample, rules.columns, self._job.seed))
+        classes = (
+            self._classes and [*self._classes, _OTHER_CLASSES][: len(estimate.tally.confusion)]
+        )
+        return {"sample": sample, "classes": classes, "estimate": estimate, "counted": counted}
+
+    def _scoring(self, rules: Any) -> Any:
+        mean = self._stats.target_sum / self._stats.total_weight
+        return partial(_scores, self._preparation, rules, mean)
+
+    def _held_out(self, model: Any, holdout: HoldOut) -> Estimate:
+        seen, unseen = (
+            Mapped(self._data, partial(self._preparation.side, holdout, is_test))
+            for is_test in (False, True)
+        )
+        with progress_bar("Estimating on unseen rows"):
+            rules = clone(model).fit(seen, self.target, self._weight).rules_
+            scores = unseen.partitions().total(self._scoring(rules))
+        return Estimate("holdout", _learned_classes(scores), time=holdout.time)
+
+    def _tested(self, file: HeldOutFile, rules: Any) -> Any:
+        """The test rows are read here, a part at a time: no worker need see them."""
+        target, classes, scoring = self.target, self._classes, self._scoring(rules)
+        like = [
+            *rules.columns,
+            Column(target, "nominal" if classes else "numeric", (*(classes or ()),)),
+        ]
+        like += [Column(self._weight, "numeric")] if self._weight else []
+        only = [column.name for column in like]
+
+        def score(part: Part) -> tuple[Any, int, int]:
+            table = read_table(part, file.options, like=like, only=only, note=note)
+            n_others = (table.column(target)[1] >= len(classes)).sum() if classes else 0
+            with blaming(part):
+                return scoring((part.name, table)), int(table.missing(target).sum()), int(n_others)
+
+        with progress_bar("Testing"), file.explaining():
+            scores, n_unlabelled, n_others = summed(each_part(self._test_parts, score)) or (
+                None,
+                0,
+                0,
+            )
+        if scores is None:
+            raise ValueError(f"No row of {file.path} has a value for the target {target!r}.")
+        if n_unlabelled:
+            note(f"Left out {count(n_unlabelled, 'row')} of {file.path} without a target.")
+        file.note_if_training(self._job.data, self._job.options)
+        if classes and scores.class_totals[-1]:
+            if not scores.class_totals[:-1].any():
+                raise ValueError(f"{file.path.name} has none of the classes that were learned.")
+            others = count(n_others, "row")
+            note(f"{file.path.name} has {others} of other classes, counted as errors.")
+        return scores
+
+
+def _scores(preparation: Preparation, rules: Any, mean: float, part: Named) -> Any:
+    if not len(sample := preparation.sample(part[1])):
+        return None
+    if isinstance(sample, Sample):
+        return ClassScores.of(rules, sample)
+    return Errors(Residuals.of(rules, sample, mean).sums)
+
+
+def _learned_classes(scores: Any) -> Any:
+    """Without the class that stands for all others, unless it has rows."""
+    is_spare = isinstance(scores, ClassScores) and not scores.class_totals[-1]
+    return scores.without_last_class() if is_spare else scores
