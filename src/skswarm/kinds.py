@@ -25,13 +25,13 @@ class Kind:
     """A class of model. A model file calls it by its class's name."""
 
     noun: str  # for messages, as in "model.json holds a map"
-    codec: Lazy
+    codec: Lazy  # the record that its file holds
     cls: Lazy = field(default=Lazy())
     stream_codec: Lazy | None = None
     # Its file holds training rows, or centres, counts or categories that may each be of one row.
     holds_rows: bool = False
     # Of a rule model: its conditions, consequents and policy, as a file names them.
-    tags: tuple[str, str, str] | None = None
+    tags: tuple[str, ...] = ()
     # Of a learner: it is shown, predicted with and reported as its `rules_` are.
     learns_rules: bool = False
     formats: Mapping[str, Lazy | str] = field(default_factory=dict)  # a function, or a method
@@ -64,15 +64,15 @@ def _like(family: Kind, cls: str, method: str | None = None, **own: Any) -> Kind
 
 _RULES = Kind(
     "rules",
-    _codec("rule_models:CLASS_RULES"),
+    _codec("rules:ClassRulesRecord"),
     formats={"text": "__str__", "sql": "to_sql", "python": "to_python"},
     predictions=Lazy("cli.predict.rules:rule_predictions"),
     page=Lazy("report.rules.page:rule_page"),
 )
-_LEARNER = Kind("rules", _codec("rule_learners:RULE_LEARNER"), learns_rules=True, command="rules")
+_LEARNER = Kind("rules", _codec("rule_learners:RuleLearner"), learns_rules=True, command="rules")
 _MAP = Kind(
     "a map",
-    _codec("map_models:MAP"),
+    _codec("maps:Map"),
     holds_rows=True,
     formats={"text": Lazy("report.maps.text:map_text")},
     predictions=Lazy("cli.predict.maps:map_predictions"),
@@ -81,7 +81,7 @@ _MAP = Kind(
 )
 _NETWORK = Kind(
     "a network",
-    _codec("network_models:NETWORK"),
+    _codec("networks:NetworkLearner"),
     holds_rows=True,
     formats={"text": Lazy("report.networks.text:network_text"), "bif": "to_bif", "dot": "to_dot"},
     predictions=Lazy("cli.predict.networks:network_predictions"),
@@ -90,13 +90,13 @@ _NETWORK = Kind(
 )
 _ASSOCIATIONS = Kind(
     "association rules",
-    _codec("association_models:RULES"),
+    _codec("associations:Associations"),
     formats={"text": "__str__"},
     page=Lazy("report.associations.page:association_page"),
 )
 _VECTORS = Kind(
     "a model of vectors",
-    _codec("vector_models:VECTOR_MODEL"),
+    _codec("vectors:VectorModel"),
     holds_rows=True,
     predictions=Lazy("cli.predict.vectors:vector_predictions"),
 )
@@ -109,32 +109,31 @@ _TABLE = (
         _RULES,
         "rules.model.rule_set:RuleSet",
         tags=("crisp", "class", "most_confident"),
-        codec=_codec("rule_models:RULE_SET"),
+        codec=_codec("rules:RuleSetRecord"),
     ),
     _like(
         _RULES,
         "rules.model.value_list:ValueList",
         tags=("crisp", "value", "first_match"),
-        codec=_codec("rule_models:VALUE_RULES"),
-        page=Lazy("report.rules.regression_page:value_page"),
+        codec=_codec("rules:ValueRulesRecord"),
     ),
     _like(
         _RULES,
-        "rules.model.fuzzy.rule_set:FuzzyRuleSet",
+        "rules.model.fuzzy_rule_set:FuzzyRuleSet",
         tags=("fuzzy", "class", "best_match"),
-        codec=_codec("fuzzy_rules:FUZZY_RULES"),
+        codec=_codec("fuzzy_rules:FuzzyRules"),
     ),
     _like(
         _RULES,
-        "rules.model.hierarchy.rule_model:HierarchicalRules",
+        "rules.model.hierarchical_rules:HierarchicalRules",
         tags=("rule_sets", "hierarchical_class", "weighted_vote"),
-        codec=_codec("hierarchical_rules:HIERARCHICAL_RULES"),
+        codec=_codec("hierarchical_rules:Hierarchy"),
     ),
     _like(
         _LEARNER,
         "rules:SwarmRuleClassifier",
         "swarm",
-        stream_codec=_codec("rule_streams:RULE_STREAM"),
+        stream_codec=_codec("rule_streams:RuleStream"),
     ),
     _like(_LEARNER, "rules:AntMiner", "ant-miner"),
     _like(_LEARNER, "rules:AntMiner2", "ant-miner2"),
@@ -158,12 +157,12 @@ _TABLE = (
     _like(
         _ASSOCIATIONS,
         "rules:AssociationRuleMiner",
-        codec=_codec("association_models:MINER"),
+        codec=_codec("associations:Miner"),
         learns_rules=True,
     ),
-    _like(_MAP, "maps:SwarmMap", "swarm", stream_codec=_codec("map_streams:MAP_STREAM")),
+    _like(_MAP, "maps:SwarmMap", "swarm", stream_codec=_codec("map_streams:MapStream")),
     _like(_MAP, "maps:LumerFaieta", "lumer-faieta"),
-    _like(_MAP, "maps:EmergentACC", "emergent-acc", stream_codec=_codec("map_streams:MAP_STREAM")),
+    _like(_MAP, "maps:EmergentACC", "emergent-acc", stream_codec=_codec("map_streams:MapStream")),
     _like(_MAP, "maps:ATTA", "atta"),
     _like(_MAP, "maps:A4C", "a4c"),
     _like(_MAP, "maps:PreyModel", "prey"),

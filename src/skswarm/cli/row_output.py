@@ -2,21 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from skswarm.cli.console import note
-from skswarm.core.data.table import Column, Table, categorical
+from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
 from skswarm.io.tables.reading import ending
 from skswarm.io.tables.source import Note, RowsLeftOut
 from skswarm.io.tables.writing.csv_output import csv_chunks
-from skswarm.report.maps.text import cluster_classes
-from skswarm.report.wording import count
-
-PLACEMENT = ("grid_row", "grid_column", "cluster")
-CLUSTER_LABEL = "cluster_label"
 
 
 def check_row_output(path: Path | None, keep: Sequence[str], of_map: bool) -> None:
@@ -43,30 +37,6 @@ def row_note(keep: Sequence[str]) -> Note:
             )
 
     return tell
-
-
-def note_blank_rows(mapped: Table) -> None:
-    blank = np.full(len(mapped), bool(mapped.names))
-    for name in mapped.names:
-        blank &= mapped.missing(name)
-    if blank.any():
-        note(
-            f"No mapped column has a value in {count(blank.sum(), 'row')}, whose place means "
-            f"nothing. The first is data row {blank.argmax() + 1:,}."
-        )
-
-
-def placement(embedding: np.ndarray, labels: np.ndarray) -> list[tuple[Column, np.ndarray]]:
-    arrays = (*embedding.T.astype(float), labels.astype(float))
-    return [(Column(name, "numeric"), a) for name, a in zip(PLACEMENT, arrays, strict=True)]
-
-
-def cluster_labels(model: Any, clusters: np.ndarray) -> list[tuple[Column, np.ndarray]]:
-    """One more column, if the map was given labels."""
-    if not (named := cluster_classes(model)):
-        return []
-    labels = [named.get(cluster, "") for cluster in range(model.n_clusters_)]
-    return [categorical(CLUSTER_LABEL, labels, clusters)]
 
 
 def row_text(table: Table, path: Path | None, data: Path) -> Iterable[str]:

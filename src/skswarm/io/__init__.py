@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from skswarm.io.model_file.document import load, save
+    from skswarm.io.model_file.document import load, loads, save
     from skswarm.io.tables.formats.databionics import read_cls, read_lrn, write_cls, write_lrn
     from skswarm.io.tables.reading import ReadOptions, read_table
 
 __all__ = [
     "ReadOptions",
     "load",
+    "loads",
     "read_cls",
     "read_lrn",
     "read_table",
@@ -25,7 +26,7 @@ __getattr__, __dir__ = lazy_names(
     __name__,
     {
         "tables.formats.databionics": ["read_cls", "read_lrn", "write_cls", "write_lrn"],
-        "model_file.document": ["load", "save"],
+        "model_file.document": ["load", "loads", "save"],
         "tables.reading": ["ReadOptions", "read_table"],
     },
 )

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,6 +10,7 @@ from skswarm.cli import options as shared
 from skswarm.cli.console import print_result
 from skswarm.cli.options import option
 from skswarm.cli.paths import check_outputs
+from skswarm.kinds import kind_of
 
 Output = Annotated[Path | None, option("--output", "FILE", "Write the CSV to this file.", "-o")]
 Target = Annotated[
@@ -31,30 +32,24 @@ def predict(
     shared.refuse_more_files(context)
     check_outputs([output], [model, data])
     from skswarm.cli.memory import exceeds_memory
-    from skswarm.cli.models import is_associations, is_map, is_network, is_vector_model, load_model
-    from skswarm.cli.placements import placements
-    from skswarm.cli.predict.networks import network_predictions
-    from skswarm.cli.predict.rules import predictions
-    from skswarm.cli.predict.vectors import vector_predictions
     from skswarm.cli.row_output import check_row_output, row_text
     from skswarm.core.files import write_files
+    from skswarm.io.model_file.document import load_for_use
     from skswarm.io.tables.multifile.listing import is_several
 
-    loaded = load_model(model)
-    if is_associations(loaded):
+    kind = kind_of(loaded := load_for_use(model))
+    if kind.predictions is None:
         raise ValueError(
-            f"{model} holds association rules, which describe data and predict no column. Print "
+            f"{model} holds {kind.noun}, which describe data and predict no column. Print "
             "them with skswarm show, or learn a model that predicts with skswarm rules."
         )
-    check_row_output(output, keep or [], is_map(loaded))
-    answer: Any = placements if is_map(loaded) else predictions
-    answer = vector_predictions if is_vector_model(loaded) else answer
-    if is_network(loaded):
-        answer = partial(network_predictions, target=target)
+    check_row_output(output, keep or [], of_map=kind.command == "map")
+    options = shared.read_options(context)
+    answer = partial(kind.predictions.load(), loaded, options=options, keep=keep or [])
+    if kind.command == "network":
+        answer = partial(answer, target=target)
     elif target is not None:
         raise ValueError(f"--target is for a network, and {model} holds none. Leave it out.")
-    options = shared.read_options(context)
-    answer = partial(answer, loaded, options=options, keep=keep or [])
     if scheduler is not None or is_several(data) or exceeds_memory(data):
         from skswarm.cli.predict.parts import predict_parts
 

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from skswarm.cli.cluster import Cluster, handling
-from skswarm.cli.console import print_result, progress_bar
+from skswarm.cli.console import note, print_result, progress_bar
 from skswarm.cli.parts import each_part, parts_of
 from skswarm.core.data.table import Table
 from skswarm.core.files import write_files
+from skswarm.distributed.cluster import Cluster, handling
 from skswarm.io.tables.multifile.parts import Part
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.writing.csv_output import csv_chunks
@@ -30,7 +30,7 @@ def predict_parts(
     if output is not None and output.suffix.lower() == ".cls":
         raise ValueError(f"Cannot write {output}: a .cls file is for one small table. Use .csv.")
     parts = parts_of(data, options)
-    cluster = nullcontext() if scheduler is None else Cluster(scheduler).connected()
+    cluster = nullcontext() if scheduler is None else Cluster(scheduler).connected(note)
     with (
         handling(signal.SIGTERM, signal.default_int_handler),
         cluster as client,

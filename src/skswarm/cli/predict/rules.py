@@ -10,30 +10,29 @@ from skswarm.cli.model_input import read_for_model
 from skswarm.cli.row_output import refuse_clashes
 from skswarm.core.data.table import Column, Table
 from skswarm.io.tables.reading import ReadOptions
-from skswarm.rules.model.rule_list import RuleList
-from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.model.base import ClassModel, SingleWinner, ValueModel
 
 
-def predictions(
-    rules: RuleList | ValueList, path: Path, options: ReadOptions, keep: Sequence[str]
+def rule_predictions(
+    rules: ClassModel | ValueModel, path: Path, options: ReadOptions, keep: Sequence[str]
 ) -> Table:
-    """The kept columns as typed, then the prediction, any probabilities and the rule."""
-    answers = _answers(rules)
-    refuse_clashes(keep, [column.name for column in answers])
-    table, kept = read_for_model(rules.columns, path, options, keep, "They are in no listed set.")
+    """The kept columns as typed, the prediction, any probabilities, and the rule if one wins."""
+    labels = rules.classes.tolist() if isinstance(rules, ClassModel) else []
+    names = ["prediction", *(f"probability_{label}" for label in labels)]
+    refuse_clashes(keep, [*names, "rule"] if isinstance(rules, SingleWinner) else names)
+    unseen = "They are in no listed set."
+    table, columns = read_for_model(rules.columns, path, options, keep, unseen)
     with blaming(path):
-        decided = np.asarray(rules.apply(table), np.int32)
-        cells = [decided if column.is_categorical else rules.predict(table) for column in answers]
-    return Table.of([*kept, *zip(answers, cells, strict=True)], len(table))
-
-
-def _answers(rules: RuleList | ValueList) -> list[Column]:
-    """Nominal columns have a category for each rule, so that they share one array of cells."""
-    numbers = Column("rule", "nominal", tuple(range(len(rules))))
-    if isinstance(rules, ValueList):
-        return [Column("prediction", "numeric"), numbers]
-    said, labels = [rule.consequent for rule in rules], rules.classes.tolist()
-    columns = {"prediction": tuple(labels[each.prediction] for each in said)}
-    for position, label in enumerate(labels):
-        columns[f"probability_{label}"] = tuple(each.probabilities[position] for each in said)
-    return [*(Column(name, "nominal", values) for name, values in columns.items()), numbers]
+        if isinstance(rules, ClassModel):
+            groups, predictions, probabilities = rules.outputs(table)
+            cells = np.asarray(groups, np.int32)
+            # With a category for each group, the columns share one array of cells.
+            values = [[labels[code] for code in predictions], *probabilities.T.tolist()]
+            for name, categories in zip(names, values, strict=True):
+                columns.append((Column(name, "nominal", tuple(categories)), cells))
+        else:
+            columns.append((Column("prediction", "numeric"), rules.predict(table)))
+        if isinstance(rules, SingleWinner):  # whose groups are its rules
+            winners = cells if labels else np.asarray(rules.apply(table), np.int32)
+            columns.append((Column("rule", "nominal", tuple(range(len(rules)))), winners))
+    return Table.of(columns, len(table))

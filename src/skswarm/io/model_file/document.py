@@ -3,16 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
 from skswarm import __version__
 from skswarm.core.files import StrPath, write_files
-from skswarm.io.model_file.fields import Field, NewerFileError
 from skswarm.io.model_file.migrations import migrate
+from skswarm.io.model_file.records import Model, NewerFileError, Positive, read, to_data
 from skswarm.io.tables.text import read_at_most
+from skswarm.kinds import KINDS, has_kind, kind_of
 
 FORMAT = "scikit-swarm model"
 FORMAT_VERSION = 2
@@ -21,56 +20,6 @@ MAX_BYTES = 32 * 2**20
 MAX_BYTES_WITH_ARRAYS = 512 * 2**20
 MAX_DEPTH = 40
 _PACKED = re.compile(rb'"base64": ?"[A-Za-z0-9+/=]*+"')
-_RULE_LEARNERS = (
-    *("SwarmRuleClassifier", "RuleMiner", "AntMiner", "AntMiner2", "AntMiner3", "AntMinerPlus"),
-    *("CAntMiner", "CAntMinerPB", "AntMinerMA", "AntTreeMiner", "FuzzyAntMiner", "TACOMiner"),
-    *("PSOMiner", "PSOACO", "PSOACO2", "ChaoticPSOMiner", "HEHRS"),
-    *("SwarmRuleRegressor", "AntMinerReg"),
-)
-_MAPS = ("SwarmMap", "LumerFaieta", "EmergentACC", "ATTA", "A4C", "PreyModel", "ESOM", "UStarC")
-_CLUSTERERS = ("PSOClustering", "PSOVW", "ACODF", "FuzzyAnts")
-_MODELS = ("PSOCentroidClassifier", "SwarmMLPClassifier", "PSOSVC", "ProximalSVC")
-_NETWORKS = ("ACOB", "ACOE")
-_HOLDING_ROWS = (*_MAPS, *_CLUSTERERS, *_MODELS, *_NETWORKS)
-_CODECS = "skswarm.io.model_file.codecs"
-_RULE_MODEL = f"{_CODECS}.rule_models:RULE_MODEL"
-_VECTOR_MODEL = f"{_CODECS}.vector_models:VECTOR_MODEL"
-
-
-class Codec(NamedTuple):
-    """How a kind of model becomes plain data, and how that data and a class become a model."""
-
-    encode: Callable[[Any], dict[str, Any]]
-    decode: Callable[[Any, Field], Any]
-
-
-class StreamCodec(NamedTuple):
-    """How a model's stream state becomes plain data, and is put back into the loaded model."""
-
-    encode: Callable[[Any], dict[str, Any]]
-    restore: Callable[[Any, Field], None]
-
-
-# A kind is its class's name. A file only picks an entry: nothing that it says is imported.
-KINDS = {
-    "RuleList": ("skswarm.rules.model.rule_list", _RULE_MODEL),
-    "RuleSet": ("skswarm.rules.model.rule_set", _RULE_MODEL),
-    "RuleTree": ("skswarm.rules.model.rule_tree", _RULE_MODEL),
-    "ValueList": ("skswarm.rules.model.value_list", _RULE_MODEL),
-    "FuzzyRuleSet": ("skswarm.rules.model.fuzzy.rule_set", _RULE_MODEL),
-    "HierarchicalRules": ("skswarm.rules.model.hierarchy.rule_model", _RULE_MODEL),
-    **dict.fromkeys(_RULE_LEARNERS, ("skswarm.rules", f"{_CODECS}.rule_models:RULE_LEARNER")),
-    **dict.fromkeys(_MAPS, ("skswarm.maps", f"{_CODECS}.map_models:MAP")),
-    **dict.fromkeys(_CLUSTERERS, ("skswarm.cluster", _VECTOR_MODEL)),
-    **dict.fromkeys((*_MODELS, "SwarmFeatureSelector"), ("skswarm.models", _VECTOR_MODEL)),
-    **dict.fromkeys(_NETWORKS, ("skswarm.bayes", f"{_CODECS}.network_models:NETWORK")),
-    "AssociationRules": ("skswarm.rules.associations.model", f"{_CODECS}.association_models:RULES"),
-    "AssociationRuleMiner": ("skswarm.rules", f"{_CODECS}.association_models:MINER"),
-}
-STREAMS = {
-    "SwarmRuleClassifier": f"{_CODECS}.rule_streams:RULE_STREAM",
-    **dict.fromkeys(("SwarmMap", "EmergentACC"), f"{_CODECS}.map_streams:MAP_STREAM"),
-}
 
 
 def save(model: Any, path: StrPath, *, stream_state: bool = False) -> None:
@@ -87,7 +36,7 @@ def save(model: Any, path: StrPath, *, stream_state: bool = False) -> None:
 def holds_rows(model: Any, stream_state: bool = False) -> bool:
     """Whether a model's file holds training rows, or centres, counts or categories that may each
     be of one row."""
-    if stream_state or type(model).__name__ in _HOLDING_ROWS:
+    if stream_state or (has_kind(model) and kind_of(model).holds_rows):
         return True
     parameters = model.get_params(deep=False).values() if hasattr(model, "get_params") else ()
     return any(hasattr(value, "n_features_in_") and holds_rows(value) for value in parameters)
@@ -101,51 +50,40 @@ def load(path: StrPath) -> Any:
     return load_stream(path)[0]
 
 
+def loads(text: str) -> Any:
+    """As ``load``, from the text of a model file."""
+    return _loads(text.encode(), "The text")[0]
+
+
 def load_stream(path: StrPath) -> tuple[Any, bool]:
     """The model, and whether the file holds its stream state."""
-    with Path(path).open("rb") as handle:
-        if os.fstat(handle.fileno()).st_size > MAX_BYTES_WITH_ARRAYS:
-            raise _too_large(str(path), MAX_BYTES_WITH_ARRAYS)
-        return _loads(read_at_most(handle, MAX_BYTES_WITH_ARRAYS + 1), str(path))
+    return _loads(_read(path), str(path))
+
+
+def load_for_use(path: StrPath) -> Any:
+    """As ``load``, but of a rule learner only its rules, which need no scikit-learn or compiler."""
+    return _loads(_read(path), str(path), rules_only=True)[0]
 
 
 def dumps(model: Any, stream_state: bool = False) -> str:
     """The text of a model's file."""
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "written_by": __version__}
-    document = header | encode_model(model)
+    document = header | to_data(Model.encode(model))
     if stream_state:
-        if (kind := document["kind"]) not in STREAMS:
-            raise ValueError(f"{kind} has no partial_fit, and so no stream state to save.")
-        document["stream"] = resolve_name(STREAMS[kind]).encode(model)
+        if (kind := kind_of(model)).stream_codec is None:
+            raise ValueError(f"{kind.name} has no partial_fit, and so no stream state to save.")
+        document["stream"] = to_data(kind.stream_codec.load().encode(model))
     text = json.dumps(document, indent=1, allow_nan=False) + "\n"
     # A file that will not open is refused now, not later.
     _loads(text.encode(), "The file for this model")
     return text
 
 
-def encode_model(model: Any) -> dict[str, Any]:
-    if not has_kind(model):
-        raise TypeError(
-            "A model file can hold scikit-swarm's own estimators and rules, "
-            f"but not {type(model).__name__!r}. Use pickle for a pipeline or a subclass."
-        )
-    kind = type(model).__name__
-    return {"kind": kind, "model": resolve_name(KINDS[kind][1]).encode(model)}
-
-
-def decode_model(data: Field) -> Any:
-    cls = class_of(data["kind"])
-    return resolve_name(KINDS[cls.__name__][1]).decode(cls, data["model"])
-
-
-def class_of(kind: Field) -> type:
-    name = kind.tag(*KINDS)
-    return resolve_name(f"{KINDS[name][0]}:{name}")
-
-
-def has_kind(model: Any) -> bool:
-    kind = type(model).__name__
-    return kind in KINDS and resolve_name(f"{KINDS[kind][0]}:{kind}") is type(model)
+def _read(path: StrPath) -> bytes:
+    with Path(path).open("rb") as handle:
+        if os.fstat(handle.fileno()).st_size > MAX_BYTES_WITH_ARRAYS:
+            raise _too_large(str(path), MAX_BYTES_WITH_ARRAYS)
+        return read_at_most(handle, MAX_BYTES_WITH_ARRAYS + 1)
 
 
 def _check_size(text: bytes, name: str) -> None:
@@ -163,9 +101,10 @@ def _too_large(name: str, limit: int) -> ValueError:
     )
 
 
-def _loads(text: bytes, name: str) -> tuple[Any, bool]:
+def _loads(text: bytes, name: str, rules_only: bool = False) -> tuple[Any, bool]:
     _check_size(text, name)
     try:
+        # msgspec's own parser would take a key twice, and refuse the UTF-16 that editors save.
         document = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=_object)
         too_deep = _is_too_deep(document)
     except RecursionError:
@@ -179,20 +118,26 @@ def _loads(text: bytes, name: str) -> tuple[Any, bool]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{name} is not a scikit-swarm model file.")
     try:
-        data = Field(document)
-        if (version := data["format_version"].integer(least=1)) > FORMAT_VERSION:
-            raise NewerFileError(f"format_version is {version}")
-        migrate(document, version)
-        model = decode_model(data)
-        if "stream" in document:
-            resolve_name(STREAMS[data["kind"].tag(*STREAMS)]).restore(model, data["stream"])
-        return model, "stream" in document
+        return _decode(document, rules_only), "stream" in document
     except NewerFileError as error:
         raise ValueError(
             f"{name} is damaged or needs a newer scikit-swarm than {__version__}: {error}."
         ) from None
     except ValueError as error:
         raise ValueError(f"{name} is damaged: {str(error).removesuffix('.')}.") from None
+
+
+def _decode(document: dict[str, Any], rules_only: bool) -> Any:
+    version = read(document.get("format_version"), Positive, "format_version")
+    if version > FORMAT_VERSION:
+        raise NewerFileError(f"format_version is {version}")
+    migrate(document, version)
+    model = (record := read(document, Model, "")).decode(rules_only)
+    if "stream" in document and not rules_only:
+        if (codec := KINDS[record.kind].stream_codec) is None:
+            raise NewerFileError(f"it holds a stream, which a {record.kind} does not follow")
+        read(document["stream"], codec.load(), "stream").restore(model)
+    return model
 
 
 def _refuse_constant(word: str) -> None:

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.io.model_file.document import class_of, decode_model, encode_model, has_kind
-from skswarm.io.model_file.fields import Field, NewerFileError, decode_array, encode_array, plain
+from skswarm.core.data.table import Category
+from skswarm.io.model_file.arrays import Listed
+from skswarm.io.model_file.records import Model, NewerFileError, Record, plain, read
+from skswarm.kinds import KINDS, has_kind
 
 # The frozen dataclasses among these packages' public names are the parts that a file may name.
 _PACKAGES_OF_PARTS = ("skswarm.optimize", "skswarm.rules.parts")
@@ -33,15 +35,13 @@ def encode_parameters(estimator: Any) -> dict[str, Any]:
     return {name: _encode(value) for name, value in estimator.get_params(deep=False).items()}
 
 
-def new_estimator(cls: Any, data: Field) -> Any:
+def new_estimator(cls: Any, parameters: Mapping[str, Any], place: str) -> Any:
     """An unfitted estimator. A parameter that the file lacks takes its default."""
-    known = cls().get_params(deep=False)
-    for name in data.names():
-        if name not in known:
-            raise NewerFileError(f"{cls.__name__} has no parameter {name[:60]!r}")
-    parameters = {name: _decode(data[name]) for name in data.names()}
-    lost = [name for name in _DISPENSABLE if isinstance(parameters.get(name), Omitted)]
-    return cls(**parameters | dict.fromkeys(lost))
+    if unknown := parameters.keys() - cls().get_params(deep=False):
+        raise NewerFileError(f"{cls.__name__} has no parameter {min(unknown)[:60]!r}")
+    values = _decode_each(parameters, place)
+    lost = [name for name in _DISPENSABLE if isinstance(values.get(name), Omitted)]
+    return cls(**values | dict.fromkeys(lost))
 
 
 def part_named(name: str) -> Any:
@@ -53,87 +53,120 @@ def part_named(name: str) -> Any:
     return None
 
 
+# JSON's own values stand for themselves. Any other is an object that names its type.
+class _Float(Record, tag="float"):
+    value: str
+
+    def decode(self) -> float:
+        return float(self.tag("value", ("inf", "-inf", "nan")))
+
+
+class _Fitted(Model, tag="model"):
+    pass
+
+
+class _Array(Listed, tag="array"):
+    pass
+
+
+class _Unfitted(Record, tag="estimator"):
+    kind: str
+    parameters: dict[str, Any]
+
+    def decode(self) -> Any:
+        if not hasattr(cls := KINDS[self.tag("kind", KINDS)].cls.load(), "get_params"):
+            self.fail("kind", "an estimator")
+        return new_estimator(cls, self.parameters, self.place("parameters"))
+
+
+class _Part(Record, tag="part"):
+    kind: str
+    settings: dict[str, Any]
+
+    def decode(self) -> Any:
+        cls = part_named(self.kind) or self.tag("kind", ())
+        if unknown := self.settings.keys() - {field.name for field in fields(cls)}:
+            raise NewerFileError(f"{cls.__name__} has no setting {min(unknown)[:60]!r}")
+        try:
+            return cls(**_decode_each(self.settings, self.place("settings")))
+        except TypeError:
+            self.fail("settings", f"those of {cls.__name__}")
+
+
+class _Tuple(Record, tag="tuple"):
+    items: list[Any]
+
+    def decode(self) -> Any:
+        return tuple(_decode(self.items, self.place("items")))
+
+
+class _Dict(Record, tag="dict"):
+    items: list[list[Any]]
+
+    def decode(self) -> Any:
+        pairs = _decode(self.items, self.place("items"))
+        try:
+            return dict(pairs)
+        except (TypeError, ValueError):
+            self.fail("items", "pairs of a key and a value")
+
+
+class _Named(Record, tag="omitted"):
+    name: str
+
+    def decode(self) -> Omitted:
+        return Omitted(self.name)
+
+
+_VALUE = Category | None | _Float | _Fitted | _Array | _Unfitted | _Part | _Tuple | _Dict | _Named
+
+
 def _encode(value: Any) -> Any:
-    """JSON's own values stand for themselves; any other is an object that names its type."""
     value = plain(value)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Real):
-        return float(value) if math.isfinite(value) else {"type": "float", "value": str(value)}
+        return float(value) if math.isfinite(value) else _Float(str(value))
     if has_kind(value) and _is_unfitted(value):
-        kind = type(value).__name__
-        return {"type": "estimator", "kind": kind, "parameters": encode_parameters(value)}
+        return _Unfitted(type(value).__name__, encode_parameters(value))
     if has_kind(value):
-        return {"type": "model", **encode_model(value)}
+        return _Fitted.encode(value)
     if is_dataclass(value) and part_named(kind := type(value).__name__) is type(value):
         settings = {field.name: _encode(getattr(value, field.name)) for field in fields(value)}
         if not _omits(list(settings.values())):
-            return {"type": "part", "kind": kind, "settings": settings}
+            return _Part(kind, settings)
     if isinstance(value, Mapping):
-        return {"type": "dict", "items": [[_encode(k), _encode(v)] for k, v in value.items()]}
+        return _Dict([[_encode(k), _encode(v)] for k, v in value.items()])
     if isinstance(value, tuple):
-        return {"type": "tuple", "items": list(map(_encode, value))}
+        return _Tuple(list(map(_encode, value)))
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         is_finite = array.dtype.kind == "f" and np.isfinite(array).all()
         if array.ndim == 1 and (is_finite or array.dtype.kind in "biuU"):
-            return {"type": "array", **encode_array(array)}
+            return _Array.encode(array)
         return _encode(array.tolist())
     if isinstance(value, Sequence | Set):
         return list(map(_encode, sorted(value, key=repr) if isinstance(value, Set) else value))
     if isinstance(value, Omitted):
-        return {"type": "omitted", "name": value.name}
-    owner = value if hasattr(value, "__qualname__") else type(value)
-    return {"type": "omitted", "name": owner.__qualname__}
+        return _Named(value.name)
+    return _Named((value if hasattr(value, "__qualname__") else type(value)).__qualname__)
 
 
 def _omits(encoded: Any) -> bool:
-    if isinstance(encoded, dict):
-        return encoded["type"] == "omitted" or _omits(encoded.get("items"))
-    return isinstance(encoded, list) and any(map(_omits, encoded))
-
-
-def _new_part(data: Field) -> Any:
-    cls, settings = part_named(data["kind"].text()), data["settings"]
-    if cls is None:
-        data["kind"].tag()
-    if unknown := set(settings.names()) - {field.name for field in fields(cls)}:
-        raise NewerFileError(f"{cls.__name__} has no setting {min(unknown)[:60]!r}")
-    try:
-        return cls(**{name: _decode(settings[name]) for name in settings.names()})
-    except TypeError:
-        settings.fail(f"those of {cls.__name__}")
+    items = encoded.items if isinstance(encoded, _Tuple | _Dict) else encoded
+    return isinstance(encoded, _Named) or (isinstance(items, list) and any(map(_omits, items)))
 
 
 def _is_unfitted(value: Any) -> bool:
     return hasattr(value, "get_params") and not any(name.endswith("_") for name in vars(value))
 
 
-def _decode(data: Field) -> Any:
-    if isinstance(data.value, list):
-        return list(map(_decode, data))
-    if not isinstance(data.value, dict):
-        return None if data.value is None else data.category()
-    types = "float", "model", "estimator", "part", "dict", "tuple", "array", "omitted"
-    match data["type"].tag(*types):
-        case "float":
-            return float(data["value"].tag("inf", "-inf", "nan"))
-        case "model":
-            return decode_model(data)
-        case "estimator":
-            if not hasattr(cls := class_of(data["kind"]), "get_params"):
-                data["kind"].fail("an estimator")
-            return new_estimator(cls, data["parameters"])
-        case "part":
-            return _new_part(data)
-        case "tuple":
-            return tuple(map(_decode, data["items"]))
-        case "array":
-            return decode_array(data)
-        case "dict":
-            pairs = [list(map(_decode, pair)) for pair in data["items"]]
-            try:
-                return dict(pairs)
-            except (TypeError, ValueError):
-                data["items"].fail("pairs of a key and a value")
-    return Omitted(data["name"].text())
+def _decode(data: Any, place: str) -> Any:
+    if isinstance(data, list):
+        return [_decode(item, f"{place}[{index}]") for index, item in enumerate(data)]
+    value = read(data, _VALUE, place)
+    return value.decode() if isinstance(value, Record) else value
+
+
+def _decode_each(data: Mapping[str, Any], place: str) -> dict[str, Any]:
+    return {name: _decode(value, f"{place}.{name}") for name, value in data.items()}

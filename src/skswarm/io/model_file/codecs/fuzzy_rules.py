@@ -1,84 +1,66 @@
-"""Fuzzy rule sets as plain data."""
+"""Fuzzy rule sets."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
-from skswarm.core.data.table import Column
-from skswarm.io.model_file.codecs.rule_models import (
-    decode_condition,
-    decode_consequents,
-    encode_condition,
-    encode_consequent,
-    encode_rule_columns,
+from skswarm.io.model_file.arrays import Listed
+from skswarm.io.model_file.codecs.rules import (
+    ClassRecord,
+    ConditionRecord,
+    RuleModelRecord,
+    RuleRecord,
+    checked,
+    rule_fields,
 )
-from skswarm.io.model_file.document import Codec
-from skswarm.io.model_file.fields import Field, decode_classes, decode_columns, encode_array
-from skswarm.rules.formats.spans import check_spanned, spanned_levels
-from skswarm.rules.model.fuzzy.rule_set import FuzzyRuleSet
-from skswarm.rules.model.fuzzy.terms import FuzzyCondition, Partition
-from skswarm.rules.model.rule_list import Rule
+from skswarm.io.model_file.columns import ColumnRecord, Columns
+from skswarm.io.model_file.records import Record
+from skswarm.rules.model.fuzzy_terms import FuzzyCondition, Partition
+from skswarm.rules.model.policies import Rule
 
 
-def _encode(rules: FuzzyRuleSet) -> dict[str, Any]:
-    return {
-        "target": rules.target,
-        "classes": encode_array(rules.classes),
-        "columns": encode_rule_columns(rules.columns, rules),
-        "terms": [
-            {"column": each.column.name, "names": list(each.names), "peaks": list(each.peaks)}
-            for each in rules.partitions
-        ],
-        "rules": [
-            {
-                "if": list(map(_encode_test, rule.conditions)),
-                "then": encode_consequent(rule.consequent),
-            }
-            for rule in rules
-        ],
-    }
+class _Terms(Record):
+    column: str
+    names: tuple[str, ...]
+    peaks: tuple[float, ...]
 
 
-def _decode(cls: type[FuzzyRuleSet], data: Field) -> FuzzyRuleSet:
-    columns = decode_columns(data["columns"])
-    levels = {name: set(column.categories) for name, column in columns.items()}
-    partitions = _decode_partitions(data["terms"], columns)
+class FuzzyRules(RuleModelRecord):
+    classes: Listed
+    columns: tuple[ColumnRecord, ...]
+    terms: tuple[_Terms, ...]
+    rules: tuple[RuleRecord[ClassRecord], ...]
 
-    def decode_test(test: Field) -> Any:
-        if test["operator"].text() not in ("is", "is not"):
-            return decode_condition(test, columns, levels)
-        partition = partitions.get(test["column"].text()) or test["column"].fail("one with terms")
-        listed = test["value"].distinct()
-        if not listed or not set(listed) <= set(partition.names):
-            test["value"].fail("one or more of its column's terms")
-        terms = tuple(i for i, name in enumerate(partition.names) if name in listed)
-        return FuzzyCondition(partition, terms, test["operator"].value == "is not")
+    @classmethod
+    def encode(cls, model: Any) -> Self:
+        return cls.of_model(
+            model,
+            classes=Listed.encode(model.classes),
+            terms=[_Terms.of(each, column=each.column.name) for each in model.partitions],
+            **rule_fields(model, ClassRecord, _encode_test),
+        )
 
-    antecedents = [tuple(map(decode_test, rule["if"])) for rule in data["rules"]]
-    check_spanned(spanned_levels(test for tests in antecedents for test in tests))
-    consequents = decode_consequents(rule["then"] for rule in data["rules"])
-    target = data["target"].of_type("text or null", str, type(None))
-    return cls(list(map(Rule, antecedents, consequents)), decode_classes(data["classes"]), target)
+    def arguments(self) -> tuple[Any, ...]:
+        columns = Columns(self.columns)
+        partitions: dict[str, Partition] = {}
+        for terms in self.terms:
+            if terms.column in partitions or terms.column not in columns:
+                terms.fail("column", "one of the columns, once")
+            partitions[terms.column] = Partition(columns[terms.column], terms.names, terms.peaks)
+
+        def decode_test(test: ConditionRecord) -> Any:
+            if test.operator not in ("is", "is not"):
+                return test.decode(columns)
+            partition = partitions.get(test.column) or test.fail("column", "one with terms")
+            if not set() < (listed := set(test.listed())) <= set(partition.names):
+                test.fail("value", "one or more of its column's terms")
+            terms = tuple(i for i, name in enumerate(partition.names) if name in listed)
+            return FuzzyCondition(partition, terms, test.operator == "is not")
+
+        rules = [Rule(tuple(map(decode_test, r.conditions)), r.then.decode()) for r in self.rules]
+        return checked(rules), self.classes.classes(), self.target
 
 
-def _encode_test(test: Any) -> dict[str, Any]:
+def _encode_test(test: Any) -> ConditionRecord:
     if not isinstance(test, FuzzyCondition):
-        return encode_condition(test)
-    return {
-        "column": test.column.name,
-        "operator": "is not" if test.negated else "is",
-        "value": [test.partition.names[term] for term in test.terms],
-    }
-
-
-def _decode_partitions(data: Field, columns: Mapping[str, Column]) -> dict[str, Partition]:
-    partitions: dict[str, Partition] = {}
-    for item in data:
-        if (name := item["column"].text()) in partitions or name not in columns:
-            item["column"].fail("one of the columns, once")
-        names = tuple(each.text() for each in item["names"])
-        peaks = tuple(each.number() for each in item["peaks"])
-        partitions[name] = Partition(columns[name], names, peaks)
-    return partitions
-
-
-FUZZY_RULES = Codec(_encode, _decode)
+        return ConditionRecord.encode(test)
+    names = tuple(test.partition.names[term] for term in test.terms)
+    return ConditionRecord(test.column.name, "is not" if test.negated else "is", names)

@@ -1,65 +1,57 @@
-"""Hierarchical rules as plain data."""
+"""Hierarchical rules: sets of rules that vote at each node of a tree of classes."""
 
-from typing import Any
+from typing import Any, Self
 
-from skswarm.io.model_file.codecs.rule_models import (
-    decode_consequents,
+from skswarm.io.model_file.arrays import Listed
+from skswarm.io.model_file.codecs.rules import (
+    ClassRecord,
+    RuleModelRecord,
+    checked,
     decode_rules,
-    encode_consequent,
-    encode_rule_columns,
     encode_rules,
+    rule_columns,
 )
-from skswarm.io.model_file.document import Codec
-from skswarm.io.model_file.fields import Field, decode_classes, encode_array
-from skswarm.rules.formats.spans import check_spanned, spanned_levels
-from skswarm.rules.model.hierarchy.rule_model import HierarchicalRules, Voter
-from skswarm.rules.model.hierarchy.taxonomy import Path
-from skswarm.rules.model.rule_list import RuleList
+from skswarm.io.model_file.records import Record
+from skswarm.rules.model.hierarchical_rules import Voter
+from skswarm.rules.model.policies import Rule
 
 
-def _encode(model: HierarchicalRules) -> dict[str, Any]:
-    # The sets must agree on a column, so each lists the categories that any of them needs.
-    every_rule = [rule for voter in model.voters for rule in voter.rules]
-    listed = {c["name"]: c for c in encode_rule_columns(model.columns, every_rule)}
-
-    def encode_set(rules: RuleList) -> dict[str, Any]:
-        return encode_rules(rules) | {"columns": [listed[column.name] for column in rules.columns]}
-
-    return {
-        "target": model.target,
-        "classes": encode_array(model.classes),
-        "paths": list(map(list, model.taxonomy.paths)),
-        "sets": [
-            {"node": list(v.node), "weights": list(v.weights), "rules": encode_set(v.rules)}
-            for v in model.voters
-        ],
-        "outcomes": [encode_consequent(rule.consequent) for rule in model],
-    }
+class _Set(Record):
+    node: tuple[str, ...]
+    weights: tuple[float, ...]
+    rules: Any
 
 
-def _decode(cls: type[HierarchicalRules], data: Field) -> HierarchicalRules:
-    voters = [
-        Voter(
-            _decode_path(item["node"]),
-            decode_rules(item["rules"]),
-            tuple(weight.number() for weight in item["weights"]),
+class Hierarchy(RuleModelRecord):
+    classes: Listed
+    paths: tuple[tuple[str, ...], ...]
+    sets: tuple[_Set, ...]
+    outcomes: tuple[ClassRecord, ...]
+
+    @classmethod
+    def encode(cls, model: Any) -> Self:
+        # The sets must agree on a column, so each lists the categories that any of them needs.
+        every_rule = [rule for voter in model.voters for rule in voter.rules]
+        listed = {column.name: column for column in rule_columns(model.columns, every_rule)}
+        sets = [_Set.of(voter, rules=encode_rules(voter.rules)) for voter in model.voters]
+        for each in sets:
+            each.rules.columns = [listed[column.name] for column in each.rules.columns]
+        return cls.of_model(
+            model,
+            classes=Listed.encode(model.classes),
+            paths=model.taxonomy.paths,
+            sets=sets,
+            outcomes=[ClassRecord.encode(rule.consequent) for rule in model],
         )
-        for item in data["sets"]
-    ]
-    check_spanned(
-        spanned_levels(test for voter in voters for rule in voter.rules for test in rule.conditions)
-    )
-    return cls(
-        voters,
-        list(map(_decode_path, data["paths"])),
-        decode_classes(data["classes"]),
-        data["target"].of_type("text or null", str, type(None)),
-        decode_consequents(data["outcomes"]),
-    )
 
-
-def _decode_path(data: Field) -> Path:
-    return tuple(name.text() for name in data)
-
-
-HIERARCHICAL_RULES = Codec(_encode, _decode)
+    def arguments(self) -> tuple[Any, ...]:
+        voters = [
+            Voter(each.node, decode_rules(each.rules, each.place("rules")), each.weights)
+            for each in self.sets
+        ]
+        outcomes = [outcome.decode() for outcome in self.outcomes]
+        every_rule = [rule for voter in voters for rule in voter.rules]
+        if len(outcomes) != len(every_rule):
+            self.fail("outcomes", "one for each rule")
+        checked(list(map(Rule, (rule.conditions for rule in every_rule), outcomes)))
+        return voters, list(self.paths), self.classes.classes(), self.target, outcomes

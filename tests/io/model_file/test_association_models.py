@@ -7,7 +7,7 @@ import pytest
 import skswarm
 from skswarm.rules import AssociationRuleMiner
 
-SAVED = Path(__file__).parent / "saved_models"
+SAVED = Path(__file__).parents[1] / "saved_models"
 
 
 def test_files_of_format_1_still_open():

@@ -8,11 +8,11 @@ import pytest
 from scipy import sparse
 
 import skswarm
+from skswarm.io.model_file.arrays import pack
 from skswarm.io.model_file.document import dumps
-from skswarm.io.model_file.packed import pack
 from skswarm.maps import EmergentACC, SwarmMap
 
-SAVED = Path(__file__).parent / "saved_streams"
+SAVED = Path(__file__).parents[1] / "saved_streams"
 
 
 def pets(seed, **sizes):

@@ -6,6 +6,7 @@ import os
 import random
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -16,12 +17,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 import skswarm
-from skswarm.cli.show import _writers
-from skswarm.io.model_file.document import KINDS, STREAMS, dumps
+from skswarm.io.model_file.document import dumps
+from skswarm.kinds import KINDS, kind_of
 
 from .documents import places
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1]
 FILES = sorted(path.relative_to(HERE).as_posix() for path in HERE.glob("saved_*/*.json"))
 RECORDS = json.loads((HERE / "saved_answers.json").read_text())
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "score_samples")
@@ -55,7 +56,8 @@ def answers(model, X):
 def test_every_kind_has_a_saved_file():
     saved = [json.loads((HERE / name).read_text()) for name in FILES]
     assert {document["kind"] for document in saved if "stream" not in document} == set(KINDS)
-    assert {document["kind"] for document in saved if "stream" in document} == set(STREAMS)
+    streaming = {name for name, kind in KINDS.items() if kind.stream_codec}
+    assert {document["kind"] for document in saved if "stream" in document} == streaming
     assert sorted(RECORDS) == FILES
 
 
@@ -120,9 +122,10 @@ def damaged(text, rng):
 def use(model, X):
     """All that a user may do with a loaded model. Each step may refuse, but only clearly."""
     shown = getattr(model, "rules_", model)
-    writers = {} if hasattr(model, "encoding_") else _writers(shown)[1]
-    steps = [lambda: answers(model, X), lambda: dumps(model), *writers.values()]
-    if "python" in writers:
+    kind = kind_of(shown)
+    steps = [lambda: answers(model, X), lambda: dumps(model)]
+    steps += [partial(kind.show, shown, form) for form in kind.formats]
+    if "python" in kind.formats:
         steps.append(lambda: compile(shown.to_python(), "<export>", "exec"))
     for step in steps:
         with suppress(ValueError):

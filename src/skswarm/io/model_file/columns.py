@@ -1,14 +1,19 @@
 """Columns as a model file lists them. Categories may be names or remarks, so most stay out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from datetime import MAXYEAR
+from functools import cached_property
+from typing import Annotated, Any, Self
 
 import numpy as np
+from msgspec import Meta
 
 from skswarm.core.data.parse_numbers import tidy
-from skswarm.core.data.table import Category, Column, checksum
+from skswarm.core.data.table import MISSING_CODE, Category, Column, Kind, Table, checksum
+from skswarm.io.model_file.arrays import Packed
+from skswarm.io.model_file.records import Count, Record
 from skswarm.io.tables.columns.categories import match_trained
 
 # Whether a column holds text or numbers decides how its cells are read and compared. Where the
@@ -16,6 +21,72 @@ from skswarm.io.tables.columns.categories import match_trained
 _SOME_NUMBER, _SOME_TEXT = 0, "(other)"
 # With more, a column may be of names, and a new value's checksum would often be taken (20 in 256).
 _MOST_CHECKSUMS = 20
+
+
+class ColumnRecord(Record):
+    name: str
+    kind: Kind
+    categories: tuple[Category, ...] | None = None
+    n_unlisted: Count = 0
+    unlisted_checksums: tuple[Count, ...] = ()
+    missing_codes: tuple[str | int | float, ...] = ()
+    latest_year: Annotated[int, Meta(ge=1, le=MAXYEAR)] | None = None
+
+    @classmethod
+    def encode(cls, column: Column, **more: Any) -> Self:
+        categories = column.categories if column.is_categorical else None
+        return cls.of(column, categories=categories, **more)
+
+    def decode(self) -> Column:
+        return Column(
+            self.name,
+            self.kind,
+            self.distinct("categories") if Column(self.name, self.kind).is_categorical else (),
+            self.distinct("missing_codes"),
+            self.n_unlisted,
+            self.latest_year,
+            self.unlisted_checksums,
+        )
+
+
+class Columns(dict[str, Column]):
+    """A file's columns in their order, by name."""
+
+    def __init__(self, records: Iterable[ColumnRecord]) -> None:
+        for record in records:
+            if record.name in self:
+                record.fail("name", "a new name")
+            self[record.name] = record.decode()
+
+    @cached_property
+    def levels(self) -> dict[str, set[Category]]:
+        return {name: set(column.categories) for name, column in self.items()}
+
+
+def encode_columns(columns: Iterable[Column]) -> tuple[ColumnRecord, ...]:
+    return tuple(map(ColumnRecord.encode, columns))
+
+
+def encode_table(table: Table) -> dict[str, Any]:
+    """The fields ``columns`` and ``cells`` of a record."""
+    cells = tuple(map(Packed.encode, table.arrays))
+    return {"columns": encode_columns(table.columns), "cells": cells}
+
+
+def decode_table(record: Any, n_rows: int, largest: float, like: Sequence[Column]) -> Table:
+    """A stream's remembered rows, which have the model's columns."""
+
+    def cells_of(column: Column, cells: Packed) -> np.ndarray:
+        if not column.is_categorical:
+            return cells.floats((n_rows,), largest, missing=True)
+        return cells.integers((n_rows,), MISSING_CODE, len(column.categories)).astype(np.int32)
+
+    columns = tuple(Columns(record.columns).values())
+    if [(c.name, c.kind) for c in columns] != [(c.name, c.kind) for c in like]:
+        record.fail("columns", "the model's columns")
+    if len(record.cells) != len(columns):
+        record.fail("cells", "an array for each column")
+    return Table(columns, tuple(map(cells_of, columns, record.cells)), n_rows)
 
 
 def without_categories(column: Column) -> Column:

@@ -12,13 +12,14 @@ from scipy.spatial.distance import cdist
 import skswarm
 from skswarm import maps
 from skswarm.io.model_file import document as model_file
-from skswarm.io.model_file.document import KINDS, dumps
+from skswarm.io.model_file.document import dumps
+from skswarm.kinds import methods
 from skswarm.maps import SwarmMap, items
 from skswarm.maps.base import BaseMap
 
 from .documents import places
 
-SAVED = Path(__file__).parent / "saved_models"
+SAVED = Path(__file__).parents[1] / "saved_models"
 RNG = np.random.default_rng(0)
 GROUP = np.arange(48) % 2
 POINTS = RNG.normal(size=(48, 8)) + 9 * np.eye(8)[GROUP]
@@ -70,10 +71,10 @@ def test_every_kind_of_item_reopens(kind, tmp_path):
 def test_every_map_has_a_kind():
     classes = [getattr(maps, name) for name in maps.__all__]
     public = {c.__name__ for c in classes if isinstance(c, type) and issubclass(c, BaseMap)}
-    assert public == {kind for kind, (module, _) in KINDS.items() if module == "skswarm.maps"}
+    assert public == {kind.name for kind in methods("map").values()}
 
 
-@pytest.mark.parametrize("name", [kind for kind in KINDS if KINDS[kind][0] == "skswarm.maps"])
+@pytest.mark.parametrize("name", [kind.name for kind in methods("map").values()])
 def test_every_map_reopens(name, tmp_path):
     model = getattr(maps, name)(n_jobs=1)
     quick = {"max_iter": 3, "grid_shape": (12, 12)}

@@ -6,7 +6,7 @@ import pytest
 
 import skswarm
 
-SAVED = Path(__file__).parent / "saved_models"
+SAVED = Path(__file__).parents[1] / "saved_models"
 STAFF = pd.DataFrame({"age": [20, None, 90], "job": ["cook", "clerk", "clerk"], "hours": 40})
 
 
@@ -24,10 +24,14 @@ def test_a_list_saved_in_format_1_still_opens():
     ("key", "value", "message"),
     [
         ("bounds", [3, 1], "bounds must be null, or a lower and an upper"),
-        ("bounds", [3], "bounds must be"),
-        ("error", -1, "error must be zero or more"),
+        ("bounds", [3], r"bounds must be a list of length 2, but is \[3\]"),
+        ("error", -1, "error must be 0 or more, but is -1"),
         ("intercept", "2", "intercept must be a number"),
-        ("terms", [{"column": "job"}], "one of the numeric columns"),
+        (
+            "terms",
+            [{"column": "job", "coefficient": 1, "if_missing": 0}],
+            "one of the numeric columns",
+        ),
         ("terms", [{"column": "age", "coefficient": 1}], "if_missing is absent"),
     ],
 )

@@ -15,7 +15,7 @@ import skswarm
 from skswarm.io.model_file.document import MAX_BYTES, dumps
 from skswarm.rules import RuleList, SwarmRuleClassifier
 
-SAVED = Path(__file__).parent / "saved_models"
+SAVED = Path(__file__).parents[1] / "saved_models"
 PEOPLE = pd.DataFrame(
     {
         "name": [f"person-{number}" for number in range(60)],
@@ -168,6 +168,10 @@ def test_opens_a_file_that_an_editor_saved_again(tmp_path, encoding):
         ('"probabilities": [', '"probabilities": [1,', "sum to one"),
         ('"counts": [', '"counts": [1,', "a count for each class"),
         ('"target"', '"goal"', "model.target is absent"),
+        ('"kind"', '"sort"', "damaged: kind is absent"),
+        ('"risk"', "7", "model.target must be text or null, but is 7"),
+        ('"counts": [', '"counts": [-1,', r"rules\[0\].then.counts\[0\] must be 0 or more"),
+        ('"numeric"', '"x - at `$.y`"', r"newer .* model.columns\[0\].kind is 'x - at"),
         pytest.param("30.5", "[" * 50 + "]" * 50, "nests more than 40", id="deep"),
         pytest.param("30.5", "[" * 10**6, "nests more than 40", id="deeper"),
     ],
@@ -184,6 +188,11 @@ def test_refuses_a_foreign_or_truncated_file(tmp_path, content):
     (path := tmp_path / "model.json").write_bytes(content)
     with pytest.raises(ValueError, match=r"model\.json .*is not a scikit-swarm model file"):
         skswarm.load(path)
+
+
+def test_the_text_of_a_file_opens_as_the_file_does():
+    path = SAVED / "rule_list_1.json"
+    assert skswarm.io.loads(path.read_text()) == skswarm.load(path)
 
 
 def test_refuses_a_file_past_the_size_limit(tmp_path):

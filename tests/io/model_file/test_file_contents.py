@@ -15,7 +15,7 @@ from skswarm.io.tables.options import ReadOptions
 from skswarm.models import SwarmFeatureSelector
 from skswarm.rules import HEHRS, AssociationRuleMiner, FuzzyAntMiner, RuleList, SwarmRuleClassifier
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1]
 SECRETS = [f"secret {number}" for number in range(40)]
 X = pd.DataFrame(
     {

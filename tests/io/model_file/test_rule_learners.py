@@ -7,11 +7,12 @@ import pytest
 from sklearn.base import clone
 
 import skswarm
-from skswarm.cli.rules.command import METHODS
-from skswarm.io.model_file.fields import Field
 from skswarm.io.model_file.parameters import encode_parameters, new_estimator
+from skswarm.io.model_file.records import to_data
+from skswarm.kinds import methods
 from skswarm.rules import RuleMiner, parts
 
+METHODS = methods("rules")
 X = np.arange(60)[:, None] % 4
 Y = X[:, 0] > 1
 SEARCH = parts.AntColony(n_ants=5, max_iter=3)
@@ -22,16 +23,16 @@ SEARCH = parts.AntColony(n_ants=5, max_iter=3)
 )
 def test_a_learner_saved_in_format_1_still_opens(method):
     name = f"{method.replace('-', '_')}_1.json"
-    model = skswarm.load(Path(__file__).parent / "saved_models" / name)
-    assert type(model).__name__ == METHODS[method]
+    model = skswarm.load(Path(__file__).parents[1] / "saved_models" / name)
+    assert type(model).__name__ == METHODS[method].name
     assert model.predict(pd.DataFrame({"age": [25, 65]})).tolist() == ["bad", "good"]
 
 
 @pytest.mark.parametrize("name", parts.__all__)
 def test_every_part_is_plain_data(name):
     part = getattr(parts, name)()
-    text = json.dumps(encode_parameters(RuleMiner(search=part)), allow_nan=False)
-    assert new_estimator(RuleMiner, Field(json.loads(text))).search == part
+    text = json.dumps(to_data(encode_parameters(RuleMiner(search=part))), allow_nan=False)
+    assert new_estimator(RuleMiner, json.loads(text), "parameters").search == part
 
 
 def precision(tp, fp, fn, tn):
@@ -51,6 +52,6 @@ def test_a_function_is_only_named_and_a_new_fit_asks_for_it(tmp_path):
 
 @pytest.mark.parametrize("kind", ["parts", "__class__", "minimize", "RuleMiner", "os:system"])
 def test_a_file_can_name_nothing_but_a_part(kind):
-    data = Field({"search": {"type": "part", "kind": kind, "settings": {}}})
+    data = {"search": {"type": "part", "kind": kind, "settings": {}}}
     with pytest.raises(ValueError, match="unknown"):
-        new_estimator(RuleMiner, data)
+        new_estimator(RuleMiner, data, "parameters")

@@ -9,10 +9,10 @@ from sklearn.exceptions import NotFittedError
 
 import skswarm
 from skswarm.bayes import ACOB, ACOE
+from skswarm.io.model_file.arrays import pack
 from skswarm.io.model_file.document import dumps
-from skswarm.io.model_file.packed import pack
 
-SAVED = Path(__file__).parent / "saved_models"
+SAVED = Path(__file__).parents[1] / "saved_models"
 ROW = np.arange(60)
 GROUP = ROW % 3
 TABLE = pd.DataFrame(

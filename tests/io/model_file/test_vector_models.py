@@ -11,9 +11,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import skswarm
 from skswarm import cluster, models, optimize
-from skswarm.io.model_file.document import KINDS, dumps
+from skswarm.io.model_file.document import dumps
+from skswarm.kinds import KINDS
 
-SAVED = Path(__file__).parent / "saved_models"
+SAVED = Path(__file__).parents[1] / "saved_models"
 GROUP = np.arange(30) % 3
 TABLE = pd.DataFrame(
     {

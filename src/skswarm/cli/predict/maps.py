@@ -9,14 +9,9 @@ import numpy as np
 
 from skswarm.cli.errors import blaming
 from skswarm.cli.map.matrices import matrix_options
+from skswarm.cli.map.placement import PLACEMENT, cluster_labels, note_blank_rows, placement
 from skswarm.cli.model_input import read_for_model
-from skswarm.cli.row_output import (
-    PLACEMENT,
-    cluster_labels,
-    note_blank_rows,
-    placement,
-    refuse_clashes,
-)
+from skswarm.cli.row_output import refuse_clashes
 from skswarm.core.data.frames import positional_names
 from skswarm.core.data.table import Column, Table
 from skswarm.core.jit.threads import thread_map
@@ -24,10 +19,10 @@ from skswarm.io.tables.reading import ReadOptions
 from skswarm.io.tables.source import check_width
 
 
-def placements(model: Any, path: Path, options: ReadOptions, keep: Sequence[str]) -> Table:
+def map_predictions(model: Any, path: Path, options: ReadOptions, keep: Sequence[str]) -> Table:
     """The kept columns as typed, then each row's cell and cluster."""
     refuse_clashes(keep, PLACEMENT)
-    space, atlas = model.space_, model.atlas_
+    space, fitted = model.space_, model.fitted_map_
     columns = space.columns if space.from_table else _matrix_columns(model)
     if not space.from_table and columns[0].name == "column 1":  # as a bare matrix is read
         options = matrix_options(getattr(path, "path", path), options, lacks_header=True)
@@ -36,10 +31,10 @@ def placements(model: Any, path: Path, options: ReadOptions, keep: Sequence[str]
         rows = space.table_items(table) if space.from_table else _matrix_rows(model, table)
     note_blank_rows(table)
     with thread_map(-1) as map_:
-        cells, labels = atlas.place(rows, map_)
+        cells, labels = fitted.place(rows, map_)
     named = cluster_labels(model, labels)
     refuse_clashes(keep, [column.name for column, _ in named])
-    return Table.of([*kept, *placement(atlas.grid.embedding(cells), labels), *named], len(table))
+    return Table.of([*kept, *placement(fitted.grid.embedding(cells), labels), *named], len(table))
 
 
 def _matrix_columns(model: Any) -> list[Column]:

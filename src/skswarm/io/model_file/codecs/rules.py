@@ -1,0 +1,232 @@
+"""Rule models of crisp conditions, and the parts that all rule models share."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, Generic, Self, TypeVar, get_args
+
+from msgspec import field
+
+from skswarm.core.data.table import Category, Column, format_date
+from skswarm.io.model_file.arrays import Listed
+from skswarm.io.model_file.columns import ColumnRecord, Columns, encode_columns, needed_columns
+from skswarm.io.model_file.records import Amount, Count, Record, read
+from skswarm.kinds import KINDS, Kind, has_kind, kind_of
+from skswarm.rules.model.conditions import (
+    COMPARISONS,
+    Condition,
+    Operator,
+    check_spanned,
+    spanned_levels,
+)
+from skswarm.rules.model.consequents import ClassConsequent, LinearTerm, ValueConsequent
+from skswarm.rules.model.policies import Rule
+
+_OPERATORS = {
+    "numeric": COMPARISONS,
+    "date": ("<", ">="),
+    "nominal": ("==", "!=", "in", "not in"),
+    "ordinal": get_args(Operator),
+}
+Then = TypeVar("Then")
+
+
+class ConditionRecord(Record):
+    column: str
+    operator: str
+    value: Category | tuple[Category, ...] | None = None
+
+    @classmethod
+    def encode(cls, condition: Any) -> Self:
+        value = None if condition.tests_missing else condition.value
+        value = format_date(value) if isinstance(value, datetime) else value
+        return cls(condition.column.name, condition.operator, value)
+
+    def decode(self, columns: Columns) -> Condition:
+        column = columns.get(self.column) or self.fail("column", "one of the columns")
+        bare = Condition(column, self.tag("operator", get_args(Operator)))
+        if bare.tests_missing:
+            return bare
+        if self.operator not in _OPERATORS[column.kind]:
+            self.fail("operator", f"an operator for {column.kind} columns")
+        if not column.is_categorical:
+            value = self._moment() if column.kind == "date" else self.read("value", float)
+        elif self.operator in ("in", "not in"):
+            value = self.listed()
+        else:
+            value = self.read("value", Category)
+            if value == "" or (bare.uses_order and value not in columns.levels[column.name]):
+                self.fail("value", "a category of its column")
+        return Condition(column, bare.operator, value)
+
+    def listed(self) -> tuple[Category, ...]:
+        self.read("value", tuple)
+        return self.distinct("value")
+
+    def _moment(self) -> datetime:
+        text = self.read("value", str)
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            self.fail("value", "an ISO date")
+        return self.fail("value", "a time without a zone") if moment.tzinfo else moment
+
+
+class ClassRecord(Record):
+    prediction: Count
+    probabilities: tuple[Amount, ...]
+    counts: tuple[Amount, ...]
+
+    @classmethod
+    def encode(cls, then: ClassConsequent) -> Self:
+        return cls(then.prediction, (*map(float, then.probabilities),), (*map(float, then.counts),))
+
+    def decode(self) -> ClassConsequent:
+        if abs(sum(self.probabilities) - 1) > 1e-6:
+            self.fail("probabilities", "shares that sum to one")
+        if self.prediction >= len(self.probabilities):
+            self.fail("prediction", "the position of a class")
+        return ClassConsequent(self.probabilities, self.counts, self.prediction)
+
+
+class _Term(Record):
+    column: str
+    coefficient: float
+    if_missing: float
+
+    def decode(self, columns: Columns) -> LinearTerm:
+        if self.column not in columns or columns[self.column].kind != "numeric":
+            self.fail("column", "one of the numeric columns")
+        return LinearTerm(columns[self.column], self.coefficient, self.if_missing)
+
+
+class _Formula(Record):
+    intercept: float
+    terms: tuple[_Term, ...]
+    bounds: tuple[float, float] | None
+    coverage: Amount
+    error: Amount
+
+    @classmethod
+    def encode(cls, then: ValueConsequent) -> Self:
+        return cls.of(then, terms=[_Term.of(term, column=term.column.name) for term in then.terms])
+
+    def decode(self, columns: Columns) -> ValueConsequent:
+        if self.bounds and self.bounds[0] > self.bounds[1]:
+            self.fail("bounds", "null, or a lower and an upper bound")
+        terms = tuple(term.decode(columns) for term in self.terms)
+        return ValueConsequent(self.intercept, terms, self.bounds, self.coverage, self.error)
+
+
+class RuleRecord(Record, Generic[Then]):
+    conditions: tuple[ConditionRecord, ...] = field(name="if")
+    then: Then
+
+
+class RuleModelRecord(Record):
+    """The first three fields are the tags, which pick a rule model's kind, and so its record."""
+
+    conditions: str
+    consequents: str
+    conflict_policy: str
+    target: str | None
+
+    @classmethod
+    def of_model(cls, model: Any, **more: Any) -> Self:
+        return cls(*kind_of(model).tags, model.target, **more)
+
+    def kind(self) -> Kind:
+        fitting = [kind for kind in KINDS.values() if kind.tags]
+        for position, name in enumerate(RuleModelRecord.__struct_fields__[:3]):
+            tag = self.tag(name, [kind.tags[position] for kind in fitting])
+            fitting = [kind for kind in fitting if kind.tags[position] == tag]
+        return fitting[0]
+
+    def decode(self, cls: type) -> Any:
+        if (name := self.kind().name) != cls.__name__:
+            raise ValueError(f"its tags are those of a {name}, not a {cls.__name__}")
+        return cls(*self.arguments())
+
+    def arguments(self) -> tuple[Any, ...]:
+        """Those of the model's constructor."""
+        raise NotImplementedError
+
+
+class ClassRulesRecord(RuleModelRecord):
+    classes: Listed
+    columns: tuple[ColumnRecord, ...]
+    rules: tuple[RuleRecord[ClassRecord], ...]
+
+    @classmethod
+    def encode(cls, model: Any, **more: Any) -> Self:
+        classes = Listed.encode(model.classes)
+        return cls.of_model(model, classes=classes, **rule_fields(model, ClassRecord), **more)
+
+    def arguments(self) -> tuple[Any, ...]:
+        columns = Columns(self.columns)
+        rules = [
+            Rule(tuple(test.decode(columns) for test in rule.conditions), rule.then.decode())
+            for rule in self.rules
+        ]
+        return checked(rules), self.classes.classes(), self.target
+
+
+class RuleSetRecord(ClassRulesRecord):
+    costs: tuple[float, ...] | None = None
+
+    @classmethod
+    def encode(cls, model: Any, **more: Any) -> Self:
+        return super().encode(model, costs=None if model.costs is None else list(model.costs))
+
+    def arguments(self) -> tuple[Any, ...]:
+        return *super().arguments(), self.costs
+
+
+class ValueRulesRecord(RuleModelRecord):
+    columns: tuple[ColumnRecord, ...]
+    rules: tuple[RuleRecord[_Formula], ...]
+
+    @classmethod
+    def encode(cls, model: Any) -> Self:
+        return cls.of_model(model, **rule_fields(model, _Formula))
+
+    def arguments(self) -> tuple[Any, ...]:
+        columns = Columns(self.columns)
+        rules = [
+            Rule(tuple(test.decode(columns) for test in rule.conditions), rule.then.decode(columns))
+            for rule in self.rules
+        ]
+        return checked(rules), self.target
+
+
+def encode_rules(model: Any) -> Any:
+    """Any rule model, for a record that holds one."""
+    if not has_kind(model):
+        raise TypeError(f"A model file cannot hold rules of type {type(model).__name__!r}.")
+    return kind_of(model).codec.load().encode(model)
+
+
+def decode_rules(data: Any, place: str) -> Any:
+    kind = read(data, RuleModelRecord, place).kind()
+    return read(data, kind.codec.load(), place).decode(kind.cls.load())
+
+
+def rule_fields(model: Any, then: Any, encode_test: Any = ConditionRecord.encode) -> dict[str, Any]:
+    """The fields ``columns`` and ``rules``. ``then`` is the record of a consequent."""
+    rules = [
+        RuleRecord(tuple(map(encode_test, rule.conditions)), then.encode(rule.consequent))
+        for rule in model
+    ]
+    return {"columns": rule_columns(model.columns, model), "rules": rules}
+
+
+def rule_columns(columns: Iterable[Column], rules: Iterable[Rule]) -> tuple[ColumnRecord, ...]:
+    """The columns, with the categories that these rules need."""
+    return encode_columns(needed_columns(columns, (c for rule in rules for c in rule.conditions)))
+
+
+def checked(rules: Sequence[Rule]) -> Sequence[Rule]:
+    if math.isinf(sum(rule.consequent.coverage for rule in rules)):
+        raise ValueError("the rules' counts have no finite sum")
+    check_spanned(spanned_levels(condition for rule in rules for condition in rule.conditions))
+    return rules

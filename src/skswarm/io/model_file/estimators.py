@@ -1,0 +1,53 @@
+"""What the files of all estimators share."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from skswarm.io.model_file.parameters import encode_parameters, new_estimator
+from skswarm.io.model_file.records import Count, Positive, Record
+
+
+class Estimator(Record):
+    parameters: dict[str, Any]
+
+    def unfitted(self, cls: Any) -> Any:
+        return new_estimator(cls, self.parameters, self.place("parameters"))
+
+
+class VectorEstimator(Estimator):
+    """One that may have been fitted on a matrix, which has no columns to list."""
+
+    n_features: Positive
+    feature_names: tuple[str, ...] | None
+
+    @classmethod
+    def of_model(cls, model: Any, **more: Any) -> Self:
+        names = tuple(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
+        return cls(encode_parameters(model), model.n_features_in_, names, **more)
+
+    def set_features(self, model: Any, columns: Sequence[Any] | None) -> None:
+        from skswarm.core.data.vectors import MAX_SPARSE_COLUMNS  # which imports SciPy
+
+        model.n_features_in_, names = self.n_features, self.feature_names
+        if columns is not None:
+            model.columns_, names = tuple(columns), tuple(column.name for column in columns)
+        elif self.n_features > MAX_SPARSE_COLUMNS:
+            self.fail("n_features", f"at most {MAX_SPARSE_COLUMNS:,}")
+        if names is not None and len(names) != self.n_features:
+            self.fail("n_features", "the number of columns")
+        if self.feature_names is not None:
+            if self.feature_names != names:
+                self.fail("feature_names", "the name of each column")
+            model.feature_names_in_ = np.array(names, dtype=object)
+
+
+class Search(Record, rename=lambda name: name.removesuffix("_")):
+    n_evals_: Count
+    n_iter_: Count
+    stop_reason_: str
+
+    def restore(self, model: Any) -> None:
+        for name in self.__struct_fields__:
+            setattr(model, name, getattr(self, name))
