@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from skswarm.io.tables.multifile.listing import format_of, list_files
+from skswarm.io.tables.formats.endings import format_of
+from skswarm.io.tables.multifile.listing import list_files
 
 # Reading and fitting at their peak take about so many bytes.
 _BYTES_PER_CELL = 24

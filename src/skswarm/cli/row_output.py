@@ -8,7 +8,7 @@ import numpy as np
 from skswarm.cli.console import note
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
-from skswarm.io.tables.reading import ending
+from skswarm.io.tables.formats.endings import ending
 from skswarm.io.tables.source import Note, RowsLeftOut
 from skswarm.io.tables.writing.csv_output import csv_chunks
 
@@ -43,7 +43,7 @@ def row_text(table: Table, path: Path | None, data: Path) -> Iterable[str]:
     """CSV, unless the path asks for a .cls file. Its classes count from 1; outliers are 0."""
     if not _is_cls(path):
         return csv_chunks(table)
-    from skswarm.io.tables.formats.databionics import cls_text
+    from skswarm.io.tables.writing.databionics import cls_text
 
     return [cls_text(table.column("cluster")[1] + 1, row_keys(data))]
 

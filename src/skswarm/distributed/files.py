@@ -12,7 +12,7 @@ from skswarm.core.partitions import PartitionedSource, Partitions
 from skswarm.distributed.extra import import_dask
 from skswarm.distributed.rounds import Pooled
 from skswarm.io.tables.multifile.parts import Part, split, whole_files
-from skswarm.io.tables.multifile.schema_merge import Agreement
+from skswarm.io.tables.multifile.schema_merge import MergedSchema
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note
 
@@ -44,7 +44,7 @@ class AgreedParts(PartitionedSource):
 
     parts: Sequence[Part]
     options: ReadOptions
-    agreement: Agreement
+    agreement: MergedSchema
 
     def partitions(self) -> Partitions[tuple[str, Table]]:
         return pooled(self.parts).map(partial(self.agreement.read, self.options))
@@ -52,7 +52,7 @@ class AgreedParts(PartitionedSource):
 
 def agreed_parts(pattern: Path, options: ReadOptions, note: Note) -> AgreedParts:
     parts = pooled(whole_files(pattern, note)).total(partial(split, options))
-    agreement = pooled(parts).total(partial(Agreement.of, options))
+    agreement = pooled(parts).total(partial(MergedSchema.of, options))
     agreement.tell(pattern, note)
     return AgreedParts(parts, options, agreement)
 

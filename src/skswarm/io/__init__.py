@@ -6,8 +6,9 @@ from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skswarm.io.model_file.document import load, loads, save
-    from skswarm.io.tables.formats.databionics import read_cls, read_lrn, write_cls, write_lrn
+    from skswarm.io.tables.formats.databionics import read_cls, read_lrn
     from skswarm.io.tables.reading import ReadOptions, read_table
+    from skswarm.io.tables.writing.databionics import write_cls, write_lrn
 
 __all__ = [
     "ReadOptions",
@@ -25,7 +26,8 @@ __all__ = [
 __getattr__, __dir__ = lazy_names(
     __name__,
     {
-        "tables.formats.databionics": ["read_cls", "read_lrn", "write_cls", "write_lrn"],
+        "tables.formats.databionics": ["read_cls", "read_lrn"],
+        "tables.writing.databionics": ["write_cls", "write_lrn"],
         "model_file.document": ["load", "loads", "save"],
         "tables.reading": ["ReadOptions", "read_table"],
     },

@@ -11,7 +11,8 @@ from skswarm.cli.console import note
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
 from skswarm.io.tables import header
-from skswarm.io.tables.reading import ReadOptions, is_delimited
+from skswarm.io.tables.formats.endings import is_delimited
+from skswarm.io.tables.reading import ReadOptions
 from skswarm.io.tables.text import open_text
 
 _ZERO = re.compile(r"-?0([.,]0*)?(e[+-]?0+)?", re.I)

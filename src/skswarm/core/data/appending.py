@@ -8,7 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from skswarm.core.data.missing_codes import blanked, joint_codes
-from skswarm.core.data.table import MISSING_CODE, Category, Column, Table, blank_cells
+from skswarm.core.data.table import (
+    MISSING_CODE,
+    Category,
+    Column,
+    Table,
+    TypedCells,
+    blank_cells,
+    in_order,
+)
 from skswarm.core.messages import listing
 
 
@@ -26,14 +34,13 @@ def joint_column(columns: Sequence[Column]) -> Column:
     if first.kind == "ordinal":
         return replace(first, categories=_joint_order(columns))
     values = {value for column in columns for value in column.categories}
-    return replace(first, categories=nominal(first.name, values).categories)
+    return replace(first, categories=in_order(values))
 
 
 def nominal(
     name: str, categories: Collection[Category], missing_codes: tuple[Category, ...] = ()
 ) -> Column:
-    ordered = sorted(categories, key=lambda value: (isinstance(value, str), value))
-    return Column(name, "nominal", tuple(ordered), missing_codes)
+    return Column(name, "nominal", in_order(categories), missing_codes)
 
 
 def recoded(column: Column, cells: np.ndarray, target: Column) -> np.ndarray:
@@ -45,14 +52,15 @@ def recoded(column: Column, cells: np.ndarray, target: Column) -> np.ndarray:
     return np.array([*codes, MISSING_CODE], np.int32)[cells]
 
 
+def concatenated(parts: Sequence[TypedCells]) -> TypedCells:
+    joint = joint_column([column for column, _ in parts])
+    return joint, np.concatenate([recoded(*part, joint) for part in parts])
+
+
 def appended(table: Table, more: Table) -> Table:
     """The rows of both. Each pair of columns is categorical, or of one kind."""
-    pairs = []
-    for name in table.names:
-        parts = table.column(name), more.column(name)
-        joint = joint_column([column for column, _ in parts])
-        cells = np.concatenate([recoded(*part, joint) for part in parts])
-        pairs.append(blanked(joint, cells, joint.missing_codes))
+    joined = (concatenated([table.column(name), more.column(name)]) for name in table.names)
+    pairs = [blanked(column, cells, column.missing_codes) for column, cells in joined]
     return Table.of(pairs, len(table) + len(more))
 
 
@@ -81,7 +89,7 @@ def remove_unused_categories(
         if column.kind == "nominal":
             held = {column.categories[code] for code in np.unique(cells[cells >= 0]).tolist()}
             held.update((spared or {}).get(column.name, ()))
-            kept = replace(column, categories=nominal(column.name, held).categories)
+            kept = replace(column, categories=in_order(held))
             pairs[position] = kept, recoded(column, cells, kept)
     return Table.of(pairs, len(table))
 

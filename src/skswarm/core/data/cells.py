@@ -10,9 +10,15 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
-from skswarm.core.data import parse_numbers as spellings
-from skswarm.core.data.dates import months_as_dates, parse_date
-from skswarm.core.data.parse_numbers import as_typed, means_missing, parse_number
+from skswarm.core.data.dates import YEARS_AHEAD, months_as_dates, parse_date
+from skswarm.core.data.parse_numbers import (
+    CODE,
+    DEPENDS_ON_STYLE,
+    UNIT,
+    as_typed,
+    means_missing,
+    parse_number,
+)
 from skswarm.core.data.table import Kind, to_seconds
 from skswarm.core.messages import listing
 
@@ -21,7 +27,6 @@ Readings = dict[str, np.ndarray]
 Fault = Literal["misfit", "stray", "date order", "decimal mark", "century"]
 """A cell misfits a known kind of column, or is a stray among the cells that suggest the kind."""
 _FEW_LEVELS = 10
-_YEARS_AHEAD = 20  # Beyond them, a year of birth is as likely as a due date.
 
 
 class AmbiguousError(ValueError):
@@ -77,7 +82,7 @@ class CellParser(ABC):
     def remark_missing(self, name: str, cells: Sequence[Any]) -> None:
         texts = {cell.strip() for cell in cells if isinstance(cell, str)} - {""}
         for text in sorted(filter(means_missing, texts)):
-            self._remarks[f"{text!r} is read as missing"].append(name)
+            self._remark(name, f"{text!r} is read as missing")
 
     def infer(self, name: str, cells: Cells) -> tuple[Kind, np.ndarray] | None:
         """The kind that tidy cells suggest and each row's value, or None for categories."""
@@ -88,7 +93,7 @@ class CellParser(ABC):
         # An even sample spares a column of a million names from being parsed as numbers and dates.
         sample = cells.values[:: len(present) // 1000 + 1]
         kinds: list[Kind] = ["date"]
-        if not any(spellings.CODE.fullmatch(v) for v in cells.values if isinstance(v, str)):
+        if not any(CODE.fullmatch(v) for v in cells.values if isinstance(v, str)):
             kinds.insert(0, "numeric")
         for kind in kinds:
             parse, styles = self._styles(kind)
@@ -108,7 +113,7 @@ class CellParser(ABC):
                 return kind, self.parse(name, cells, kind, readings)
             if n_fits > n_words:
                 word = cells.values[int(words.argmax())]
-                self._remarks[f"cells such as {word!r} make the values categories"].append(name)
+                self._remark(name, f"cells such as {word!r} make the values categories")
         return None
 
     def _styles(self, kind: Kind) -> tuple[Callable[[Any, str], float | None], list[str]]:
@@ -125,7 +130,7 @@ class CellParser(ABC):
         first = np.array([parse(cell, styles[0]) for cell in cells.values], np.float64)
         readings = {styles[0]: first}
         for style in styles[1:]:
-            depends = spellings.DEPENDS_ON_STYLE[kind]
+            depends = DEPENDS_ON_STYLE[kind]
             rows = [i for i, v in enumerate(cells.values) if isinstance(v, str) and depends(v)]
             readings[style] = first.copy()
             readings[style][rows] = np.array([parse(cells.values[i], style) for i in rows], float)
@@ -151,7 +156,7 @@ class CellParser(ABC):
         else:
             self._found(best)
             if kind == "numeric" and best == ",":
-                self._remarks["the decimal mark is a comma"].append(name)
+                self._remark(name, "the decimal mark is a comma")
         if kind == "numeric":
             self._check_units(name, cells)
         elif not self.latest_year:
@@ -165,7 +170,7 @@ class CellParser(ABC):
             return
         if kind == "date" and self._date_order:
             first = "day" if self._date_order == "dmy" else "month"
-            self._remarks[f"the {first} comes first, as in the file's other dates"].append(name)
+            self._remark(name, f"the {first} comes first, as in the file's other dates")
         elif kind == "date":
             problem = "may start with the day or the month."
             self._refuse(name, cells, ambiguous, problem, "date order")
@@ -181,22 +186,23 @@ class CellParser(ABC):
         ahead = seconds >= to_seconds(date(this_year + 2, 1, 1))
         for i in np.flatnonzero(ahead):  # Only two digits can be read in another century.
             ahead[i] = parse_date(cells.values[i], order, this_year) != seconds[i]
-        if (far := ahead & (seconds >= to_seconds(date(this_year + _YEARS_AHEAD, 1, 1)))).any():
+        if (far := ahead & (seconds >= to_seconds(date(this_year + YEARS_AHEAD, 1, 1)))).any():
             self._refuse(name, cells, far, "may lie decades ahead, or in the past.", "century")
         if ahead.any():
             self._remark(name, "some two-digit years are read as years to come", "century")
 
-    def _remark(self, name: str, remark: str, fault: Fault) -> None:
-        self._remarks[f"{remark}. {self._remedy(fault, name, 0).removesuffix('.')}"].append(name)
+    def _remark(self, name: str, remark: str, fault: Fault | None = None) -> None:
+        remedy = f". {self._remedy(fault, name, 0).removesuffix('.')}" if fault else ""
+        self._remarks[remark + remedy].append(name)
 
     def _check_units(self, name: str, cells: Cells) -> None:
         texts = [cell if isinstance(cell, str) else "" for cell in cells.values]
-        units = list(dict.fromkeys(spellings.UNIT.findall("".join(texts))))
+        units = list(dict.fromkeys(UNIT.findall("".join(texts))))
         if len(units) > 1:
             other = np.array([units[1] in text for text in texts])
             self._refuse(name, cells, other, f"is not in {units[0]} as others are. Use one unit.")
         if units == ["%"]:
-            self._remarks["percentages are read as fractions: 12% is 0.12"].append(name)
+            self._remark(name, "percentages are read as fractions: 12% is 0.12")
 
     def _refuse(
         self,

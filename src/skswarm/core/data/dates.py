@@ -51,6 +51,7 @@ _DATES = [
 ]
 _SERIAL = re.compile(r"[1-9]\d{4}([.,]\d+)?", re.A)
 _SERIAL_ZERO = datetime(1899, 12, 30)
+YEARS_AHEAD = 20  # Beyond them, a year of birth is as likely as a due date. Java stops there too.
 _LATEST_YEAR = 2068  # The POSIX rule for two-digit years.
 _MONTH = [
     (re.compile(pattern.replace("YEAR", r"((?:1[89]|2[01])\d\d)"), re.I | re.A), spelled_out)

@@ -16,18 +16,19 @@ import numpy as np
 
 from skswarm.core.data.frame_text import MisfitError, Reading, TextCounts, TextParser, may_be_values
 from skswarm.core.data.missing_codes import blanked
-from skswarm.core.data.series import Cells, from_array, from_series
+from skswarm.core.data.series import from_array, from_series
 from skswarm.core.data.table import (
+    MAX_EXACT,
     MISSING_CODE,
     Category,
     Column,
     Kind,
     Table,
+    TypedCells,
     numbers_as_categories,
 )
 from skswarm.core.messages import suggestion
 
-_EXACT = 2**53  # A double holds every integer up to here.
 _FIRST_ROWS = 200
 _TEXT_TYPES = nw.String, nw.Object
 
@@ -123,7 +124,7 @@ class Source:
                 columns[name] = Counter(dict(zip(column.categories, counts.tolist(), strict=True)))
         return TextCounts(columns)
 
-    def _column(self, name: str, like: Column | None) -> Cells:
+    def _column(self, name: str, like: Column | None) -> TypedCells:
         as_codes = like is not None and like.is_categorical
         column, cells = self._cells(name, like, as_codes=False)
         if column.kind == "numeric" and (as_codes or not (like or isinstance(self._data, Table))):
@@ -140,16 +141,16 @@ class Source:
             return numbers_as_categories(name, cells, missing_codes=column.missing_codes)
         return column, cells
 
-    def _unrounded(self, column: Column, numbers: np.ndarray, like: Column | None) -> Cells:
+    def _unrounded(self, column: Column, numbers: np.ndarray, like: Column | None) -> TypedCells:
         """Codes, and integers, stay exact where a double would round them."""
         are_floats = isinstance(self._data, np.ndarray) and self._data.dtype.kind == "f"
-        if are_floats or not (abs(numbers) >= _EXACT).any() or np.isinf(numbers).any():
+        if are_floats or not (abs(numbers) >= MAX_EXACT).any() or np.isinf(numbers).any():
             return column, numbers
         exact, cells = self._cells(column.name, like, as_codes=True)
         if like:
             return exact, cells
         integers = [value for value in exact.categories if isinstance(value, int)]
-        if len(integers) < len(exact.categories) or max(map(abs, integers), default=0) <= _EXACT:
+        if len(integers) < len(exact.categories) or max(map(abs, integers), default=0) <= MAX_EXACT:
             return column, numbers
         warnings.warn(
             f"Column {column.name!r} has integers beyond 2**53, which are read as categories to "
@@ -169,7 +170,7 @@ class Source:
             return self._data.get_column(self._labels[self.positions[name]])
         return self._data[:, self.positions[name]]  # type: ignore[index]
 
-    def _as_trained(self, name: str, trained: Column) -> Cells:
+    def _as_trained(self, name: str, trained: Column) -> TypedCells:
         try:
             found, cells = self._column(name, trained)
         except MisfitError:
@@ -192,7 +193,7 @@ class Source:
         first_rows = ([*islice(self._objects(name), _FIRST_ROWS)] for name in texts)
         return self._agreed or Reading.shown_by(first_rows)
 
-    def _cells(self, name: str, like: Column | None, as_codes: bool) -> Cells:
+    def _cells(self, name: str, like: Column | None, as_codes: bool) -> TypedCells:
         data, position = self._data, self.positions[name]
         if isinstance(data, Table):
             pair = data.column(name)

@@ -11,14 +11,21 @@ from datetime import datetime
 
 import numpy as np
 
-from skswarm.core.data.table import MISSING_CODE, Category, Column, float32_twins, to_seconds
+from skswarm.core.data.table import (
+    MISSING_CODE,
+    Category,
+    Column,
+    TypedCells,
+    float32_twins,
+    in_order,
+    to_seconds,
+)
 
 _INFINITIES = ("inf", "-inf")  # as text, since JSON has no such number
 
 
 def joint_codes(*lists: Iterable[Category]) -> tuple[Category, ...]:
-    codes = {code for each in lists for code in each}
-    return tuple(sorted(codes, key=lambda code: (isinstance(code, str), code)))
+    return in_order({code for each in lists for code in each})
 
 
 def code_numbers(codes: Sequence[Category]) -> list[int | float]:
@@ -45,9 +52,7 @@ def code_cells(codes: Sequence[Category]) -> set[Category]:
     return {*map(str, codes), *code_numbers(codes)}
 
 
-def blanked(
-    column: Column, cells: np.ndarray, codes: Sequence[Category]
-) -> tuple[Column, np.ndarray]:
+def blanked(column: Column, cells: np.ndarray, codes: Sequence[Category]) -> TypedCells:
     """The cells with each code made missing, and their column, which remembers the codes."""
     if not codes:
         return column, cells

@@ -8,17 +8,16 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from skswarm.core.data.appending import joint_column, recoded
+from skswarm.core.data.appending import concatenated
 from skswarm.core.data.table import (
     MISSING_CODE,
     Category,
     Column,
+    TypedCells,
     categorical,
     plain_number,
     to_seconds,
 )
-
-Cells = tuple[Column, np.ndarray]
 
 
 def is_missing(value: Any) -> bool:
@@ -29,7 +28,7 @@ def is_missing(value: Any) -> bool:
         return True
 
 
-def from_series(name: str, series: nw.Series[Any], as_codes: bool) -> Cells:
+def from_series(name: str, series: nw.Series[Any], as_codes: bool) -> TypedCells:
     dtype = series.dtype
     if dtype == nw.Datetime and dtype.time_zone:  # type: ignore[attr-defined]
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
@@ -73,18 +72,17 @@ def _arrow_chunks(native: Any) -> list[Any]:
     return native.chunks if nw.dependencies.is_pyarrow_chunked_array(native) else []
 
 
-def _from_dictionaries(name: str, chunks: list[Any]) -> Cells:
+def _from_dictionaries(name: str, chunks: list[Any]) -> TypedCells:
     """Each chunk of Arrow's categories has its own list of them."""
     parts = []
     for chunk in chunks:
         levels = ["" if is_missing(v) else _category(v) for v in chunk.dictionary.to_pylist()]
         codes = chunk.indices.cast("int64").fill_null(MISSING_CODE).to_numpy()
         parts.append(categorical(name, levels, codes, ordered=chunk.type.ordered))
-    joint = joint_column([column for column, _ in parts])
-    return joint, np.concatenate([recoded(*part, joint) for part in parts])
+    return concatenated(parts)
 
 
-def from_array(name: str, array: np.ndarray, as_codes: bool) -> Cells:
+def from_array(name: str, array: np.ndarray, as_codes: bool) -> TypedCells:
     kind = array.dtype.kind
     if kind == "f" or (kind in "iu" and not as_codes):
         return Column(name, "numeric"), array.astype(np.float64, copy=False)
@@ -96,7 +94,7 @@ def from_array(name: str, array: np.ndarray, as_codes: bool) -> Cells:
     return _from_objects(name, array.tolist(), as_codes)
 
 
-def _from_objects(name: str, cells: list[Any], as_codes: bool) -> Cells:
+def _from_objects(name: str, cells: list[Any], as_codes: bool) -> TypedCells:
     try:
         values = list(dict.fromkeys(cells))
     except TypeError as error:
@@ -111,7 +109,7 @@ def _codes(cells: list[Any], values: list[Any]) -> np.ndarray:
     return np.array([index.get(cell, MISSING_CODE) for cell in cells], np.intp)
 
 
-def _from_distinct(name: str, values: list[Any], codes: np.ndarray, as_codes: bool) -> Cells:
+def _from_distinct(name: str, values: list[Any], codes: np.ndarray, as_codes: bool) -> TypedCells:
     """Take a column's kind from the types of its distinct values."""
     values = [None if is_missing(value) else _duration_as_seconds(value) for value in values]
     types = {type(value) for value in values if value is not None}

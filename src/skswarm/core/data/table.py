@@ -15,6 +15,7 @@ Kind = Literal["numeric", "date", "nominal", "ordinal"]
 Category = str | int | float | bool
 
 MISSING_CODE = -1
+MAX_EXACT = 2**53  # A double holds every integer up to here.
 SECONDS_PER_DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
 
@@ -43,6 +44,9 @@ class Column:
     @property
     def is_categorical(self) -> bool:
         return self.kind in ("nominal", "ordinal")
+
+
+TypedCells = tuple[Column, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ class Table:
             raise ValueError(f"There is no column {name!r}. {suggestion(name, self.names)}")
         return self._positions[name]
 
-    def column(self, name: str) -> tuple[Column, np.ndarray]:
+    def column(self, name: str) -> TypedCells:
         position = self.position(name)
         return self.columns[position], self.arrays[position]
 
@@ -92,7 +96,7 @@ class Table:
         return array == MISSING_CODE if column.is_categorical else np.isnan(array)
 
     @staticmethod
-    def of(pairs: Sequence[tuple[Column, np.ndarray]], n_rows: int) -> "Table":
+    def of(pairs: Sequence[TypedCells], n_rows: int) -> "Table":
         return Table(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs), n_rows)
 
 
@@ -103,23 +107,26 @@ def blank_cells(column: Column, n_rows: int) -> np.ndarray:
 
 def categorical(
     name: str, values: Sequence[Any], codes: np.ndarray, *, ordered: bool = False
-) -> tuple[Column, np.ndarray]:
+) -> TypedCells:
     """A categorical column whose cells are ``values[codes]``, with -1 for a missing cell.
 
     Empty text is missing too. Nominal categories are sorted, so that a model does not depend on
     the order of the rows.
     """
     distinct = [value for value in dict.fromkeys(values) if value != ""]
-    if not ordered:
-        distinct.sort(key=lambda value: (isinstance(value, str), value))
-    index = {value: code for code, value in enumerate(distinct)}
+    index = {value: code for code, value in enumerate(distinct if ordered else in_order(distinct))}
     recode = np.array([*(index.get(v, MISSING_CODE) for v in values), MISSING_CODE], np.int32)
-    return Column(name, "ordinal" if ordered else "nominal", tuple(distinct)), recode[codes]
+    return Column(name, "ordinal" if ordered else "nominal", tuple(index)), recode[codes]
+
+
+def in_order(categories: Iterable[Category]) -> tuple[Category, ...]:
+    """Numbers, and then text."""
+    return tuple(sorted(categories, key=lambda value: (isinstance(value, str), value)))
 
 
 def numbers_as_categories(
     name: str, numbers: np.ndarray, missing_codes: tuple[Category, ...] = ()
-) -> tuple[Column, np.ndarray]:
+) -> TypedCells:
     """Read numbers as nominal codes. Whole numbers become integers."""
     present = ~np.isnan(numbers)
     distinct, inverse = np.unique(numbers[present], return_inverse=True)
@@ -136,7 +143,7 @@ def checksum(category: Category) -> int:
 
 def plain_number(value: float) -> int | float:
     """The same number, as an integer where that prints it shorter."""
-    return int(value) if value % 1 == 0 and abs(value) <= 2**53 else value
+    return int(value) if value % 1 == 0 and abs(value) <= MAX_EXACT else value
 
 
 def float32_twins(categories: Sequence[Category]) -> dict[Category, Category]:

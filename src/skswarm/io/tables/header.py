@@ -25,6 +25,10 @@ def column_names(
             del names[position]
         elif options.header_row != 0 and _is_index(source, position, cells):
             indices.append(position)
+    own = match(source.constants, names.values()).values()
+    names |= {
+        p: name for p, name in enumerate(source.constants, len(source.names)) if name not in own
+    }
     if options.duplicates:
         _settle_duplicates(names, options.duplicates, note)
     return names, indices

@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skswarm.core.data.cells import Cells
+from skswarm.core.data.cells import AmbiguousError, Cells
 from skswarm.core.data.table import Category, Column, Kind
+from skswarm.core.partitions import LayoutError
 
 Note = Callable[[str], None]
 MAX_COLUMNS = 20_000
@@ -64,6 +66,8 @@ class Source(ABC):
     """The ascending categories of those whose order can be read."""
     decimal: str | None = None
     """The decimal mark that the format implies."""
+    constants: Mapping[str, str] = {}
+    """Further columns of one value each, which the names of the file's folders give."""
 
     @abstractmethod
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
@@ -88,6 +92,22 @@ class Source(ABC):
     def place(self, row: int) -> str:
         """Where a user finds a row, given its index."""
         return f"data row {row + 1}"
+
+
+@contextmanager
+def naming(path: object) -> Iterator[None]:
+    """Start the message of any refusal with the file's name."""
+    try:
+        yield
+    except ValueError as error:
+        if str(error).startswith(str(path)):
+            raise
+        is_handled = isinstance(error, AmbiguousError | EmptyTableError | LayoutError)
+        raise (type(error) if is_handled else ValueError)(f"{path}: {error}") from error
+
+
+def no_note(line: str) -> None:
+    """For a reading whose choices nobody needs to hear of."""
 
 
 def check_width(n_columns: int) -> None:

@@ -15,10 +15,11 @@ from skswarm.core.messages import listing
 from skswarm.io.tables.columns.read_warnings import remarks_on_missing
 from skswarm.io.tables.formats import excel
 from skswarm.io.tables.formats.dialect import TextRow, ragged_rows
+from skswarm.io.tables.formats.endings import is_delimited, is_workbook
+from skswarm.io.tables.layout.edge_rows import is_border
 from skswarm.io.tables.layout.header_row import SAMPLE_ROWS, note_skipped
-from skswarm.io.tables.layout.subheaders import is_border
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.reading import is_delimited, is_workbook, read_table
+from skswarm.io.tables.reading import read_table
 from skswarm.io.tables.source import Note
 from skswarm.rules.associations.baskets import Baskets
 from skswarm.rules.associations.cells import (

@@ -199,7 +199,7 @@ def test_other_formats_are_not_taken_for_text(read, name, remedy):
 
 
 def test_the_limit_on_unpacking(read, monkeypatch):
-    monkeypatch.setattr("skswarm.io.tables.unpacking.FREE_BYTES", 1000)
+    monkeypatch.setattr("skswarm.io.tables.text.FREE_BYTES", 1000)
     assert len(read(gzip.compress(LONG.encode()), "t.csv.gz")["a"]) == 300
     with pytest.raises(ValueError, match="200 times its size"):
         read(gzip.compress(b"0,0\n" * 2_000_000), "t.csv.gz")
@@ -344,3 +344,11 @@ def test_libraries_are_imported_only_when_needed():
     code = "import sys, skswarm.io.tables.reading\n"
     code += "print({'duckdb', 'python_calamine'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_reading_text_loads_no_heavy_library(tmp_path):
+    (path := tmp_path / "t.csv").write_text(LONG)
+    code = "import sys, skswarm.core.data.weights, skswarm.io\n"
+    code += "skswarm.io.read_table(sys.argv[1])\n"
+    code += "print({'numba', 'sklearn', 'scipy', 'pandas', 'pyarrow'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"

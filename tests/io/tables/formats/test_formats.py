@@ -147,7 +147,7 @@ def test_a_workbook_s_limit_on_unpacking(read, monkeypatch):
         with ZipFile(path, "w", ZIP_DEFLATED) as archive:
             archive.writestr("xl/sharedStrings.xml", " " * 1_000_000)
 
-    monkeypatch.setattr("skswarm.io.tables.unpacking.FREE_BYTES", 1000)
+    monkeypatch.setattr("skswarm.io.tables.text.FREE_BYTES", 1000)
     with pytest.raises(ValueError, match="200 times its size"):
         read(save, "t.xlsx")
 

@@ -188,3 +188,38 @@ def test_one_column_with_numbers_in_its_text_is_not_split(read):
     assert towns == {"Home town": ["District 9", "District 4"]}
     assert "--delimiter space" in notes[0]
     assert read("x y\n1 2\n3 4\n") == {"x": [1, 3], "y": [2, 4]}
+
+
+@pytest.mark.parametrize("n_rows", [1, 3, 12])
+def test_a_qualtrics_export_of_any_length_loses_its_extra_header_rows(read, n_rows):
+    ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in ("progress", "id", "QID1"))
+    text = f"Progress,ResponseId,Q1\nProgress,Response ID,Your age\n{ids}\n"
+    text += "".join(f"100,R_{'abcdefghijkl'[i]},{30 + i}\n" for i in range(n_rows))
+    assert read(text)["Q1"] == [30 + i for i in range(n_rows)]
+
+
+def test_cells_that_all_hold_json_are_data(read):
+    assert len(read("a,b\n" + '"{""k"":1}","{""k"":2}"\n' * 5)["a"]) == 5
+
+
+def test_dashes_below_the_header_are_units_where_the_row_has_no_name(first_column):
+    assert first_column(f"name,a,b/,-,-/{BODY}")[0] == NAMES
+
+
+def test_a_line_break_in_a_sheet_s_cell_does_not_widen_the_rows_to_skip(read):
+    def save(path):
+        book = openpyxl.Workbook()
+        for line in f"deck,sex,lived/on\ntwo lines,d,d/{ANSWERS}".split("/"):
+            book.active.append(line.split(","))
+        book.save(path)
+
+    with pytest.raises(ValueError, match=r"--skip-rows 2\. "):
+        read(save, "t.xlsx")
+
+
+def test_a_total_without_a_label_is_found_in_a_file_s_last_part(tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "PART_BYTES", 208)
+    rows = "".join(f"p{i:02},{i}\n" for i in range(60))
+    (path := tmp_path / "t.csv").write_text(f"name,number\n{rows},1770\n")
+    with pytest.raises(ValueError, match="Row 62 is the sum of the others"):
+        read_table(parts.split(ReadOptions(), parts.whole_files(path)[0])[-1])

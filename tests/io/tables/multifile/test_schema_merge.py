@@ -11,7 +11,7 @@ import pytest
 from skswarm.io import ReadOptions, read_table
 from skswarm.io.tables.multifile import parts
 from skswarm.io.tables.multifile.listing import list_files
-from skswarm.io.tables.multifile.schema_merge import Agreement
+from skswarm.io.tables.multifile.schema_merge import MergedSchema
 
 
 def cells(table):
@@ -25,7 +25,7 @@ def cells(table):
 def in_parts(path, options=ReadOptions()):  # noqa: B008
     """The cells as workers read them, and the number of parts."""
     pieces = [part for file in parts.whole_files(path) for part in parts.split(options, file)]
-    agreement = reduce(add, (Agreement.of(options, part) for part in pieces))
+    agreement = reduce(add, (MergedSchema.of(options, part) for part in pieces))
     tables = [cells(agreement.read(options, part)[1]) for part in pieces]
     return {name: [v for table in tables for v in table[name]] for name in tables[0]}, len(pieces)
 

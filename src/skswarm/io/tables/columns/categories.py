@@ -12,6 +12,7 @@ from skswarm.core.data.table import (
     Category,
     Column,
     float32_twins,
+    in_order,
     plain_number,
 )
 from skswarm.io.tables.source import Note
@@ -65,7 +66,7 @@ def match_trained(
     matched = [match(cell) for cell in cells]
     if respelled:
         remark(respelled[0] + (", and others likewise" if respelled[1:] else ""))
-    unseen = sorted(set(matched) - {*known, ""}, key=lambda value: (isinstance(value, str), value))
+    unseen = in_order(set(matched) - {*known, ""})
     index = {category: code for code, category in enumerate([*known, *unseen])}
     recode = np.array([index.get(value, MISSING_CODE) for value in matched], np.int32)
     return Column(trained.name, trained.kind, tuple(index)), recode[codes]

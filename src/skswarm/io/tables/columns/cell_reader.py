@@ -1,26 +1,34 @@
 """Turning a file's cells into columns of one kind each."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
-from skswarm.core.data import parse_numbers as spellings
 from skswarm.core.data.appending import recoded
 from skswarm.core.data.cells import CellParser, Cells, Fault
-from skswarm.core.data.dates import as_known_date, is_serial, shown_date_order
-from skswarm.core.data.missing_codes import code_cells, code_numbers
-from skswarm.core.data.parse_numbers import as_typed, parse_number, tidy
-from skswarm.core.data.table import Category, Column, Kind, categorical
+from skswarm.core.data.dates import as_known_date, is_serial, parse_date, shown_date_order
+from skswarm.core.data.missing_codes import blanked, code_cells, code_numbers
+from skswarm.core.data.parse_numbers import as_typed, parse_number, shown_decimal, tidy
+from skswarm.core.data.table import (
+    Category,
+    Column,
+    Kind,
+    TypedCells,
+    categorical,
+    format_date,
+    from_seconds,
+    plain_number,
+)
 from skswarm.io.tables.columns.categories import integer_codes, match_trained
-from skswarm.io.tables.columns.missing_codes import with_missing_codes
 from skswarm.io.tables.columns.read_warnings import remarks_on_text
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Source, Styles
 
-Typed = tuple[Column, np.ndarray]
 _SAMPLE_CELLS = 200_000
 
 
@@ -31,7 +39,7 @@ class CellReader(CellParser):
         self._source, self._options, self._shown = source, options, styles.shown
         first = islice(chain.from_iterable(source.sample), _SAMPLE_CELLS)
         texts = {cell.strip() for cell in first if isinstance(cell, str)}
-        decimal = options.decimal or source.decimal or spellings.shown_decimal(texts)
+        decimal = options.decimal or source.decimal or shown_decimal(texts)
         date_order = options.date_order or shown_date_order(texts)
         # A comma between fields says nothing of a file that has none.
         self._shown.update(filter(None, (date_order, None if source.decimal else decimal)))
@@ -41,12 +49,12 @@ class CellReader(CellParser):
         numbers = (parse_number(text, self.decimal or ".") for text in self.missing)
         self._missing_numbers = [number for number in numbers if number is not None]
 
-    def text(self, name: str, cells: Cells) -> Typed:
+    def text(self, name: str, cells: Cells) -> TypedCells:
         return categorical(name, [as_typed(cell).strip() for cell in cells.values], cells.codes)
 
     def array(
         self, name: str, kind: Kind, array: np.ndarray, trained: Column | None = None
-    ) -> Typed:
+    ) -> TypedCells:
         """Finish a column of numbers or dates."""
         codes = [*self._missing_numbers, *code_numbers(trained.missing_codes if trained else ())]
         if kind == "numeric" and codes:
@@ -61,7 +69,7 @@ class CellReader(CellParser):
 
     def column(
         self, name: str, cells: Cells, kind: Kind | None, trained: Column | None, declared: bool
-    ) -> Typed:
+    ) -> TypedCells:
         """Read a column as trained, else as declared, else as the file or its cells suggest."""
         self.latest_year = self._latest_year(trained)
         codes_known = trained.missing_codes if trained else ()
@@ -73,18 +81,11 @@ class CellReader(CellParser):
         if trained and trained.is_categorical and not trained.categories:
             return self.text(name, cells)
         if trained and trained.is_categorical:
-            return match_trained(
-                trained,
-                values,
-                cells.codes,
-                self.decimal or ".",
-                lambda remark: self._remarks[remark].append(name),
-            )
+            remark = partial(self._remark, name)
+            return match_trained(trained, values, cells.codes, self.decimal or ".", remark)
         if trained and trained.kind == "date":
             if any(map(is_serial, values)):
-                self._remarks["numbers are read as days since 1900, as in a spreadsheet"].append(
-                    name
-                )
+                self._remark(name, "numbers are read as days since 1900, as in a spreadsheet")
             cells = Cells(list(map(as_known_date, values)), cells.codes)
         if trained:
             return self.array(name, trained.kind, self.parse(name, cells, trained.kind), trained)
@@ -98,7 +99,7 @@ class CellReader(CellParser):
             return self.array(name, kind, self.parse(name, cells, kind))
         return self._inferred(name, cells)
 
-    def ordinal(self, typed: Typed, declared: Sequence[Category]) -> Typed:
+    def ordinal(self, typed: TypedCells, declared: Sequence[Category]) -> TypedCells:
         """In the order that the file declares, if that lists every category."""
         column, codes = typed
         levels = [v for v in dict.fromkeys(map(tidy, declared)) if v not in ("", *self.missing)]
@@ -107,21 +108,24 @@ class CellReader(CellParser):
         order = replace(column, kind="ordinal", categories=tuple(levels))
         return order, recoded(column, codes, order)
 
-    def with_codes(self, typed: Typed, trained: Column | None) -> Typed:
+    def with_codes(self, typed: TypedCells, trained: Column | None) -> TypedCells:
         """A column that remembers what its values mean."""
-        if typed[0].kind == "date":
-            typed = replace(typed[0], latest_year=self._latest_year(trained)), typed[1]
-        return with_missing_codes(typed, trained, self.missing, self.decimal, self._date_order)
+        column, cells = typed
+        if column.kind == "date":
+            column = replace(column, latest_year=self._latest_year(trained))
+        styles = self.decimal or ".", self._date_order or "dmy"
+        codes = [c for text in self.missing if text for c in _missing_codes(column, text, *styles)]
+        return blanked(column, cells, [*codes, *(trained.missing_codes if trained else ())])
 
     def _latest_year(self, trained: Column | None) -> int | None:
         return self._options.latest_year or (trained.latest_year if trained else None)
 
-    def _inferred(self, name: str, cells: Cells) -> Typed:
+    def _inferred(self, name: str, cells: Cells) -> TypedCells:
         if measured := self.infer(name, cells):
             return self.array(name, *measured)
         column, codes = self.text(name, cells)
         for remark in remarks_on_text([str(category) for category in column.categories[:1000]]):
-            self._remarks[remark].append(name)
+            self._remark(name, remark)
         return column, codes
 
     def _place(self, row: int) -> str:
@@ -144,3 +148,21 @@ class CellReader(CellParser):
     def _found(self, style: str) -> None:
         if style in ("dmy", "mdy") or not self._source.decimal:
             self._shown.add(style)
+
+
+def _missing_codes(column: Column, text: str, decimal: str, date_order: str) -> Iterator[Category]:
+    """What ``--missing TEXT`` means in one column, apart from how this file spells it."""
+    number = parse_number(text, decimal)
+    if number is None:
+        number = parse_number(text, ".")
+    if column.kind == "date" and (moment := parse_date(text, date_order)) is not None:
+        yield from (text, format_date(from_seconds(moment)))
+    elif number is None or column.kind == "date":
+        yield text
+    elif number not in (0, 1) or not any(isinstance(c, bool) for c in column.categories):
+        code: Category = plain_number(number) if math.isfinite(number) else str(number)
+        if column.is_categorical and text.removeprefix("-").isdecimal() and len(text) < 20:
+            code = int(text)  # a float rounds a long one
+        is_text = any(isinstance(category, str) for category in column.categories)
+        is_padded = text.isdecimal() and code in column.categories  # 099, beside a 99 that stays
+        yield text if (is_text or is_padded) and text != str(code) else code

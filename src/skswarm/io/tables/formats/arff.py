@@ -13,7 +13,7 @@ from skswarm.core.data.table import Kind
 from skswarm.io.tables.columns.categories import integer_codes
 from skswarm.io.tables.formats.java_dates import date_reader
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.source import Note, Source, check_width
+from skswarm.io.tables.source import Note, Source, Span, check_width
 from skswarm.io.tables.text import note_encoding, open_text
 
 # To Weka, any run of commas and spaces is one separator, and % starts a comment.
@@ -46,7 +46,7 @@ class _Attribute(NamedTuple):
 
 
 @contextmanager
-def open_table(path: Path, options: ReadOptions, note: Note) -> Iterator[Source]:
+def open_table(path: Path, options: ReadOptions, note: Note, span: Span | None) -> Iterator[Source]:
     with open_text(path, options.encoding) as lines:
         note_encoding(lines, options.encoding, note)
         source = Arff(lines, options.latest_year)

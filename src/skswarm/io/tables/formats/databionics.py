@@ -12,18 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skswarm.core.data.cells import Cells
-from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import Table, plain_number
-from skswarm.core.files import StrPath, write_files
-from skswarm.core.messages import listing
+from skswarm.core.files import StrPath
 from skswarm.io.tables.columns.categories import integer_codes
+from skswarm.io.tables.columns.selection import read_source
 from skswarm.io.tables.layout.header_row import SAMPLE_ROWS
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.reading import read_source
-from skswarm.io.tables.source import Note, Source, check_width
+from skswarm.io.tables.source import Note, Source, Span, check_width, naming
 from skswarm.io.tables.text import open_text
 
-_KEY, _DATA, _CLASS, _UNUSED = "9", "1", "3", "0"
+KEY, DATA, _CLASS, _UNUSED = "9", "1", "3", "0"
 _WHOLE = re.compile(r"([+-]?\d{1,18})(\.0*)?", re.A)
 
 
@@ -34,19 +32,19 @@ class _Line(NamedTuple):
 
 def read_lrn(path: StrPath) -> tuple[Table, np.ndarray]:
     """An .lrn file's data columns, as a table that every estimator accepts, and its keys."""
-    with _naming(path):
+    with naming(path):
         source = Lrn(path)
         return read_source(source, ReadOptions()), source.keys()
 
 
 def read_keys(path: StrPath) -> np.ndarray:
-    with _naming(path):
+    with naming(path):
         return Lrn(path).keys()
 
 
 def read_cls(path: StrPath) -> tuple[np.ndarray, np.ndarray]:
     """A .cls file's classes and keys, in the file's order."""
-    with _naming(path):
+    with naming(path):
         _, rows = _lines(path, None)
         for line in rows:
             if len(line.fields) < 2:
@@ -54,36 +52,8 @@ def read_cls(path: StrPath) -> tuple[np.ndarray, np.ndarray]:
         return _integers(rows, 1, "class"), _keys(rows, 0)
 
 
-def write_lrn(path: StrPath, X: Any, keys: Any = None) -> None:
-    """Write an array, a frame or a table of numbers. The keys count from 1 unless given."""
-    table = as_table(X)
-    if others := [column.name for column in table.columns if column.kind != "numeric"]:
-        raise ValueError(f"An .lrn file holds only numbers, unlike {listing(others)}.")
-    if broken := [name for name in table.names if re.search(r"[\t\r\n]", name) or not name.strip()]:
-        raise ValueError(f"An .lrn file cannot hold the column names {listing(broken)}.")
-    key = "Key"
-    while key in table.names:
-        key += "_"
-    types, names = [_KEY, *[_DATA] * len(table.names)], [key, *table.names]
-    head = len(table), len(names), "\t".join(types), "\t".join(names)
-    rows = zip(_checked_keys(keys, len(table)), np.column_stack(table.arrays), strict=True)
-    lines = ("\t".join([str(key), *map(_number, row.tolist())]) + "\n" for key, row in rows)
-    write_files({path: (text for part in ([f"% {h}\n" for h in head], lines) for text in part)})
-
-
-def write_cls(path: StrPath, classes: Any, keys: Any = None) -> None:
-    """Write whole numbers as they are. Other programs count classes from 1: ``labels_ + 1``."""
-    write_files({path: cls_text(classes, keys)})
-
-
-def cls_text(classes: Any, keys: Any = None) -> str:
-    classes = _whole_numbers(classes, "classes")
-    rows = zip(_checked_keys(keys, len(classes)), classes, strict=True)
-    return f"% {len(classes)}\n" + "".join(f"{key}\t{number}\n" for key, number in rows)
-
-
 @contextmanager
-def open_table(path: Path, options: ReadOptions, note: Note) -> Iterator[Source]:
+def open_table(path: Path, options: ReadOptions, note: Note, span: Span | None) -> Iterator[Source]:
     yield Lrn(path, options.encoding)
 
 
@@ -105,14 +75,14 @@ class Lrn(Source):
                 )
         self._types, self.names = header[2].fields, header[3].fields
         self.kinds = ["nominal" if type_ == _CLASS else None for type_ in self._types]
-        self.unused = {p for p, type_ in enumerate(self._types) if type_ in (_KEY, _CLASS, _UNUSED)}
+        self.unused = {p for p, type_ in enumerate(self._types) if type_ in (KEY, _CLASS, _UNUSED)}
         self.sample = [line.fields for line in self._rows[:SAMPLE_ROWS]]
         self.decimal = None if any("," in cell for row in self.sample for cell in row) else "."
 
     def keys(self) -> np.ndarray:
-        if _KEY not in self._types:
+        if KEY not in self._types:
             return np.arange(1, len(self._rows) + 1)
-        return _keys(self._rows, self._types.index(_KEY))
+        return _keys(self._rows, self._types.index(KEY))
 
     def arrays(
         self, positions: Sequence[int], decimal: str | None, missing: Sequence[str]
@@ -134,14 +104,6 @@ class Lrn(Source):
 
     def _texts(self, position: int) -> list[str]:
         return [line.fields[position] for line in self._rows]
-
-
-@contextmanager
-def _naming(path: StrPath) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {str(error).removeprefix(f'{path} ')}") from None
 
 
 def _lines(path: StrPath, encoding: str | None) -> tuple[list[_Line], list[_Line]]:
@@ -186,31 +148,11 @@ def _integers(rows: Sequence[_Line], position: int, what: str) -> np.ndarray:
 
 
 def _keys(rows: Sequence[_Line], position: int) -> np.ndarray:
-    return np.array(_checked_keys(_integers(rows, position, "key"), len(rows)), np.int64)
+    return distinct_keys(_integers(rows, position, "key"))
 
 
-def _checked_keys(keys: Any, n_rows: int) -> Sequence[int]:
-    if keys is None:
-        return range(1, n_rows + 1)
-    keys = _whole_numbers(keys, "keys")
-    if len(keys) != n_rows:
-        raise ValueError(f"There are {n_rows:,} rows, but {len(keys):,} keys.")
+def distinct_keys(keys: Any) -> Any:
     distinct, counts = np.unique(keys, return_counts=True)
-    if len(distinct) < n_rows:
+    if len(distinct) < len(keys):
         raise ValueError(f"Each row needs its own key, but {distinct[counts.argmax()]} repeats.")
     return keys
-
-
-def _whole_numbers(values: Any, name: str) -> list[int]:
-    array = np.asarray(values)
-    if (
-        array.ndim != 1
-        or array.dtype.kind not in "biuf"
-        or not all(float(value).is_integer() for value in array.tolist())
-    ):
-        raise ValueError(f"{name} must be a list of whole numbers.")
-    return list(map(int, array.tolist()))
-
-
-def _number(value: float) -> str:
-    return "NaN" if value != value else str(plain_number(value))

@@ -31,19 +31,16 @@ from skswarm.io.tables.formats.dialect import (
     text_rows,
     unskipped,
 )
-from skswarm.io.tables.layout.footers import FOOTER_ROWS, count_footer
+from skswarm.io.tables.layout.edge_rows import Row, filled, last_line
+from skswarm.io.tables.layout.footers import FOOTER_ROWS, Footer
 from skswarm.io.tables.layout.header_row import (
     SAMPLE_ROWS,
-    filled,
-    find_header,
-    last_line,
+    find_head,
     note_gap,
-    note_skipped,
-    repeats,
+    note_repeated_header,
 )
-from skswarm.io.tables.layout.subheaders import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.source import EmptyTableError, Note, RowsLeftOut, Source, Span
+from skswarm.io.tables.source import Note, RowsLeftOut, Source, Span
 from skswarm.io.tables.text import note_encoding, open_text
 
 Answer = TypeVar("Answer")
@@ -52,9 +49,7 @@ _MOST_SCANNED_COLUMNS = 1000  # DuckDB needs about 0.2 MB for each column that i
 
 
 @contextmanager
-def open_table(
-    path: Path, options: ReadOptions, note: Note, span: Span | None = None
-) -> Iterator[Source]:
+def open_table(path: Path, options: ReadOptions, note: Note, span: Span | None) -> Iterator[Source]:
     with open_database(span is not None) as database:
         yield Delimited(path, options, note, database, span)
 
@@ -64,7 +59,7 @@ class Delimited(Source):
         self, path: Path, options: ReadOptions, note: Note, database: Database, span: Span | None
     ) -> None:
         self._database, self._span = database, span
-        self._n_rows: int | None = None
+        self._n_rows = 0
         self._path, self._options, self._note = path, options, note
         self._is_last = span is None or span.is_last
         self._body = self._readable = database.folder / "body.csv"
@@ -96,10 +91,9 @@ class Delimited(Source):
         self.kinds = [None] * len(self.names)
         self.decimal = "." if self._delimiter in ", " else None
 
-    def _read_head(self, text: TextIO) -> list[TextRow]:
+    def _read_head(self, text: TextIO) -> list[Row]:
         """Find the delimiter and the header, and give the first rows of data."""
         options = self._options
-        note_skipped(options, self._note)
         n_rows = SAMPLE_ROWS + (options.header_row or 0)
         lines = list(islice(unskipped(text, options), n_rows))
         self._delimiter, declared = find_delimiter(
@@ -109,30 +103,23 @@ class Delimited(Source):
         rows = text_rows(unskipped(text, options), self._delimiter, 0)
         first = list(islice(rows, declared, n_rows))
         self._is_small = len(first) < SAMPLE_ROWS - 1
-        self.names, start = find_header(first, options.header_row, self._note)
-        self._header_lines: set[str] = set()
+        head = find_head(first, options, self._note)
+        self.names, self._header_lines = head.names, set[str]()
+        if head.repeatable:
+            line = "".join(lines[head.repeatable[0] - 1 : head.repeatable[0]])
+            self._header_lines = set() if line.count('"') % 2 else {line, "\ufeff" + line}
         self._lines_above = int(declared) if options.all_rows else first[0][0] - 1
-        if start and not options.all_rows:
-            number, header = first[start - 1]
-            line = "".join(lines[number - 1 : number])
-            start += count_subheaders(first[start:], len(self.names), options, self._note)
-            if may_repeat(header, first[start:]) and line.count('"') % 2 == 0:
-                self._header_lines = {line, "\ufeff" + line}
-        if start:
-            self._lines_above = last_line(first[start - 1])
-        if not (first := first[start:]):
-            raise EmptyTableError("The table is empty: it has a header but no rows.")
-        if start and self._lacks_row_names(first):
-            self.names.insert(0, "")
+        if head.above:
+            self._lines_above = last_line(head.above)
+            if self._lacks_row_names(head.rows):
+                self.names.insert(0, "")
         self._n_head_lines = self._lines_above
         # DuckDB allows only one space before an opening quote, and knows no runs of spaces.
         is_padded = self._delimiter == " " or any('  "' in line for line in lines)
         self._needs_rewrite = is_padded or options.ragged is not None
-        return (
-            [row for row in first if not repeats(header, row[1])] if self._header_lines else first
-        )
+        return head.rows
 
-    def _lacks_row_names(self, rows: Sequence[TextRow]) -> bool:
+    def _lacks_row_names(self, rows: Sequence[Row]) -> bool:
         """R's write.table gives them no field in the header. With commas, 1,5 looks the same."""
         return (
             self._delimiter in " \t"
@@ -171,7 +158,7 @@ class Delimited(Source):
         note_repeated_header(repeated, self._note)
         return last
 
-    def _cut_footer(self, first: list[TextRow], last: Sequence[tuple[int, int]]) -> float:
+    def _cut_footer(self, first: list[Row], last: Sequence[tuple[int, int]]) -> float:
         """Take any footer off the copy, and give its first line."""
         if not last or self._options.all_rows or not self._is_last:
             return inf
@@ -180,7 +167,10 @@ class Delimited(Source):
             rows = list(deque(self._body_rows(start - 1, offset), FOOTER_ROWS))
         except ValueError:  # Reading from the top will name the line.
             return inf
-        if not (n_rows := count_footer(rows, first, self._file_rows, self._options, self._note)):
+        n_rows = (
+            Footer(first, rows, self._file_rows, self._options).count(self._note) if rows else 0
+        )
+        if not n_rows:
             return inf
         line = rows[-n_rows][0]
         with self._body.open("r+b") as body:
@@ -214,26 +204,22 @@ class Delimited(Source):
             above = self._lines_above if lines_above is None else lines_above
             yield from text_rows(body, self._delimiter, above)
 
-    def _fitted(
-        self, rows: Iterable[TextRow], ragged: list[int] | None = None
-    ) -> Iterator[TextRow]:
+    def _fitted(self, rows: Iterable[Row], ragged: list[int] | None = None) -> Iterator[Row]:
         """Rows as wide as the header. Unless --ragged is given, only empty fields may differ."""
         width = len(self.names)
         for line, cells in rows:
             if len("".join(cells).encode()) + 3 * width > MAX_ROW_BYTES:
                 raise ValueError(f"The row at line {line} is longer than {MAX_ROW_BYTES:,} bytes.")
             if len(cells) != width and (filled(cells[width:]) or filled(self.names[len(cells) :])):
-                if self._options.ragged not in (
-                    ["pad", "skip"] if len(cells) < width else ["skip"]
-                ):
+                if not self._options.ragged or (self._options.ragged == "pad" and cells[width:]):
                     raise ValueError(self._ragged_message(line, cells))
                 if ragged is not None:
                     ragged.append(line)
                 if self._options.ragged == "skip":
                     continue
-            yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+            yield line, cells if len(cells) == width else [*cells, *[""] * width][:width]
 
-    def _ragged_message(self, line: int, cells: list[str]) -> str:
+    def _ragged_message(self, line: int, cells: Sequence[str]) -> str:
         fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
         remedy = f"Put quotes round text that holds {self._delimiter!r}, or use"
         if len(cells) < len(self.names):
@@ -253,13 +239,9 @@ class Delimited(Source):
         return f"line {line}" if is_later else f"data row {row + 1} (line {line})"
 
     def n_rows(self) -> int:
-        if self._n_rows is None:
-            self._n_rows = (
-                sum(1 for _ in self._picked([]))
-                if self._is_wide
-                else self._scan(self._database.n_rows)
-            )
-        return self._n_rows
+        if self._is_wide:
+            return sum(1 for _ in self._picked([]))
+        return self._n_rows or self._scan(self._database.n_rows)
 
     def arrays(
         self, positions: Sequence[int], decimal: str | None, missing: Sequence[str]

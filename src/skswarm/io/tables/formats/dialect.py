@@ -10,8 +10,8 @@ import duckdb
 
 from skswarm.core.data.parse_numbers import is_value
 from skswarm.io.tables.formats.database import Database, file_literal
+from skswarm.io.tables.formats.endings import FORMATS_READ
 from skswarm.io.tables.layout.header_row import SAMPLE_ROWS
-from skswarm.io.tables.multifile.listing import FORMATS_READ
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import Note
 from skswarm.io.tables.text import open_text

@@ -22,23 +22,21 @@ from skswarm.core.data.parse_numbers import tidy
 from skswarm.core.messages import listing, suggestion
 from skswarm.io.tables import header
 from skswarm.io.tables.formats.opendocument import Range, is_opendocument, merged_ranges
-from skswarm.io.tables.layout.footers import FOOTER_ROWS, count_footer
+from skswarm.io.tables.layout.edge_rows import Row, filled
+from skswarm.io.tables.layout.footers import FOOTER_ROWS, Footer
 from skswarm.io.tables.layout.header_row import (
     SAMPLE_ROWS,
-    Row,
-    filled,
-    find_header,
+    find_head,
     note_gap,
-    note_skipped,
+    note_repeated_header,
 )
-from skswarm.io.tables.layout.subheaders import count_subheaders, may_repeat, note_repeated_header
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.source import Note, Source
-from skswarm.io.tables.unpacking import check_unpacked
+from skswarm.io.tables.source import Note, Source, Span
+from skswarm.io.tables.text import check_unpacked
 
 
 @contextmanager
-def open_table(path: Path, options: ReadOptions, note: Note) -> Iterator[Source]:
+def open_table(path: Path, options: ReadOptions, note: Note, span: Span | None) -> Iterator[Source]:
     yield Sheet(read_rows(path, options, note), options, note)
 
 
@@ -100,35 +98,24 @@ def _rows(sheet: CalamineSheet, merged: Iterable[Range]) -> list[list[Any]]:
 
 class Sheet(Source):
     def __init__(self, cells: list[list[Any]], options: ReadOptions, note: Note) -> None:
-        note_skipped(options, note)
-        rows: list[Row] = [
-            (number, row)
-            for number, row in enumerate(cells, 1)
-            if any(tidy(cell) != "" for cell in row) and not options.skips(number)
+        unskipped: list[Row] = [
+            (number, tuple(row)) for number, row in enumerate(cells, 1) if not options.skips(number)
         ]
-        head = rows[: SAMPLE_ROWS + (options.header_row or 0)]
-        self.names, start = find_header(head, options.header_row, note)
-        self.kinds = [None] * len(self.names)
-        top, rows = head[start - 1 if start else 0][0], rows[start:]
-        if rows and not options.all_rows:
-            if start and may_repeat(names := head[start - 1][1], head[start:]):
-                note_repeated_header([number for number, row in rows if row == names], note)
-                rows = [row for row in rows if row[1] != names]
-            if start:
-                del rows[: count_subheaders(rows[:SAMPLE_ROWS], len(self.names), options, note)]
-            n_footer = count_footer(
-                rows[-FOOTER_ROWS:], rows[:SAMPLE_ROWS], lambda: rows, options, note
-            )
-            del rows[len(rows) - n_footer :]
-        self._rows, self.sample = rows, [row for _, row in rows[:SAMPLE_ROWS]]
-        if rows and options.all_rows:
-            above = top if start else 0
-            numbered = enumerate(cells[above:], above + 1)
-            self._rows = [row for row in numbered if not options.skips(row[0])]
-        elif rows:
-            empty = (n for n in range(top + 1, rows[-1][0]) if not filled(cells[n - 1]))
-            if gap := next((number for number in empty if not options.skips(number)), 0):
+        rows = [row for row in unskipped if any(tidy(cell) != "" for cell in row[1])]
+        head = find_head(rows[: SAMPLE_ROWS + (options.header_row or 0)], options, note)
+        self.names, self.kinds = head.names, [None] * len(head.names)
+        top = head.above[0] if head.above else 0
+        rows = [row for row in (unskipped if options.all_rows else rows) if row[0] > top]
+        if head.repeatable:
+            note_repeated_header([n for n, row in rows if row == head.repeatable[1]], note)
+            rows = [row for row in rows if row[1] != head.repeatable[1]]
+        if not options.all_rows:
+            footer = Footer(head.rows, rows[-FOOTER_ROWS:], lambda: rows, options)
+            del rows[len(rows) - footer.count(note) :]
+            inside = (row for row in unskipped if (top or rows[0][0]) < row[0] < rows[-1][0])
+            if gap := next((number for number, row in inside if not filled(row)), 0):
                 note_gap(gap, note)
+        self._rows, self.sample = rows, [row for _, row in rows[:SAMPLE_ROWS]]
 
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         for position in positions:

@@ -11,7 +11,7 @@ import duckdb
 import numpy as np
 
 from skswarm.core.data.cells import Cells
-from skswarm.core.data.table import Column, Kind, plain_number
+from skswarm.core.data.table import MAX_EXACT, Column, Kind, plain_number
 from skswarm.io.tables.formats.arrow_schema import (
     ArrowSchema,
     period_text,
@@ -24,14 +24,11 @@ from skswarm.io.tables.source import Note, Source, Span, check_width
 
 _NUMBERS = ("int", "float", "double", "decimal", "interval")
 _LEAST_WIDTH = 8  # In a narrower table, a row costs more than its cells.
-_EXACT = 2**53  # A double holds every integer up to here.
 _NESTED = ("list", "array", "struct", "map", "union")
 
 
 @contextmanager
-def open_table(
-    path: Path, options: ReadOptions, note: Note, span: Span | None = None
-) -> Iterator[Source]:
+def open_table(path: Path, options: ReadOptions, note: Note, span: Span | None) -> Iterator[Source]:
     with _opened(path, span is not None) as database:
         yield Parquet(path, database, span, options.missing)
 
@@ -138,7 +135,9 @@ class Parquet(Source):
         positions = [position for position in positions if position not in self._arrow.ticks]
         if not positions:
             return []
-        sizes = (f"abs(TRY_CAST(stats_{end}_value AS DOUBLE)) < {_EXACT}" for end in ("min", "max"))
+        sizes = (
+            f"abs(TRY_CAST(stats_{end}_value AS DOUBLE)) < {MAX_EXACT}" for end in ("min", "max")
+        )
         short = self._rows(
             f"""SELECT path_in_schema FROM parquet_metadata({{}}) GROUP BY ALL HAVING bool_and(
             coalesce({" AND ".join(sizes)} OR stats_null_count = num_values, false))"""
@@ -147,7 +146,7 @@ class Parquet(Source):
         codes = ", ".join(map(literal, ["", *self._missing]))
         test = "coalesce(bool_or(abs({0}::HUGEINT) > {1} AND {0}::VARCHAR NOT IN ({2})), false)"
         unknown = [position for position in positions if names[position] not in known]
-        tests = [test.format(f"#{position + 1}", _EXACT, codes) for position in unknown]
+        tests = [test.format(f"#{position + 1}", MAX_EXACT, codes) for position in unknown]
         answers = self._database.arrays(tests, self._table)
         return [p for p, is_long in zip(unknown, answers, strict=True) if is_long[0]]
 

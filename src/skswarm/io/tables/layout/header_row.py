@@ -1,47 +1,52 @@
-"""Finding the table among the rows of a sheet or a text file: its header."""
+"""The top of a sheet or a text file: titles, the header, and where the data starts."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
-from typing import Any
+from typing import Any, NamedTuple
 
 from skswarm.core.data.parse_numbers import as_typed, is_value, means_missing, tidy, value_of
+from skswarm.core.messages import listing
+from skswarm.io.tables.layout.edge_rows import KEEP_THEM, Body, Row, filled, last_line, shown
+from skswarm.io.tables.layout.subheaders import count_subheaders
 from skswarm.io.tables.options import ReadOptions
 from skswarm.io.tables.source import EmptyTableError, Note, RowsLeftOut, check_width
-
-Row = tuple[int, Sequence[Any]]
-"""A row's number in the file, and its cells."""
 
 SAMPLE_ROWS = 200
 _COLUMNS_TRIED = 50
 
 
-def filled(cells: Sequence[Any]) -> list[int]:
-    return [position for position, cell in enumerate(cells) if str(cell).strip()]
+class Head(NamedTuple):
+    names: list[str]
+    rows: list[Row]
+    """The first rows of data."""
+    above: Row | None = None
+    """The last row of the header."""
+    repeatable: Row | None = None
+    """The header, if a later row that equals it is a repeat, as in files that were joined."""
 
 
-def last_line(row: Row) -> int:
-    """Quoted cells may hold line breaks."""
-    return row[0] + sum(cell.count("\n") for cell in row[1] if isinstance(cell, str))
-
-
-def shown(cells: Sequence[Any]) -> str:
-    return repr(", ".join(as_typed(cells[p]).strip() for p in filled(cells))[:40])
-
-
-def holds_values(column: Sequence[Any]) -> bool:
-    """Whether a column's first cells are mostly numbers or dates."""
-    present = [cell for cell in column[:20] if not means_missing(tidy(cell))]
-    return sum(map(is_value, present)) >= max(2, 0.6 * len(present))
-
-
-def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tuple[list[str], int]:
-    """The column names, and how many of ``rows``, the first that are not empty, hold no data."""
+def find_head(rows: Sequence[Row], options: ReadOptions, note: Note) -> Head:
+    """``rows`` are the first that are neither empty nor skipped."""
+    note_skipped(options, note)
     if not rows:
         raise EmptyTableError("The table is empty.")
     check_width(max(len(cells) for _, cells in rows))
-    if header_row == 0:
-        return [""] * len(rows[0][1]), 0
+    if options.header_row == 0:
+        return Head([""] * len(rows[0][1]), list(rows))
+    header, *below = rows[_header_index(rows, options.header_row, note) :]
+    names, start, may_repeat = [tidy(as_typed(cell)) for cell in header[1]], 0, False
+    if not options.all_rows:
+        is_words = len(filled(names)) > 1 and not all(map(is_value, names))
+        may_repeat = is_words and not _names_recur(header[1], below)
+        below = [row for row in below if not (may_repeat and repeats(header[1], row[1]))]
+        start = count_subheaders(below, len(names), options, note)
+    if not below:
+        raise EmptyTableError("The table is empty: it has a header but no rows.")
+    return Head(names, below[start:], [header, *below][start], header if may_repeat else None)
+
+
+def _header_index(rows: Sequence[Row], header_row: int | None, note: Note) -> int:
     numbers = [number for number, _ in rows]
     if header_row is None:
         index = _count_titles(rows, note)
@@ -54,7 +59,7 @@ def find_header(rows: Sequence[Row], header_row: int | None, note: Note) -> tupl
     if index:
         title = as_typed(rows[0][1][filled(rows[0][1])[0]])[:40]
         note(f"The header is row {numbers[index]}; skipped what is above it, from {title!r} on.")
-    return [tidy(as_typed(cell)) for cell in rows[index][1]], index + 1
+    return index
 
 
 def repeats(header: Sequence[Any], cells: Sequence[Any]) -> bool:
@@ -62,7 +67,7 @@ def repeats(header: Sequence[Any], cells: Sequence[Any]) -> bool:
     return cells == header or (str(cells[0]).startswith("\ufeff") and cells[1:] == header[1:])
 
 
-def names_recur(header: Sequence[Any], below: Sequence[Row], but_ticks: bool = False) -> bool:
+def _names_recur(header: Sequence[Any], below: Sequence[Row], but_ticks: bool = False) -> bool:
     """Whether most names are also cells of their columns, as when the first row is data.
 
     A column of ticks holds nothing but its name, or nothing.
@@ -77,6 +82,12 @@ def names_recur(header: Sequence[Any], below: Sequence[Row], but_ticks: bool = F
 def note_skipped(options: ReadOptions, note: Note) -> None:
     if options.skip_rows:
         note(RowsLeftOut(f"Left out the rows that --skip-rows names: {options.skip_rows}."))
+
+
+def note_repeated_header(rows: Sequence[int], note: Note) -> None:
+    if rows:
+        said = f"Left out the rows that repeat the header: {listing(rows)}; {KEEP_THEM}."
+        note(RowsLeftOut(said))
 
 
 def note_gap(first_empty_row: int, note: Note) -> None:
@@ -104,19 +115,13 @@ def _count_titles(rows: Sequence[Row], note: Note) -> int:
         if below > above + 1 and wider and not any(map(is_value, cells)):
             # A header that lacks a name may stand above a gap too.
             rival = len(rows[index - 1][1]) >= length and may_be_header(index - 1)
-            if not rival or _names_values(cells, rows[index + 1 :]):
+            if not rival or Body(rows[index + 1 :]).has_word_among_values(cells):
                 start = index
             else:
                 start = index - 1
                 note(f"Row {above} is read as the header; if it is not, use --header-row {below}.")
             break
     return next(filter(may_be_header, range(start, len(rows))), 0)
-
-
-def _names_values(cells: Sequence[Any], below: Sequence[Row]) -> bool:
-    """Whether a row has a word above a column of values."""
-    columns = zip(cells, *(row for _, row in below[:20] if len(row) >= len(cells)), strict=False)
-    return any(not means_missing(tidy(name)) and holds_values(rest) for name, *rest in columns)
 
 
 def _refuse_split_header(rows: Sequence[Row]) -> None:
@@ -133,7 +138,7 @@ def _refuse_split_header(rows: Sequence[Row]) -> None:
 
 def _refuse_data_as_header(header: Row, below: Sequence[Row], note: Note) -> None:
     number, names = header
-    if names_recur(names, below, but_ticks=True):
+    if _names_recur(names, below, but_ticks=True):
         raise ValueError(
             f"Row {number} looks like data, as its cells occur below too: {shown(names)}. "
             f"Use --header-row 0 if there is no header, or --header-row {number} if this is it."

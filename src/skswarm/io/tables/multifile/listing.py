@@ -3,59 +3,18 @@
 import glob
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from skswarm.core.messages import listing
 from skswarm.core.partitions import LayoutError
-from skswarm.io.tables.source import Note
-from skswarm.io.tables.text import open_bytes
+from skswarm.io.tables.formats.endings import PERHAPS_TABLES, TABLES, ending
+from skswarm.io.tables.source import Note, no_note
 
-_FORMATS = {
-    **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
-    ".arff": "arff",
-    ".lrn": "databionics",
-}
-FORMATS_READ = (
-    "Tables are read from CSV and other delimited text, and by their endings from .xlsx, .xls, "
-    ".ods, .parquet, .arff and .lrn."
-)
-# Tables too, but of kinds that would be misread as delimited text.
-_FOREIGN = {".json", ".jsonl", ".ndjson", ".sql", ".xml", ".html", ".htm", ".pdf", ".numbers"}
-_FOREIGN |= {".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".feather", ".db", ".sqlite", ".pkl"}
-_ARCHIVES = {".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
-_TABLES = {*_FORMATS, ".csv", ".tsv", ".tab", ".psv", ".part"}
-# These are as often a read-me, so they count only in a folder without the others.
-_PERHAPS_TABLES = {".txt", ".dat", ".data", ""}
-_RELATION = re.compile(rb"(\xef\xbb\xbf)?(\s|%.*)*+@relation\s", re.I)
-_HEAD_BYTES = 2**16
 _WILDCARD = re.compile(r"[*?\[]")
 _BOOKKEEPING = re.compile(r"[.].*|_[^=]*|~\$.*|.*\.crc|.*\$folder\$|thumbs\.db|desktop\.ini", re.I)
 _KEY = re.compile(r"([^=]+)=(.*)")
-
-
-def ending(path: Path) -> str:
-    """The ending that names a file's format."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def format_of(path: Path) -> str:
-    """The module of ``io`` that reads a file."""
-    if ending(path) in _PERHAPS_TABLES and path.is_file():
-        with suppress(OSError, EOFError, zlib.error), open_bytes(path) as file:
-            if _RELATION.match(file.read(_HEAD_BYTES)):  # as in KEEL's .dat files
-                return "arff"
-    return _FORMATS.get(ending(path), "delimited")
-
-
-def refuse_foreign(path: Path) -> None:
-    if (kind := ending(path)) in _FOREIGN | _ARCHIVES:
-        remedy = "Unpack it" if kind in _ARCHIVES else "Export the table as CSV"
-        raise ValueError(f"{path}: {kind} files are not read. {remedy}. {FORMATS_READ}")
 
 
 def is_several(path: Path) -> bool:
@@ -63,19 +22,21 @@ def is_several(path: Path) -> bool:
     return path.is_dir() or (not path.exists() and bool(_WILDCARD.search(str(path))))
 
 
-def list_files(pattern: Path, note: Note = lambda line: None) -> dict[str, Path]:
+def list_files(pattern: Path, note: Note = no_note) -> dict[str, Path]:
     """The files in natural order, by their names below the folder or the first wildcard."""
     if not is_several(pattern):
         pattern.stat()
         return {pattern.name: pattern}
     root, found = pattern, {pattern}
     if not pattern.is_dir():
-        root = next(folder for folder in pattern.parents if not is_glob(folder))
+        root = next(
+            folder for folder in pattern.parents if folder.is_dir() or not is_several(folder)
+        )
         below = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)
         found = {root / name for name in below if not any(map(_is_hidden, Path(name).parts))}
     files = {file for path in found for file in (_walk(path) if path.is_dir() else [path])}
     _refuse_delta({root, *(file.parent for file in files)})
-    endings = _TABLES if any(ending(file) in _TABLES for file in files) else _PERHAPS_TABLES
+    endings = TABLES if any(ending(file) in TABLES for file in files) else PERHAPS_TABLES
     asked = "" if _WILDCARD.search(pattern.suffix) else pattern.suffix
     names = {file.relative_to(root).as_posix(): file for file in files}
     tables = {
@@ -90,10 +51,6 @@ def list_files(pattern: Path, note: Note = lambda line: None) -> dict[str, Path]
     if others:
         note(f"Skipped {listing(others)} in {pattern}, which by name are no tables.")
     return tables
-
-
-def is_glob(path: Path) -> bool:
-    return is_several(path) and not path.is_dir()
 
 
 def folder_keys(path: Path) -> dict[str, str]:

@@ -2,22 +2,19 @@
 
 import gzip
 import re
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-
-from skswarm.core.data.cells import Cells
-from skswarm.core.data.table import Column
+from skswarm.core.data.table import Column, Table
 from skswarm.core.partitions import LayoutError
-from skswarm.io.tables import header
-from skswarm.io.tables.multifile.listing import folder_keys, format_of, is_several, list_files
+from skswarm.io.tables.columns.selection import read_source
+from skswarm.io.tables.formats.endings import format_of, is_delimited
+from skswarm.io.tables.multifile.listing import folder_keys, is_several, list_files
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.source import Note, Source, Span, Styles
+from skswarm.io.tables.source import Note, Source, Span, Styles, naming, no_note
 from skswarm.io.tables.text import open_bytes
 
 PART_CELLS = 6_000_000
@@ -43,24 +40,27 @@ class Part:
     def __str__(self) -> str:
         return self.name
 
-    @property
-    def format(self) -> str:
-        if (named := format_of(self.path)) != "delimited":
-            return named
-        with self.path.open("rb") as file:  # Hive's files have no ending.
-            return "parquet" if file.read(5) == b"PAR1\x15" else named
-
     @contextmanager
     def open(self, options: ReadOptions, note: Note) -> Iterator[Source]:
-        reader, span = (
-            import_module(f"skswarm.io.tables.formats.{self.format}"),
-            filter(None, [self.span]),
-        )
-        with reader.open_table(self.path, options, note, *span) as source:
-            yield _WithKeys(source, dict(self.keys)) if self.keys else source
+        # Each format's module, and with it its library, is imported only when a file needs it.
+        reader = import_module(f"skswarm.io.tables.formats.{format_of(self.path)}")
+        with naming(self), reader.open_table(self.path, options, note, self.span) as source:
+            source.constants = dict(self.keys)
+            yield source
+
+    def read(
+        self,
+        options: ReadOptions,
+        like: Sequence[Column] = (),
+        only: Collection[str] | None = None,
+        as_text: Collection[str] = (),
+        note: Note = no_note,
+    ) -> Table:
+        with self.open(options, note) as source:
+            return read_source(source, options, like, only, as_text, note, self.styles)
 
 
-def whole_files(pattern: Path, note: Note = lambda line: None) -> list[Part]:
+def whole_files(pattern: Path, note: Note = no_note) -> list[Part]:
     has_keys = is_several(pattern)
     return [
         Part(name, path.absolute(), tuple(folder_keys(path).items()) if has_keys else ())
@@ -70,17 +70,13 @@ def whole_files(pattern: Path, note: Note = lambda line: None) -> list[Part]:
 
 def split(options: ReadOptions, file: Part) -> list[Part]:
     """The parts depend on the file alone, so that any cluster learns the same model."""
-    try:
-        if file.format == "parquet":
+    with naming(file):
+        if format_of(file.path) == "parquet":
             from skswarm.io.tables.formats.parquet import row_spans
 
             spans = row_spans(file.path, PART_CELLS)
         else:
-            spans = _byte_spans(file.path, options) if file.format == "delimited" else []
-    except (ValueError, gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise (LayoutError if isinstance(error, LayoutError) else ValueError)(
-            f"{file}: {error}"
-        ) from None
+            spans = _byte_spans(file.path, options) if is_delimited(file.path) else []
     if len(spans) < 2:
         return [replace(file, span=spans[0] if spans else None)]
     return [
@@ -124,39 +120,3 @@ def _byte_spans(path: Path, options: ReadOptions) -> list[Span]:
     if len(spans) > 1 and spans[-1].stop - spans[-1].start < min(_HEAD_BYTES, PART_BYTES // 3):
         spans[-2:] = [spans[-2]._replace(stop=spans[-1].stop)]
     return [*spans[:-1], spans[-1]._replace(is_last=True)]
-
-
-class _WithKeys(Source):
-    """A file's columns, and then those of its folders' names that it lacks."""
-
-    def __init__(self, source: Source, keys: dict[str, str]) -> None:
-        own = header.match(keys, source.names).values()
-        keys = {name: value for name, value in keys.items() if name not in own}
-        self._source, self._values = source, dict(enumerate(keys.values(), len(source.names)))
-        self.names, self.kinds = [*source.names, *keys], [*source.kinds, *[None] * len(keys)]
-        self.sample, self.unused, self.decimal = source.sample, source.unused, source.decimal
-        self.ordered, self.levels = source.ordered, source.levels
-
-    def expect(self, trained: Mapping[int, Column]) -> None:
-        self._source.expect({p: c for p, c in trained.items() if p not in self._values})
-        self.kinds = [*self._source.kinds, *[None] * len(self._values)]
-
-    def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
-        own = self._source.cells([p for p in positions if p not in self._values])
-        for position in positions:
-            if position in self._values:
-                yield Cells([self._values[position]], np.zeros(self._source.n_rows(), np.int32))
-            else:
-                yield next(own)
-
-    def arrays(
-        self, positions: Sequence[int], decimal: str | None, missing: Sequence[str]
-    ) -> dict[int, np.ndarray]:
-        own = [position for position in positions if position not in self._values]
-        return self._source.arrays(own, decimal, missing)
-
-    def line(self, row: int) -> int | None:
-        return self._source.line(row)
-
-    def place(self, row: int) -> str:
-        return self._source.place(row)

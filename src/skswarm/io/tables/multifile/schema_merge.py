@@ -10,16 +10,16 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from skswarm.core.data.appending import joint_column, recoded
+from skswarm.core.data.appending import concatenated
 from skswarm.core.data.cells import AmbiguousError
 from skswarm.core.data.table import Column, Table, blank_cells
 from skswarm.core.messages import listing
 from skswarm.core.partitions import LayoutError
 from skswarm.io.tables import header
+from skswarm.io.tables.formats.endings import format_of
 from skswarm.io.tables.multifile.parts import Part, whole_files
 from skswarm.io.tables.options import ReadOptions
-from skswarm.io.tables.reading import read_table
-from skswarm.io.tables.source import EmptyTableError, Note, Styles
+from skswarm.io.tables.source import EmptyTableError, Note, Styles, no_note
 
 Result = TypeVar("Result")
 Contents = Literal["whole numbers", "fractions", "dates", "codes", "text"]
@@ -28,7 +28,7 @@ _MOST_NOTES = 20
 _PARQUET_ROWS = 2048  # A Parquet file declares its types, so a few rows show them.
 
 
-class Found(NamedTuple):
+class ColumnContents(NamedTuple):
     """A column without its categories, and a part that has each sort of its contents."""
 
     column: Column
@@ -44,34 +44,34 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Agreement:
-    """What some parts hold. Agreements add up, and the first part names and orders the columns."""
+class MergedSchema:
+    """The columns of some parts. Schemas add up, and the first part names and orders them."""
 
     where: str
-    columns: dict[str, Found]  # none, if the parts have no rows
+    columns: dict[str, ColumnContents]  # none, if the parts have no rows
     shown: tuple[str, ...] = ()  # sorted, as a checkpoint knows a round by its pickle
     notes: tuple[str, ...] = ()
 
     @staticmethod
-    def of(options: ReadOptions, part: Part) -> "Agreement":
+    def of(options: ReadOptions, part: Part) -> "MergedSchema":
         def read(part: Part, note: Note) -> Table:
-            return read_table(part, options, note=note)
+            return part.read(options, note=note)
 
-        if part.span and part.format == "parquet":
+        if part.span and format_of(part.path) == "parquet":
             stop = min(part.span.stop, part.span.start + _PARQUET_ROWS)
             first = replace(part, span=part.span._replace(stop=stop))
-            with replace(first, keys=()).open(options, lambda line: None) as source:
+            with first.open(options, no_note) as source:
                 pairs = zip(source.names, source.kinds, strict=True)
                 texts = [name for name, kind in pairs if kind is None]
             if part.span.start and not (texts or options.categorical):
-                return Agreement(part.name, {})
+                return MergedSchema(part.name, {})
             own = _first_reading(first, read)[0]
             # Text that spells numbers or dates at first may go on with words.
             if all(own.columns[name].is_text for name in header.match(texts, own.columns)):
                 return own
         return _first_reading(part, read)[0]
 
-    def __add__(self, other: "Agreement") -> "Agreement":
+    def __add__(self, other: "MergedSchema") -> "MergedSchema":
         notes = tuple(dict.fromkeys(self.notes + other.notes))[:_MOST_NOTES]
         if not (self.columns and other.columns):
             return replace(self if self.columns else other, notes=notes)
@@ -82,8 +82,8 @@ class Agreement:
             column = found.column if found.contents else replace(more.column, name=name)
             if {column.kind, more.column.kind} == {"ordinal", "nominal"}:
                 column = replace(column, kind="nominal")
-            columns[name] = _checked(Found(column, more.contents | found.contents))
-        return Agreement(self.where, columns, tuple(sorted({*self.shown, *other.shown})), notes)
+            columns[name] = _checked(ColumnContents(column, more.contents | found.contents))
+        return MergedSchema(self.where, columns, tuple(sorted({*self.shown, *other.shown})), notes)
 
     def tell(self, pattern: Path, note: Note) -> None:
         if not self.columns:
@@ -98,7 +98,7 @@ class Agreement:
     def read(self, options: ReadOptions, part: Part) -> tuple[str, Table]:
         """A part's name, and its rows with the agreed columns."""
         try:
-            table = read_table(self.settled(part), options, like=self.text_columns)
+            table = self.settled(part).read(options, self.text_columns)
         except EmptyTableError:
             table = Table.of([], 0)
         return part.name, self.arranged(part.name, table)
@@ -137,25 +137,21 @@ def read_together(
     """``read_table`` for a folder or a glob."""
 
     def read(part: Part, note: Note, more: Sequence[Column] = ()) -> Table:
-        return read_table(part, options, like=[*more, *like], only=only, as_text=as_text, note=note)
+        return part.read(options, [*more, *like], only, as_text, note)
 
     files = whole_files(pattern, note)
     readings = [_first_reading(file, read) for file in files]
-    agreement = reduce(add, (own for own, _ in readings))
+    schema = reduce(add, (own for own, _ in readings))
     if only is None or only:  # A model without conditions asks for no column.
-        agreement.tell(pattern, note)
-    texts, tables = agreement.text_columns, []
+        schema.tell(pattern, note)
+    texts, tables = schema.text_columns, []
     for file, (own, table) in zip(files, readings, strict=True):
         as_here = header.match([column.name for column in texts], own.columns)
         found = [own.columns[name] for name in as_here]
         if table is None or any(each.is_ordinal or {*each.contents} - {"text"} for each in found):
-            table = read(agreement.settled(file), note, texts)
-        tables += [agreement.arranged(file.name, table)] if len(table) else []
-    pairs = []
-    for name in agreement.columns:
-        parts = [table.column(name) for table in tables]
-        joint = joint_column([column for column, _ in parts])
-        pairs.append((joint, np.concatenate([recoded(*part, joint) for part in parts])))
+            table = read(schema.settled(file), note, texts)
+        tables += [schema.arranged(file.name, table)] if len(table) else []
+    pairs = [concatenated([table.column(name) for table in tables]) for name in schema.columns]
     return Table.of(pairs, sum(map(len, tables)))
 
 
@@ -187,21 +183,21 @@ def tentatively(part: Part, read: Callable[[Part], Result]) -> tuple[Result, fro
 
 def _first_reading(
     part: Part, read: Callable[[Part, Note], Table]
-) -> tuple[Agreement, Table | None]:
+) -> tuple[MergedSchema, Table | None]:
     """What a part holds, and its table unless that has to wait for the other parts."""
     notes: list[str] = []
     try:
         table, shown, guessed = tentatively(part, lambda part: read(part, notes.append))
     except EmptyTableError:
         said = () if part.span and part.span.start else (f"Skipped {part}, which has no rows.",)
-        return Agreement(part.name, {}, notes=said), Table.of([], 0)
+        return MergedSchema(part.name, {}, notes=said), Table.of([], 0)
     columns = {
-        column.name: Found(
+        column.name: ColumnContents(
             replace(column, categories=()), dict.fromkeys(_contents(column, cells), part.name)
         )
         for column, cells in zip(table.columns, table.arrays, strict=True)
     }
-    own = Agreement(part.name, columns, tuple(sorted(shown)), () if guessed else tuple(notes))
+    own = MergedSchema(part.name, columns, tuple(sorted(shown)), () if guessed else tuple(notes))
     return own, None if guessed else table
 
 
@@ -216,7 +212,7 @@ def _contents(column: Column, cells: np.ndarray) -> list[Contents]:
     return ["fractions" if (np.floor(cells) < cells).any() else "whole numbers"]
 
 
-def _checked(found: Found) -> Found:
+def _checked(found: ColumnContents) -> ColumnContents:
     """Whole numbers beside text are codes. Measurements beside text are a slip in some file."""
     contents = found.contents
     for sort, alike in (("dates", {"dates"}), ("fractions", {"fractions", "whole numbers"})):
