@@ -9,6 +9,7 @@ from skswarm.core.jit.random import root_seed
 from skswarm.core.messages import listing
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, optional, whole
 from skswarm.core.progress import Monitor
+from skswarm.core.search import leave_record
 from skswarm.optimize.continuous.search import Optimizer, Search
 from skswarm.optimize.methods import METHODS, optimizer
 
@@ -92,8 +93,3 @@ def train(
             due += getattr(method, method._size_field)
     leave_record(estimator, monitor)
     return search
-
-
-def leave_record(estimator: Any, monitor: Monitor) -> None:
-    estimator.history_, estimator.n_iter_ = monitor.history, monitor.n_iter
-    estimator.n_evals_, estimator.stop_reason_ = int(monitor.n_evals), monitor.stop_reason

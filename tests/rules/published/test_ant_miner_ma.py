@@ -20,6 +20,12 @@ from skswarm.rules.parts.searches.archive_colony.walking import (
     key_of,
     next_column,
 )
+from skswarm.rules.parts.searches.tours import (
+    BEST,
+    FIRST_TERM,
+    LEADER,
+    Tours,
+)
 from skswarm.rules.published.ant_miner_ma import AntMinerMA
 
 N_DRAWS = 4000
@@ -67,10 +73,12 @@ def test_ants_choose_columns_in_proportion_to_a_max_min_trail():
         np.arange(3), counts, np.zeros(1), np.zeros(3, np.int64), np.ones(1, np.int64)
     )
     trail, archives, source = SparseTrail.new(), Archives.new(4, 0.1, 0.5), stream()
-    tour = np.array([[2, 0, 1, 0], [0, 0, 1, 0], [END, 0, 0, 0]])
+    tours = Tours.room_for(1, 2)
+    tours.terms[LEADER], tours.rules[LEADER, 1, FIRST_TERM] = [[2, 0, 1, 0], [0, 0, 1, 0]], 2
+    tours.n_rules[LEADER], tours.quality[[LEADER, BEST]] = 1, (0.6, 0.8)
     # The top is 0.8 / 0.5. The tour's edges go 1.6, 1.4, 1.3, and the others halve to the bottom.
     for _ in range(3):
-        learn(graph, trail, archives, tour, 0.6, 0.8, 0.5, np.empty(3, np.int64))
+        learn(graph, trail, archives, tours, 0.5, np.empty(3, np.int64))
     p = 0.05 ** (1 / 5)
     low = 1.6 * (1 - p) / (1.5 * p)
     # Evaporation stops at the bottom before the deposit.

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.jit.bits import signed
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint
 from skswarm.optimize.choice import choose, power
-from skswarm.optimize.colonies.graph import CityGraph, edge, index
+from skswarm.optimize.colonies.graph import CityGraph, edge
 from skswarm.optimize.pheromone.arithmetic import blend
 
 
@@ -121,13 +122,13 @@ def extend_beam(
     n = len(graph.distances)
     for step in range(start, stop):
         if step == 0:
-            _set_out(walks, index(0), randint(stream, n))
+            _set_out(walks, signed(0), randint(stream, n))
             offspring.bounds[0], offspring.ranked[0], n_walks = 0.0, 0, 1
             continue
-        n_kept = index(0)
+        n_kept = signed(0)
         for walk in offspring.ranked[:n_walks]:
             tour, unvisited = walks.tours[walk], walks.unvisited[walk]
-            city, n_drawn = index(tour[step - 1]), 0
+            city, n_drawn = signed(tour[step - 1]), 0
             for _ in range(len(offspring.drawn)):
                 chosen = _draw(graph, snapshot, city, unvisited, walks.options, stream)
                 if chosen < 0:
@@ -177,7 +178,7 @@ def _set_out(walks: Walks, walk: int, city: int) -> None:
     for other in range(walks.tours.shape[1]):
         walks.tours[walk, other] = walks.positions[walk, other] = other
         walks.unvisited[walk, other] = 1.0
-    _visit(walks, walk, index(0), city)
+    _visit(walks, walk, signed(0), city)
 
 
 @inline_kernel
@@ -203,7 +204,7 @@ def _draw(
     for rank in range(len(options)):
         options[rank] = weights[rank] * unvisited[candidates[rank]]
     rank = choose(options, snapshot.greediness, stream)
-    return -1 if rank < 0 else index(candidates[rank])
+    return -1 if rank < 0 else signed(candidates[rank])
 
 
 @kernel

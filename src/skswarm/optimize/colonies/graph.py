@@ -1,6 +1,6 @@
 """The cities as ants and local search see them: short lists of near ones, and numbered edges."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +8,6 @@ from skswarm.core.jit.compiling import inline_kernel
 
 # Local search tries so many nearest cities, and so many more that lie in other directions.
 _N_NEAREST, _N_OUTLYING = 8, 4
-
-# Numba compiles a callee again for each type of integer, and for each literal, unless it is cast.
-index: Any = np.int64
 
 
 class CityGraph(NamedTuple):

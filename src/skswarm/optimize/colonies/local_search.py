@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.jit.bits import signed
 from skswarm.core.jit.compiling import inline_kernel, kernel
-from skswarm.optimize.colonies.graph import CityGraph, Neighbours, index
+from skswarm.optimize.colonies.graph import CityGraph, Neighbours
 
 # A move must save this share of what it drops, or rounding could make the search go in circles.
 _LEAST_GAIN = 1e-12
@@ -43,7 +44,7 @@ def improve_tours(
     n, queue, queued = tours.shape[1], agenda.queue, agenda.queued
     for walk in range(len(tours)):
         tour, position = tours[walk], positions[walk]
-        head, size, way = 0, 0, index(1)
+        head, size, way = 0, 0, signed(1)
         for at in range(n):
             a, b, c = tour[at - 1], tour[at], tour[at + 1 - n]
             queued[b] = not (
@@ -68,7 +69,7 @@ def improve_tours(
                         queue[(head + size) % n], queued[city] = city, True
                         size += 1
         if way < 0:
-            _reverse(tour, position, index(0), n - 1, n)
+            _reverse(tour, position, signed(0), n - 1, n)
 
 
 @kernel
@@ -90,7 +91,7 @@ def _move(
     t2 = _next(tour, position, t1, way)
     first = d[t2, t1]
     for i in range(width):
-        t3, added = index(neighbours.cities[t2, i]), neighbours.distances[t2, i]
+        t3, added = signed(neighbours.cities[t2, i]), neighbours.distances[t2, i]
         if added >= first:
             break
         for side in range(0 if graph.symmetric else 1, 2 if three else 1):
@@ -104,7 +105,7 @@ def _move(
                 _note(moved, t1, t2, t3, t4, t3, t4)
                 return True
             for j in range(width if three else 0):
-                t5 = index(neighbours.cities[t4, j])
+                t5 = signed(neighbours.cities[t4, j])
                 both = added + neighbours.distances[t4, j]
                 if both >= dropped:
                     break
@@ -137,7 +138,7 @@ def _move(
 @inline_kernel
 def _next(tour: np.ndarray, position: np.ndarray, city: int, way: int) -> int:
     at = position[city] + way
-    return index(tour[0 if at == len(tour) else at])
+    return signed(tour[0 if at == len(tour) else at])
 
 
 @inline_kernel
@@ -158,7 +159,7 @@ def _exchange(tour: np.ndarray, position: np.ndarray, a: int, b: int, c: int) ->
     n = len(tour)
     if tour[position[b] - 1] != a:
         b, c = c, b
-    start, end = index(position[b]), index(position[c])
+    start, end = signed(position[b]), signed(position[c])
     length = (end - start) % n + 1
     if 2 * length > n:
         start, end, length = (end + 1) % n, (start - 1) % n, n - length

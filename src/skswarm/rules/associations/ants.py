@@ -12,7 +12,7 @@ from skswarm.core.jit.bits import popcount, signed, span
 from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
 from skswarm.optimize.choice import choose
-from skswarm.rules.associations.items import HIGH, LOW, SLOT, Index
+from skswarm.rules.associations.items import HIGH, LOW, SLOT, ItemIndex
 from skswarm.rules.associations.significance import log_chance, stands_out
 
 CONSEQUENT, ANTECEDENT = range(2)
@@ -25,7 +25,7 @@ _MAX_ROUNDS = 3
 _MEMO_SIZE = 2**16
 _ROOM_FOR_FINDS = 4096
 # What is left of an option's weight if it fails its own test: a later item may make it pass.
-_DOUBT = 0.1
+_FAILING_WEIGHT = 0.1
 # The best interval may make another item needless. So some scans see only a few, at random.
 _BLINKERED, _SEEN = 0.5, 0.125
 
@@ -61,7 +61,7 @@ class Ant(NamedTuple):
     tally: np.ndarray
 
 
-def new_ant(index: Index, max_len: int, stream: np.ndarray) -> Ant:
+def new_ant(index: ItemIndex, max_len: int, stream: np.ndarray) -> Ant:
     (n_places, n_words), n_slots = index.bits.shape, len(index.column)
     return Ant(
         stream=stream,
@@ -100,7 +100,7 @@ def count_shared(rows: np.ndarray, others: np.ndarray) -> int:
 
 
 @kernel
-def walk(index: Index, limits: Limits, snapshot: TrailSnapshot, ant: Ant, n_tours: int) -> None:
+def walk(index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, ant: Ant, n_tours: int) -> None:
     for _ in range(n_tours):
         if not _start(index, snapshot, ant):
             return
@@ -145,7 +145,7 @@ def _copy(source: np.ndarray, item: np.ndarray) -> bool:
 
 
 @inner_kernel
-def _start(index: Index, snapshot: TrailSnapshot, ant: Ant) -> bool:
+def _start(index: ItemIndex, snapshot: TrailSnapshot, ant: Ant) -> bool:
     """Draw a consequent by its trail and by the most leverage that it allows."""
     n = index.counts[1]
     for slot in range(len(ant.weights)):
@@ -173,7 +173,7 @@ def _start(index: Index, snapshot: TrailSnapshot, ant: Ant) -> bool:
 
 @inner_kernel
 def _scan(
-    index: Index, limits: Limits, snapshot: TrailSnapshot, ant: Ant, length: int, position: int
+    index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, ant: Ant, length: int, position: int
 ) -> int:
     """Try every item at one position of the ant's rule, and leave each slot's best and its weight.
 
@@ -231,7 +231,9 @@ def _scan(
         option = ant.options[slot]
         option[SLOT], option[LOW], option[HIGH] = slot, best_low, best_high
         heuristic = max(best, hit * (n - n_goal) / 10)
-        ant.weights[slot] = snapshot.trail[role, slot] * heuristic**2 * (1.0 if passes else _DOUBT)
+        ant.weights[slot] = (
+            snapshot.trail[role, slot] * heuristic**2 * (1.0 if passes else _FAILING_WEIGHT)
+        )
         own_passes |= passes and slot == own
         if passes and best >= snapshot.floor:
             _copy(option, rule[position])
@@ -248,7 +250,7 @@ def _scan(
 
 @inner_kernel
 def _offer(
-    index: Index,
+    index: ItemIndex,
     limits: Limits,
     snapshot: TrailSnapshot,
     ant: Ant,

@@ -11,7 +11,7 @@ from skswarm.rules.associations.ants import (
     count_shared,
     cover,
 )
-from skswarm.rules.associations.items import SLOT, Index
+from skswarm.rules.associations.items import SLOT, ItemIndex
 
 _MAX_RULES = 100_000
 # A new rule can push several similar ones out of the choice, which lets weaker ones in.
@@ -21,7 +21,7 @@ _RESERVE = 0.9
 class Archive:
     """The best rule of each key, the best first. ``chosen`` are the places of the varied few."""
 
-    def __init__(self, index: Index, max_len: int, max_rules: int, max_overlap: float) -> None:
+    def __init__(self, index: ItemIndex, max_len: int, max_rules: int, max_overlap: float) -> None:
         self.rules = np.zeros((0, max_len, 3), np.int32)
         self.records = np.zeros((0, 4), np.int64)
         self.chosen = np.zeros(0, np.int64)
@@ -66,7 +66,7 @@ class Archive:
 
 @kernel
 def _choose_varied(
-    index: Index,
+    index: ItemIndex,
     rules: np.ndarray,
     records: np.ndarray,
     max_overlap: float,

@@ -31,7 +31,7 @@ _MAX_BINS_IN_ALL = 4096
 SLOT, LOW, HIGH = range(3)
 
 
-class Index(NamedTuple):
+class ItemIndex(NamedTuple):
     bits: np.ndarray  # [place, word]: place 0 has no row, and place 1 has all
     counts: np.ndarray  # [place]
     first: np.ndarray  # slot s has the places from first[s] to first[s + 1]: its bins up to each
@@ -102,7 +102,7 @@ class Items:
             sorted(slots, key=lambda slot: slot.column), n_items, held, left_out, n_candidates
         )
 
-    def index(self, data: Rows) -> Index:
+    def index(self, data: Rows) -> ItemIndex:
         n_rows, n_words = len(data), -(-len(data) // WORD)
         sizes = [s.content.n_bins if isinstance(s.content, Bins) else 1 for s in self.slots]
         first = np.cumsum([2, *sizes])
@@ -121,7 +121,7 @@ class Items:
             used[start : start + size] = np.packbits(masks, axis=-1, bitorder="little")
         bits = packed.view(np.uint64)
         column = np.array([slot.column for slot in self.slots], np.int64)
-        return Index(
+        return ItemIndex(
             bits=bits,
             counts=np.bitwise_count(bits).sum(axis=1, dtype=np.int64),
             first=first,
@@ -131,7 +131,7 @@ class Items:
             log_factorial=gammaln(np.arange(n_rows + 1) + 1.0),
         )
 
-    def item(self, index: Index, slot: int, low: int, high: int) -> Item:
+    def item(self, index: ItemIndex, slot: int, low: int, high: int) -> Item:
         """The item that a kernel's three numbers stand for."""
         bins, start = self.slots[slot].content, int(index.first[slot])
         if not isinstance(bins, Bins):

@@ -9,7 +9,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from skswarm.core.data.binning import BLOCK_ROWS
@@ -29,7 +28,7 @@ from skswarm.core.parameters import (
     optional,
     whole,
 )
-from skswarm.core.progress import Callback, Monitor
+from skswarm.core.search import SearchEstimator, leave_record
 from skswarm.optimize import MaxMin
 from skswarm.rules.associations.ants import LENGTH, Limits
 from skswarm.rules.associations.archive import Archive
@@ -40,7 +39,7 @@ from skswarm.rules.associations.baskets import (
     table_baskets,
 )
 from skswarm.rules.associations.cells import is_padded, lists_items
-from skswarm.rules.associations.items import MAX_ITEMS, Index, Items
+from skswarm.rules.associations.items import MAX_ITEMS, ItemIndex, Items
 from skswarm.rules.associations.model import Association, AssociationRules, Rows, holds
 from skswarm.rules.associations.search import run_colony
 from skswarm.rules.associations.significance import critical_values, largest_p_value
@@ -51,7 +50,7 @@ MAX_SAMPLE_ROWS = BLOCK_ROWS
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AssociationRuleMiner(BaseEstimator):
+class AssociationRuleMiner(SearchEstimator):
     """A small, varied set of strong association rules, found by an ant colony with local search.
 
     It reads a table, whose intervals it finds, or baskets. Rules have one item as their
@@ -145,13 +144,8 @@ class AssociationRuleMiner(BaseEstimator):
     categorical_features: Any = None
     n_ants: int = 8
     max_iter: int = 60
-    max_time: float | None = None
     evaporation: float = 0.2
     local_evaporation: float = 0.8
-    callback: Callback | None = None
-    random_state: Any = None
-    n_jobs: int | None = -1
-    verbose: int = 0
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -162,7 +156,7 @@ class AssociationRuleMiner(BaseEstimator):
     def fit(self, X: Any, y: None = None) -> Self:
         """Find rules in a table, a list of baskets, a one-hot table or a sparse matrix."""
         check_parameters(self, self._PARAMETERS)
-        monitor = Monitor(self.max_iter, self.max_time, self.callback, self.verbose)
+        monitor = self._monitor()
         seed, data, max_len = root_seed(self.random_state), self._read(X), int(self.max_len)
         originals = self._originals(data)
         tested = data if isinstance(originals, slice) else data.take(originals)
@@ -213,8 +207,7 @@ class AssociationRuleMiner(BaseEstimator):
         )
         self.pheromone_ = np.zeros((2, len(items.n_items)))
         np.maximum.at(self.pheromone_.T, index.column, trail.T)
-        self.history_, self.stop_reason_ = monitor.history, monitor.stop_reason
-        self.n_evals_, self.n_iter_ = monitor.n_evals, monitor.n_iter
+        leave_record(self, monitor)
         self._warn_of_left_out(items.n_left_out, len(tested))
         return self
 
@@ -269,7 +262,7 @@ class AssociationRuleMiner(BaseEstimator):
         data: Rows,
         originals: np.ndarray | slice,
         items: Items,
-        index: Index,
+        index: ItemIndex,
         archive: Archive,
     ) -> Iterator[Association]:
         """The chosen rules in the columns' terms, counted on all rows and tested on originals."""

@@ -23,7 +23,7 @@ from skswarm.rules.associations.ants import (
     walk,
 )
 from skswarm.rules.associations.archive import Archive
-from skswarm.rules.associations.items import SLOT, Index
+from skswarm.rules.associations.items import SLOT, ItemIndex
 
 _BOUNDS = 0.1, 1.0
 _FAINTEST_PATH = 1e-6
@@ -34,7 +34,7 @@ _STAGE_WORDS = 2**22
 
 
 def run_colony(
-    index: Index,
+    index: ItemIndex,
     limits: Limits,
     archive: Archive,
     *,
@@ -72,7 +72,7 @@ def run_colony(
 
 
 def _send(
-    index: Index, limits: Limits, snapshot: TrailSnapshot, monitor: Monitor, ant: Ant
+    index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, monitor: Monitor, ant: Ant
 ) -> tuple[np.ndarray, np.ndarray]:
     ant.tally[N_FOUND] = ant.tally[N_STEPS] = 0
     stage = max(1, _STAGE_WORDS // index.bits.size)

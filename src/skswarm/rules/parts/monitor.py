@@ -47,6 +47,21 @@ class MiningMonitor(Monitor):
                 return
         self.stop_reason = "max_iter"
 
+    def repeat(self, step: Callable[[], tuple[float, int, bool]], max_iter: int) -> None:
+        """``iterate`` for an iteration in Python. It gives the best quality so far, the rules that
+        it scored, and whether the search has converged."""
+
+        def advance(bests: np.ndarray) -> tuple[int, int, bool]:
+            n_evals = 0
+            for i in range(len(bests)):
+                bests[i], n_scored, converged = step()
+                n_evals += n_scored
+                if converged or self.halted:
+                    break
+            return i + 1, n_evals, converged
+
+        self.iterate(advance, max_iter)
+
     def _close(self, bests: Sequence[float], n_evals: int, done: int, max_iter: int) -> None:
         self._bests += bests
         self.n_evals += n_evals

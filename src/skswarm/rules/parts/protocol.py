@@ -110,13 +110,8 @@ class Strategy(Part, ABC):
 
 
 @dataclass(frozen=True)
-class RuleSearch(Part, ABC):
-    """How a rule is found. It reports its iterations through ``run.monitor``."""
-
-    # Of "graph", "heuristic" and "pheromone". A user who gives one of these is refused.
-    unused: ClassVar[tuple[str, ...]] = ()
-    # With pheromone of its own, it leaves `pheromone_` even where it finds no rule.
-    has_pheromone: ClassVar[bool] = False
+class RuleFinder(Part, ABC):
+    """What a search does, or the graph that an ant colony hands its work to."""
 
     @abstractmethod
     def start(self, run: Run) -> Finder:
@@ -135,18 +130,18 @@ class RuleSearch(Part, ABC):
 
 
 @dataclass(frozen=True)
-class ConstructionGraph(Part, ABC):
-    """What ants walk on. ``AntColony`` hands its work to these methods, which are as a search's,
-    and they find its settings in ``run.parts.search``."""
+class RuleSearch(RuleFinder):
+    """How a rule is found. It reports its iterations through ``run.monitor``."""
 
-    @abstractmethod
-    def start(self, run: Run) -> Finder: ...
+    # Of "graph", "heuristic" and "pheromone". A user who gives one of these is refused.
+    unused: ClassVar[tuple[str, ...]] = ()
+    # With pheromone of its own, it leaves `pheromone_` even where it finds no rule.
+    has_pheromone: ClassVar[bool] = False
 
-    def builds_lists(self, parts: Parts) -> bool:
-        return False
 
-    def find_list(self, run: Run, goal: ListGoal) -> SearchResult:
-        raise NotImplementedError
+@dataclass(frozen=True)
+class ConstructionGraph(RuleFinder):
+    """What ants walk on. It finds the colony's settings in ``run.parts.search``."""
 
 
 @dataclass(frozen=True)

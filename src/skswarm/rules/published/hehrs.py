@@ -152,7 +152,9 @@ class HEHRS(ClassifierParameters, BaseRuleClassifier):
             voters = self._tuned(model, node_votes(model, *validation), monitor, swarming)
             model = HierarchicalRules(voters, paths, classes, target)
         monitor.stop_reason = "max_time" if was_cut else monitor.stop_reason
-        return model._counted(data, weights)
+        return model.fitted_to(
+            data.table, data.labels, weights, data.class_weight, data.probabilities
+        )
 
     def _rule_set(
         self,

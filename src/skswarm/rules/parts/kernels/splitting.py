@@ -10,16 +10,23 @@ import numpy as np
 from scipy.special import xlogy
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, kernel
 
 # Sums of logarithms that differ by less than this share are equal but for rounding.
 TIE = 1e-11
+# C4.5 asks each side of a cut for this share of the rows per class, up to a limit.
+_SIDE_SHARE, _MOST_ASKED_OF_A_SIDE = 0.1, 25.0
 
 
 @cache
 def x_log_x_table() -> np.ndarray:
     whole = np.arange(2**14, dtype=np.float64)
     return xlogy(whole, whole)
+
+
+@inline_kernel
+def side_minimum(least: float, count: float, n_classes: int) -> float:
+    return max(least, min(_SIDE_SHARE * count / n_classes, _MOST_ASKED_OF_A_SIDE))
 
 
 @inner_inline_kernel

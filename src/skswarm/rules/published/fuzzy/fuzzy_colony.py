@@ -125,11 +125,8 @@ class FuzzyColony:
 
     def quality(self, match: np.ndarray) -> float:
         """Sensitivity on the class's remaining rows, times specificity on all other rows."""
-        threshold, weighted_counts, rows = (
-            self.problem.graph.threshold,
-            self.problem.weighted_counts,
-            self.rows,
-        )
+        threshold, rows = self.problem.graph.threshold, self.rows
+        weighted_counts = self.problem.weighted_counts
         hits = kernels.covered_weight(match[rows], self.remaining, threshold)
         alarms = kernels.covered_weight(match, weighted_counts, threshold)
         alarms -= kernels.covered_weight(match[rows], weighted_counts[rows], threshold)

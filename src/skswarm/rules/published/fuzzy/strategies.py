@@ -130,11 +130,8 @@ def iterative(
 
 def pruned(learned: RuleMasks, colonies: Sequence[FuzzyColony], monitor: Monitor) -> RuleMasks:
     """Rule by rule, drop the condition whose loss serves accuracy best, until that would fall."""
-    graph, weighted_counts, ranks = (
-        colonies[0].problem.graph,
-        colonies[0].problem.weighted_counts,
-        _ranks(colonies),
-    )
+    problem, ranks = colonies[0].problem, _ranks(colonies)
+    graph, weighted_counts = problem.graph, problem.weighted_counts
     rank_of = {colony.label: len(colonies) - i for i, colony in enumerate(colonies)}
 
     def matches(masks: Sequence[np.ndarray]) -> np.ndarray:

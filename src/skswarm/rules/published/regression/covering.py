@@ -107,7 +107,7 @@ def _best_path(
     best = last = Solution(np.zeros(0, np.intp), np.inf, 0.0, [])
     n_ties = n_repeats = 0
 
-    def advance(bests: np.ndarray) -> tuple[int, int, bool]:
+    def step() -> tuple[float, int, bool]:
         nonlocal best, last, n_ties, n_repeats
         leader = min(map_(partial(_send, remaining, trail.levels), streams), key=lambda a: a.cost)
         trail.learn([leader])
@@ -116,10 +116,10 @@ def _best_path(
         else:
             n_ties += leader.cost == best.cost
         last, n_repeats = leader, (n_repeats + 1) * (leader.cost == last.cost)
-        bests[0], patience = best.quality, settings.patience
-        return 1, len(streams), patience is not None and max(n_ties, n_repeats) > patience
+        converged = settings.patience is not None and max(n_ties, n_repeats) > settings.patience
+        return best.quality, len(streams), converged
 
-    monitor.iterate(advance, settings.max_iter)
+    monitor.repeat(step, settings.max_iter)
     return best.x, trail.levels.sum(axis=0)
 
 

@@ -11,18 +11,16 @@ import numpy as np
 from scipy.special import xlogy
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, signed, span
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, inner_kernel
+from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel
 from skswarm.optimize.pheromone.sparse import chain_of, enlarged
 from skswarm.rules.parts.kernels.binned import BinnedTable
 from skswarm.rules.parts.kernels.scoring import pessimistic_errors
-from skswarm.rules.parts.kernels.splitting import TIE, split, x_log_x_table
+from skswarm.rules.parts.kernels.splitting import TIE, side_minimum, split, x_log_x_table
 
 BEST_CUT = -1
 # Why a split, and so a tree, could not be made yet.
 FULL, BUDGET_SPENT = -1, -2
 
-# C4.5 asks each side of a cut for this share of the rows per class, up to a limit.
-_SIDE_SHARE, _MOST_ASKED_OF_A_SIDE = 0.1, 25.0
 _LABEL_SHIFT = 32
 
 NODE = np.dtype(
@@ -115,15 +113,9 @@ def forget(cache: Cache) -> None:
     cache.nodes[0].arranged_by = 0
 
 
-@inline_kernel
-def side_minimum(least: float, count: float, n_classes: int) -> float:
-    return max(least, min(_SIDE_SHARE * count / n_classes, _MOST_ASKED_OF_A_SIDE))
-
-
 @inner_inline_kernel
 def split_of(rows: Rows, cache: Cache, node: int, column: int, cut: int) -> int:
-    """The split of a node at the top of bin ``cut``, or by every category; or FULL or
-    BUDGET_SPENT.
+    """A node's split at the top of bin ``cut``, or by every category; or FULL or BUDGET_SPENT.
 
     With ``BEST_CUT``, the cut is that of least entropy, and the split has no branches unless two
     of them count enough.

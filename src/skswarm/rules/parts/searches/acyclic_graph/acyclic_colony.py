@@ -39,24 +39,18 @@ class AcyclicColony:
         self.last: Solution | None = None
 
     def search(self) -> ScoredRule | None:
-        self.run.monitor.iterate(self._advance, self.settings.max_iter)
+        self.run.monitor.repeat(self._step, self.settings.max_iter)
         if self.trail.best.x is None:
             return None
         return self.trail.best.x._replace(pheromone=self._pheromone_by_column())
 
-    def _advance(self, bests: np.ndarray) -> tuple[int, int, bool]:
-        n_evals = 0
-        for i in range(len(bests)):
-            quality, n_ants = self._send_ants()
-            n_evals += n_ants
-            self.n_iter += 1
-            done = quality == -np.inf and self.trail.best.x is None
-            if quality > -np.inf:
-                done = self._learn(self._pruned(self.paths[1]))
-            bests[i] = 0.0 if self.trail.best.x is None else -self.trail.best.cost
-            if done or self.run.monitor.halted:
-                break
-        return i + 1, n_evals, done
+    def _step(self) -> tuple[float, int, bool]:
+        quality, n_ants = self._send_ants()
+        self.n_iter += 1
+        done = quality == -np.inf and self.trail.best.x is None
+        if quality > -np.inf:
+            done = self._learn(self._pruned(self.paths[1]))
+        return 0.0 if self.trail.best.x is None else -self.trail.best.cost, n_ants, done
 
     def _send_ants(self) -> tuple[float, int]:
         best, greediness = -np.inf, float(self.settings.choice.greediness)

@@ -1,6 +1,5 @@
 """The archive colony as a search part."""
 
-import math
 import sys
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -11,7 +10,7 @@ from skswarm.core.parameters import number, whole
 from skswarm.optimize.pheromone.sparse import SparseTrail
 from skswarm.rules.parts.covering.strategies import WholeList, default_class
 from skswarm.rules.parts.discretizers import FineBins
-from skswarm.rules.parts.kernels.coverage import COLUMN, START, TAG
+from skswarm.rules.parts.kernels.coverage import COLUMN
 from skswarm.rules.parts.kernels.scoring import Problem
 from skswarm.rules.parts.measures.pruners import PrefixPruner
 from skswarm.rules.parts.protocol import (
@@ -26,14 +25,16 @@ from skswarm.rules.parts.protocol import (
 )
 from skswarm.rules.parts.searches.archive_colony.archives import Archives
 from skswarm.rules.parts.searches.archive_colony.iterating import (
-    BEST,
-    LEADER,
-    RESULT,
-    SLOTS_PER_ROW,
+    SLOTS_PER_TERM,
     ColonyState,
     advance,
 )
 from skswarm.rules.parts.searches.archive_colony.walking import END, ColumnGraph, key_of
+from skswarm.rules.parts.searches.tours import (
+    BEST,
+    LEADER,
+    Tours,
+)
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class _Search:
         streams: np.ndarray,
         goal: ListGoal = ONE_RULE,
     ) -> None:
-        whole_list, n_rows = goal is not ONE_RULE, goal.max_rules * (problem.max_length + 1)
+        whole_list = goal is not ONE_RULE
         self.monitor, self.max_iter = run.monitor, int(settings.max_iter)
         self.problem, self.goal, self.graph = problem, goal, graph
         self.trail, self.may_restart = SparseTrail.new(), whole_list
@@ -116,24 +117,21 @@ class _Search:
             float(settings.evaporation),
             int(min(settings.patience or sys.maxsize, sys.maxsize)),
             whole_list,
-            tours=np.empty((3, n_rows, TAG + 1), np.int64),
-            results=np.array([(-math.inf, 0, 0)] * 3, RESULT),
+            tours=Tours.room_for(goal.max_rules, problem.max_length),
             progress=np.zeros(2, np.int64),
             rows=problem.remaining.copy(),
             totals=problem.totals.copy(),
             covers=np.empty((2, len(problem.remaining)), np.uint64),
             counts=np.empty_like(problem.totals),
-            slots=np.empty(n_rows, np.int64),
+            slots=np.empty(goal.max_rules * problem.max_length, np.int64),
         )
 
     def rules(self) -> list[ScoredRule]:
         if not len(self.graph.columns):
             return []
         self.monitor.iterate(self._advance, self.max_iter)
-        quality, _, n_rows = self.colony.results[BEST].tolist()
-        tour, rules, start = self.colony.tours[BEST, :n_rows].copy(), [], 0
-        for position, stop in enumerate(np.flatnonzero(tour[:, COLUMN] == END).tolist()):
-            terms, label, start = tour[start:stop], int(tour[stop, START]), stop + 1
+        quality, rules = float(self.colony.tours.quality[BEST]), []
+        for position, (terms, label) in enumerate(self.colony.tours.listed(BEST)):
             keys = np.array([key_of(position, source) for source in (END, *terms[:-1, COLUMN])])
             shares = self.trail.shares(keys, len(self.graph.visited)).mean(axis=0)
             rules.append(ScoredRule(terms, label, quality, shares))
@@ -142,7 +140,7 @@ class _Search:
     def _advance(self, bests: np.ndarray) -> tuple[int, int, bool]:
         colony = self.colony
         if colony.progress[0] == len(colony.streams):
-            room = SLOTS_PER_ROW * colony.results[LEADER]["n_rows"]
+            room = SLOTS_PER_TERM * sum(len(terms) for terms, _ in colony.tours.listed(LEADER))
             self.trail, self.archives = self.trail.with_room(room), self.archives.with_room(room)
         n_iter, n_evals, converged = advance(
             self.problem, self.goal, self.graph, self.trail, self.archives, colony, bests

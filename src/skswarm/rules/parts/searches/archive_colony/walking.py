@@ -1,7 +1,6 @@
 """One ant's walk over the columns, for a rule or for a whole list.
 
-A tour is an array of terms. After each rule's terms comes a row whose column is ``END`` and whose
-start is the rule's class. A term's tag is the threshold that was drawn, in units of ``TAG_UNIT``.
+A term's tag is the threshold that was drawn, in units of ``TAG_UNIT``.
 """
 
 import math
@@ -27,6 +26,12 @@ from skswarm.rules.parts.kernels.scoring import (
 )
 from skswarm.rules.parts.protocol import ListGoal
 from skswarm.rules.parts.searches.archive_colony.archives import REAL, SIDE, VALUE, Archives, draw
+from skswarm.rules.parts.searches.tours import (
+    CURRENT,
+    FIRST_TERM,
+    LABEL,
+    Tours,
+)
 from skswarm.rules.training import ClassificationData
 
 END = -1
@@ -148,18 +153,19 @@ def walk(
     trail: SparseTrail,
     archives: Archives,
     stream: np.ndarray,
-    tour: np.ndarray,
+    tours: Tours,
     covers: np.ndarray,
     counts: np.ndarray,
-) -> tuple[float, int, int]:
-    """Fill ``tour``. Gives its score, its rules and its rows. A rule scores its quality, or -inf
-    without terms. A list scores minus its errors, and uses up the problem's remaining rows.
+) -> float:
+    """Fill the current tour, and give its score. A rule scores its quality, or -inf without
+    terms. A list scores minus its errors, and uses up the problem's remaining rows.
 
     ``covers``, two bitsets, and ``counts`` are working space.
     """
     remaining, totals, rows = problem.remaining, problem.totals, problem.rows
     # The best beginning is known once the walk ends, so that pruner needs no pass of its own.
     on_the_way = problem.pruner == BEST_PREFIX
+    tour, rules = tours.terms[CURRENT], tours.rules[CURRENT]
     n_rules = n_used = signed(0)
     errors, quality = 0.0, -math.inf
     while n_rules < goal.max_rules:
@@ -197,8 +203,8 @@ def walk(
             quality, label, _ = assess(problem, terms, kept, problem.label)
             cover = problem.work[0]
             copy_rows(problem.counts, counts)
-        set_term(terms[kept], signed(END), label, signed(0), signed(0))
-        n_rules, n_used = n_rules + 1, n_used + kept + 1
+        rules[n_rules, LABEL], rules[n_rules + 1, FIRST_TERM] = label, n_used + kept
+        n_rules, n_used = n_rules + 1, n_used + kept
         if not whole_list:
             break
 
@@ -213,8 +219,7 @@ def walk(
             size, n_classes = size + n_rows * rows.row_weight[k], n_classes + (n_rows > 0)
         if size <= goal.max_uncovered or n_classes < 2:
             break
-    if whole_list:
-        quality = -errors - rule_errors(
-            totals, majority(totals, signed(ANY_CLASS)), goal.pessimistic
-        )
-    return quality, n_rules, n_used
+    tours.n_rules[CURRENT] = n_rules
+    if not whole_list:
+        return quality
+    return -errors - rule_errors(totals, majority(totals, signed(ANY_CLASS)), goal.pessimistic)

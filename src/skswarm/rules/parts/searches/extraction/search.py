@@ -97,17 +97,17 @@ class NetworkTour(RuleSearch):
         seen: dict[bytes, float] = {}
         highest = 0.0
 
-        def advance(bests: np.ndarray) -> tuple[int, int, bool]:
+        def step() -> tuple[float, int, bool]:
             nonlocal highest
             strings = search.ask()
             outputs = expit(network.logits(strings)[:, label])
             search.tell(1 - outputs + _LEAST_COST)
-            highest = bests[0] = max(highest, outputs.max())
+            highest = max(highest, outputs.max())
             seen.update(zip(map(bytes, np.packbits(strings > 0, axis=1)), outputs, strict=True))
-            return 1, len(strings), False
+            return highest, len(strings), False
 
         if not run.monitor.stopped:
-            run.monitor.iterate(advance, self.max_iter)
+            run.monitor.repeat(step, self.max_iter)
         kept = b"".join(key for key, output in seen.items() if output >= self.threshold * highest)
         packed = rng.permutation(np.frombuffer(kept, np.uint8).reshape(-1, -(-code.size // 8)))
         shares = np.zeros(len(code.binning))

@@ -12,7 +12,7 @@ from skswarm.rules.parts.protocol import Run, ScoredRule, pruned
 from skswarm.rules.parts.searches.admission import admit, batches
 
 
-def usable_columns(run: Run) -> np.ndarray:
+def _usable_columns(run: Run) -> np.ndarray:
     """The columns that can divide rows: nominal ones first, and each kind in a new random order.
 
     Earlier terms are admitted first, and this keeps that from favouring any column for long.
@@ -69,22 +69,20 @@ class BoxScorer:
     A swarm works for one class. If the strategy leaves that open, it is the largest that remains.
     """
 
-    def __init__(
-        self, run: Run, problem: Problem, columns: np.ndarray, bounds: bool = True
-    ) -> None:
-        self.run, self.problem, self.columns = run, problem, columns
+    def __init__(self, run: Run, problem: Problem, bounds: bool = True) -> None:
+        self.run, self.problem, self.columns = run, problem, _usable_columns(run)
         self.label = int(problem.label)
         if self.label < 0:
             self.label = majority(problem.totals, problem.barred)
-        self.n_values = run.table.n_values[columns]
-        self.bounded = run.table.ordered[columns] & bounds
+        self.n_values = run.table.n_values[self.columns]
+        self.bounded = run.table.ordered[self.columns] & bounds
         self.best = ScoredRule(np.empty((0, TAG + 1), np.int64), self.label, -math.inf)
         self._n_evals = self._n_stale = 0
 
     def judge(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """Each box's quality, or -inf if it sets no term. ``terms`` and ``lengths`` get the rules.
 
-        Boxes with fewer columns than the contest are of its first ones.
+        Boxes with fewer columns than the search are of its first ones.
         """
         n, width = starts.shape
         self.terms = np.empty((n, self.problem.max_length, TAG + 1), np.int64)
@@ -108,19 +106,15 @@ class BoxScorer:
     def iterate(self, step: Callable[[], bool | None], max_iter: int, patience: int | None) -> None:
         """Repeat a step until it returns True, or ``patience`` in a row have brought no gain."""
 
-        def advance(bests: np.ndarray) -> tuple[int, int, bool]:
+        def counted() -> tuple[float, int, bool]:
             self._n_evals = 0
-            for i in range(len(bests)):
-                done = bool(step())
-                self._n_stale += 1
-                bests[i] = self.best.quality if len(self.best.terms) else 0.0
-                done |= self._n_stale >= (patience or math.inf)
-                if done or self.run.monitor.halted:
-                    break
-            return i + 1, self._n_evals, done
+            done = bool(step())
+            self._n_stale += 1
+            done |= self._n_stale >= (patience or math.inf)
+            return self.best.quality if len(self.best.terms) else 0.0, self._n_evals, done
 
         self._n_stale = 0
-        self.run.monitor.iterate(advance, max_iter)
+        self.run.monitor.repeat(counted, max_iter)
 
     def winner(self) -> ScoredRule | None:
         return pruned(self.problem, self.best.terms, self.label) if len(self.best.terms) else None

@@ -17,7 +17,7 @@ from skswarm.rules.parts.kernels.scoring import Problem, fill_heuristics
 from skswarm.rules.parts.measures.heuristics import DensityHeuristic
 from skswarm.rules.parts.measures.qualities import SupportedLaplace
 from skswarm.rules.parts.protocol import Finder, RuleSearch, Run, ScoredRule
-from skswarm.rules.parts.searches.particles.boxes import BoxScorer, usable_columns
+from skswarm.rules.parts.searches.particles.boxes import BoxScorer
 
 OFF = -1
 _FIRST_OFF_LEVEL = 0.1
@@ -34,7 +34,7 @@ class _Hybrid(RuleSearch):
         return partial(self._find, run)
 
     def _find(self, run: Run, problem: Problem) -> ScoredRule | None:
-        scorer = BoxScorer(run, problem, usable_columns(run))
+        scorer = BoxScorer(run, problem)
         if not len(scorer.columns) or not problem.totals[scorer.label]:
             return None
         levels, shares = self._search(scorer), np.zeros(len(run.table.bins))

@@ -15,7 +15,7 @@ from skswarm.rules.model.conditions import format_conditions
 from skswarm.rules.parts.kernels.scoring import Problem
 from skswarm.rules.parts.measures.qualities import CorrectedConfidence
 from skswarm.rules.parts.protocol import Finder, RuleSearch, Run, ScoredRule, pruned
-from skswarm.rules.parts.searches.particles.boxes import BoxScorer, usable_columns
+from skswarm.rules.parts.searches.particles.boxes import BoxScorer
 
 _PULL = 2.0
 
@@ -54,7 +54,7 @@ class ParetoSwarm(RuleSearch):
         return partial(self._find, run, set())
 
     def _find(self, run: Run, reported: set[int], problem: Problem) -> ScoredRule | None:
-        scorer = BoxScorer(run, problem, usable_columns(run), bounds=False)
+        scorer = BoxScorer(run, problem, bounds=False)
         width, size, n_columns = len(scorer.columns), self.n_particles, len(run.table.bins)
         if not width:
             return None

@@ -15,7 +15,7 @@ from skswarm.core.parameters import (
 from skswarm.optimize.training import ANY_OPTIMIZER, budget, sized
 from skswarm.rules.parts.kernels.scoring import Problem
 from skswarm.rules.parts.protocol import Finder, Parts, RuleSearch, Run, ScoredRule
-from skswarm.rules.parts.searches.particles.boxes import BoxScorer, usable_columns
+from skswarm.rules.parts.searches.particles.boxes import BoxScorer
 
 _THRESHOLD = Allowed("above 0, and 1 at most", lambda v: SHARE.accepts(v) and v > 0)
 
@@ -63,7 +63,7 @@ class SwarmSearch(RuleSearch):
         return partial(self._find, run)
 
     def _find(self, run: Run, problem: Problem) -> ScoredRule | None:
-        scorer = BoxScorer(run, problem, usable_columns(run))
+        scorer = BoxScorer(run, problem)
         if not len(scorer.columns):
             return None
         method, shape = sized(self.optimizer, self.n_particles), (scorer.n_values, scorer.bounded)

@@ -7,11 +7,8 @@ import numpy as np
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, signed, span
 from skswarm.core.jit.compiling import inner_inline_kernel, kernel
 from skswarm.rules.parts.kernels.coverage import BinIndex
-from skswarm.rules.parts.kernels.splitting import TIE, describe, split, x_log_x_table
+from skswarm.rules.parts.kernels.splitting import TIE, describe, side_minimum, split, x_log_x_table
 from skswarm.rules.parts.searches.term_graph.sparse_cover import Cover
-
-# As in C4.5, an interval needs a tenth of the mean class, but never more than this for that reason.
-_MOST_DEMANDED = 25.0
 
 
 class Cutter(NamedTuple):
@@ -54,7 +51,7 @@ def cut_column(
     total = 0.0
     for k in range(len(counts)):
         total += running[n_places, k]
-    least = max(min_size, min(0.1 * total / len(counts), _MOST_DEMANDED))
+    least = side_minimum(min_size, total, len(counts))
     if n_places < 2 or total < 2 * least:
         return 0, 0
     if label < 0:

@@ -22,21 +22,12 @@ from skswarm.rules.parts.kernels.scoring import (
 )
 from skswarm.rules.parts.protocol import ListGoal
 from skswarm.rules.parts.searches.term_graph.cutting import Cutter
-from skswarm.rules.parts.searches.term_graph.memo import Memo
-from skswarm.rules.parts.searches.term_graph.tours import (
-    BEST,
-    CURRENT,
-    FIRST_TERM,
-    LABEL,
-    LEADER,
-    MEASURE,
-    Tours,
+from skswarm.rules.parts.searches.term_graph.finished_tours import (
     list_components,
-    n_terms,
-    promote,
     set_errors,
     tour_key,
 )
+from skswarm.rules.parts.searches.term_graph.memo import Memo
 from skswarm.rules.parts.searches.term_graph.trails import (
     IN_PYTHON,
     MEASURE_SOURCE,
@@ -46,6 +37,17 @@ from skswarm.rules.parts.searches.term_graph.trails import (
     row_at,
 )
 from skswarm.rules.parts.searches.term_graph.walking import Walker, build_rule
+from skswarm.rules.parts.searches.tours import (
+    BEST,
+    CURRENT,
+    FIRST_TERM,
+    LABEL,
+    LEADER,
+    MEASURE,
+    Tours,
+    n_terms,
+    promote,
+)
 
 # Whether an ant is under way, the class that it is covering, the ants that are home in this
 # iteration, the iterations that count towards convergence, the restarts, and the last leader's key.

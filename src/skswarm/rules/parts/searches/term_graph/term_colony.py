@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -14,17 +13,10 @@ from skswarm.rules.parts.kernels.scoring import Measure, Problem, heuristic_valu
 from skswarm.rules.parts.protocol import ONE_RULE, ListGoal, Run, ScoredRule, SearchResult
 from skswarm.rules.parts.searches.term_graph import iterating
 from skswarm.rules.parts.searches.term_graph.cutting import Cutter
+from skswarm.rules.parts.searches.term_graph.finished_tours import list_components
 from skswarm.rules.parts.searches.term_graph.iterating import Plan, State
 from skswarm.rules.parts.searches.term_graph.memo import Memo, forget
 from skswarm.rules.parts.searches.term_graph.sparse_cover import Cover
-from skswarm.rules.parts.searches.term_graph.tours import (
-    BEST,
-    CURRENT,
-    FIRST_TERM,
-    LEADER,
-    Tours,
-    list_components,
-)
 from skswarm.rules.parts.searches.term_graph.trails import (
     FIRST_VERTEX_SOURCE,
     IN_PYTHON,
@@ -33,6 +25,13 @@ from skswarm.rules.parts.searches.term_graph.trails import (
     Trails,
 )
 from skswarm.rules.parts.searches.term_graph.walking import Walker
+from skswarm.rules.parts.searches.tours import (
+    BEST,
+    CURRENT,
+    FIRST_TERM,
+    LEADER,
+    Tours,
+)
 
 _WORK_PER_CALL = 10**8  # in cells visited: a fraction of a second at worst
 
@@ -156,11 +155,9 @@ class TermColony:
 
     def _rules(self, tour: int) -> list[ScoredRule]:
         tours, columns, found = self.tours, self.walker.vertices[:, COLUMN], []
-        rules = tours.rules[tour, : tours.n_rules[tour] + 1].tolist()
-        for position, ((start, label, _), (stop, _, _)) in enumerate(pairwise(rules)):
+        for position, (terms, label) in enumerate(tours.listed(tour)):
             levels = self.trails.in_use()[self.trails.rows[position, START_SOURCE], : len(columns)]
             shares = np.bincount(columns, levels / (levels.sum() or 1), len(self.run.table.bins))
-            terms = tours.terms[tour, start:stop].copy()
             found.append(ScoredRule(terms, label, float(tours.quality[tour]), shares))
         return found
 

@@ -1,6 +1,4 @@
-"""What an ant brings home: one rule, a list or a set. It grows by a rule at a time."""
-
-from typing import NamedTuple
+"""What the colony reads from a finished tour: its hash, its pheromone and its errors as a set."""
 
 import numpy as np
 
@@ -9,7 +7,6 @@ from skswarm.core.jit.compiling import inner_inline_kernel, kernel
 from skswarm.rules.parts.kernels.coverage import (
     TAG,
     copy_rows,
-    copy_terms,
     count_classes,
     cover_rule,
 )
@@ -22,53 +19,13 @@ from skswarm.rules.parts.searches.term_graph.trails import (
     component,
     source_after,
 )
-
-# The tour that is being built, the iteration's best, and the best so far.
-CURRENT, LEADER, BEST = range(3)
-FIRST_TERM, LABEL, MEASURE = range(3)
-
-
-class Tours(NamedTuple):
-    terms: np.ndarray  # [tour, term, field]
-    rules: np.ndarray  # [tour, rule, field]; the entry after the last rule ends its terms
-    n_rules: np.ndarray  # [tour]
-    quality: np.ndarray  # [tour]; minus infinity for none
-
-    @staticmethod
-    def room_for(max_rules: int, max_length: int) -> "Tours":
-        return Tours(
-            np.empty((3, max_rules * max_length, TAG + 1), np.int64),
-            np.zeros((3, max_rules + 1, MEASURE + 1), np.int64),
-            np.zeros(3, np.int64),
-            np.full(3, -np.inf),
-        )
-
-
-@inner_inline_kernel
-def n_terms(tours: Tours, tour: int) -> int:
-    return tours.rules[tour, tours.n_rules[tour], FIRST_TERM]
-
-
-@inner_inline_kernel
-def terms_of(tours: Tours, tour: int, rule: int) -> slice:
-    return slice(tours.rules[tour, rule, FIRST_TERM], tours.rules[tour, rule + 1, FIRST_TERM])
-
-
-@inner_inline_kernel
-def promote(tours: Tours, tour: int) -> int:
-    """Let a tour replace the next one if it is better: in quality, then with fewer rules, then
-    with fewer terms. Gives 1 if it is, 0 if they tie, and -1 otherwise."""
-    rival = tour + 1
-    mine = tours.quality[tour], -tours.n_rules[tour], -n_terms(tours, tour)
-    theirs = tours.quality[rival], -tours.n_rules[rival], -n_terms(tours, rival)
-    if mine <= theirs:
-        return 0 if mine == theirs else -1
-    copy_terms(tours.terms[tour], n_terms(tours, tour), tours.terms[rival])
-    for rule in range(tours.n_rules[tour] + 1):
-        for field in range(MEASURE + 1):
-            tours.rules[rival, rule, field] = tours.rules[tour, rule, field]
-    tours.n_rules[rival], tours.quality[rival] = tours.n_rules[tour], tours.quality[tour]
-    return 1
+from skswarm.rules.parts.searches.tours import (
+    CURRENT,
+    LABEL,
+    MEASURE,
+    Tours,
+    terms_of,
+)
 
 
 @inner_inline_kernel
