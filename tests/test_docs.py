@@ -117,7 +117,8 @@ def test_docstring_examples(module):
 def test_the_reference_has_every_package():
     listed = set(re.findall(r"^::: (\S+)", "".join(TEXTS.values()), re.M))
     packages = {module_name(path) for path in SOURCE.glob("skswarm/*/__init__.py")}
-    assert listed == packages - {"skswarm.core", "skswarm.cli"} | {"skswarm.rules.parts"}
+    private = {"skswarm.core", "skswarm.evaluation", "skswarm.cli"}
+    assert listed == packages - private | {"skswarm.rules.parts"}
 
 
 def test_the_readme_links_to_every_page_and_to_nothing_that_is_absent():
