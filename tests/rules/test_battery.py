@@ -18,7 +18,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import skswarm
 from skswarm import rules
 from skswarm.rules import parts
-from skswarm.rules.model.contest import ContestedRules
 
 PUBLIC = [getattr(rules, name) for name in rules.__all__]
 BUDGET = {"n_ants": 10, "n_particles": 16, "max_iter": 8}
@@ -135,7 +134,7 @@ class TestTheModel:
         found, expected = model.rules_, model.predict(new).tolist()
         assert len(set(expected)) > 1
 
-        if not isinstance(found, ContestedRules):  # their text is for reading only
+        if isinstance(found, rules.RuleList):  # the others' text is for reading only
             assert type(found).parse(str(found)).predict(new).tolist() == expected
         exec(found.to_python(), scope := {})
         assert list(map(scope["predict"], new.to_dict("records"))) == expected

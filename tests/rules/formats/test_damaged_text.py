@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from skswarm.core import as_table
-from skswarm.rules.formats.parsing import parse_conditions, parse_rules
+from skswarm.rules.model.parsing import parse_conditions, parse_rules
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.model.rule_set import RuleSet
 from skswarm.rules.model.rule_tree import RuleTree

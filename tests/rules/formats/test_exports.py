@@ -18,10 +18,11 @@ from hypothesis import strategies as st
 import skswarm
 from skswarm.core.data.table import Column
 from skswarm.rules import ValueList
-from skswarm.rules.formats.sql import case_expression
+from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.consequents import ClassConsequent, LinearTerm, ValueConsequent
-from skswarm.rules.model.rule_list import Rule, RuleList
+from skswarm.rules.model.rule_list import RuleList
 
 COMPARE = {
     "<": operator.lt,
@@ -341,7 +342,8 @@ def test_sql_on_a_column_of_numbers_and_text(in_duckdb):
 
 def test_sql_takes_a_text_that_a_column_of_codes_lacks(in_duckdb):
     column = Column("x", "nominal", (1.5, 2))
-    sql = case_expression([[Condition(column, "!=", "many")], []], [1, 0])
+    dialect = SqlDialect([column])
+    sql = dialect.first_match([[Condition(column, "!=", "many").render(dialect)], []], ["1", "0"])
     assert in_sqlite(sql, ["x"], [[2], ["many"], [None]]) == [1, 0, 0]
     assert in_duckdb(sql, "(SELECT 2 AS x)") == [1]
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from skswarm.core import Column, as_table
-from skswarm.rules.formats.parsing import parse_conditions, parse_rules
-from skswarm.rules.formats.text import format_conditions, format_value
-from skswarm.rules.model.conditions import Condition
+from skswarm.rules.formats.text import format_value
+from skswarm.rules.model.conditions import Condition, format_conditions
+from skswarm.rules.model.parsing import parse_conditions, parse_rules
 from skswarm.rules.model.rule_list import RuleList
 
 X = pd.DataFrame(

@@ -8,7 +8,7 @@ import pytest
 from skswarm.core.data.frames import as_table
 from skswarm.core.data.validation import target_values
 from skswarm.rules import RuleList, ValueList
-from skswarm.rules.formats.value_parsing import parse_value_rules
+from skswarm.rules.model.parsing import parse_value_rules
 
 X = pd.DataFrame(
     {

@@ -1,16 +1,28 @@
-"""The parts of a report that judge any classifier: its errors, ranking and calibration."""
+"""A report's parts for classes: errors, ranking, calibration, and the rates under each rule."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from skswarm.evaluation.measures import GroupedCounts, Roc
+from skswarm.evaluation.measures import ClassScores, GroupedCounts, Rate, Roc
+from skswarm.evaluation.rule_study import RuleStudy
 from skswarm.report.rules import plots
 
 _LARGEST_MATRIX = 26
 _CLASSES_IN_SHORT_MATRIX = 12
 _LISTED_MISTAKES = 10
+_RATES_PER_RULE = 3
+
+
+class Evidence(NamedTuple):
+    """The rows of one file that a rule decided, and the rates of their leading classes."""
+
+    rows: int
+    weight: float
+    share: float
+    rates: list[tuple[Any, Rate]]
+    n_other_classes: int
 
 
 class Confusion(NamedTuple):
@@ -40,7 +52,47 @@ class Curves(NamedTuple):
     calibration: str
 
 
-def confusion(tally: GroupedCounts, classes: Sequence[Any]) -> Confusion:
+def sections(study: RuleStudy) -> dict[str, Any]:
+    """What ``classes.html`` shows."""
+    tally = study.estimate.tally
+    lines = _class_lines(tally, study.classes)
+    aucs = [line.roc.auc for line in lines if line.roc is not None]
+    return {
+        "confusion": _confusion(tally, study.classes),
+        "class_lines": lines,
+        "mean_auc": np.mean(aucs) if aucs else None,
+        "curves": _curves(tally, study.classes, study.positive),
+    }
+
+
+def size_plot(
+    study: RuleStudy, sizes: Sequence[int], tallies: Sequence[ClassScores], chosen: int
+) -> str:
+    if study.costs:
+        costs = [tally.cost_interval(study.class_costs) for tally in tallies]
+        return plots.cost_size_plot(sizes, costs, chosen)
+    return plots.size_plot(sizes, [tally.accuracy for tally in tallies], chosen)
+
+
+def evidence(study: RuleStudy, scores: ClassScores, number: int) -> Evidence:
+    tally = cast(GroupedCounts, scores.by_rule)
+    counts = tally.counts[number]
+    shown: list[int] = []
+    if tally.rows[number]:
+        present = [k for k in np.argsort(-counts, kind="stable").tolist() if counts[k]]
+        first = [int(tally.predictions[number]), study.positive]
+        rest = [0, 1] if len(counts) == 2 else present
+        shown = [k for k in dict.fromkeys([*first, *rest]) if k is not None][:_RATES_PER_RULE]
+    return Evidence(
+        int(tally.rows[number]),
+        counts.sum(),
+        counts.sum() / tally.counts.sum(),
+        [(study.classes[label], tally.class_rate(label, number)) for label in shown],
+        int(np.count_nonzero(counts) - np.count_nonzero(counts[shown])),
+    )
+
+
+def _confusion(tally: ClassScores, classes: Sequence[Any]) -> Confusion:
     matrix = tally.confusion
     if len(classes) <= _LARGEST_MATRIX:
         return Confusion(list(classes), matrix.tolist(), 0, [])
@@ -57,7 +109,7 @@ def confusion(tally: GroupedCounts, classes: Sequence[Any]) -> Confusion:
     )
 
 
-def class_lines(tally: GroupedCounts, classes: Sequence[Any]) -> list[ClassLine]:
+def _class_lines(tally: ClassScores, classes: Sequence[Any]) -> list[ClassLine]:
     """Each class that has rows, the commonest first."""
     matrix = tally.confusion
     right, true, said = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
@@ -74,7 +126,7 @@ def class_lines(tally: GroupedCounts, classes: Sequence[Any]) -> list[ClassLine]
     ]
 
 
-def curves(tally: GroupedCounts, classes: Sequence[Any], positive: int | None) -> Curves | None:
+def _curves(tally: ClassScores, classes: Sequence[Any], positive: int | None) -> Curves | None:
     """The plots of the positive class, or else of the commonest."""
     wanted = _commonest_first(tally)[: len(plots.COLOURS)] if positive is None else [positive]
     rocs = {label: roc for label in wanted if (roc := tally.roc(label)) is not None}
@@ -90,5 +142,5 @@ def curves(tally: GroupedCounts, classes: Sequence[Any], positive: int | None) -
     )
 
 
-def _commonest_first(tally: GroupedCounts) -> list[int]:
+def _commonest_first(tally: ClassScores) -> list[int]:
     return np.argsort(-tally.class_shares, kind="stable").tolist()

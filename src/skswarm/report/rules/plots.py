@@ -4,49 +4,21 @@ No plot holds a user's text. Names go in the page's own legends, where they wrap
 glyph and are never read as mathtext.
 """
 
-import base64
-import io
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from skswarm.evaluation.measures import Rate, Roc
-from skswarm.report.style import FAINT_INK, GUIDE, INK
+from skswarm.report.style import GUIDE, INK, data_url, page_style
 
 # Okabe and Ito's colours, which colour-blind readers tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _MARKERS = "os^Dv"
-_STYLE = {
-    "axes.edgecolor": GUIDE,
-    "axes.grid": True,
-    "axes.labelcolor": INK,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
-    "font.size": 11,
-    "grid.color": "#e9edf1",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "skswarm",  # The same run gives the same page.
-    "xtick.color": FAINT_INK,
-    "ytick.color": FAINT_INK,
-}
-
-
-def page_style() -> AbstractContextManager[None]:
-    return matplotlib.style.context(_STYLE, after_reset=True)
-
-
-def data_url(figure: Figure) -> str:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
 def _plot(

@@ -2,7 +2,7 @@
 
 from skswarm.evaluation.rule_study import RuleStudy, Study, ValueStudy
 from skswarm.report.wording import count, percent
-from skswarm.rules.formats.value_text import format_measure as measure
+from skswarm.rules.formats.text import format_measure as measure
 
 
 def rule_text(study: RuleStudy | ValueStudy) -> str:

@@ -1,1 +1,1 @@
-"""Rules as text, in and out, and as SQL and Python."""
+"""The languages that rules are written in. They know columns and literals, but no model."""

@@ -1,17 +1,16 @@
-"""Rules as the source of a Python function that needs only the standard library."""
+"""Python source that needs only the standard library."""
 
 import math
 import pprint
 import textwrap
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from skswarm.core.data.missing_codes import code_cells, code_moments
 from skswarm.core.data.parse_numbers import MISSING
-from skswarm.core.data.table import Column, format_date, plain_number
-from skswarm.rules.model.conditions import Condition
-from skswarm.rules.model.consequents import ValueConsequent
-from skswarm.rules.model.matching import matching_values
+from skswarm.core.data.table import Category, Column, format_date, plain_number
+from skswarm.rules.formats.dialect import Term
 
 _MISSING = '''\
 def _missing(value):
@@ -21,8 +20,8 @@ def _missing(value):
     except TypeError:  # pandas' NA refuses to be true or false
         return True
 '''
-_WORDS = pprint.pformat(sorted(MISSING), width=92, compact=True)[1:-1].replace("\n ", "\n")
-_WORDS = _WORDS.encode("ascii", "backslashreplace").decode()  # safe to save in any encoding
+_LINES = pprint.pformat(sorted(MISSING), width=92, compact=True)[1:-1].replace("\n ", "\n")
+_WORDS = _LINES.encode("ascii", "backslashreplace").decode()  # safe to save in any encoding
 _NO_QUANTITY = f'''\
 def _no_quantity(value):
     """Whether a cell among numbers or dates is missing, or is a word that says so."""
@@ -73,92 +72,110 @@ def _blanked(value, read, codes):
     """A cell, or None if it is one of the codes that mean missing."""
     return None if str(value) in codes or read(value) in codes else value
 '''
-# All that a test may call.
-CELL_READERS = _MISSING, _NO_QUANTITY, _NUMBER, _CATEGORY, _PLAIN, _TIME, _BLANKED
+_CELL_READERS = _MISSING, _NO_QUANTITY, _NUMBER, _CATEGORY, _PLAIN, _TIME, _BLANKED
+_IMPORTS = "from datetime import datetime, timedelta, timezone\nfrom decimal import Decimal\n"
 
 
-def python_source(antecedents: Sequence[Sequence[Condition]], results: Sequence[Any]) -> str:
-    """A module whose ``predict(row)`` gives the result of the first rule whose conditions hold."""
-    formulas = [result for result in results if isinstance(result, ValueConsequent)]
-    what = "prediction for" if formulas else "class of"
-    lines = ["def predict(row):", f'    """The {what} a row: a mapping from column to value."""']
-    for number, (conditions, result) in enumerate(zip(antecedents, results, strict=True)):
-        tests = [condition_test(condition) for condition in conditions]
-        if len(test := " and ".join(tests)) > 90:
-            test = "(\n        " + "\n        and ".join(tests) + "\n    )"
-        lines += [f"    if {test}:"] if tests else []
-        indent = " " * (8 if tests else 4)
-        lines += [indent + statement for statement in _statements(result)]
-        lines[-1] += f"  # rule {number}"
+class PythonDialect:
+    """Writes a module whose ``predict(row)`` reads these columns from a mapping.
 
-    has_terms = any(formula.terms for formula in formulas)
-    columns = [c.column for conditions in antecedents for c in conditions]
-    columns += [term.column for formula in formulas for term in formula.terms]
-    kinds = {column.kind for column in columns}
-    has_categories = bool(kinds & {"nominal", "ordinal"})
-    imports = [
-        "from datetime import datetime, timezone\n" if "date" in kinds else "",
-        "from datetime import timedelta\n" if kinds - {"date"} else "",
-        "from decimal import Decimal\n" if has_categories else "",
-    ]
-    parts = [
-        "".join(imports),
-        "\n".join(lines) + "\n",
-        _MISSING if kinds else "",
-        _NO_QUANTITY if kinds & {"numeric", "date"} else "",
-        _NUMBER if "numeric" in kinds else "",
-        _FILLED if has_terms else "",
-        _CATEGORY if has_categories else "",
-        _PLAIN if kinds - {"date"} else "",
-        _TIME if "date" in kinds else "",
-        _BLANKED if any(column.missing_codes for column in columns) else "",
-    ]
-    return "\n\n".join(filter(None, parts))
+    A result is an expression, on the last line, after any statements that it needs.
+    """
 
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns, self._has_terms = columns, False
+        self._definitions: dict[str, None] = {}
 
-def _statements(result: Any) -> list[str]:
-    if not isinstance(result, ValueConsequent):
-        return [f"return {literal(result)}"]
-    if not result.terms and result.bounds is None:
-        return [f"return {result.intercept}"]
-    sums = []
-    for term in result.terms:
-        cell = f"_filled({cell_of(term.column)}, {term.if_missing})"
-        sums.append(f"value += {term.coefficient} * {cell}")
-    held = "value" if result.bounds is None else "min(max(value, {}), {})".format(*result.bounds)
-    return [f"value = {result.intercept}", *sums, f"return {held}"]
+    def literal(self, value: Any) -> str:
+        return str(value) if isinstance(value, int | float) else repr(str(value))
 
+    def cell(self, column: Column) -> str:
+        """A row's cell, with None in place of a missing code."""
+        cell, codes = f"row[{self.literal(column.name)}]", column.missing_codes
+        if not codes:
+            return cell
+        values: set[Any]
+        if column.kind == "date":
+            read, values = "_time", {*map(str, codes), *code_moments(codes)}
+        else:
+            read, values = "_category" if column.is_categorical else "_number", code_cells(codes)
+        listed = (
+            f"float('{v}')" if v in (math.inf, -math.inf) else self.literal(v) for v in values
+        )
+        return f"_blanked({cell}, {read}, {{{', '.join(sorted(listed))}}})"
 
-def cell_of(column: Column) -> str:
-    """A row's cell, with None in place of a missing code."""
-    cell, codes = f"row[{literal(column.name)}]", column.missing_codes
-    if not codes:
-        return cell
-    values: set[Any]
-    if column.kind == "date":
-        read, values = "_time", {*map(str, codes), *code_moments(codes)}
-    else:
-        read, values = "_category" if column.is_categorical else "_number", code_cells(codes)
-    listed = (f"float('{v}')" if v in (math.inf, -math.inf) else literal(v) for v in values)
-    return f"_blanked({cell}, {read}, {{{', '.join(sorted(listed))}}})"
+    def is_missing(self, column: Column, negated: bool) -> str:
+        function = "_missing" if column.is_categorical else "_no_quantity"
+        return f"{'not ' * negated}{function}({self.cell(column)})"
 
+    def is_among(self, column: Column, members: Sequence[Category], negated: bool) -> str:
+        listed = f"{{{', '.join(map(self.literal, members))}}}" if members else "()"
+        test = f"_category({self.cell(column)}) {'not ' * negated}in {listed}"
+        return f"{self.is_missing(column, negated=True)} and {test}" if negated else test
 
-def condition_test(condition: Condition) -> str:
-    cell, operator = cell_of(condition.column), condition.operator
-    missing = f"{'_missing' if condition.column.is_categorical else '_no_quantity'}({cell})"
-    present = f"not {missing}"
-    if condition.tests_missing:
-        return missing if operator == "is missing" else present
-    if condition.column.kind == "date":
-        return f"_time({cell}) {operator} _time({format_date(condition.value)!r})"
-    if condition.column.kind == "numeric":
-        test = f"_number({cell}) {operator} {plain_number(float(condition.value))}"
-        return f"{present} and {test}" if operator == "!=" else test
-    members, outside = matching_values(condition)
-    listed = f"{{{', '.join(map(literal, members))}}}" if members else "()"
-    value = f"_category({cell})"
-    return f"{present} and {value} not in {listed}" if outside else f"{value} in {listed}"
+    def compare_number(self, column: Column, operator: str, value: float) -> str:
+        test = f"_number({self.cell(column)}) {operator} {plain_number(value)}"
+        return f"{self.is_missing(column, negated=True)} and {test}" if operator == "!=" else test
 
+    def compare_date(self, column: Column, operator: str, value: datetime) -> str:
+        return f"_time({self.cell(column)}) {operator} _time({format_date(value)!r})"
 
-def literal(value: Any) -> str:
-    return str(value) if isinstance(value, int | float) else repr(str(value))
+    def formula(
+        self, intercept: float, terms: Sequence[Term], bounds: tuple[float, float] | None
+    ) -> str:
+        if not terms and bounds is None:
+            return str(intercept)
+        self._has_terms |= bool(terms)
+        # A statement for each term: Python cannot compile one very long sum.
+        sums = [f"value += {by} * _filled({self.cell(of)}, {fill})" for by, of, fill in terms]
+        held = "value" if bounds is None else "min(max(value, {}), {})".format(*bounds)
+        return "\n".join([f"value = {intercept}", *sums, held])
+
+    def first_match(
+        self, antecedents: Sequence[Sequence[str]], results: Sequence[str], nested: bool
+    ) -> list[str]:
+        """Statements that return the result after the first tests that all hold.
+
+        Unless the rules are ``nested`` in another model, they are laid out and numbered.
+        """
+        lines = []
+        for number, (tests, result) in enumerate(zip(antecedents, results, strict=True)):
+            if len(test := " and ".join(tests)) > 90 and not nested:
+                test = "(\n        " + "\n        and ".join(tests) + "\n    )"
+            lines += [f"    if {test}:"] if tests else []
+            *statements, value = result.split("\n")
+            indent = " " * (8 if tests else 4)
+            lines += [indent + line for line in (*statements, f"return {value}")]
+            lines[-1] += "" if nested else f"  # rule {number}"
+        return lines
+
+    def define(self, *lines: str) -> None:
+        """Add a function or a table to the module, once."""
+        self._definitions.setdefault("\n".join([*lines, ""]))
+
+    def module(self, summary: str, body: Sequence[str]) -> str:
+        """``predict`` with this body, what was defined, and the functions that read its cells."""
+        docstring = f'    """{summary}: a mapping from column to value."""'
+        predict = "\n".join(["def predict(row):", docstring, *body, ""])
+        if self._definitions:  # they may call any of the readers
+            return "\n\n".join([_IMPORTS, predict, *self._definitions, *_CELL_READERS])
+        kinds = {column.kind for column in self._columns}
+        has_categories = bool(kinds & {"nominal", "ordinal"})
+        imports = [
+            "from datetime import datetime, timezone\n" if "date" in kinds else "",
+            "from datetime import timedelta\n" if kinds - {"date"} else "",
+            "from decimal import Decimal\n" if has_categories else "",
+        ]
+        parts = [
+            "".join(imports),
+            predict,
+            _MISSING if kinds else "",
+            _NO_QUANTITY if kinds & {"numeric", "date"} else "",
+            _NUMBER if "numeric" in kinds else "",
+            _FILLED if self._has_terms else "",
+            _CATEGORY if has_categories else "",
+            _PLAIN if kinds - {"date"} else "",
+            _TIME if "date" in kinds else "",
+            _BLANKED if any(column.missing_codes for column in self._columns) else "",
+        ]
+        return "\n\n".join(filter(None, parts))

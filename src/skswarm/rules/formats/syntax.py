@@ -1,5 +1,6 @@
-"""The grammar of rule text. It knows no table: ``parsing`` gives the words their meaning."""
+"""The grammar of rule text. It knows no table: ``binding`` gives the words their meaning."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +10,9 @@ MAX_CHARACTERS = 1_000_000
 MAX_RULES = 10_000
 MAX_CONDITIONS = 20_000
 MAX_LEVELS = 10_000
+MAX_TERMS = 20_000
 
+ORDERINGS = ("<", "<=", ">", ">=")
 _ELSE_IF = ("elif", "elsif", "elseif")
 _STRUCTURE = ("if", "then", "else", "and", *_ELSE_IF)
 MISSING_WORDS = ("missing", "null", "nan")
@@ -41,6 +44,11 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinity)", re.I | re.A)
+
+_SIGNS = {"+": 1.0, "-": -1.0, "−": -1.0}
+_TIMES = ("*", "×", "·")
+_PIECE = re.compile(r"[-+−*×·]|(?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![^-+−*×·])|[^-+−*×·]+")
+_FORMULA = re.compile(r"\d\s*[*×·]|\bwithin\s*\[", re.IGNORECASE)
 
 
 def quote(text: str) -> str:
@@ -102,6 +110,22 @@ class Clause:
     brackets: str = ""
 
 
+@dataclass(frozen=True)
+class Product:
+    name: Token
+    coefficient: float
+    if_missing: float | None
+
+
+@dataclass
+class Formula:
+    """A consequent as it was typed."""
+
+    intercept: float = 0.0
+    products: list[Product] = field(default_factory=list)
+    bounds: tuple[float, float] | None = None
+
+
 @dataclass
 class Outline:
     """Each rule's clauses and consequent, what is declared, and any target that is named."""
@@ -110,11 +134,41 @@ class Outline:
     rules: list[tuple[list[Clause], Any]] = field(default_factory=list)
     orders: list[Clause] = field(default_factory=list)
     missing_codes: list[Clause] = field(default_factory=list)
+    fill_values: dict[str, tuple[Token, float]] = field(default_factory=dict)
     target: str | None = None
+
+    @property
+    def products(self) -> list[Product]:
+        formulas = [then for _, then in self.rules if isinstance(then, Formula)]
+        return [product for formula in formulas for product in formula.products]
+
+    @property
+    def clauses(self) -> list[Clause]:
+        """The orders, and then every rule's tests."""
+        return [*self.orders, *(clause for clauses, _ in self.rules for clause in clauses)]
+
+    def column_names(self) -> list[Token]:
+        """Every place where the text names a column."""
+        named: list[Clause | Product] = [*self.clauses, *self.missing_codes, *self.products]
+        return [each.name for each in named] + [name for name, _ in self.fill_values.values()]
 
 
 def read_rules(text: str) -> Outline:
     return Reader(text).rules()
+
+
+def read_value_rules(text: str) -> Outline:
+    """Rules that each end in a ``Formula``."""
+    return _FormulaReader(text).rules()
+
+
+def holds_formulas(text: str) -> bool:
+    """Whether a text has the marks of a formula, and is no list of classes."""
+    try:
+        read_rules(text)
+    except ValueError:
+        return bool(_FORMULA.search(text))
+    return False
 
 
 def read_clauses(text: str) -> list[Clause]:
@@ -294,3 +348,107 @@ class Reader:
         if first.is_quantity and not second.is_quantity:  # 30 < age
             return [Clause(second, _MIRRORED[operator], (first,))]
         return [Clause(first, operator, (second,))]
+
+
+class _FormulaReader(Reader):
+    """Reads rules that predict numbers: ``THEN 2 + 0.5 * age WITHIN [0, 40]``."""
+
+    _PREDICTED = "a number or a formula"
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._ahead: list[Token] = []  # the tokens after the next, last first
+        self._n_terms = 0
+
+    def take(self) -> Token:
+        if not self._ahead:
+            return super().take()
+        token, self.next = self.next, self._ahead.pop()
+        return token
+
+    def declaration(self, outline: Outline) -> bool:
+        if not self.accept("missing"):
+            return super().declaration(outline)
+        while True:
+            name = self.operand("a column")
+            if self.next.key == "in":
+                outline.missing_codes.append(self.missing_codes(name))
+                return True
+            if name.text in outline.fill_values:
+                name.fail(f"The stand-in for {name.text!r} is declared twice.")
+            self.expect("= and a number", "==", ":")
+            outline.fill_values[name.text] = name, self._number()
+            if not self.accept(","):
+                return True
+
+    def consequent(self, first: Token) -> Formula:
+        self._ahead.append(self.next)
+        self.next, formula = first, Formula()
+        self._term(formula)
+        while self._piece().key in _SIGNS:
+            self._term(formula)
+        if self.next.key in _TIMES:
+            self.next.fail("A formula is linear: each term is a number times one column.")
+        if self.next.key == ",":
+            self.next.fail("Write a number with a decimal point, and no comma.")
+        if not math.isfinite(formula.intercept):
+            first.fail("The constants of this formula have no finite sum.")
+        if within := self.accept("within"):
+            self.expect("bounds such as [0, 100]", "[")
+            low, _, high = self._number(), self.expect("a comma", ","), self._number()
+            self.expect("a closing square bracket", "]")
+            if low > high:
+                within.fail("The lower bound comes first.")
+            formula.bounds = low, high
+        return formula
+
+    def _piece(self) -> Token:
+        """The next token, once a word such as ``-2*age`` is cut into its parts."""
+        word = self.next
+        if word.kind == "word" and len(pieces := list(_PIECE.finditer(word.text))) > 1:
+            self.next, *rest = (
+                Token("word", m[0], word.start + m.start(), word.source) for m in pieces
+            )
+            self._ahead += reversed(rest)
+        return self.next
+
+    def _term(self, formula: Formula) -> None:
+        factor = 1.0
+        while self._piece().key in _SIGNS:
+            factor *= _SIGNS[self.take().key]
+        has_coefficient = self.next.is_quantity
+        if has_coefficient:
+            factor *= self._number()
+            if self._piece().key not in _TIMES:
+                formula.intercept += factor
+                return
+            self.take()
+        name, if_missing = self._column()
+        if not has_coefficient and self._piece().key in _TIMES:
+            self.take()
+            factor *= self._number()
+        self._n_terms += 1
+        if self._n_terms > MAX_TERMS:
+            name.fail(f"There are more than {MAX_TERMS:,} terms in formulas, the limit.")
+        formula.products.append(Product(name, factor, if_missing))
+
+    def _column(self) -> tuple[Token, float | None]:
+        """A name, or ``(name or 12)`` with a stand-in of its own."""
+        bracketed = self.accept("(")
+        if self._piece().is_quantity or self.next.key in (*_SIGNS, *_TIMES, *RESERVED_WORDS):
+            self.expected("a column")
+        name = self.operand("a column")
+        if not bracketed:
+            return name, None
+        self.expect("'or' and the number to take if it is missing", "or")
+        if_missing = self._number()
+        self.expect("a closing parenthesis", ")")
+        return name, if_missing
+
+    def _number(self) -> float:
+        sign = _SIGNS[self.take().key] if self._piece().key in _SIGNS else 1.0
+        number = self._piece().number if self.next.kind == "word" else None
+        if number is None or math.isinf(number):
+            self.next.fail(f"Expected a finite number, but found {self.next.text[:40]!r}.")
+        self.take()
+        return sign * number

@@ -1,1 +1,1 @@
-"""A rule model: conditions, consequents and a policy."""
+"""Rule models: rules, and a policy that turns those that hold for a row into an output."""

@@ -1,13 +1,20 @@
 """Crisp conditions: one test of one column."""
 
 import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from skswarm.core.data.table import Category, Column, Table, to_seconds
+from skswarm.core.data.missing_codes import code_cells
+from skswarm.core.data.table import Category, Column, Table, float32_twins, plain_number, to_seconds
+from skswarm.core.data.validation import refuse_above
+from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.syntax import ORDERINGS
+from skswarm.rules.formats.text import format_set, format_value
 
 Operator = Literal["<", "<=", ">", ">=", "==", "!=", "in", "not in", "is missing", "is not missing"]
 
@@ -19,7 +26,8 @@ COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
-ORDERINGS = ("<", "<=", ">", ">=")
+# Comparisons with ordered categories are short to write and long to run.
+MAX_SPANNED_LEVELS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,3 +90,48 @@ class Condition:
         threshold = to_seconds(self.value) if isinstance(self.value, datetime) else self.value
         passed = COMPARISONS[self.operator](cells, threshold)
         return passed & ~np.isnan(cells) if self.operator == "!=" else passed
+
+    def render(self, dialect: Dialect) -> str:
+        """The same test in another language."""
+        column = self.column
+        if self.tests_missing:
+            return dialect.is_missing(column, self.operator == "is not missing")
+        if column.kind == "numeric":
+            return dialect.compare_number(column, self.operator, float(self.value))
+        if column.kind == "date":
+            return dialect.compare_date(column, self.operator, self.value)
+        # As ``matched_table`` reads cells: a missing code is no member, and a float32 twin is one.
+        members, outside = self.listed()
+        codes = code_cells(column.missing_codes)
+        listed = dict.fromkeys(member for member in members if member not in codes)
+        twins = [twin for twin, category in _twins(column).items() if category in listed]
+        return dialect.is_among(column, [*listed, *twins], outside)
+
+    def __str__(self) -> str:
+        name, operator, value = format_value(self.column.name), self.operator, self.value
+        if self.tests_missing:
+            return f"{name} {operator}"
+        if operator in ("in", "not in"):
+            return f"{name} {operator} {format_set(value)}"
+        if self.column.kind == "numeric":
+            value = plain_number(float(value))
+        return f"{name} {'=' if operator == '==' else operator} {format_value(value)}"
+
+
+@lru_cache(maxsize=64)  # an export asks once for each condition
+def _twins(column: Column) -> dict[Category, Category]:
+    return float32_twins(column.categories)
+
+
+def format_conditions(conditions: Iterable[Condition]) -> str:
+    return " AND ".join(map(str, conditions))
+
+
+def spanned_levels(conditions: Iterable[Condition]) -> int:
+    """Prediction, SQL and Python each turn ``size >= small`` into the set of its levels."""
+    return sum(len(test.column.categories) for test in conditions if test.uses_order)
+
+
+def check_spanned(n_levels: int) -> None:
+    what = "ordered levels or more, counting a column's once for each comparison with it"
+    refuse_above(n_levels, MAX_SPANNED_LEVELS, what, "Use numbers for so fine an order.")

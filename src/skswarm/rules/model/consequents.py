@@ -1,12 +1,16 @@
 """Consequents: what a rule says about the rows that it decides."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from skswarm.core.data.table import Column, Table
+from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.syntax import quote
+from skswarm.rules.formats.text import format_measure, format_number, format_rows, format_value
 
 _LEAD = 1e-6
 
@@ -22,6 +26,8 @@ class ClassConsequent:
     probabilities: tuple[float, ...]
     counts: tuple[float, ...]
     prediction: int
+
+    terms: ClassVar[tuple[()]] = ()  # it reads no column
 
     def __init__(
         self,
@@ -42,25 +48,22 @@ class ClassConsequent:
 
     def weighted_confidence(self, costs: Sequence[float] | None) -> float:
         """The predicted class's share of the cost that is at stake in a row."""
-        return float(self._stakes(costs)[self.prediction])
+        return float(self._cost_shares(costs)[self.prediction])
 
     def standing(self, costs: Sequence[float] | None) -> float:
         """What the rule counts for against others: its weighted confidence, or if other classes
         lead its own, a little over the mean of them all. The search for a set ranks rules so."""
-        weighted_counts, pool = self._stakes(costs), [self.prediction]
-        if weighted_counts.argmax() != self.prediction:
-            for rival in np.argsort(-weighted_counts, kind="stable").tolist():
-                if (
-                    rival != self.prediction
-                    and weighted_counts[rival] >= weighted_counts[pool].mean()
-                ):
+        shares, pool = self._cost_shares(costs), [self.prediction]
+        if shares.argmax() != self.prediction:
+            for rival in np.argsort(-shares, kind="stable").tolist():
+                if rival != self.prediction and shares[rival] >= shares[pool].mean():
                     pool.append(rival)
-            weighted_counts[pool] = weighted_counts[pool].mean()
-            weighted_counts[self.prediction] += _LEAD
-            weighted_counts /= weighted_counts.sum()
-        return float(weighted_counts[self.prediction])
+            shares[pool] = shares[pool].mean()
+            shares[self.prediction] += _LEAD
+            shares /= shares.sum()
+        return float(shares[self.prediction])
 
-    def _stakes(self, costs: Sequence[float] | None) -> np.ndarray:
+    def _cost_shares(self, costs: Sequence[float] | None) -> np.ndarray:
         shares = np.array(self.probabilities, float)
         return shares if costs is None else shares * costs / (shares @ np.array(costs))
 
@@ -73,12 +76,18 @@ class ClassConsequent:
         """The share of the decided rows that are of the predicted class; NaN without rows."""
         return self.counts[self.prediction] / self.coverage if self.coverage else float("nan")
 
+    def statistics(self, total: float | None = None) -> str:
+        """The rule's rows, as a share of any ``total`` too, and how well it does on them."""
+        if not self.coverage:
+            return "0 rows"
+        return f"{format_rows(self.coverage, total)}, {self.precision:.1%} correct"
+
 
 @dataclass(frozen=True)
 class LinearTerm:
     """A coefficient times a numeric column, where ``if_missing`` stands in for an empty cell.
 
-    A stand-in that all of a list's terms on a column share is printed once, below the rules.
+    A fill value that all of a list's terms on a column share is printed once, below the rules.
     """
 
     column: Column
@@ -93,6 +102,14 @@ class LinearTerm:
         vars(self).update(
             coefficient=_finite(self.coefficient), if_missing=_finite(self.if_missing)
         )
+
+    def text(self, with_fill_value: bool) -> str:
+        name = self.column.name
+        name = quote(name) if "-" in name else format_value(name)  # bare, it would be a minus
+        if with_fill_value:
+            name = f"({name} or {format_number(self.if_missing)})"
+        sign = "-" if self.coefficient < 0 else "+"
+        return f"{sign} {format_number(abs(self.coefficient))} * {name}"
 
 
 @dataclass(frozen=True)
@@ -127,6 +144,23 @@ class ValueConsequent:
             cells = cells if rows is None else cells[rows]
             values += term.coefficient * np.where(np.isnan(cells), term.if_missing, cells)
         return values if self.bounds is None else values.clip(*self.bounds)
+
+    def render(self, dialect: Dialect) -> str:
+        terms = [(term.coefficient, term.column, term.if_missing) for term in self.terms]
+        return dialect.formula(self.intercept, terms, self.bounds)
+
+    def text_parts(self, declared: Collection[str] = ()) -> list[str]:
+        """The intercept, terms and bounds. A term shows its fill value unless ``declared``."""
+        parts = [format_number(self.intercept)]
+        parts += [term.text(term.column.name not in declared) for term in self.terms]
+        if self.bounds is not None:
+            parts.append(f"WITHIN [{', '.join(map(format_number, self.bounds))}]")
+        return parts
+
+    def statistics(self, total: float | None = None) -> str:
+        if not self.coverage:
+            return "0 rows"
+        return f"{format_rows(self.coverage, total)}, RMSE {format_measure(self.error)}"
 
 
 def _finite(number: float) -> float:

@@ -3,25 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from skswarm.core.data.frame_text import first_word
 from skswarm.core.data.frames import Source
-from skswarm.core.data.missing_codes import code_cells
-from skswarm.core.data.series import Cells
 from skswarm.core.data.table import (
-    Category,
     Column,
     Table,
+    TypedCells,
     blank_cells,
     float32_twins,
     to_seconds,
 )
 from skswarm.core.messages import suggestion
-from skswarm.rules.model.conditions import Condition
 
 
 def matched_table(X: Any, columns: Sequence[Column]) -> Table:
@@ -36,22 +32,7 @@ def matched_table(X: Any, columns: Sequence[Column]) -> Table:
     return Table.of([_as_learned(column, table) for column in columns], len(table))
 
 
-def matching_values(condition: Condition) -> tuple[tuple[Category, ...], bool]:
-    """As ``Condition.listed``, with the other spellings that ``matched_table`` accepts, and
-    without any missing code."""
-    members, outside = condition.listed()
-    codes = code_cells(condition.column.missing_codes)
-    members = tuple(member for member in members if member not in codes)
-    twins, listed = _twins(condition.column), set(members)
-    return (*members, *(twin for twin, code in twins.items() if code in listed)), outside
-
-
-@lru_cache(maxsize=64)  # an export asks once for each condition
-def _twins(column: Column) -> dict[Category, Category]:
-    return float32_twins(column.categories)
-
-
-def _as_learned(learned: Column, table: Table) -> Cells:
+def _as_learned(learned: Column, table: Table) -> TypedCells:
     found, cells = table.column(learned.name)
     if table.missing(learned.name).all():
         return learned, blank_cells(learned, len(table))

@@ -6,8 +6,51 @@ from typing import Any, Self
 import numpy as np
 
 from skswarm.core.data.table import Table
-from skswarm.rules.formats.text import format_rule_set
-from skswarm.rules.model.rule_list import Rule, RuleList
+from skswarm.rules.model.policies import Answers, FirstMatch, Rule, check_default
+from skswarm.rules.model.rule_list import RuleList
+
+
+class MostConfident(FirstMatch):
+    """The first match, once the rules are sorted by confidence."""
+
+    name = "An unordered set"
+    reading = (
+        "A row may meet several rules, and the most confident of them decides it, with any costs "
+        "weighed in. They are shown from the most to the least confident, and the last takes the "
+        "rows that meet no other."
+    )
+    joint = "IF"
+
+    def __init__(self, rules: Sequence[Rule], costs: tuple[float, ...] | None) -> None:
+        check_default(rules)
+        *others, default = rules
+        others.sort(key=lambda rule: -rule.consequent.standing(costs))
+        super().__init__([*others, default])
+        self._costs = costs
+
+    def class_counts(
+        self, table: Table, labels: np.ndarray, weights: np.ndarray, n_classes: int
+    ) -> np.ndarray:
+        unmatched, counts = np.ones(len(table), bool), []
+        for rule in self.rules:
+            matched = rule.holds(table) if rule.conditions else unmatched
+            counts.append(np.bincount(labels[matched], weights[matched], n_classes))
+            unmatched &= ~matched
+        return np.array(counts, np.float64)
+
+    def lines(self, answers: Answers) -> list[str]:
+        heading = "# Unordered rules: of those that match a row, the most confident decides."
+        return [heading, *super().lines(answers)]
+
+    def comments(self) -> list[str]:
+        if not any(rule.consequent.coverage for rule in self.rules):
+            return [""] * len(self.rules)
+        *others, default = (rule.consequent for rule in self.rules)
+        name = "confidence" if self._costs is None else "cost-weighted confidence"
+        return [
+            *(f"{name} {t.weighted_confidence(self._costs):.3f}; {t.statistics()}" for t in others),
+            default.statistics(),
+        ]
 
 
 class RuleSet(RuleList):
@@ -39,35 +82,18 @@ class RuleSet(RuleList):
         target: str | None = None,
         costs: Sequence[float] | np.ndarray | None = None,
     ) -> None:
-        super().__init__(rules, classes, target)
         if costs is not None and (len(costs) != len(classes) or not min(costs) > 0):
             raise ValueError("Every class needs a cost above zero.")
         vars(self)["costs"] = None if costs is None else tuple(map(float, costs))
-        *others, default = self.rules
-        others.sort(key=lambda rule: -rule.consequent.standing(self.costs))
-        super().__init__([*others, default], classes, target)
+        super().__init__(rules, classes, target)
+
+    def _policy(self, rules: Sequence[Rule]) -> MostConfident:
+        return MostConfident(rules, self.costs)
 
     def _with(self, rules: Sequence[Rule], classes: np.ndarray) -> Self:
         known = dict(zip(self.classes.tolist(), self.costs or (), strict=False))
         costs = [known.get(label, 1.0) for label in classes.tolist()] if known else None
         return type(self)(rules, classes, self.target, costs)
 
-    def _counts(
-        self, table: Table, actual: np.ndarray, weights: np.ndarray, n_classes: int
-    ) -> np.ndarray:
-        unmatched, counts = np.ones(len(table), bool), []
-        for rule in self.rules[:-1]:
-            matched = np.logical_and.reduce([test.holds(table) for test in rule.conditions])
-            unmatched &= ~matched
-            counts.append(np.bincount(actual[matched], weights[matched], n_classes))
-        counts.append(np.bincount(actual[unmatched], weights[unmatched], n_classes))
-        return np.array(counts, np.float64)
-
-    def __str__(self) -> str:
-        return format_rule_set(self, self.costs)
-
-    def _value(self) -> tuple[Any, ...]:
-        return *super()._value(), self.costs
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.rules, self.classes, self.target, self.costs)
+    def _arguments(self) -> tuple[Any, ...]:
+        return *super()._arguments(), self.costs

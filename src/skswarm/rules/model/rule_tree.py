@@ -9,16 +9,10 @@ import numpy as np
 from skswarm.core.data.table import Table
 from skswarm.core.data.validation import refuse_above
 from skswarm.rules.formats.syntax import MAX_CHARACTERS
-from skswarm.rules.formats.text import (
-    COMMENT_COLUMN,
-    format_condition,
-    format_missing_codes,
-    format_rule_list,
-    format_statistics,
-    format_value,
-)
+from skswarm.rules.formats.text import commented
 from skswarm.rules.model.conditions import Condition
-from skswarm.rules.model.rule_list import Rule, RuleList
+from skswarm.rules.model.policies import Answers, FirstMatch, Rule
+from skswarm.rules.model.rule_list import RuleList
 
 MAX_DEPTH = 1_000
 _INDENT = "|   "
@@ -31,6 +25,70 @@ class _Branch(NamedTuple):
     condition: Condition | None  # None for the branch that takes the remaining rows
     rules: range
     shared: int  # how many leading conditions its rules have in common
+
+
+class TreeWalk(FirstMatch):
+    """The first match, among rules that are a tree's leaves. A row tests only its own path."""
+
+    name = "A tree"
+    reading = (
+        "A row follows one path from the root to a leaf, and each leaf is a rule. An ELSE branch "
+        "takes the rows that the branches beside it do not, missing values among them."
+    )
+    rules_tell_all = False
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        super().__init__(rules)
+        self._branches = tuple(_outline([rule.conditions for rule in rules]))  # in printed order
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(branch.depth + 1 for branch in self._branches if len(branch.rules) == 1)
+
+    def antecedents(self) -> list[list[str]]:
+        """Each leaf's steps from the root, in words."""
+        paths: list[list[str]] = []
+        steps: list[str] = []
+        tried: dict[int, list[Condition]] = {}
+        for depth, keyword, condition, rules, _ in self._branches:
+            if keyword == "IF":
+                tried[depth] = []
+            if condition is None:
+                steps[depth:] = [_none_of(tried[depth])]
+            else:
+                steps[depth:] = [str(condition)]
+                tried[depth].append(condition)
+            if len(rules) == 1:
+                paths.append(steps.copy())
+        return paths or [[]]
+
+    def winners(self, table: Table) -> np.ndarray:
+        winners = np.zeros(len(table), np.intp)
+        waiting = {0: np.arange(len(table))}
+        for depth, _, condition, rules, _ in self._branches:
+            rows = waiting[depth]
+            if condition is not None and len(rows):
+                passed = condition.holds(table.select([condition.column.name]).take(rows))
+                rows, waiting[depth] = rows[passed], rows[~passed]
+            if len(rules) == 1:
+                winners[rows] = rules.start
+            waiting[depth + 1] = rows
+        return winners
+
+    def lines(self, answers: Answers) -> list[str]:
+        if not self._branches:
+            return super().lines(answers)
+        digits, statistics = len(str(len(self.rules) - 1)), self.comments()
+        lines, comments = [], []
+        for depth, keyword, condition, rules, _ in self._branches:
+            test = "" if condition is None else f" {condition}"
+            number, outcome, comment = "", "", ""
+            if len(rules) == 1:
+                number, comment = str(rules.start), statistics[rules.start]
+                outcome = f"{test and ' THEN'} {' '.join(answers[rules.start])}"
+            lines.append([f"{number:>{digits}}  {_INDENT * depth}{keyword}{test}{outcome}"])
+            comments.append(comment)
+        return [*commented(lines, comments), *self.declarations()]
 
 
 class RuleTree(RuleList):
@@ -56,84 +114,17 @@ class RuleTree(RuleList):
     (3, 5)
     """
 
-    _branches: tuple[_Branch, ...]  # in printed order
-
-    def __init__(
-        self, rules: Sequence[Rule], classes: np.ndarray, target: str | None = None
-    ) -> None:
-        super().__init__(rules, classes, target)
-        vars(self).update(_branches=tuple(_outline([rule.conditions for rule in self.rules])))
+    def _policy(self, rules: Sequence[Rule]) -> TreeWalk:
+        return TreeWalk(rules)
 
     @classmethod
     def parse(cls, text: str, X: Any = None, y: Any = None, sample_weight: Any = None) -> Self:
         """Read a tree as it is printed. The other arguments are as for a list."""
         return super().parse(_as_list(text), X, y, sample_weight)
 
-    @property
-    def n_conditions(self) -> int:
-        return sum(branch.depth + 1 for branch in self._branches if len(branch.rules) == 1)
-
-    def to_frame(self) -> Any:
-        """A row for each leaf. Its conditions are its whole path, and hold for no other leaf."""
-        frame = super().to_frame()
-        paths = {"conditions": list(map(" AND ".join, self.paths()))}
-        return type(frame)({name: frame[name] for name in frame.columns} | paths)
-
     def paths(self) -> list[list[str]]:
-        """Each leaf's steps from the root, in words."""
-        paths: list[list[str]] = []
-        steps: list[str] = []
-        tried: dict[int, list[Condition]] = {}
-        for depth, keyword, condition, rules, _ in self._branches:
-            if keyword == "IF":
-                tried[depth] = []
-            if condition is None:
-                steps[depth:] = [_none_of(tried[depth])]
-            else:
-                steps[depth:] = [format_condition(condition)]
-                tried[depth].append(condition)
-            if len(rules) == 1:
-                paths.append(steps.copy())
-        return paths or [[]]
-
-    def _deciding(self, table: Table) -> np.ndarray:
-        deciding = np.zeros(len(table), np.intp)
-        waiting = {0: np.arange(len(table))}
-        for depth, _, condition, rules, _ in self._branches:
-            rows = waiting[depth]
-            if condition is not None and len(rows):
-                passed = condition.holds(table.select([condition.column.name]).take(rows))
-                rows, waiting[depth] = rows[passed], rows[~passed]
-            if len(rules) == 1:
-                deciding[rows] = rules.start
-            waiting[depth + 1] = rows
-        return deciding
-
-    def __str__(self) -> str:
-        if not self._branches:
-            return format_rule_list(self)
-        labels, digits = self._predictions().tolist(), len(str(len(self) - 1))
-        total = sum(rule.consequent.coverage for rule in self)
-        lines = []
-        for depth, keyword, condition, rules, _ in self._branches:
-            test = "" if condition is None else f" {format_condition(condition)}"
-            number, outcome, comment = "", "", ""
-            if len(rules) == 1:
-                number = str(rules.start)
-                outcome = f"{test and ' THEN'} {format_value(labels[rules.start])}"
-                comment = format_statistics(self[rules.start].consequent, total) if total else ""
-            lines.append(
-                (f"{number:>{digits}}  {_INDENT * depth}{keyword}{test}{outcome}", comment)
-            )
-        width = max((len(line) for line, _ in lines if len(line) <= COMMENT_COLUMN), default=0)
-        text = [f"{line:<{width}}  # {comment}" if comment else line for line, comment in lines]
-        ranked = {
-            b.condition.column for b in self._branches if b.condition and b.condition.uses_order
-        }
-        for column in filter(ranked.__contains__, self.columns):
-            levels = " < ".join(map(format_value, column.categories))
-            text.append(f"ORDER {format_value(column.name)}: {levels}")
-        return "\n".join([*text, *format_missing_codes(self.columns)])
+        """Each leaf's steps from the root, in words. They hold for no other leaf."""
+        return self.policy.antecedents()
 
 
 def _outline(paths: Sequence[Sequence[Condition]]) -> Iterator[_Branch]:
@@ -176,7 +167,7 @@ def _branches_below(above: _Branch, paths: Sequence[Sequence[Condition]]) -> Ite
 
 def _none_of(conditions: Sequence[Condition]) -> str:
     """An ``ELSE`` step in words that stand alone."""
-    return f"NOT ({' OR '.join(map(format_condition, conditions))})"
+    return f"NOT ({' OR '.join(map(str, conditions))})"
 
 
 def _as_list(text: str) -> str:

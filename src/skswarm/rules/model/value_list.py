@@ -1,29 +1,26 @@
 """The ordered list of rules that predict a number."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import r2_score
 
 from skswarm.core.data.frames import new_frame
-from skswarm.core.data.table import Column, Table
+from skswarm.core.data.table import Table
 from skswarm.core.data.validation import target_name, target_values
 from skswarm.core.data.weights import row_weights
-from skswarm.rules.formats.python import python_source
-from skswarm.rules.formats.sql import case_expression
-from skswarm.rules.formats.text import format_conditions
-from skswarm.rules.formats.value_parsing import parse_value_list
-from skswarm.rules.formats.value_text import format_value_list, formula_parts
+from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.text import format_number, format_value
+from skswarm.rules.model.base import SingleWinner, ValueModel
 from skswarm.rules.model.consequents import ValueConsequent
 from skswarm.rules.model.matching import matched_table
-from skswarm.rules.model.ordered import OrderedRules, Rule
+from skswarm.rules.model.parsing import parse_value_list
+from skswarm.rules.model.policies import Answers, FirstMatch, Rule
 
-ValueRule = Rule[ValueConsequent]
 
-
-class ValueList(OrderedRules[ValueConsequent]):
+class ValueList(ValueModel[ValueConsequent], SingleWinner[ValueConsequent]):
     """An ordered list of rules that each predict a constant or a linear formula.
 
     The first rule that matches a row decides it, and the last is the default. Methods take ``X``
@@ -35,6 +32,9 @@ class ValueList(OrderedRules[ValueConsequent]):
     >>> rules.predict([[40], [90], [20]]).tolist()
     [22.0, 25.0, 10.0]
     """
+
+    def __init__(self, rules: Sequence[Rule[ValueConsequent]], target: str | None = None) -> None:
+        super().__init__(FirstMatch(rules), target)
 
     @classmethod
     def parse(cls, text: str, X: Any = None, y: Any = None, sample_weight: Any = None) -> Self:
@@ -57,25 +57,14 @@ class ValueList(OrderedRules[ValueConsequent]):
             return model
         values, weights = target_values(y, len(table)), row_weights(sample_weight, len(table))[0]
         if default:
-            remaining = weights * (model._deciding(table) == len(rules))
+            remaining = weights * (model.policy.winners(table) == len(rules))
             mean = np.average(values, weights=remaining if remaining.any() else weights)
             model = cls([*rules, Rule((), ValueConsequent(float(mean)))], model.target)
         return model.measured_on(table, values, weights)
 
-    @property
-    def n_terms(self) -> int:
-        """The number of terms in all formulas, without their intercepts."""
-        return sum(len(rule.consequent.terms) for rule in self)
-
     def predict(self, X: Any) -> np.ndarray:
         table = matched_table(X, self.columns)
-        return self._values(table, self._deciding(table))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The weighted R²."""
-        predicted = self.predict(X)
-        weights = row_weights(sample_weight, len(predicted))[0]
-        return float(r2_score(target_values(y, len(predicted)), predicted, sample_weight=weights))
+        return self._values(table, self.policy.winners(table))
 
     def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """The same conditions and predictions, with the coverage and error on these rows."""
@@ -91,17 +80,17 @@ class ValueList(OrderedRules[ValueConsequent]):
         self, table: Table, values: np.ndarray, weights: np.ndarray | None
     ) -> np.ndarray:
         """For each rule, the weight of its rows and of their squared errors."""
-        deciding = self._deciding(table)
+        winners = self.policy.winners(table)
         with np.errstate(over="ignore", invalid="ignore"):
-            squares = (values - self._values(table, deciding)) ** 2
+            squares = (values - self._values(table, winners)) ** 2
         if not np.isfinite(squares).all():
             row = np.isfinite(squares).argmin()
             raise ValueError(
-                f"Rule {deciding[row]} predicts too large a number for data row {row + 1}. "
+                f"Rule {winners[row]} predicts too large a number for data row {row + 1}. "
                 "Correct the row, or bound the formula with WITHIN."
             )
-        coverages = np.bincount(deciding, weights, len(self))
-        sums = np.bincount(deciding, squares if weights is None else squares * weights, len(self))
+        coverages = np.bincount(winners, weights, len(self))
+        sums = np.bincount(winners, squares if weights is None else squares * weights, len(self))
         return np.column_stack([coverages, sums])
 
     def with_sums(self, error_sums: np.ndarray) -> Self:
@@ -119,10 +108,8 @@ class ValueList(OrderedRules[ValueConsequent]):
         ``prediction`` is the consequent as text. A formula's numbers have columns of their own.
         """
         said = [rule.consequent for rule in self]
-        data: dict[str, Any] = {
-            "rule": np.arange(len(self)),
-            "conditions": [format_conditions(rule.conditions) for rule in self],
-            "prediction": [" ".join(formula_parts(then)) for then in said],
+        data = self.policy.frame_columns() | {
+            "prediction": [" ".join(then.text_parts()) for then in said],
             "coverage": [then.coverage for then in said],
             "rmse": [then.error if then.coverage else np.nan for then in said],
             "intercept": [then.intercept for then in said],
@@ -135,27 +122,35 @@ class ValueList(OrderedRules[ValueConsequent]):
             data["low"], data["high"] = np.array([t.bounds or (-np.inf, np.inf) for t in said]).T
         return new_frame(data)
 
-    def to_sql(self, output: Literal["prediction", "rule"] = "prediction") -> str:
-        """One ``CASE`` expression, for DuckDB and SQLite alike: each row's prediction or rule."""
-        if output not in ("prediction", "rule"):
-            raise ValueError("output must be 'prediction' or 'rule'.")
-        results = range(len(self)) if output == "rule" else [rule.consequent for rule in self]
-        return case_expression([rule.conditions for rule in self], results)
+    def answers(self) -> Answers:
+        declared = self.fill_values()
+        return [rule.consequent.text_parts(declared) for rule in self]
 
-    def to_python(self) -> str:
-        """The source of a function ``predict(row)`` on a mapping, which needs no other package."""
-        return python_source([rule.conditions for rule in self], [rule.consequent for rule in self])
+    def fill_values(self) -> dict[str, float]:
+        """What stands for an empty cell, in each column for which all formulas agree on that."""
+        found = defaultdict(set)
+        for term in (term for rule in self for term in rule.consequent.terms):
+            found[term.column.name].add(term.if_missing)
+        return {name: values.pop() for name, values in found.items() if len(values) == 1}
 
-    def _columns_of(self, rule: ValueRule) -> Iterable[Column]:
-        return *super()._columns_of(rule), *(term.column for term in rule.consequent.terms)
+    def _results(self, dialect: Dialect) -> list[str]:
+        return [rule.consequent.render(dialect) for rule in self]
 
-    def _values(self, table: Table, deciding: np.ndarray) -> np.ndarray:
-        values = np.array([rule.consequent.intercept for rule in self])[deciding]
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.rules, self.target
+
+    def _values(self, table: Table, winners: np.ndarray) -> np.ndarray:
+        values = np.array([rule.consequent.intercept for rule in self])[winners]
         for number, rule in enumerate(self):
             if rule.consequent.terms or rule.consequent.bounds:
-                rows = np.flatnonzero(deciding == number)
+                rows = np.flatnonzero(winners == number)
                 values[rows] = rule.consequent.evaluate(table, rows)
         return values
 
     def __str__(self) -> str:
-        return format_value_list(self)
+        lines = [
+            f"MISSING {format_value(name)} = {format_number(value)}"
+            for name, value in self.fill_values().items()
+        ]
+        heading = ["# What the formulas take in place of an empty cell:"] if lines else []
+        return "\n".join([super().__str__(), *heading, *lines])

@@ -20,11 +20,11 @@ from skswarm.core.data.table import Column
 from skswarm.rules import RuleList
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.consequents import ClassConsequent
-from skswarm.rules.model.fuzzy.rule_set import FuzzyRuleSet
-from skswarm.rules.model.fuzzy.terms import FuzzyCondition, Partition
-from skswarm.rules.model.hierarchy.rule_model import HierarchicalRules, Voter
-from skswarm.rules.model.hierarchy.taxonomy import Taxonomy
+from skswarm.rules.model.fuzzy_rule_set import FuzzyRuleSet
+from skswarm.rules.model.fuzzy_terms import FuzzyCondition, Partition
+from skswarm.rules.model.hierarchical_rules import HierarchicalRules, Voter
 from skswarm.rules.model.rule_list import Rule
+from skswarm.rules.model.taxonomy import Taxonomy
 
 SAVED = Path(__file__).parents[2] / "io" / "saved_models"
 AGE = Partition(Column("age", "numeric"), ("young", "middle", "old"), (20.0, 40.0, 70.0))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from skswarm.metrics.hierarchies import MAX_DEPTH
+MAX_DEPTH = 32  # as in ``metrics.hierarchies``, which would bring scikit-learn along
 
 Path = tuple[str, ...]  # the names of a node's ancestors from the top, and then its own
 

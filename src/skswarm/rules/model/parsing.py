@@ -1,39 +1,46 @@
-"""Reading rule text against columns and classes, or inferring them where none are given."""
+"""Reading rule text into conditions and consequents."""
 
 import math
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, cast
 
 import numpy as np
 
 from skswarm.core.data.frames import Source
-from skswarm.core.data.table import Category, Column
+from skswarm.core.data.table import Category, Column, Table
 from skswarm.core.messages import suggestion
-from skswarm.rules.formats.declared_codes import (
+from skswarm.rules.formats.binding import (
     check_codes,
-    coded_column,
-    declared_codes,
-    with_codes,
+    check_name,
+    find,
+    inferred_classes,
+    lookup,
+    named_columns,
+    new_category,
+    ordered_column,
+    refuse_missing,
 )
-from skswarm.rules.formats.inference import inferred_classes, inferred_column
-from skswarm.rules.formats.literals import check_name, find, lookup, new_category, refuse_missing
-from skswarm.rules.formats.spans import check_spanned, spanned_levels
 from skswarm.rules.formats.syntax import (
     DATE,
+    ORDERINGS,
     Clause,
     Outline,
     Token,
+    holds_formulas,
     read_clauses,
     read_rules,
+    read_value_rules,
 )
-from skswarm.rules.model.conditions import ORDERINGS, Condition, Operator
+from skswarm.rules.model.conditions import Condition, Operator, check_spanned, spanned_levels
+from skswarm.rules.model.consequents import LinearTerm, ValueConsequent
+from skswarm.rules.model.matching import matched_table
 
 MAX_PROBABILITIES = 2_000_000  # rules × classes
 
 ParsedRule = tuple[tuple[Condition, ...], int]
+ParsedValueRule = tuple[tuple[Condition, ...], ValueConsequent]
 
 _MAX_WARNINGS = 10  # each searches a column's categories for the nearest
 _BOUNDS = {"(": ">", "[": ">=", ")": "<", "]": "<="}
@@ -46,55 +53,68 @@ def parse_rules(text: str, columns: Sequence[Column], classes: Sequence[Any]) ->
     """
     outline = read_rules(text)
     check_codes(outline, columns)
-    scope = Scope(columns, outline.orders, lenient=True)
-    return [(scope.as_given(tests), label) for tests, label in _bind(outline, scope, classes)]
+    return _with_classes(outline, _Scope(columns, outline.orders, given=True), classes)
+
+
+def parse_value_rules(text: str, table: Table) -> list[ParsedValueRule]:
+    """As ``parse_rules``, for rules that predict numbers. The default rule is optional."""
+    outline = read_value_rules(text)
+    check_codes(outline, table.columns)
+    return _with_formulas(outline, _Scope(table.columns, outline.orders, given=True), table)
 
 
 def parse_conditions(text: str, columns: Sequence[Column]) -> tuple[Condition, ...]:
     """Conditions joined by AND, such as ``age > 60``, read as ``parse_rules`` reads them."""
-    return Scope(columns, (), lenient=True).conditions(read_clauses(text))
+    return _Scope(columns, (), given=True).conditions(read_clauses(text))
 
 
 def parse_rule_list(
     text: str, X: Any, classes: np.ndarray | None
 ) -> tuple[list[ParsedRule], np.ndarray, str | None]:
     """The rules, their classes and their target. With ``classes``, the default is optional."""
-    outline = read_rules(text)
-    if not outline.rules:
-        outline.end.fail("The text holds no rules.")
+    outline = _complete(read_rules(text), classes is None, "a class")
     if classes is None:
-        if outline.rules[-1][0]:
-            outline.end.fail("The default rule is missing: end the list with ELSE and a class.")
         classes = inferred_classes([label for _, label in outline.rules])
     if len(outline.rules) * len(classes) > MAX_PROBABILITIES:
         raise ValueError(
             f"{len(outline.rules):,} rules of {len(classes):,} classes are too many: "
             f"the limit on their product is {MAX_PROBABILITIES:,}."
         )
-    return _bind(outline, scope_of(outline, X), classes), classes, outline.target
+    scope = _Scope(named_columns(outline, X), outline.orders, given=False)
+    return _with_classes(outline, scope, classes), classes, outline.target
 
 
-def scope_of(outline: Outline, X: Any, numeric: Sequence[Token] = ()) -> "Scope":
-    """The columns that a text names, from ``X`` or else inferred. A formula uses ``numeric``."""
-    uses: dict[str, list[Clause]] = {}
-    for clause in (*outline.orders, *(c for clauses, _ in outline.rules for c in clauses)):
-        uses.setdefault(clause.name.text, []).append(clause)
-    for name in numeric:  # as good a sign of numbers as a comparison with one
-        uses.setdefault(name.text, []).append(
-            Clause(name, ">", (replace(name, kind="word", text="0"),))
-        )
-    codes = declared_codes(outline)
-    if X is None:
-        columns = [inferred_column(name, clauses) for name, clauses in uses.items()]
-    else:
-        source = Source(X)
-        for clause in outline.missing_codes:
-            check_name(clause.name, source.positions)
-        columns = [coded_column(source, clauses, codes) for clauses in uses.values()]
-    return Scope([with_codes(c, codes, X) for c in columns], outline.orders, lenient=False)
+def parse_value_list(
+    text: str, X: Any, needs_default: bool
+) -> tuple[list[ParsedValueRule], str | None]:
+    """The rules, and their target if one of them names it."""
+    outline = _complete(read_value_rules(text), needs_default, "a number")
+    scope = _Scope(named_columns(outline, X), outline.orders, given=False)
+    return _with_formulas(outline, scope, X), outline.target
 
 
-def _bind(outline: Outline, scope: "Scope", classes: Iterable[Any]) -> list[ParsedRule]:
+def predicts_values(text: str, y: Any) -> bool:
+    """Whether rules cannot be of classes: they hold formulas, or fractions meet numbers in y."""
+    if holds_formulas(text):
+        return True
+    if y is None or (target := np.asarray(y)).dtype.kind not in "iuf":
+        return False
+    numbers = [label.number for _, label in read_rules(text).rules]
+    if not numbers or None in numbers:
+        return False
+    values = np.r_[target.ravel(), np.array(numbers, np.float64)]
+    return bool((values[np.isfinite(values)] % 1).any())
+
+
+def _complete(outline: Outline, needs_default: bool, answer: str) -> Outline:
+    if not outline.rules:
+        outline.end.fail("The text holds no rules.")
+    if needs_default and outline.rules[-1][0]:
+        outline.end.fail(f"The default rule is missing: end the list with ELSE and {answer}.")
+    return outline
+
+
+def _with_classes(outline: Outline, scope: "_Scope", classes: Iterable[Any]) -> list[ParsedRule]:
     labels = {c.item() if isinstance(c, np.generic) else c: k for k, c in enumerate(classes)}
     known = lookup(labels)
     rules = []
@@ -106,20 +126,56 @@ def _bind(outline: Outline, scope: "Scope", classes: Iterable[Any]) -> list[Pars
     return rules
 
 
-class Scope:
-    """The columns that a text may name, under the orders that it declares."""
+def _with_formulas(outline: Outline, scope: "_Scope", X: Any) -> list[ParsedValueRule]:
+    # An edit may leave a stand-in unused, but one for an unknown column is a typing error.
+    if X is not None:
+        names = Source(X).positions
+        for name, _ in outline.fill_values.values():
+            check_name(name, names)
+    fill_values = {name: value for name, (_, value) in outline.fill_values.items()}
+    rules = []
+    for clauses, formula in outline.rules:
+        conditions, terms = scope.conditions(clauses), []
+        for product in formula.products:
+            column = scope.column(product.name)
+            if column.kind != "numeric":
+                product.name.fail(
+                    f"A formula needs numbers, but {column.name!r} is a {column.kind} column."
+                )
+            if (if_missing := product.if_missing) is None:
+                if column.name not in fill_values:
+                    fill_values[column.name] = _median(X, column)
+                if_missing = fill_values[column.name]
+            terms.append(LinearTerm(column, product.coefficient, if_missing))
+        rules.append((conditions, ValueConsequent(formula.intercept, (*terms,), formula.bounds)))
+    return rules
 
-    def __init__(self, columns: Sequence[Column], orders: Sequence[Clause], lenient: bool) -> None:
-        self._given = {column.name: column for column in columns}
-        self._columns = dict(self._given)
+
+def _median(X: Any, column: Column) -> float:
+    """The lower median, which is a cell's value and so prints as briefly. Zero without cells."""
+    cells = np.empty(0) if X is None else matched_table(X, [column]).arrays[0]
+    present = cells[~np.isnan(cells)]
+    return float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
+
+
+class _Scope:
+    """The columns that a text may name, under the orders that it declares.
+
+    Columns that a learner has ``given`` may lack a category, and the conditions are on those very
+    columns, whatever the orders.
+    """
+
+    def __init__(self, columns: Sequence[Column], orders: Sequence[Clause], given: bool) -> None:
+        self._columns = {column.name: column for column in columns}
+        self._given = dict(self._columns) if given else None
         self._lookups: dict[str, dict[Any, Any]] = {}
-        self._lenient, self._n_unknown, self._spanned = lenient, 0, 0
+        self._n_unknown, self._spanned = 0, 0
         declared = set()
         for order in orders:
             if order.name.text in declared:
                 order.name.fail(f"The order of {order.name.text!r} is declared twice.")
             declared.add(order.name.text)
-            self._columns[order.name.text] = _ordered(self.column(order.name), order.values)
+            self._columns[order.name.text] = ordered_column(self.column(order.name), order.values)
 
     def conditions(self, clauses: Iterable[Clause]) -> tuple[Condition, ...]:
         conditions: list[Condition] = []
@@ -141,9 +197,8 @@ class Scope:
                 )
         self._spanned += spanned_levels(conditions)
         check_spanned(self._spanned)
-        return tuple(conditions)
-
-    def as_given(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+        if self._given is None:
+            return tuple(conditions)
         return tuple(_on_column(test, self._given[test.column.name]) for test in conditions)
 
     def column(self, name: Token) -> Column:
@@ -194,7 +249,7 @@ class Scope:
             return found
         refuse_missing(token)
         problem = f"Column {column.name!r} has no category {token.text!r}."
-        if must_exist or not self._lenient:
+        if must_exist or self._given is None:
             token.fail(f"{problem} {suggestion(token.text, column.categories)}")
         self._n_unknown += 1
         if self._n_unknown <= _MAX_WARNINGS:
@@ -230,27 +285,6 @@ def _date_conditions(column: Column, operator: str, token: Token) -> list[Condit
     if operator == "==":
         return [Condition(column, ">=", start), Condition(column, "<", end)]
     return [Condition(column, "<" if operator[0] == "<" else ">=", end)]
-
-
-def _ordered(column: Column, tokens: Sequence[Token]) -> Column:
-    if not column.is_categorical:
-        tokens[0].fail(f"Only categories take an ORDER, and {column.name!r} is {column.kind}.")
-    known, levels = lookup(column.categories), {}
-    for token in tokens:
-        if (level := find(token, known)) is None:
-            refuse_missing(token)
-            level = new_category(token, column)
-        if level in levels:
-            token.fail(f"{token.text!r} comes twice in this order.")
-        levels[level] = token
-    # The data may lack a level, and the order a category, but both at once is a typing error.
-    if unranked := [category for category in column.categories if category not in levels]:
-        for token in (token for level, token in levels.items() if level not in known):
-            token.fail(
-                f"Column {column.name!r} has no category {token.text!r}. "
-                + suggestion(token.text, unranked)
-            )
-    return replace(column, kind="ordinal", categories=tuple(levels))
 
 
 def _on_column(condition: Condition, column: Column) -> Condition:

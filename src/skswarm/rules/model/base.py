@@ -1,0 +1,235 @@
+"""What every rule model has, what those of classes and of numbers add, and those with a winner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Self, overload
+
+import numpy as np
+
+from skswarm.core.data.table import Column
+from skswarm.core.data.validation import encode_labels, target_values
+from skswarm.core.data.weights import row_weights
+from skswarm.core.messages import listing, suggestion
+from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.python import PythonDialect
+from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.text import missing_codes_line
+from skswarm.rules.model.matching import matched_table
+from skswarm.rules.model.policies import Answers, Consequent, Policy, WinnerPolicy
+from skswarm.rules.model.policies import Rule as Rule
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RuleModel(ABC, Generic[Consequent]):
+    """Rules under a policy. A model is immutable, and compares by value.
+
+    Methods that take ``X`` accept a table, a frame or an array, whose columns are called ``x0``,
+    ``x1`` and so on. They find the model's columns by name and ignore the others.
+    """
+
+    policy: Policy
+    target: str | None
+
+    _summary: ClassVar[str]  # begins the docstring of the exported function
+
+    @property
+    def rules(self) -> tuple[Rule[Consequent], ...]:
+        return self.policy.rules
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.policy.columns
+
+    @property
+    def n_conditions(self) -> int:
+        return self.policy.n_conditions
+
+    @property
+    def n_terms(self) -> int:
+        """The number of terms in all formulas, without their intercepts."""
+        return sum(len(rule.consequent.terms) for rule in self.policy.rules)
+
+    @property
+    def size(self) -> int:
+        return self.n_conditions + self.n_terms
+
+    @abstractmethod
+    def predict(self, X: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def to_frame(self) -> Any:
+        """A row for each rule, as a pandas frame or, without pandas, a Polars one."""
+
+    @abstractmethod
+    def answers(self) -> Answers:
+        """What each rule says, as it is printed."""
+
+    def plain_answers(self) -> Answers:
+        """As ``answers``, for a page, where a class needs no quotes."""
+        return self.answers()
+
+    @abstractmethod
+    def _results(self, dialect: Dialect) -> list[str]:
+        """What each rule gives towards the prediction, in another language."""
+
+    @abstractmethod
+    def _arguments(self) -> tuple[Any, ...]:
+        """What the constructor takes to make this model again."""
+
+    def to_sql(self, output: str = "prediction") -> str:
+        """One expression, for DuckDB and SQLite alike: each row's prediction or rule."""
+        dialect = SqlDialect(self.columns)
+        if output == "prediction":
+            return self.policy.sql(dialect, self._results(dialect))
+        if not isinstance(self.policy, WinnerPolicy):
+            raise ValueError("output must be 'prediction', as no one rule decides a row.")
+        if output != "rule":
+            raise ValueError("output must be 'prediction' or 'rule'.")
+        return self.policy.sql(dialect, list(map(dialect.literal, range(len(self)))))
+
+    def to_python(self) -> str:
+        """The source of a function ``predict(row)`` on a mapping, which needs no other package."""
+        dialect = PythonDialect(self.columns)
+        return dialect.module(self._summary, self.policy.python(dialect, self._results(dialect)))
+
+    def with_target(self, target: str | None) -> Self:
+        named = copy(self)
+        vars(named)["target"] = target
+        return named
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __iter__(self) -> Iterator[Rule[Consequent]]:
+        return iter(self.rules)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule[Consequent]: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Rule[Consequent], ...]: ...
+    def __getitem__(self, index: int | slice) -> Rule[Consequent] | tuple[Rule[Consequent], ...]:
+        return self.rules[index]
+
+    def __str__(self) -> str:
+        codes = [missing_codes_line(column) for column in self.columns if column.missing_codes]
+        return "\n".join([*self.policy.lines(self.answers()), *codes])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _value(self) -> tuple[Any, ...]:
+        parts = self._arguments()
+        return type(self), *(tuple(p.tolist()) if isinstance(p, np.ndarray) else p for p in parts)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RuleModel):
+            return NotImplemented
+        return self._value() == other._value()
+
+    def __hash__(self) -> int:
+        return hash(self._value())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments()
+
+
+class SingleWinner(RuleModel[Consequent]):
+    """A model in which one rule decides each row."""
+
+    policy: WinnerPolicy
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The number of the rule that decides each row."""
+        return self.policy.winners(matched_table(X, self.columns))
+
+
+class Outputs(NamedTuple):
+    """What a model says of some rows, once for each group of rows that it treats alike.
+
+    ``groups`` has each row's group. Each group has the index of its class in ``predictions``, and
+    a row of ``probabilities``. The groups of a ``SingleWinner`` are its rules.
+    """
+
+    groups: np.ndarray
+    predictions: np.ndarray
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True, repr=False, eq=False, init=False)
+class ClassModel(RuleModel[Consequent]):
+    """A model that predicts classes. All that it says of a row follows from ``outputs``."""
+
+    classes: np.ndarray
+
+    _summary = "The class of a row"
+
+    def __init__(self, policy: Policy, classes: np.ndarray, target: str | None) -> None:
+        vars(self).update(policy=policy, target=target, classes=np.array(classes))
+        self.classes.flags.writeable = False
+
+    @abstractmethod
+    def outputs(self, X: Any) -> Outputs: ...
+
+    @abstractmethod
+    def _probability_sql(self, dialect: SqlDialect, position: int) -> str:
+        """An expression for the probability of the class at this position."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        groups, predictions, _ = self.outputs(X)
+        return self.classes[predictions][groups]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probabilities, in the order of ``classes``."""
+        groups, _, probabilities = self.outputs(X)
+        return probabilities[groups]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The weighted share of the rows that are predicted correctly."""
+        groups, predictions, _ = self.outputs(X)
+        _, own, actual = self._encode(y, len(groups))
+        weights = row_weights(sample_weight, len(groups))[0]
+        return float(np.average(own[predictions][groups] == actual, weights=weights))
+
+    def to_sql(self, output: str = "prediction", label: Any = None) -> str:
+        """One expression, for DuckDB and SQLite alike.
+
+        It gives each row's prediction, the number of its rule, or the probability of ``label``.
+        """
+        if output in ("prediction", "rule") and label is None:
+            return super().to_sql(output)
+        if output != "probability":
+            raise ValueError("output must be 'prediction', 'rule', or 'probability' with a label.")
+        if label not in (labels := self.classes.tolist()):
+            raise ValueError(f"label={label!r} is not a class. {suggestion(label, labels)}")
+        return self._probability_sql(SqlDialect(self.columns), labels.index(label))
+
+    def _encode(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The classes of the model and of ``y``, the model's places among them, and each row's."""
+        found, codes = encode_labels(y, n_rows)
+        classes = self.classes
+        if isinstance(found[0], str) != isinstance(classes[0], str):
+            raise ValueError(
+                f"The rules predict {listing(classes.tolist())}, but the labels are of another "
+                f"type: {listing(found.tolist())}."
+            )
+        if not set(found.tolist()) <= set(classes.tolist()):
+            classes = np.union1d(classes, found)
+        index = {label: position for position, label in enumerate(classes.tolist())}
+        actual = np.array([index[label] for label in found.tolist()])[codes]
+        return classes, np.array([index[label] for label in self.classes.tolist()]), actual
+
+
+class ValueModel(RuleModel[Consequent]):
+    """A model that predicts numbers."""
+
+    _summary = "The prediction for a row"
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The weighted R²."""
+        from sklearn.metrics import r2_score  # slow to import, and predicting does not need it
+
+        predicted = self.predict(X)
+        weights = row_weights(sample_weight, len(predicted))[0]
+        return float(r2_score(target_values(y, len(predicted)), predicted, sample_weight=weights))

@@ -1,1 +1,0 @@
-"""Fuzzy rules and their linguistic terms."""

@@ -1,1 +1,0 @@
-"""Rules for a hierarchy of classes."""
