@@ -9,8 +9,8 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import skswarm
-from skswarm.cli.map.command import METHODS
 from skswarm.io import read_cls, write_cls, write_lrn
+from skswarm.kinds import methods
 from skswarm.maps import SwarmMap
 
 GROUP = np.repeat([0, 1, 2], [40, 30, 20])
@@ -132,7 +132,7 @@ def test_a_matrix_with_or_without_names(run, write):
     assert table(run("predict map.json matrix.csv")).equals(out)
 
 
-@pytest.mark.parametrize(("method", "name"), METHODS.items())
+@pytest.mark.parametrize(("method", "name"), methods("map").items())
 def test_each_method_maps_and_predicts(run, pets, method, name):
     quick = "max_iter=3" if method != "ustarc" else "grid_shape=(10,12)"
     out = run(f"{MAP} --method {method} --set {quick} -o map.json").out

@@ -6,22 +6,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
-from scipy.stats import entropy
 
-from skswarm.core.data.costs import class_costs
 from skswarm.core.data.vectors import SCALES
+from skswarm.core.data.weights import class_costs
 from skswarm.core.jit.random import root_seed
-from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import Allowed, number, one_of, optional, whole
-from skswarm.core.progress import Monitor
 from skswarm.models.base import (
     SwarmClassifier,
     check_swarm,
-    deal_folds,
     documented,
     in_blocks,
     workers,
 )
+from skswarm.models.decay import choose_alpha
 from skswarm.models.network import (
     MAX_WEIGHT,
     Network,
@@ -41,6 +38,7 @@ from skswarm.optimize.training import (
     train,
 )
 
+STEPS = {"lm": levenberg_marquardt, "backprop": backpropagate, None: None}
 COLONIES = {
     "lm": ContinuousACO(n_ants=2, archive_size=4, q=0.1, xi=0.2),
     "backprop": ContinuousACO(n_ants=2, archive_size=8, q=0.1, xi=0.3),
@@ -52,16 +50,6 @@ ITERATIONS = {"lm": 60, "backprop": 500, None: 2000}
 MAX_VELOCITY = 0.005
 # On less work than this, rows times weights, threads would only wait for each other.
 THREADED_WORK = 500_000
-ALPHAS = 27.0 / 3.0 ** np.arange(9)
-UNTESTED_ALPHA = 1.0
-# So few rows cannot be split, and are only worth fitting closely.
-FEW_ROWS, FEW_ROWS_ALPHA = 20, 0.03
-N_FOLDS = 5
-# Folds are used until they hold this many test rows.
-ENOUGH_ROWS = 1000
-STEPS = {"lm": levenberg_marquardt, "backprop": backpropagate, None: None}
-# Of ``max_time``, the search keeps the rest.
-TIME_SHARE = 0.5
 
 
 @documented
@@ -197,41 +185,4 @@ class SwarmMLPClassifier(SwarmClassifier):
         return in_blocks(logits, vectors, len(self.hidden_coef_))
 
 
-STEPS = 12
-
-
-def choose_alpha(
-    network: Network, labels: np.ndarray, rng: np.random.Generator, monitor: Monitor, map_: Map
-) -> float:
-    """Weaken the decay, from each fold's last weights, until unseen rows stop gaining."""
-    if network.n_rows < FEW_ROWS:
-        return FEW_ROWS_ALPHA
-    folds = deal_folds(labels, N_FOLDS, rng)
-    folds = folds[: -(-ENOUGH_ROWS // len(folds[0][1]))]
-    trainers, judges = ([network.on(fold[side]) for fold in folds] for side in (0, 1))
-    guessing = entropy(np.bincount(labels)) * sum(judge.n_rows for judge in judges)
-    starts = network.starts(len(folds), rng)
-
-    def hurried() -> bool:
-        return monitor.halted or monitor.seconds > TIME_SHARE * (monitor.max_time or np.inf)
-
-    def settle(alpha: float, weights: np.ndarray, fold: int) -> np.ndarray:
-        trainers[fold].alpha = alpha
-        # Strong decay zeroes whole units, and they have no gradient to bring them back.
-        step = Step(np.inf, weights[fold] + starts[fold] / 2, 10.0)
-        for _ in range(STEPS):
-            if not hurried():
-                step = levenberg_marquardt(trainers[fold], step.weights, relaxed(step.damping))
-        return step.weights
-
-    weights = np.zeros_like(starts)
-    losses: list[float] = []
-    for alpha in ALPHAS:
-        weights = np.array(list(map_(partial(settle, alpha, weights), range(len(folds)))))
-        if hurried():
-            return float(ALPHAS[np.argmin(losses)]) if len(losses) > 3 else UNTESTED_ALPHA
-        losses.append(sum(map(Network.cross_entropy, judges, weights)))
-        # A rise may be a plateau, before the decay is weak enough for a curved border, or for any.
-        if np.argmin(losses) < len(losses) - 2 and min(losses) < 0.95 * guessing:
-            break
-    return float(ALPHAS[np.argmin(losses)])
+N_DECAY_STEPS = 12

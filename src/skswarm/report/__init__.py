@@ -20,12 +20,4 @@ __all__ = [
     "plot_network",
 ]
 
-__getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "comparisons.plots": ["plot_accuracy_size", "plot_critical_difference"],
-        "maps.descriptions": ["describe_clusters"],
-        "maps.plots": ["animate_sorting", "plot_columns", "plot_landscape"],
-        "networks.plot": ["plot_network"],
-    },
-)
+__getattr__, __dir__ = lazy_names(__name__)

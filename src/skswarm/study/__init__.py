@@ -13,13 +13,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Comparison", "Trial", "compare", "compare_optimizers", "vary"]
 
-__getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "comparison": ["Comparison"],
-        "estimators": ["compare"],
-        "optimizers": ["compare_optimizers"],
-        "trials": ["Trial"],
-        "variants": ["vary"],
-    },
-)
+__getattr__, __dir__ = lazy_names(__name__)

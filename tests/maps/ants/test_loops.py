@@ -63,7 +63,7 @@ def race(make_board):
 
     def run(model, n_steps):
         X = np.random.default_rng(1).normal(np.arange(N_ITEMS)[:, None] % 2 * 4, 1, (N_ITEMS, 2))
-        board = make_board(X, shape=SHAPE, normalize=model.normalize)
+        board = make_board(X, shape=SHAPE, normalize=getattr(model, "normalize", "max"))
         sorter = model._sorter(board, n_steps, np.random.default_rng(2))
         twin = Twin(board)
         twin.cells = list(map(tuple, sorter.ants.places.tolist()))

@@ -1,5 +1,7 @@
 """skswarm map: lay a table's rows out on a landscape whose valleys are its clusters."""
 
+from typing import Any
+
 import typer
 
 from skswarm.cli import options as shared
@@ -28,7 +30,7 @@ def map_(context: typer.Context, given: MapOptions, constraints: ConstraintOptio
     from skswarm.cli.row_output import check_row_output
 
     check_row_output(given.rows, given.keep, of_map=True)
-    options = vars(given) | {"constraints": ConstraintReader(**vars(constraints))}
+    options: dict[str, Any] = vars(given) | {"constraints": ConstraintReader(**vars(constraints))}
     if stream is None:
         MapJob(**options, **shared.fit_options(context)).run()
     else:

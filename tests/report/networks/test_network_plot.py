@@ -15,7 +15,7 @@ from skswarm.report.networks import drawing as network_drawing
 from skswarm.report.networks.drawing import draw
 from skswarm.report.networks.layers import Layers, crossings
 
-from .networks import clinic, model_of, nominal, random_model
+from .examples import clinic, model_of, nominal, random_model
 
 
 def bounds(box):

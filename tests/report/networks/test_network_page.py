@@ -4,7 +4,7 @@ import pytest
 from skswarm.report.networks.page import network_page
 from skswarm.report.networks.text import network_text
 
-from .networks import clinic, model_of, nominal, random_model
+from .examples import clinic, model_of, nominal, random_model
 
 
 @pytest.fixture
