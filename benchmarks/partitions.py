@@ -52,9 +52,9 @@ def cluster(n_workers: int) -> Iterator[Client]:
 @contextmanager
 def metered() -> Iterator[list[tuple[float, int, int]]]:
     """Each round's seconds, and the bytes that the coordinator sends and receives."""
-    rounds, run = [], pooled.Pooled._round
+    rounds, run = [], pooled.DaskPartitions._round
 
-    def timed(self: pooled.Pooled, steps: tuple) -> object:
+    def timed(self: pooled.DaskPartitions, steps: tuple) -> object:
         started = time.perf_counter()
         answer = run(self, steps)
         rounds.append(
@@ -62,11 +62,11 @@ def metered() -> Iterator[list[tuple[float, int, int]]]:
         )
         return answer
 
-    pooled.Pooled._round = timed
+    pooled.DaskPartitions._round = timed
     try:
         yield rounds
     finally:
-        pooled.Pooled._round = run
+        pooled.DaskPartitions._round = run
 
 
 def peak_gb() -> float:

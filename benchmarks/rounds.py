@@ -10,7 +10,7 @@ from unittest import mock
 
 import dask
 
-from skswarm.distributed.rounds import Pooled
+from skswarm.distributed.rounds import DaskPartitions
 
 
 @dataclass
@@ -28,13 +28,16 @@ class Cost:
 
 @contextmanager
 def measured_rounds() -> Iterator[Cost]:
-    cost, ask, started = Cost(), Pooled._round, time.process_time()
+    cost, ask, started = Cost(), DaskPartitions._round, time.process_time()
 
-    def weighed(partitions: Pooled, steps: tuple) -> Any:
+    def weighed(partitions: DaskPartitions, steps: tuple) -> Any:
         answer = ask(partitions, steps)
         cost.sizes.append(len(pickle.dumps((steps, answer))))
         return answer
 
-    with mock.patch.object(Pooled, "_round", weighed), dask.config.set(scheduler="synchronous"):
+    with (
+        mock.patch.object(DaskPartitions, "_round", weighed),
+        dask.config.set(scheduler="synchronous"),
+    ):
         yield cost
     cost.seconds = time.process_time() - started

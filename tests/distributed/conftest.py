@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from distributed import Client, Nanny, Scheduler, SpecCluster
 
-from skswarm.distributed.rounds import Pooled
+from skswarm.distributed.rounds import DaskPartitions
 from skswarm.rules import SwarmRuleClassifier
 
 
@@ -45,12 +45,12 @@ def client():
 @pytest.fixture
 def rounds(monkeypatch):
     """The bytes of each round's question and answer."""
-    sizes, ask = [], Pooled._round
+    sizes, ask = [], DaskPartitions._round
 
     def weighed(partitions, steps):
         answer = ask(partitions, steps)
         sizes.append(len(pickle.dumps((steps, answer))))
         return answer
 
-    monkeypatch.setattr(Pooled, "_round", weighed)
+    monkeypatch.setattr(DaskPartitions, "_round", weighed)
     return sizes

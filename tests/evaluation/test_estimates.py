@@ -45,8 +45,8 @@ def test_only_unseen_rows_are_scored(n_rows, source, n_fits, monkeypatch):
         [model.predict(sample.X.take(unseen)) == sample.labels[unseen] for model, unseen in fits]
     )
     assert (found.source, len(fits)) == (source, n_fits)
-    assert found.tally.n_rows == len(right) == n_fits * n_rows / 5
-    assert found.tally.accuracy.value == pytest.approx(right.mean())
+    assert found.scores.n_rows == len(right) == n_fits * n_rows / 5
+    assert found.scores.accuracy.value == pytest.approx(right.mean())
 
 
 def test_a_baseline_is_judged_on_the_same_folds():

@@ -57,7 +57,7 @@ def test_neither_the_rules_nor_the_mean_have_seen_a_scored_row():
     sample = ValueSample(as_table([[0], [1], [2], [3], [4]]), np.array([4.0, 8, 12, 16, 20]))
     model = Memoriser().fit(sample.X, sample.y)
     assert model.score(sample.X, sample.y) == 1
-    scored = estimate(model, sample).tally
+    scored = estimate(model, sample).scores
     assert scored.predicted.tolist() == [0] * 5
     assert scored.baseline.tolist() == ((60 - scored.actual) / 4).tolist()
 

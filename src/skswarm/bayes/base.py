@@ -17,7 +17,7 @@ from skswarm.core.data.validation import prediction_table
 from skswarm.core.jit.random import root_seed
 from skswarm.core.messages import listing
 from skswarm.core.parameters import check_parameters, whole
-from skswarm.distributed.predictions import by_partition, check_columns
+from skswarm.distributed.predictions import by_partition
 from skswarm.distributed.table import is_partitioned
 
 
@@ -59,8 +59,9 @@ class NetworkModel(DensityMixin, BaseEstimator):
         """
         network = self._fitted()
         if is_partitioned(X):
-            check_columns(self, X)
-            return by_partition(X, partial(_partition_logs, network), "log_likelihood", float)
+            return by_partition(
+                X, network.names, partial(_partition_logs, network), "log_likelihood", float
+            )
         return _log_likelihoods(network, prediction_table(self, X))
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -78,9 +79,9 @@ class NetworkModel(DensityMixin, BaseEstimator):
         asked = column_position(column, network.names, "column")
         if not is_partitioned(X):
             return _conditional(network, asked, X)
-        check_columns(self, X, [network.names[x] for x in network.blanket(asked)])
+        needed = [network.names[x] for x in network.blanket(asked)]
         states = list(network.nodes[asked].variable.states)
-        return by_partition(X, partial(_conditional, network, asked), states, float)
+        return by_partition(X, needed, partial(_conditional, network, asked), states, float)
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Any:
         """Draw rows: a frame if the training columns had names, and otherwise an array.

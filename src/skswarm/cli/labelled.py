@@ -89,8 +89,7 @@ class LabelledFile:
         )
         if not known and (lone := classes[sizes == 1].tolist()):
             note(f"These classes have only one row, so check their spelling: {listing(lone)}.")
-        sample = Sample(self.table.select(names), y, classes, weights)
-        return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
+        return self._rows(Sample(self.table.select(names), y, classes, weights), kept)
 
     def test_sample(self, file: HeldOutFile, training: Any, names: Collection[str]) -> Any:
         """The other file's rows, as a sample of the same kind as ``training``."""
@@ -115,7 +114,9 @@ class LabelledFile:
         values = target_numbers(*self.table.column(self.target))
         kept, weights = self._usable(~np.isnan(values))
         target_values(np.where(kept, values, 0), len(values))
-        sample = ValueSample(self.table.select(names), values, weights)
+        return self._rows(ValueSample(self.table.select(names), values, weights), kept)
+
+    def _rows(self, sample: Any, kept: np.ndarray) -> Any:
         return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
 
     def _other(self, file: HeldOutFile, names: Collection[str]) -> "LabelledFile":
@@ -249,14 +250,16 @@ def class_labels(column: Column, cells: np.ndarray) -> tuple[Sequence[Category],
     return coded.categories, codes
 
 
+def estimator_labels(labels: Sequence[Category]) -> list[Category]:
+    """scikit-learn takes neither fractions nor mixed types as classes, so those become text."""
+    return list(labels if {*map(type, labels)} in ({int}, {bool}) else map(str, labels))
+
+
 def _classes(
     labels: Sequence[Category], codes: np.ndarray, kept: np.ndarray, known: Sequence[Category]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The known classes, then the kept rows' others in an estimator's order; each row's index."""
-    used = [labels[code] for code in np.unique(codes[kept])]
-    # scikit-learn takes neither fractions nor mixed types as classes.
-    if {type(label) for label in (*known, *used)} not in ({int}, {bool}):
-        used = [str(label) for label in used]
+    used = estimator_labels([*known, *(labels[code] for code in np.unique(codes[kept]))])
     spelled = {str(label) for label in known}
     classes = [*known, *sorted(label for label in used if str(label) not in spelled)]
     position = {str(label): i for i, label in enumerate(classes)}

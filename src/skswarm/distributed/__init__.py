@@ -10,4 +10,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Files", "checkpoint"]
 
-__getattr__, __dir__ = lazy_names(__name__, {"checkpoints": ["checkpoint"], "files": ["Files"]})
+__getattr__, __dir__ = lazy_names(__name__)

@@ -10,7 +10,7 @@ from skswarm.core.data.table import Table
 from skswarm.core.files import StrPath
 from skswarm.core.partitions import PartitionedSource, Partitions
 from skswarm.distributed.extra import import_dask
-from skswarm.distributed.rounds import Pooled
+from skswarm.distributed.rounds import DaskPartitions
 from skswarm.io.tables.multifile.parts import Part, split, whole_files
 from skswarm.io.tables.multifile.schema_merge import MergedSchema
 from skswarm.io.tables.options import ReadOptions
@@ -59,4 +59,4 @@ def agreed_parts(pattern: Path, options: ReadOptions, note: Note) -> AgreedParts
 
 def pooled(parts: Sequence[Part]) -> Partitions[Part]:
     delayed = import_dask("dask").delayed
-    return Pooled.of([p.name for p in parts], [delayed(p, traverse=False) for p in parts])
+    return DaskPartitions.of([p.name for p in parts], [delayed(p, traverse=False) for p in parts])

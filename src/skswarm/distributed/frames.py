@@ -11,7 +11,7 @@ from skswarm.core.data.table import Column, Table, categorical
 from skswarm.core.data.validation import check_weights, encode_labels, target_values
 from skswarm.core.partitions import LayoutError, PartitionedSource, Partitions
 from skswarm.distributed.extra import import_dask
-from skswarm.distributed.rounds import Pooled
+from skswarm.distributed.rounds import DaskPartitions
 from skswarm.distributed.row_order import fix_row_order
 from skswarm.distributed.schema import Piece
 
@@ -67,7 +67,7 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
         joined = X.map_partitions(_joined, *series, meta=X._meta, enforce_metadata=False)
         parts = joined.to_delayed()
     named = [dask.delayed(_named)(*pair) for pair in zip(names, parts, strict=True)]
-    return Pooled.of(names, named)
+    return DaskPartitions.of(names, named)
 
 
 def _joined(*parts: Any) -> tuple[Any, ...]:

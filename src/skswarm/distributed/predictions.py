@@ -1,7 +1,7 @@
 """A fitted model's answers for a Dask frame, which stay lazy."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,23 +13,20 @@ from skswarm.distributed.extra import import_dask
 from skswarm.distributed.row_order import fix_row_order
 
 
-def check_columns(estimator: Any, X: Any, needed: list[str] | None = None) -> None:
-    """Before anything is computed: a Dask frame has the training columns, and may have more.
+def by_partition(
+    X: Any, needed: Iterable[str], compute: Callable[[Any], np.ndarray], labels: Any, dtype: Any
+) -> Any:
+    """A lazy Dask series or, with a list of ``labels``, a frame, with the index of ``X``.
 
-    ``needed`` names those that this call reads, if it does not read all.
+    That ``X`` has the ``needed`` columns is checked before anything is computed.
     """
     if isinstance(X, PartitionedSource):
         raise ValueError("Files are for fitting. Predict on a frame, or a Dask frame.")
     present = set(Source(X._meta).names)
-    needed = [column.name for column in estimator.columns_] if needed is None else needed
     if absent := [name for name in needed if name not in present]:
         raise ValueError(f"X lacks the training columns {listing(absent)}.")
-
-
-def by_partition(X: Any, compute: Callable[[Any], np.ndarray], labels: Any, dtype: Any) -> Any:
-    """A lazy Dask series or, with a list of ``labels``, a frame, with the index of ``X``."""
     fix_row_order(X)
-    lazy = _Labelling(compute, labels, dtype)
+    lazy = partial(_labelled, compute, labels, dtype)
     return X.map_partitions(lazy, meta=lazy(X._meta))
 
 
@@ -39,15 +36,9 @@ def computed_together(X: Any, *series: Any) -> list[Any]:
     return list(import_dask("dask").compute(*named))
 
 
-@dataclass(frozen=True)
-class _Labelling:
-    compute: Callable[[Any], np.ndarray]
-    labels: Any
-    dtype: Any
-
-    def __call__(self, frame: Any) -> Any:
-        pandas = import_dask("pandas")
-        values = self.compute(frame) if len(frame) else None
-        if isinstance(self.labels, list):
-            return pandas.DataFrame(values, frame.index, self.labels, self.dtype)
-        return pandas.Series(values, frame.index, self.dtype, self.labels)
+def _labelled(compute: Callable[[Any], np.ndarray], labels: Any, dtype: Any, frame: Any) -> Any:
+    pandas = import_dask("pandas")
+    values = compute(frame) if len(frame) else None
+    if isinstance(labels, list):
+        return pandas.DataFrame(values, frame.index, labels, dtype)
+    return pandas.Series(values, frame.index, dtype, labels)

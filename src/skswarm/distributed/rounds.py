@@ -32,19 +32,19 @@ class _Store:
 
 
 @dataclass(frozen=True)
-class Pooled(Partitions[Part]):
+class DaskPartitions(Partitions[Part]):
     store: _Store
     steps: tuple[Step, ...] = ()
     checkpoints: CheckpointStore = field(default_factory=CheckpointStore)
 
     @staticmethod
-    def of(names: Sequence[str], delayed: Sequence[Any]) -> "Pooled[Any]":
-        return Pooled(_Store(names, delayed))
+    def of(names: Sequence[str], delayed: Sequence[Any]) -> "DaskPartitions[Any]":
+        return DaskPartitions(_Store(names, delayed))
 
-    def map(self, step: Callable[[Part], Other]) -> "Pooled[Other]":
-        return Pooled(self.store, (*self.steps, step), self.checkpoints)
+    def map(self, step: Callable[[Part], Other]) -> "DaskPartitions[Other]":
+        return DaskPartitions(self.store, (*self.steps, step), self.checkpoints)
 
-    def held(self) -> "Pooled[Part]":
+    def held(self) -> "DaskPartitions[Part]":
         steps = (*(self.store.steps or ()), *self.steps)
         return replace(self, store=replace(self.store, steps=steps), steps=())
 

@@ -137,14 +137,21 @@ class PartitionedTable:
 
     def sample(self, n_rows: int, seed: np.random.SeedSequence) -> Table:
         """About so many rows, without regard to weights; all of them, if there are no more."""
-        tables = self.pieces.total(partial(_drawn, n_rows / len(self), seed.generate_state(2)))
-        arrays = tuple(map(np.concatenate, zip(*(table.arrays for table in tables), strict=True)))
-        return Table(self.columns, arrays, sum(map(len, tables)))
+        return drawn_rows(self.pieces, self.columns, n_rows / len(self), seed.generate_state(2))[0]
 
 
 def piece_rng(name: str, seed: np.ndarray | int) -> np.random.Generator:
     """A partition's own random numbers, wherever it is."""
     return np.random.default_rng([*np.ravel(seed).tolist(), *name.encode()])
+
+
+def drawn_rows(
+    pieces: Partitions[Piece], columns: tuple[Column, ...], share: float, seed: np.ndarray | int
+) -> tuple[Table, np.ndarray, np.ndarray]:
+    """These columns of a random share of the rows, with any targets, and their weights."""
+    drawn = pieces.total(partial(_drawn, [column.name for column in columns], share, seed))
+    y, weights, *arrays = map(np.concatenate, zip(*drawn, strict=True))
+    return Table(columns, tuple(arrays), len(weights)), y, weights
 
 
 def _agreed(columns: tuple[Column, ...], target: Column | None, unit: float, piece: Piece) -> Piece:
@@ -171,6 +178,9 @@ def _of_classes(wanted: np.ndarray, piece: Piece) -> Piece:
     return taken(piece, wanted[piece.cells])
 
 
-def _drawn(share: float, seed: np.ndarray, piece: Piece) -> list[Table]:
-    rows = piece_rng(piece.name, seed).random(len(piece.table)) < share
-    return [replace(piece.table.take(rows), columns=())]
+def _drawn(names: list[str], share: float, seed: Any, piece: Piece) -> list[list[np.ndarray]]:
+    piece = piece._replace(table=piece.table.select(names))
+    if share < 1:
+        piece = taken(piece, piece_rng(piece.name, seed).random(len(piece.table)) < share)
+    weights = np.ones(len(piece.table)) if piece.weights is None else piece.weights
+    return [[piece.cells, weights, *piece.table.arrays]]

@@ -41,7 +41,7 @@ class Estimate(Generic[Scored]):
     """
 
     source: Source
-    tally: Scored
+    scores: Scored
     n_folds: int = 1
     time: str | None = None
     has_copies: bool = False

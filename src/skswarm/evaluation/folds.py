@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.data.duplicates import row_hashes
+from skswarm.core.data.hashing import row_hashes
 from skswarm.evaluation.sample import Sample, ValueSample
 
 # Past this, chance shares a class out evenly to within a percent, and no row need be listed.

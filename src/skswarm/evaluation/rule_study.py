@@ -90,7 +90,7 @@ class RuleStudy(Study):
 
     @property
     def majority_rate(self) -> float:
-        return float(self.estimate.tally.class_shares[self.majority])
+        return float(self.estimate.scores.class_shares[self.majority])
 
     @property
     def class_costs(self) -> np.ndarray:
@@ -101,7 +101,7 @@ class RuleStudy(Study):
         """The hierarchical F-measure, precision and recall, if the classes have a hierarchy."""
         if self.hierarchy is None:
             return ()
-        matrix = self.estimate.tally.confusion
+        matrix = self.estimate.scores.confusion
         true, said = np.array(self.classes, object)[np.argwhere(matrix).T]
         return tuple(
             measure(true, said, self.hierarchy, sample_weight=matrix[matrix > 0])
@@ -110,4 +110,4 @@ class RuleStudy(Study):
 
     @cached_property
     def positive_roc(self) -> Roc | None:
-        return None if self.positive is None else self.estimate.tally.roc(self.positive)
+        return None if self.positive is None else self.estimate.scores.roc(self.positive)

@@ -10,7 +10,6 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skswarm.core.data.costs import class_costs
 from skswarm.core.data.table import Table
 from skswarm.core.data.validation import (
     encode_labels,
@@ -20,12 +19,12 @@ from skswarm.core.data.validation import (
     target_values,
     training_table,
 )
-from skswarm.core.data.weights import class_weights, fitted_weights
+from skswarm.core.data.weights import class_costs, class_weights, fitted_weights
 from skswarm.core.fitting import unfitted_on_failure
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
 from skswarm.core.progress import Monitor
 from skswarm.distributed.frames import Task
-from skswarm.distributed.predictions import by_partition, check_columns, computed_together
+from skswarm.distributed.predictions import by_partition, computed_together
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, is_partitioned
 from skswarm.rules.model.value_list import ValueList
@@ -99,8 +98,8 @@ class BaseRuleLearner(BaseEstimator):
     def _lazily(self, X: Any, method: str, labels: Any, dtype: Any) -> Any:
         """The workers get the rules alone, which a later fit cannot change."""
         check_is_fitted(self, "rules_")
-        check_columns(self, X)
-        return by_partition(X, getattr(self.rules_, method), labels, dtype)
+        needed = [column.name for column in self.columns_]
+        return by_partition(X, needed, getattr(self.rules_, method), labels, dtype)
 
     def _note_search(self, monitor: Monitor) -> None:
         self.history_, self.n_iter_ = monitor.history, monitor.n_iter

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from skswarm.core.data.duplicates import find_copies
 from skswarm.core.data.table import Column, Table
 from skswarm.core.partitions import InMemory, Partitions
 from skswarm.distributed.schema import Piece
-from skswarm.distributed.table import PartitionedTable, piece_rng
+from skswarm.distributed.table import PartitionedTable, drawn_rows
 from skswarm.rules.model.consequents import class_probabilities
 
 # Past this, more rows buy a surer list rather than a longer one, which nobody would read.
@@ -57,16 +57,7 @@ class TrainingData:
     def sampled(self, names: Sequence[str]) -> tuple[Table, np.ndarray, np.ndarray]:
         """These columns, the target and the weights: all rows in memory, or some from workers."""
         share = 1.0 if self.partitioned is None else _ROWS_FROM_WORKERS / self.n_rows
-        drawn = self.pieces.total(partial(_drawn, names, share))
-        y, weights, *arrays = map(np.concatenate, zip(*drawn, strict=True))
-        return Table(self.table.select(names).columns, tuple(arrays), len(y)), y, weights
-
-
-def _drawn(names: Sequence[str], share: float, piece: Piece) -> list[list[np.ndarray]]:
-    n_rows = len(piece.table)
-    rows = slice(None) if share >= 1 else piece_rng(piece.name, 0).random(n_rows) < share
-    weights = np.ones(n_rows) if piece.weights is None else piece.weights
-    return [[cells[rows] for cells in (piece.cells, weights, *piece.table.select(names).arrays)]]
+        return drawn_rows(self.pieces, self.table.select(names).columns, share, 0)
 
 
 @dataclass(frozen=True)
@@ -157,10 +148,3 @@ def allowing_for_copies(data: Data) -> Data:
     if effect < _LEAST_COPIES or find_copies(table, None, counts, share) is None:
         return data
     return replace(data, reliability=data.reliability / effect)
-
-
-ClassMix = ClassificationData
-
-
-class PartitionedClassificationData(ClassificationData):
-    pass

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skswarm.cli.labelled import class_labels, target_and_weight, target_numbers
+from skswarm.cli.labelled import class_labels, estimator_labels, target_and_weight, target_numbers
 from skswarm.cli.rules.preparation import usable_rows
 from skswarm.core.data.table import Category, Table
 from skswarm.core.partitions import LayoutError
@@ -60,14 +60,12 @@ class ColumnStats:
         )
 
     def class_totals(self) -> dict[Category, float]:
-        """In an estimator's order, which takes neither fractions nor mixed types as classes."""
-        totals, values = Counter[Category](), self.weighted.values
-        if values is None:
-            totals = self.weighted.categories
-        else:
-            labels, codes = class_labels(self.target.column, values.low)
-            for code, weight in zip(codes, values.weight.tolist(), strict=True):
-                totals[labels[code]] += weight
-        if {type(label) for label in totals} not in ({int}, {bool}):
-            totals = sum((Counter({str(label): n}) for label, n in totals.items()), Counter())
+        """The classes as an estimator has them, with their weights."""
+        labels, weights = list(self.weighted.categories), list(self.weighted.categories.values())
+        if (values := self.weighted.values) is not None:
+            distinct, codes = class_labels(self.target.column, values.low)
+            labels, weights = [distinct[code] for code in codes], values.weight.tolist()
+        totals = Counter[Category]()
+        for label, weight in zip(estimator_labels(labels), weights, strict=True):
+            totals[label] += weight
         return {label: totals[label] for label in sorted(totals)}

@@ -146,7 +146,7 @@ class RowsOnCluster:
         elif counted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
             estimate = self._held_out(model, HoldOut.of(sample, rules.columns, self._job.seed))
         classes = (
-            self._classes and [*self._classes, _OTHER_CLASSES][: len(estimate.tally.confusion)]
+            self._classes and [*self._classes, _OTHER_CLASSES][: len(estimate.scores.confusion)]
         )
         return {"sample": sample, "classes": classes, "estimate": estimate, "counted": counted}
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skswarm.core.data.hashing import row_hashes
 from skswarm.core.data.table import Table
 
 # Chance gives so many counts a common factor once in 65,000 tables.
@@ -81,19 +82,6 @@ def find_copies(
     original, n_copies = np.arange(len(table)), np.ones(len(table), np.int64)
     original[rows], n_copies[rows] = rows[is_first][np.cumsum(is_first) - 1], per_original[group]
     return Copies(original, n_copies)
-
-
-def row_hashes(arrays: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
-    """64 bits for each row, mixed as in SplitMix64."""
-    hashes = np.zeros(n_rows, np.uint64)
-    for cells in arrays:
-        numbers = cells.astype(np.float64) + 0.0  # -0.0 becomes 0.0
-        numbers[np.isnan(numbers)] = np.nan
-        hashes += numbers.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            hashes ^= hashes >> np.uint64(shift)
-            hashes *= np.uint64(factor)
-    return hashes
 
 
 def _copies_per_original(

@@ -23,7 +23,7 @@ from skswarm.core.parameters import (
     whole,
 )
 from skswarm.core.search import CONTROL_PARAMETERS, SearchEstimator, leave_record
-from skswarm.distributed.predictions import by_partition, check_columns
+from skswarm.distributed.predictions import by_partition
 from skswarm.distributed.table import PartitionedTable, is_partitioned
 from skswarm.maps.base import MAP_PARAMETERS, BaseMap, documented
 from skswarm.maps.fitted_map import FittedMap, by_size
@@ -202,8 +202,10 @@ class ESOM(BaseMap, SearchEstimator):
 
     def _lazily(self, X: Any, place: Any, labels: Any) -> Any:
         check_is_fitted(self, "fitted_map_")
-        check_columns(self, X)
-        return by_partition(X, partial(place, self.space_, self.fitted_map_), labels, np.int64)
+        needed = [column.name for column in self.columns_]
+        return by_partition(
+            X, needed, partial(place, self.space_, self.fitted_map_), labels, np.int64
+        )
 
     def _absence(self, name: str, method: str) -> AttributeError:
         if not hasattr(self, "hits_"):

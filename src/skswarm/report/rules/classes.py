@@ -54,7 +54,7 @@ class Curves(NamedTuple):
 
 def sections(study: RuleStudy) -> dict[str, Any]:
     """What ``classes.html`` shows."""
-    tally = study.estimate.tally
+    tally = study.estimate.scores
     lines = _class_lines(tally, study.classes)
     aucs = [line.roc.auc for line in lines if line.roc is not None]
     return {

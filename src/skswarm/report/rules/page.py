@@ -29,12 +29,12 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
     of_values = isinstance(study, ValueStudy)
     parts: ModuleType = values if of_values else classes
     points = sorted(study.sizes, key=lambda point: point.rules.size)
-    sizes, tallies = [p.rules.size for p in points], [p.estimate.tally for p in points]
+    sizes, tallies = [p.rules.size for p in points], [p.estimate.scores for p in points]
     return render(
         "values.html" if of_values else "classes.html",
         study=study,
         policy=study.rules.policy,
-        tally=study.estimate.tally,
+        tally=study.estimate.scores,
         provenance=provenance(study),
         rules=_rule_lines(study, parts),
         colours=plots.COLOURS,
@@ -51,7 +51,7 @@ def _rule_lines(study: RuleStudy | ValueStudy, parts: ModuleType) -> list[RuleLi
     lines = [RuleLine(number, *each, []) for number, each in enumerate(described)]
     if not isinstance(model, SingleWinner):
         return lines
-    files = [study.training_scores, *[study.estimate.tally] * (study.estimate.source == "test")]
+    files = [study.training_scores, *[study.estimate.scores] * (study.estimate.source == "test")]
     for line in lines:
         line.evidence.extend(parts.evidence(study, scores, line.number) for scores in files)
     if model.policy.all_can_win:

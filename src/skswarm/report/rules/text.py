@@ -14,7 +14,7 @@ def rule_text(study: RuleStudy | ValueStudy) -> str:
 
 
 def _value_lines(study: ValueStudy) -> list[str]:
-    scored, r2 = study.estimate.tally, study.estimate.tally.r2
+    scored, r2 = study.estimate.scores, study.estimate.scores.r2
     weighted = ", weighted" if study.weighted else ""
     errors = ("RMSE", scored.rmse, scored.baseline_rmse), ("MAE", scored.mae, scored.baseline_mae)
     return [
@@ -32,7 +32,7 @@ def _value_lines(study: ValueStudy) -> list[str]:
 
 
 def _class_lines(study: RuleStudy) -> list[str]:
-    tally = study.estimate.tally
+    tally = study.estimate.scores
     accuracy = tally.accuracy
     weighted = ", weighted" if study.weighted else ""
     lines = [
@@ -65,7 +65,7 @@ def _class_lines(study: RuleStudy) -> list[str]:
 def provenance(study: Study) -> list[str]:
     """Sentences that say which rows the estimate comes from, and how far to trust that."""
     estimate = study.estimate
-    rows = count(estimate.tally.n_rows, "row")
+    rows = count(estimate.scores.n_rows, "row")
     if estimate.source == "training":
         return [
             f"Measured on the {rows} of {study.data_name}, of which none is known to be unseen.",

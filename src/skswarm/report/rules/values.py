@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
 
 def sections(study: ValueStudy) -> dict[str, Any]:
     """What ``values.html`` shows."""
-    scored, fill_values = study.estimate.tally, study.rules.fill_values()
+    scored, fill_values = study.estimate.scores, study.rules.fill_values()
     terms = [term for rule in study.rules for term in rule.consequent.terms]
     drawn = np.random.default_rng(0).choice(scored.n_rows, min(scored.n_rows, MAX_DOTS), False)
     dots = np.searchsorted(scored.counts.cumsum(), drawn, side="right")
@@ -43,7 +43,7 @@ def sections(study: ValueStudy) -> dict[str, Any]:
 def size_plot(
     study: ValueStudy, sizes: Sequence[int], tallies: Sequence[Residuals], chosen: int
 ) -> str | None:
-    if not study.estimate.tally.r2:
+    if not study.estimate.scores.r2:
         return None
     return plots.r2_size_plot(sizes, [tally.r2 for tally in tallies], chosen)
 
