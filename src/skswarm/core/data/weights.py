@@ -1,4 +1,4 @@
-"""Weights of rows and of classes."""
+"""Weights of rows, and the weights and costs of classes."""
 
 import warnings
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import numpy as np
 
 from skswarm.core.data.validation import check_weights
 from skswarm.core.messages import suggestion
+from skswarm.core.parameters import number
 
 # Bootstrap counts average 1.6, and need no warning.
 _NOTABLE_MEAN_COUNT = 3
@@ -115,14 +116,29 @@ def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) ->
         return totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
     if not isinstance(class_weight, Mapping):
         raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}.")
-    labels = classes.tolist()
-    # As in scikit-learn, a key too many is fine if each class has one: a fold may lack a class.
-    unknown = [key for key in class_weight if key not in labels]
-    if unknown and not all(label in class_weight for label in labels):
-        raise ValueError(
-            f"class_weight names the unknown class {unknown[0]!r}. {suggestion(unknown[0], labels)}"
-        )
-    weights = np.array([class_weight.get(label, 1) for label in labels], np.float64)
+    weights = _by_class(class_weight, classes, "class_weight")
     if not np.all(np.isfinite(weights) & (weights >= 0)):
         raise ValueError(f"class_weight must hold finite numbers, zero or more: {class_weight!r}.")
     return weights
+
+
+def class_costs(costs: Any, classes: np.ndarray) -> np.ndarray:
+    """The cost of misjudging a row of each class. Costs move decisions, and no probability."""
+    if costs is None:
+        return np.ones(len(classes))
+    if not isinstance(costs, Mapping):
+        raise ValueError(f"costs must be a dict from class to cost, or None, not {costs!r}.")
+    if not all(map(number(above=0).accepts, costs.values())):
+        raise ValueError(f"costs must hold finite numbers above zero: {costs!r}.")
+    return _by_class(costs, classes, "costs")
+
+
+def _by_class(values: Mapping[Any, Any], classes: np.ndarray, parameter: str) -> np.ndarray:
+    labels = classes.tolist()
+    # As in scikit-learn, a key too many is fine if each class has one: a fold may lack a class.
+    unknown = [key for key in values if key not in labels]
+    if unknown and not all(label in values for label in labels):
+        raise ValueError(
+            f"{parameter} names the unknown class {unknown[0]!r}. {suggestion(unknown[0], labels)}"
+        )
+    return np.array([values.get(label, 1) for label in labels], np.float64)

@@ -76,7 +76,7 @@ def _read_bytes(path: Path, start: int, size: int) -> bytes:
             return file.read(size)
         data = io.BytesIO()
         while data.write(file.read(_CHUNK)):  # The limit holds throughout, so it is felt early.
-            check_unpacked(path, data.tell(), file.fileobj.tell())  # type: ignore[attr-defined]
+            check_unpacked(path, data.tell(), file.fileobj.tell())  # type: ignore[union-attr]
         return data.getvalue()
 
 

@@ -1,5 +1,7 @@
 """Which rows round the data are left out. In these tables, "/" ends a line."""
 
+import os
+
 import openpyxl
 import pytest
 
@@ -83,6 +85,7 @@ def test_a_row_that_could_be_data_stays(first_column, text, doubt):
         ("name,colour,//Ann,red,big/Bo,blue,small", ["Ann", "Bo"]),
         (",colour,size//Ann,red,big/Bo,blue,small", ["red", "blue"]),
         (f"Sales,May,//{MARKS}", NAMES),
+        (f"Sales,May,//name,a,b/{MARKS}", NAMES),
     ],
 )
 def test_only_what_is_no_data_is_left_out(first_column, text, expected):
@@ -223,3 +226,12 @@ def test_a_total_without_a_label_is_found_in_a_file_s_last_part(tmp_path, monkey
     (path := tmp_path / "t.csv").write_text(f"name,number\n{rows},1770\n")
     with pytest.raises(ValueError, match="Row 62 is the sum of the others"):
         read_table(parts.split(ReadOptions(), parts.whole_files(path)[0])[-1])
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs a path for a pipe")
+def test_a_total_is_left_out_of_a_pipe_too():
+    reading, writing = os.pipe()
+    with open(writing, "w") as pipe:
+        pipe.write(f"{MARKS}/Total,43,49/".replace("/", "\n"))
+    with open(reading):
+        assert len(read_table(f"/dev/fd/{reading}")) == len(NAMES)

@@ -79,8 +79,9 @@ class Delimited(Source):
         end = self._cut_footer(first, last)
         last_row = max((line for line, _ in last if line < end), default=0)
         # Blank lines at the end are no rows, unlike lines of bare delimiters.
-        self._last_row = max(last_row, self._last_bare if end == inf else 0)
-        has_gap = self._first_gap > 0 and (self._first_gap <= self._last_row or not self._is_last)
+        last_row = max(last_row, self._last_bare if end == inf else 0)
+        self._last_row = last_row if self._is_last else inf
+        has_gap = 0 < self._first_gap <= self._last_row
         self._keeps_empty = has_gap and options.all_rows
         if has_gap and not options.all_rows:
             note_gap(self._first_gap, note)
@@ -163,14 +164,13 @@ class Delimited(Source):
         if not last or self._options.all_rows or not self._is_last:
             return inf
         start, offset = last[0]
+        # A total in the last part covers all parts. A pipe cannot be read again, but its copy can.
+        every = self._file_rows if self._span else self._body_rows
         try:
-            rows = list(deque(self._body_rows(start - 1, offset), FOOTER_ROWS))
+            rows = list(deque(self._body_rows(start, offset), FOOTER_ROWS))
         except ValueError:  # Reading from the top will name the line.
             return inf
-        n_rows = (
-            Footer(first, rows, self._file_rows, self._options).count(self._note) if rows else 0
-        )
-        if not n_rows:
+        if not rows or not (n_rows := Footer(first, rows, every, self._options).count(self._note)):
             return inf
         line = rows[-n_rows][0]
         with self._body.open("r+b") as body:
@@ -179,30 +179,24 @@ class Delimited(Source):
         return line
 
     def _file_rows(self) -> Iterator[TextRow]:
-        """The rows of all parts, as a total in the last one covers them."""
         with open_text(self._path, self._options.encoding) as text:
             lines = unskipped(text, self._options) if self._options.skip_rows else text
             above = self._n_head_lines
             yield from text_rows(islice(lines, above, None), self._delimiter, above)
 
     def _table_rows(self) -> Iterator[TextRow]:
-        if not self._keeps_empty:
-            yield from self._body_rows()
-            return
-        with self._body.open(encoding="utf-8") as body:
-            for line, cells in text_rows(body, self._delimiter, self._lines_above, True):
-                if filled(cells):
-                    yield line, cells
-                elif not self._options.skips(line) and (
-                    line <= self._last_row or not self._is_last
-                ):
-                    yield line, [""] * len(self.names)
+        for line, cells in self._body_rows(with_empty=self._keeps_empty):
+            if not self._keeps_empty or filled(cells):
+                yield line, cells
+            elif not self._options.skips(line) and line <= self._last_row:
+                yield line, [""] * len(self.names)
 
-    def _body_rows(self, lines_above: int | None = None, offset: int = 0) -> Iterator[TextRow]:
+    def _body_rows(self, line: int = 0, at: int = 0, with_empty: bool = False) -> Iterator[TextRow]:
+        """The copy's rows: all, or those from a line on, which starts at an offset."""
         with self._body.open(encoding="utf-8") as body:
-            body.seek(offset)
-            above = self._lines_above if lines_above is None else lines_above
-            yield from text_rows(body, self._delimiter, above)
+            body.seek(at)
+            above = line - 1 if line else self._lines_above
+            yield from text_rows(body, self._delimiter, above, with_empty)
 
     def _fitted(self, rows: Iterable[Row], ragged: list[int] | None = None) -> Iterator[Row]:
         """Rows as wide as the header. Unless --ragged is given, only empty fields may differ."""

@@ -115,7 +115,8 @@ def _count_titles(rows: Sequence[Row], note: Note) -> int:
         if below > above + 1 and wider and not any(map(is_value, cells)):
             # A header that lacks a name may stand above a gap too.
             rival = len(rows[index - 1][1]) >= length and may_be_header(index - 1)
-            if not rival or Body(rows[index + 1 :]).has_word_among_values(cells):
+            body = Body(r for r in rows[index:] if r[1] != cells and len(r[1]) >= len(cells))
+            if not rival or body.has_word_among_values(cells):
                 start = index
             else:
                 start = index - 1
