@@ -13,6 +13,7 @@ from skswarm.core.data.blocks import Block, Blocks, Statistic
 from skswarm.core.data.sampling import share_out
 from skswarm.core.data.table import Column
 from skswarm.core.data.value_counts import ValueCounts
+from skswarm.core.jit.threads import Map
 from skswarm.core.partitions import Partitions, summed
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, piece_rng
@@ -69,9 +70,8 @@ class PartitionedBlocks:
         data: PartitionedTable,
         bins: Sequence[Bins],
         class_totals: np.ndarray,
-        numeric: Sequence[Column] | None = None,
+        numeric: Sequence[Column] = (),
     ) -> "PartitionedBlocks":
-        """With ``numeric``, there is one class, and those columns and the target are numbers."""
         shards = data.pieces.map(partial(_shard, bins, len(class_totals), numeric)).held()
         return PartitionedBlocks(shards, class_totals, len(data))
 
@@ -104,15 +104,19 @@ def holding(blocks: AnyBlocks) -> Iterator[None]:
             blocks.shards.release()
 
 
-def _shard(
-    bins: Sequence[Bins], n_classes: int, numeric: Sequence[Column] | None, piece: Piece
-) -> Shard:
-    table, labels, numbers = piece.table, piece.cells, []
-    if numeric is not None:
-        labels = np.zeros(len(table), np.intp)
-        numbers = [*(table.column(column.name)[1] for column in numeric), piece.cells]
-    blocks = Blocks.of(table, bins, labels, n_classes, piece.weights, map, numbers)
-    return Shard(piece.name, blocks.blocks)
+def piece_blocks(
+    bins: Sequence[Bins], n_classes: int, numeric: Sequence[Column], map_: Map, piece: Piece
+) -> Blocks:
+    """The blocks' numbers are the ``numeric`` columns, and then the target if it is a number."""
+    table, labels = piece.table, piece.cells
+    numbers = [table.column(column.name)[1] for column in numeric]
+    if piece.target and not piece.target[0].is_categorical:
+        labels, numbers = np.zeros(len(table), np.intp), [*numbers, piece.cells]
+    return Blocks.of(table, bins, labels, n_classes, piece.weights, map_, numbers)
+
+
+def _shard(bins: Sequence[Bins], n_classes: int, numeric: Sequence[Column], piece: Piece) -> Shard:
+    return Shard(piece.name, piece_blocks(bins, n_classes, numeric, map, piece).blocks)
 
 
 def _over_blocks(statistic: Callable[[Block], Statistic], shard: Shard) -> Statistic:

@@ -1,19 +1,15 @@
-"""What an expert knows before the data is seen: directions, taboos and starting rules."""
+"""What an expert allows any search: its columns and conditions, and monotone directions."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
 from skswarm.core.data.frames import column_position, column_positions
 from skswarm.core.data.table import Column
-from skswarm.rules.formats.parsing import parse_conditions, parse_rules
-from skswarm.rules.formats.text import format_condition, format_conditions
 from skswarm.rules.model.conditions import Condition
-from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.parsing import parse_conditions
 
-_UPPER_BOUNDS, _LOWER_BOUNDS = ("<", "<="), (">", ">=")
+UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
 
 
 @dataclass(frozen=True)
@@ -24,134 +20,70 @@ class Constraints:
     monotone: dict[str, int]
     hard: bool
     forbidden: list[Condition]
-    antecedents: list[tuple[Condition, ...]]  # of the starting rules
-    fixed_labels: list[int]  # the class of each starting rule, if they are kept
-
-    @staticmethod
-    def of(parameters: Any, columns: Sequence[Column], classes: np.ndarray) -> "Constraints":
-        start = _starting_rules(parameters.initial_rules, columns, classes)
-        return Constraints._checked(
-            parameters,
-            columns,
-            monotone=_class_directions(parameters.monotonic_cst, columns, len(classes)),
-            antecedents=[conditions for conditions, _ in start],
-            fixed_labels=[label for _, label in start] if parameters.keep_initial_rules else [],
-        )
+    given: list[Condition]  # those of the expert's own rules, which the bins must state exactly
 
     @classmethod
-    def _checked(cls, parameters: Any, columns: Sequence[Column], **fields: Any) -> Self:
+    def from_parameters(
+        cls,
+        parameters: Any,
+        columns: Sequence[Column],
+        n_classes: int | None = None,
+        given: Iterable[Condition] = (),
+        **fields: Any,
+    ) -> Self:
+        """Read ``forbidden_columns``, ``forbidden_conditions``, ``monotonic_cst`` and its mode.
+
+        ``n_classes`` is None for a numeric target. ``fields`` are those of a subclass.
+        """
+        monotone = _monotone_directions(parameters.monotonic_cst, columns)
+        if monotone and (n_classes or 0) > 2:
+            raise ValueError(f"Monotone constraints need two classes, but there are {n_classes}.")
         names = [column.name for column in columns]
         banned = column_positions(parameters.forbidden_columns, names, "forbidden_columns")
         constraints = cls(
             usable=[column for position, column in enumerate(columns) if position not in banned],
+            monotone={} if n_classes == 1 else monotone,
             hard=parameters.monotonic_mode == "hard",
             forbidden=_forbidden_conditions(parameters.forbidden_conditions, columns),
+            given=list(given),
             **fields,
         )
-        constraints._check_starting_rules()
+        constraints._check()
         return constraints
-
-    @property
-    def n_kept(self) -> int:
-        return len(self.fixed_labels)
 
     @property
     def untestable(self) -> list[str]:
         """The usable columns whose values no learned condition may test."""
         return []
 
-    @property
-    def given(self) -> list[Condition]:
-        return [condition for antecedent in self.antecedents for condition in antecedent]
-
-    def rate_bounds(self, class_weight: np.ndarray) -> tuple[float, float]:
-        """The second class's rates that later rules may have, if kept ones are to hold."""
-        even = float(class_weight[0] / class_weight.sum())
-        kept = zip(self.antecedents, self.fixed_labels, strict=False)
-        pulls = {(trend, label) for rule, label in kept for trend in self._trends(rule)}
-        return even if (-1, 1) in pulls else 0.0, even if (1, 0) in pulls else 1.0
-
     def forbids(self, condition: Condition) -> bool:
-        return any(_falls_under(condition, taboo) for taboo in self.forbidden)
+        return any(_falls_under(condition, ban) for ban in self.forbidden)
 
-    def enforce(
-        self,
-        antecedents: Sequence[Sequence[Condition]],
-        probabilities: np.ndarray,
-        predictions: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The probabilities and predictions, with kept rules' classes and hard constraints true.
-
-        The search keeps the order on the rows that it sees; this keeps it whatever those were.
-        """
-        probabilities, predictions = probabilities.copy(), predictions.copy()
-        predictions[: self.n_kept] = self.fixed_labels
-        if not (self.hard and self.monotone):
-            return probabilities, predictions
-        for position in reversed(range(len(antecedents))):
-            for trend in self._trends(antecedents[position]):
-                rest = probabilities[position:]
-                probabilities[position] = rest[(trend * rest[:, 1]).argmax()]
-                predictions[position] = trend * (trend * predictions[position:]).max()
-        for position, label in enumerate(self.fixed_labels):
-            if predictions[position] != label:
-                raise ValueError(
-                    f"The class of the kept rule {format_conditions(antecedents[position])} goes "
-                    "against monotonic_cst. Change either, or set monotonic_mode='soft'."
-                )
-        return probabilities, predictions
-
-    def _trends(self, antecedent: Iterable[Condition]) -> set[int]:
-        """1 if a rule gains rows as a monotone column favours a higher result; -1 if it loses."""
-        trends = set()
-        for condition in antecedent:
-            if (sign := self.monotone.get(condition.column.name)) and condition.value is not None:
-                trends |= {sign * side for side in _bounded_sides(condition)}
-        return trends
-
-    def _check_starting_rules(self) -> None:
+    def _check(self) -> None:
         for condition in self.given:
             if condition.column not in self.usable or self.forbids(condition):
-                raise ValueError(
-                    f"initial_rules uses {format_condition(condition)}, which is forbidden."
-                )
-        for antecedent in self.antecedents:
-            if self.hard and len(self._trends(antecedent)) > 1:
-                raise ValueError(
-                    f"The starting rule {format_conditions(antecedent)} pulls both ways on the "
-                    "columns of monotonic_cst. Change it, or set monotonic_mode='soft'."
-                )
+                raise ValueError(f"initial_rules uses {condition}, which is forbidden.")
 
 
-def _bounded_sides(condition: Condition) -> set[int]:
-    """1 if a condition on an ordered column shuts out low values, -1 if high ones."""
-    if condition.column.kind == "ordinal":
-        members, outside = condition.listed()
-        passes = [(level in members) != outside for level in condition.column.categories]
-        return set(np.diff(np.array(passes, int)).tolist()) - {0}
-    operator = condition.operator
-    return {1} if operator in _LOWER_BOUNDS else {-1} if operator in _UPPER_BOUNDS else {1, -1}
-
-
-def _falls_under(condition: Condition, taboo: Condition) -> bool:
+def _falls_under(condition: Condition, ban: Condition) -> bool:
     """Whether a condition picks out only forbidden values, or any forbidden category."""
-    if condition.column.name != taboo.column.name:
+    if condition.column.name != ban.column.name:
         return False
-    if condition.value is None or taboo.value is None:
-        return condition.operator == taboo.operator
+    if condition.value is None or ban.value is None:
+        return condition.operator == ban.operator
     if condition.column.is_categorical:
-        passing, banned = _passing(condition), _passing(taboo)
+        passing, banned = _passing(condition), _passing(ban)
         if condition.column.kind == "ordinal":
             return passing <= banned
-        (members, outside), (named, taboo_outside) = condition.listed(), taboo.listed()
+        (members, outside), (named, ban_outside) = condition.listed(), ban.listed()
         names_one = not {*members}.isdisjoint(named)
-        if taboo_outside:
+        if ban_outside:
             return passing <= banned or (outside and names_one)
         return names_one or bool(passing & banned)
-    for side, sign in ((_LOWER_BOUNDS, 1), (_UPPER_BOUNDS, -1)):
-        if taboo.operator in side and condition.operator in (*side, "=="):
-            return condition.value >= taboo.value if sign > 0 else condition.value <= taboo.value
-    return condition == taboo
+    for side, sign in ((LOWER_BOUNDS, 1), (UPPER_BOUNDS, -1)):
+        if ban.operator in side and condition.operator in (*side, "=="):
+            return condition.value >= ban.value if sign > 0 else condition.value <= ban.value
+    return condition == ban
 
 
 def _passing(condition: Condition) -> set[Any]:
@@ -159,7 +91,7 @@ def _passing(condition: Condition) -> set[Any]:
     return set(condition.column.categories) - set(members) if outside else set(members)
 
 
-def monotone_directions(constraints: Any, columns: Sequence[Column]) -> dict[str, int]:
+def _monotone_directions(constraints: Any, columns: Sequence[Column]) -> dict[str, int]:
     """The sign of each column that ``monotonic_cst`` constrains."""
     if constraints is None:
         return {}
@@ -185,15 +117,6 @@ def monotone_directions(constraints: Any, columns: Sequence[Column]) -> dict[str
     return directions
 
 
-def _class_directions(
-    constraints: Any, columns: Sequence[Column], n_classes: int
-) -> dict[str, int]:
-    directions = monotone_directions(constraints, columns)
-    if directions and n_classes > 2:
-        raise ValueError(f"Monotone constraints need two classes, but there are {n_classes}.")
-    return directions if n_classes == 2 else {}
-
-
 def _forbidden_conditions(texts: Any, columns: Sequence[Column]) -> list[Condition]:
     forbidden: list[Condition] = []
     for text in () if texts is None else [texts] if isinstance(texts, str) else texts:
@@ -210,13 +133,3 @@ def _forbidden_conditions(texts: Any, columns: Sequence[Column]) -> list[Conditi
             )
         forbidden.append(condition)
     return forbidden
-
-
-def _starting_rules(
-    rules: RuleList | str | None, columns: Sequence[Column], classes: np.ndarray
-) -> list[tuple[tuple[Condition, ...], int]]:
-    """Without any default rule: that one is always learned."""
-    if rules is None or len(classes) == 1:  # a fold of one class gets the default rule alone
-        return []
-    parsed = parse_rules(str(rules), columns, classes.tolist())
-    return [rule for rule in parsed if rule[0]]

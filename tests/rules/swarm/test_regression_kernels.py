@@ -6,31 +6,28 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from skswarm.rules.swarm.lists.numbers.constraints import RegressionConstraints
 
 from skswarm.core.data import blocks as blocks_module
 from skswarm.core.data.blocks import Blocks
+from skswarm.core.data.sampling import Sample
 from skswarm.core.data.validation import training_table
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.progress import Monitor
 from skswarm.optimize import MaxMin
 from skswarm.rules import SwarmRuleRegressor
+from skswarm.rules.index.binning import bin_table
 from skswarm.rules.index.counting import Batch
 from skswarm.rules.index.terms import ABOVE, AT_MOST
-from skswarm.rules.swarm.lists.classes.ant import DRAFT, NONE, TRIAL
-from skswarm.rules.swarm.lists.colony.problem import indexed_problem
+from skswarm.rules.swarm.lists.colony.ant import DRAFT, NONE, TRIAL, Problem
+from skswarm.rules.swarm.lists.colony.polishing import descend
 from skswarm.rules.swarm.lists.colony.tour import pack_list
 from skswarm.rules.swarm.lists.colony.trail import Trail
-from skswarm.rules.swarm.lists.limits import list_limits
 from skswarm.rules.swarm.lists.numbers import ant as ants
-from skswarm.rules.swarm.lists.numbers.binning import bin_table
-from skswarm.rules.swarm.lists.numbers.finishing import finish
+from skswarm.rules.swarm.lists.numbers.constraints import RegressionConstraints
 from skswarm.rules.swarm.lists.numbers.moments import rule_moments
 from skswarm.rules.swarm.lists.numbers.objective import Formula, fit, fit_coefficients, gram_matrix
-from skswarm.rules.swarm.lists.numbers.problem import table_objective
 from skswarm.rules.swarm.lists.numbers.rounding import shortest
-from skswarm.rules.swarm.lists.numbers.scales import Scales
-from skswarm.rules.swarm.lists.numbers.search import Found
+from skswarm.rules.swarm.lists.numbers.task import RegressionTask
 from skswarm.rules.swarm.lists.numbers.walk import walk
 from skswarm.rules.training import RegressionData
 
@@ -49,20 +46,20 @@ class Case:
         learner = SwarmRuleRegressor(consequent=["constant", "linear"][seed % 2], **parameters)
         self.table, self.y = training_table(learner, X, None), np.array(y)
         self.weights = rng.random(500) + 0.5 if weighted else np.ones(500)
-        constraints = RegressionConstraints.about(learner, self.table)
-        numeric = list(self.table.columns[: 4 * (seed % 2)])
+        constraints = RegressionConstraints.of(learner, self.table)
         data = RegressionData(self.table, self.y, self.weights if weighted else None, 1.0)
-        self.vocabulary, self.blocks = bin_table(data, constraints, numeric, map)
-        self.scales, self.columns = Scales.of(self.blocks), list(range(len(numeric)))
+        self.task = task = RegressionTask(data, constraints)
+        self.vocabulary, self.blocks = bin_table(data, constraints, map, numeric=task.numeric)
+        sample = Sample(self.blocks.blocks[0], np.ones(1), True)
+        objective = task.sample_objective(self.blocks, sample)
+        self.objective = objective._replace(noise=0.1, max_terms=min(3, objective.max_terms))
+        self.scales, self.columns = task.scales, list(range(len(task.numeric)))
         self.numbers = np.column_stack([X.iloc[:, self.columns], y])
         scaled = np.nan_to_num((self.numbers - self.scales.centre) / self.scales.spread)
         self.fields = np.column_stack([np.ones(500), scaled])
-        self.objective = table_objective(constraints, numeric, self.scales, 1.0, 3)._replace(
-            noise=0.1
-        )
         bin_counts = self.vocabulary.bin_counts(self.blocks.blocks[0])
         self.graph = self.vocabulary.graph(bin_counts, constraints.monotone)
-        self.limits = list_limits(learner, constraints, 500)
+        self.limits = learner._settings(constraints, 500).limits
 
     def grams(self, antecedents):
         undecided, grams = np.ones(500, bool), []
@@ -89,11 +86,11 @@ class Case:
         )
 
     def ant(self, antecedents):
-        problem = indexed_problem(self.blocks.blocks[0], self.graph, self.objective, self.limits)
+        problem = Problem.of(self.blocks.blocks[0], self.graph, self.objective, self.limits)
         terms, lengths = pack_list(antecedents, 4)
         stream = spawn_streams(np.random.SeedSequence(0), 1)[0]
         problem = problem._replace(limits=self.limits._replace(max_rule_length=4))
-        ant = ants.new_ant(ants.row_products(self.fields.T), problem, terms.shape[1:], stream)
+        ant = self.task.kernels.new_ant(problem, terms.shape[1:], stream)
         ants.load(problem, ant, terms, lengths)
         return problem, ant
 
@@ -159,9 +156,9 @@ def test_an_evaluation_finds_the_best_position_that_brute_force_does(seed):
 def test_a_walk_lowers_the_cost_and_keeps_its_sums_true(seed):
     case = Case(seed)
     problem, ant = case.ant([])
-    start = ants.tour_of(problem, ant)
+    start = case.task.kernels.tour(problem, ant)
     walk(problem, ant, Trail(problem, MaxMin(), start).snapshot(), 2000, 1.0)
-    tour = ants.tour_of(problem, ant)
+    tour = case.task.kernels.tour(problem, ant)
     assert tour.cost == pytest.approx(case.cost(tour.antecedents()), abs=0.01)
     assert tour.cost < start.cost / 2
     for moments, gram in zip(tour.counts, case.grams(tour.antecedents()), strict=True):
@@ -199,18 +196,19 @@ def test_scales_and_moments_add_up_over_blocks(seed):
 
 
 @pytest.mark.usefixtures("far_blocks")
-def test_finishing_moves_a_threshold_and_drops_a_needless_rule():
+def test_polishing_moves_a_threshold_and_drops_a_needless_rule():
     case = Case(1)
     rough = [((0, ABOVE, 1, 11),), ((3, ABOVE, 1, 10),)]
-    sample = case.blocks.blocks[0], 1.0, True
-    found = Found(rough, [[1], [2], [2]], case.graph, case.objective, np.zeros(5), *sample)
-    rules, formulas = finish(
-        case.blocks, case.scales, found, case.limits, Monitor(1, None, None, 0)
+    problem, ant = case.ant(rough)
+    objective = case.task.table_objective(
+        case.blocks, problem, case.task.kernels.tour(problem, ant)
     )
+    rules = descend(objective, 0, rough, Monitor(1, None, None, 0))
     assert rules == [((0, ABOVE, 1, 9),)]
-    assert [f.coefficients for f in formulas] == [
-        {1: pytest.approx(1, abs=0.1)},
-        {2: pytest.approx(-1, abs=0.1)},
+    found = case.task.consequents(case.blocks, rules, [()], objective.sums(Batch.of([rules])))
+    assert [{term.column.name: term.coefficient for term in then.terms} for then in found] == [
+        {"b": pytest.approx(1, abs=0.1)},
+        {"c": pytest.approx(-1, abs=0.1)},
     ]
 
 

@@ -12,17 +12,19 @@ from skswarm.core.data.blocks import PADDING
 from skswarm.core.jit.random import spawn_streams
 from skswarm.optimize import MaxMin
 from skswarm.rules import SwarmRuleClassifier
-from skswarm.rules.constraints import Constraints
 from skswarm.rules.index import terms as T
 from skswarm.rules.index.binning import bin_table, sample_for
 from skswarm.rules.index.counting import Batch, class_counts
+from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.swarm.lists.classes import ant as ants
-from skswarm.rules.swarm.lists.classes.gains import PER_NAT, gather
-from skswarm.rules.swarm.lists.classes.objective import Limits, log_gamma
-from skswarm.rules.swarm.lists.classes.scan import best_term
+from skswarm.rules.swarm.lists.classes.gains import gather
+from skswarm.rules.swarm.lists.classes.objective import log_gamma
+from skswarm.rules.swarm.lists.classes.task import ClassificationTask
 from skswarm.rules.swarm.lists.classes.walk import walk
-from skswarm.rules.swarm.lists.colony.problem import sample_problem, table_objective
-from skswarm.rules.swarm.lists.colony.tour import Tour, pack_list
+from skswarm.rules.swarm.lists.colony.ant import AIM, TRIAL, Limits, Problem, new_ant
+from skswarm.rules.swarm.lists.colony.gains import PER_NAT
+from skswarm.rules.swarm.lists.colony.scan import best_term
+from skswarm.rules.swarm.lists.colony.tour import pack_list
 from skswarm.rules.swarm.lists.colony.trail import Trail
 from skswarm.rules.training import ClassificationData
 
@@ -50,14 +52,15 @@ class Case:
         data = ClassificationData(
             self.table, self.y, self.weights, rng.random(n_classes) + 0.5, 1.0
         )
-        constraints = Constraints.of(
+        constraints = ClassListConstraints.of(
             SwarmRuleClassifier(), self.table.columns, np.arange(n_classes)
         )
         self.vocabulary, self.blocks = bin_table(data, constraints, map)
         sample = sample_for(self.vocabulary, self.blocks, np.random.SeedSequence(0))
         self.graph = self.vocabulary.graph(self.vocabulary.bin_counts(sample.block), {})
-        objective = table_objective(data, constraints)
-        self.problem = sample_problem(sample, self.graph, objective, Limits(30, 99, 5, 1.0, 0))
+        self.task = ClassificationTask(data, constraints)
+        objective = self.task.sample_objective(self.blocks, sample)
+        self.problem = Problem.of(sample.block, self.graph, objective, Limits(30, 99, 5, 1.0, 0))
 
     def random_term(self):
         term = T.pack_terms([()])[0]
@@ -73,14 +76,14 @@ class Case:
     def ant(self, antecedents):
         terms, lengths = pack_list(antecedents, 5)
         stream = spawn_streams(np.random.SeedSequence(0), 1)[0]
-        ant = ants.new_ant(self.problem, terms.shape[1:], stream)
+        ant = new_ant(self.problem, terms.shape[1:], stream)
         ants.load(self.problem, ant, terms, lengths)
         return ant
 
     def put_on_trial(self, ant, antecedent):
-        ant.terms[ants.TRIAL, : len(antecedent)] = T.pack_terms(antecedent)
-        ant.length[ants.TRIAL] = len(antecedent)
-        return ants.evaluate(self.problem, ant, ants.TRIAL)
+        ant.terms[TRIAL, : len(antecedent)] = T.pack_terms(antecedent)
+        ant.length[TRIAL] = len(antecedent)
+        return ants.evaluate(self.problem, ant, TRIAL)
 
     def counts(self, antecedents):
         """From the printed conditions on the raw cells."""
@@ -163,11 +166,11 @@ def test_a_rule_goes_to_the_cheapest_position_at_its_exact_cost(seed):
 def test_a_walk_keeps_its_books_and_lowers_the_cost(seed):
     case = Case(seed)
     ant = case.ant(case.in_use(case.random_list()))
-    start = Tour.of(case.problem, ant)
+    start = case.task.kernels.tour(case.problem, ant)
     trail = Trail(case.problem, MaxMin(0.3), start)
     for temperature in (50.0, 5.0, 0.1):
         walk(case.problem, ant, trail.snapshot(), 500, temperature)
-        tour = Tour.of(case.problem, ant)
+        tour = case.task.kernels.tour(case.problem, ant)
         np.testing.assert_array_equal(tour.counts, case.counts(tour.antecedents()))
         assert tour.cost == pytest.approx(case.cost(tour.antecedents()), abs=1e-4)
         trail.deposit([tour])
@@ -180,7 +183,7 @@ def test_gathered_rows_and_their_gains(seed):
     rules, trial = case.in_use(case.random_list()), (case.random_term(),)
     ant, codes, objective = case.ant(rules), case.problem.codes, case.problem.objective
     case.put_on_trial(ant, trial)
-    ant.by_class[ants.AIM] = aim = case.rng.random(case.y.max() + 1) * 20
+    ant.by_class[AIM] = aim = case.rng.random(case.y.max() + 1) * 20
     n_rows, whole = gather(case.problem, ant, 1, 0.0)
 
     def covers(rule, row):

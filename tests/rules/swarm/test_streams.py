@@ -9,7 +9,7 @@ from scipy.stats import bernoulli
 
 import skswarm
 from skswarm.rules import AntMiner, SwarmRuleClassifier
-from skswarm.rules.swarm.streams.drift import rows_since_change
+from skswarm.rules.swarm.lists.streams.drift import rows_since_change
 
 KEPT = Path(__file__).parents[2] / "io" / "saved_streams" / "swarm_rule_classifier_1.json"
 
@@ -146,7 +146,7 @@ def test_a_saved_stream_goes_on_as_if_it_had_never_stopped(tmp_path):
         assert restarted.rules_ == steady.rules_
         skswarm.save(restarted, path, stream_state=True)
         restarted = skswarm.load(path)
-    assert restarted._stream.marks == steady._stream.marks
+    assert restarted._stream.pheromone == steady._stream.pheromone
     assert restarted.n_drifts_ == steady.n_drifts_ == 1
     skswarm.save(steady, path)
     assert "base64" not in path.read_text()

@@ -17,7 +17,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skswarm.rules import RuleList, SwarmRuleClassifier
-from skswarm.rules.formats.text import format_conditions
+from skswarm.rules.model.conditions import format_conditions
 
 
 def fit(X, y, sample_weight=None, **parameters):

@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skswarm.rules import SwarmRuleRegressor, ValueList
-from skswarm.rules.formats.text import format_conditions
+from skswarm.rules.model.conditions import format_conditions
 
 KINDS = ["constant", "linear"]
 both = pytest.mark.parametrize("consequent", KINDS)

@@ -1,76 +1,108 @@
-"""A table's bins and blocks, and the sample of them that ants walk on."""
+"""From training data to what any search needs: bins, blocks, a sample and the allowed terms."""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from skswarm.core.data.binning import BinPlan, Bins, fit_bins
-from skswarm.core.data.blocks import Blocks
+from skswarm.core.data.blocks import Block
 from skswarm.core.data.sampling import Sample, draw_sample
-from skswarm.core.data.table import Column, Table
+from skswarm.core.data.table import Column
+from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.jit.threads import Map
-from skswarm.core.partitions.binning import AnyBlocks, PartitionedBlocks, partitioned_bins
-from skswarm.core.partitions.table import PartitionedTable
+from skswarm.distributed.binning import AnyBlocks, PartitionedBlocks, partitioned_bins, piece_blocks
 from skswarm.rules.constraints import Constraints
+from skswarm.rules.index.terms import Graph
 from skswarm.rules.index.vocabulary import Vocabulary, required_edges
-from skswarm.rules.training import ClassificationData, PartitionedClassificationData
+from skswarm.rules.model.conditions import Condition
+from skswarm.rules.training import ClassificationData, RegressionData, TrainingData
 
 MAX_BINS = 255
 MAX_SAMPLE_ROWS = 2**16
 # The sample has a bitset for each bin. A wide table gets fewer bins, and then fewer rows.
 _MAX_INDEX_BITS = 2**30
 _LEAST_BINS = 32
+# A numeric target's quantiles stand in for classes: a bin is split where their shares change.
+_TARGET_QUANTILES = 8
 
 
 def bin_table(
-    data: ClassificationData | PartitionedClassificationData, constraints: Constraints, map_: Map
-) -> tuple[Vocabulary, AnyBlocks]:
-    n_classes = len(data.class_weight)
-    if isinstance(data, PartitionedClassificationData):
-        classes = Bins(data.table.target, np.arange(n_classes))
-        vocabulary = partitioned_vocabulary(data.table, classes, constraints)
-        return vocabulary, PartitionedBlocks.of(data.table, vocabulary.bins, data.class_totals)
-    vocabulary = fit_vocabulary(data.table, data.labels, data.weights, constraints, map_)
-    blocks = Blocks.of(data.table, vocabulary.bins, data.labels, n_classes, data.weights, map_)
-    return vocabulary, blocks
-
-
-def fit_vocabulary(
-    table: Table,
-    labels: np.ndarray,
-    weights: np.ndarray | None,
+    data: ClassificationData | RegressionData,
     constraints: Constraints,
     map_: Map,
-) -> Vocabulary:
-    def fit(pair: tuple[Column, BinPlan]) -> Bins:
-        column, (max_bins, most_bins, edges) = pair
-        cells = table.column(column.name)[1]
-        return fit_bins(column, cells, weights, max_bins, edges, labels, most_bins)
+    *,
+    max_bins: int = MAX_BINS,
+    numeric: Sequence[Column] = (),
+) -> tuple[Vocabulary, AnyBlocks]:
+    """Bin the usable columns, in memory or on workers. Search the blocks inside ``holding``.
 
-    plans = _bin_plans(constraints, np.bincount(labels, weights).sum())
-    return Vocabulary(
-        list(map_(fit, zip(constraints.usable, plans, strict=True))), constraints.given
+    The blocks' ``numbers`` are the ``numeric`` columns, and then the target if it is a number, in
+    which case there is one class. Given conditions and sharp changes of the target add bins beyond
+    ``max_bins``.
+    """
+    if constraints.usable:
+        plans = _bin_plans(constraints, data.total_weight, max_bins)
+        bins = _fit_bins(data, constraints.usable, plans, map_)
+    else:  # a block needs a column, and `allowed_graph` allows no term on this one
+        bins = [Bins(data.table.columns[0], np.zeros(0))]
+    vocabulary = Vocabulary(bins, constraints.given)
+    totals = (
+        data.class_totals if isinstance(data, ClassificationData) else np.array([data.total_weight])
     )
+    if data.partitioned is not None:
+        return vocabulary, PartitionedBlocks.of(data.partitioned, bins, totals, numeric)
+    return vocabulary, data.pieces.total(partial(piece_blocks, bins, len(totals), numeric, map_))
 
 
-def partitioned_vocabulary(
-    table: PartitionedTable, strata: Bins, constraints: Constraints
-) -> Vocabulary:
-    plans = _bin_plans(constraints, table.total_weight)
-    return Vocabulary(partitioned_bins(table, constraints.usable, plans, strata), constraints.given)
-
-
-def _bin_plans(constraints: Constraints, total_weight: float) -> list[BinPlan]:
+def _bin_plans(constraints: Constraints, total_weight: float, max_bins: int) -> list[BinPlan]:
     required: dict[str, list[float]] = defaultdict(list)
     for condition in constraints.given:
         required[condition.column.name] += required_edges(condition)
     n_rows = min(MAX_SAMPLE_ROWS, total_weight)
-    affordable = int(_MAX_INDEX_BITS / (n_rows * len(constraints.usable)))
-    most_bins = min(MAX_BINS, affordable)
-    max_bins = max(_LEAST_BINS, min(most_bins, int(2 * math.sqrt(n_rows))))
-    return [BinPlan(max_bins, most_bins, required[column.name]) for column in constraints.usable]
+    most = min(max_bins, int(_MAX_INDEX_BITS / (n_rows * len(constraints.usable))))
+    usual = max(min(max_bins, _LEAST_BINS), min(most, int(2 * math.sqrt(n_rows))))
+    return [BinPlan(usual, most, required[column.name]) for column in constraints.usable]
+
+
+def _fit_bins(
+    data: TrainingData, columns: list[Column], plans: list[BinPlan], map_: Map
+) -> list[Bins]:
+    target, labels = data.target
+    if (table := data.partitioned) is not None:
+        if target.is_categorical:
+            strata = Bins(table.target, np.arange(len(target.categories)))
+        else:
+            values = table.target_summary.values or ValueCounts.of(np.zeros(0))
+            strata = BinPlan(_TARGET_QUANTILES).of_values(target, values, None)
+        return partitioned_bins(table, columns, plans, strata)
+    if not target.is_categorical:
+        quantiles = fit_bins(target, labels, data.weights, _TARGET_QUANTILES)
+        labels = quantiles.encode(labels).astype(np.intp)
+
+    def fit(pair: tuple[Column, BinPlan]) -> Bins:
+        column, (usual, most, edges) = pair
+        cells = data.table.column(column.name)[1]
+        return fit_bins(column, cells, data.weights, usual, edges, labels, most)
+
+    return list(map_(fit, zip(columns, plans, strict=True)))
+
+
+def allowed_graph(vocabulary: Vocabulary, block: Block, constraints: Constraints) -> Graph:
+    """The terms that divide a block's rows, and that the constraints allow."""
+    graph = vocabulary.graph(vocabulary.bin_counts(block), constraints.monotone)
+    if not constraints.usable:
+        return graph._replace(allowed=np.zeros_like(graph.allowed))
+    untestable = set(constraints.untestable)
+
+    def forbids(condition: Condition) -> bool:
+        tests_value = condition.column.name in untestable and not condition.tests_missing
+        return tests_value or constraints.forbids(condition)
+
+    return vocabulary.without(graph, forbids) if untestable or constraints.forbidden else graph
 
 
 def sample_for(
@@ -79,6 +111,7 @@ def sample_for(
     seed: np.random.SeedSequence,
     max_rows: int = MAX_SAMPLE_ROWS,
 ) -> Sample:
+    """One block that stands for all, and whose cumulative bitsets fit in memory."""
     n_places = sum(bins.n_bins + 2 for bins in vocabulary.bins)
     max_rows = min(max_rows, 2 * _MAX_INDEX_BITS // n_places)
     is_whole = True

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.data.blocks import PADDING
-from skswarm.core.jit.bits import set_bit, span
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, inner_kernel, kernel
+from skswarm.core.jit.bits import WORD, set_bit, span
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 # A term is a row of integers: its column, its operator, how many bins it names, and those bins.
 COLUMN, OPERATOR, SIZE, BINS = range(4)
@@ -38,6 +38,9 @@ class Graph(NamedTuple):
     price: np.ndarray  # [column], in nats
     member_price: np.ndarray  # [column], for each further member of a set
 
+    def with_prices_times(self, factor: float) -> "Graph":
+        return self._replace(price=factor * self.price, member_price=factor * self.member_price)
+
 
 def pack_terms(terms: Sequence[Term]) -> np.ndarray:
     packed = np.zeros((len(terms), max([BINS + MAX_SET_SIZE, *map(len, terms)])), np.int32)
@@ -46,24 +49,39 @@ def pack_terms(terms: Sequence[Term]) -> np.ndarray:
     return packed
 
 
-@kernel
-def index_rows(codes: np.ndarray, first: np.ndarray, n_bins: np.ndarray, below: np.ndarray) -> None:
-    """Fill ``below[first[column] + b]`` with the rows whose bin is less than ``b``.
+def term_of(graph: Graph, vertex: int) -> Term:
+    term = np.empty(BINS + 1, np.int32)
+    term_at(graph, vertex, term)
+    return tuple(term.tolist())
 
-    Any run of bins is then the difference of two bitsets.
+
+def bitsets_of(graph: Graph, codes: np.ndarray) -> np.ndarray:
+    """The cumulative bitsets ``[place, word]`` of rows that fill whole words."""
+    bitsets = np.zeros((len(graph.column_of), codes.shape[1] // WORD), np.uint64)
+    index_rows(codes, graph.first, graph.n_bins, bitsets)
+    return bitsets
+
+
+@kernel
+def index_rows(
+    codes: np.ndarray, first: np.ndarray, n_bins: np.ndarray, bitsets: np.ndarray
+) -> None:
+    """Fill ``bitsets[first[column] + b]`` with the rows whose bin is less than ``b``.
+
+    They are cumulative, so any run of bins is the difference of two.
     """
     for column in range(len(codes)):
         start = first[column] + 1
         for row in range(codes.shape[1]):
             if codes[column, row] != PADDING:
-                set_bit(below[start + codes[column, row]], row)
+                set_bit(bitsets[start + codes[column, row]], row)
         for place in span(start, start + n_bins[column] + 1):
             previous = np.uint64(place - np.uint64(1))
-            for word in span(0, below.shape[1]):
-                below[place, word] |= below[previous, word]
+            for word in span(0, bitsets.shape[1]):
+                bitsets[place, word] |= bitsets[previous, word]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _bin_range(term: np.ndarray, n_bins: int) -> tuple[int, int]:
     """The run of bins that passes a term, before any members of a set are taken out."""
     operator, named = term[OPERATOR], int(term[BINS])
@@ -78,7 +96,7 @@ def _bin_range(term: np.ndarray, n_bins: int) -> tuple[int, int]:
     return 0, n_bins
 
 
-@inner_kernel
+@kernel
 def passes(term: np.ndarray, code: int, n_bins: int) -> bool:
     start, stop = _bin_range(term, n_bins)
     if not start <= code < stop:
@@ -93,11 +111,11 @@ def passes(term: np.ndarray, code: int, n_bins: int) -> bool:
 
 @kernel
 def restrict(
-    cover: np.ndarray, term: np.ndarray, below: np.ndarray, first: int, n_bins: int
+    cover: np.ndarray, term: np.ndarray, bitsets: np.ndarray, first: int, n_bins: int
 ) -> None:
     """Keep in ``cover`` the rows that pass a term. A set's members ascend."""
     start, stop = _bin_range(term, n_bins)
-    low, high = below[first + start], below[first + stop]
+    low, high = bitsets[first + start], bitsets[first + stop]
     for word in span(0, len(cover)):
         cover[word] &= high[word] & ~low[word]
     if term[OPERATOR] != IN and term[OPERATOR] != NOT_IN:
@@ -106,24 +124,24 @@ def restrict(
     for member in range(0 if outside else 1, term[SIZE]):
         # Take out this member, or else the gap between it and the one before.
         here = first + term[BINS + member]
-        low = below[here if outside else first + term[BINS + member - 1] + 1]
-        high = below[here + 1 if outside else here]
+        low = bitsets[here if outside else first + term[BINS + member - 1] + 1]
+        high = bitsets[here + 1 if outside else here]
         for word in span(0, len(cover)):
             cover[word] &= ~high[word] | low[word]
 
 
-@inner_inline_kernel
+@inline_kernel
 def set_term(term: np.ndarray, column: int, operator: int, named: int) -> None:
     term[COLUMN], term[OPERATOR], term[SIZE], term[BINS] = column, operator, 1, named
 
 
-@inner_inline_kernel
+@inline_kernel
 def copy_term(source: np.ndarray, target: np.ndarray) -> None:
     for field in span(0, BINS + source[SIZE]):
         target[field] = source[field]
 
 
-@inner_inline_kernel
+@inline_kernel
 def vertex_of(graph: Graph, column: int, operator: int, named: int) -> int:
     return 2 * (graph.first[column] + named) + operator % 2
 

@@ -11,15 +11,13 @@ from skswarm.core.data.table import Column, from_seconds, plain_number, to_secon
 from skswarm.rules.index.terms import (
     ABOVE,
     AT_MOST,
-    BINS,
     IN,
     MISSING,
     NOT_IN,
     PRESENT,
     Graph,
     Term,
-    pack_terms,
-    term_at,
+    term_of,
 )
 from skswarm.rules.model.conditions import Condition, Operator
 
@@ -133,10 +131,9 @@ class Vocabulary:
         )
 
     def without(self, graph: Graph, forbids: Callable[[Condition], bool]) -> Graph:
-        allowed, term = graph.allowed.copy(), pack_terms([()])[0]
+        allowed = graph.allowed.copy()
         for vertex in np.flatnonzero(allowed).tolist():
-            term_at(graph, vertex, term)
-            allowed[vertex] = not forbids(self.condition(tuple(term[: BINS + 1].tolist())))
+            allowed[vertex] = not forbids(self.condition(term_of(graph, vertex)))
         return graph._replace(allowed=allowed)
 
 

@@ -2,19 +2,13 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from skswarm.core.data.table import Table
-from skswarm.core.partitions.schema import Piece
-from skswarm.core.partitions.table import PartitionedTable, piece_rng
-from skswarm.rules.training import ClassificationData, PartitionedClassificationData, RegressionData
+from skswarm.rules.training import TrainingData
 
 # Standard errors of a rank correlation. Chance gets so far in one column of 700.
 _SURE = 3.0
-_ROWS_FROM_WORKERS = 100_000
 
 
 class ContraryDataWarning(UserWarning):
@@ -38,7 +32,7 @@ def against(sign: int, outcome: str) -> str:
 
 def warn_of_contrary_data(
     directions: Mapping[str, int],
-    data: ClassificationData | RegressionData | PartitionedClassificationData | PartitionedTable,
+    data: TrainingData,
     classes: np.ndarray | None = None,
     stacklevel: int = 7,
 ) -> None:
@@ -48,35 +42,14 @@ def warn_of_contrary_data(
     outcome = "the prediction"
     if classes is not None:
         outcome = f"the probability of {classes.tolist()[1]!r} (classes_[1])"
-    weights, target, *columns = _rows(data, list(directions))
-    for (name, sign), cells in zip(directions.items(), columns, strict=True):
-        present = ~np.isnan(cells)
+    table, target, weights = data.sampled(list(directions))
+    for name, sign in directions.items():
+        cells, present = table.column(name)[1], ~table.missing(name)
         own = weights[present]
         x, y = _centred_ranks(cells[present], own), _centred_ranks(target[present], own)
         spread = np.sqrt((own @ x**2) * (own @ y**2))
         if sign * (own @ (x * y)) * np.sqrt(own.sum() * data.reliability) < -_SURE * spread:
             warnings.warn(ContraryDataWarning(name, sign, outcome), stacklevel=stacklevel)
-
-
-def _rows(data: Any, names: list[str]) -> np.ndarray:
-    """The weights, the target and these columns, as ``[field, row]``."""
-    if isinstance(data, ClassificationData | RegressionData):
-        target = data.labels if isinstance(data, ClassificationData) else data.values
-        return _stacked(data.table, names, target, data.weights)
-    table = data if isinstance(data, PartitionedTable) else data.table
-    return np.hstack(table.pieces.total(partial(_drawn, names, _ROWS_FROM_WORKERS / len(table))))
-
-
-def _drawn(names: list[str], share: float, piece: Piece) -> list[np.ndarray]:
-    rows = piece_rng(piece.name, np.zeros(1, int)).random(len(piece.table)) < share
-    return [_stacked(piece.table, names, piece.cells, piece.weights)[:, rows]]
-
-
-def _stacked(
-    table: Table, names: list[str], target: np.ndarray, weights: np.ndarray | None
-) -> np.ndarray:
-    columns = [np.where(table.missing(name), np.nan, table.column(name)[1]) for name in names]
-    return np.array([np.ones(len(table)) if weights is None else weights, target, *columns])
 
 
 def _centred_ranks(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from skswarm.core.data.table import Column
 from skswarm.core.parameters import of_type, one_of, optional
 from skswarm.optimize.pheromone import MaxMin
-from skswarm.rules.constraints import Constraints
+from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.parts.kernels.coverage import COLUMN, START, TAG
 from skswarm.rules.parts.kernels.scoring import Problem, fill_heuristics
 from skswarm.rules.parts.measures.heuristics import DensityHeuristic
@@ -81,11 +81,11 @@ class AcyclicGraph(ConstructionGraph):
         signs = np.array([monotone.get(bins.column.name, 0) for bins in run.table.bins])
         return partial(self._find, run, signs)
 
-    def constraints(self, columns: Sequence[Column], classes: np.ndarray) -> Constraints:
+    def constraints(self, columns: Sequence[Column], classes: np.ndarray) -> ClassListConstraints:
         others = dict.fromkeys(
             ["forbidden_columns", "forbidden_conditions", "initial_rules", "keep_initial_rules"]
         )
-        return Constraints.of(SimpleNamespace(**vars(self), **others), columns, classes)
+        return ClassListConstraints.of(SimpleNamespace(**vars(self), **others), columns, classes)
 
     def _find(self, run: Run, signs: np.ndarray, problem: Problem) -> ScoredRule | None:
         layers = lay_out(

@@ -1,1 +1,1 @@
-"""The search behind ``SwarmRuleClassifier``: a colony of ants that each improve a whole list."""
+"""The objective for classes, and the kernels that search by it."""

@@ -1,17 +1,17 @@
-"""An ant's walk: annealed local search, in steps that each add, rebuild or revise one rule.
-
-The shares of the moves were tuned for the lowest objective in a given time; none is delicate.
-"""
+"""The walk for classes: annealed local search, whose steps add, rebuild or revise one rule."""
 
 import math
 
 import numpy as np
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
-from skswarm.rules.index.terms import ABOVE, BINS, COLUMN, OPERATOR, Graph, vertex_of
-from skswarm.rules.swarm.lists.classes.ant import (
+from skswarm.rules.index.terms import ABOVE, COLUMN, OPERATOR
+from skswarm.rules.swarm.lists.classes.ant import best_position, evaluate, insert, lift, violations
+from skswarm.rules.swarm.lists.classes.construction import construct
+from skswarm.rules.swarm.lists.classes.gains import gather
+from skswarm.rules.swarm.lists.colony.ant import (
     AIM,
     DRAFT,
     N_EVALS,
@@ -20,29 +20,34 @@ from skswarm.rules.swarm.lists.classes.ant import (
     TRIAL,
     Ant,
     Problem,
-    best_position,
     copy_rule,
     copy_terms,
-    evaluate,
     find_cover,
-    insert,
-    lift,
-    violations,
 )
-from skswarm.rules.swarm.lists.classes.gains import gather, weigh_losses
-from skswarm.rules.swarm.lists.colony.construction import construct, follow
-from skswarm.rules.swarm.lists.colony.drafting import add_by_scan, add_by_trail, drop_term, room
+from skswarm.rules.swarm.lists.colony.drafting import (
+    CHANGES_PER_REVISION,
+    COPY_SHARE,
+    add_by_scan,
+    add_by_trail,
+    draft_from_trail,
+    drop_term,
+    room,
+    shift_cut,
+    slack,
+)
+from skswarm.rules.swarm.lists.colony.gains import weigh_losses
 from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
 
 # Running shares of the steps; the rest revise a rule.
 _ADD, _REBUILD = 0.5, 0.58
-# The share of added rules that follow a whole path of the trail.
-_FOLLOW = 0.4
 # Running shares of the changes in a revision; the rest take a term straight from the trail.
 _DROP, _SHIFT, _RETUNE, _SCAN = 0.18, 0.35, 0.55, 0.92
-_CHANGES_PER_REVISION = 8
 # A new rule is revised only if it is within so many nats of being wanted.
 _PROMISING = 40.0
+# In that test, the weight of the rule that it would replace.
+_RIVAL_WEIGHT = 0.4
+# The share of new terms that replace an old one.
+_REPLACE = 0.75
 
 
 @kernel
@@ -51,11 +56,11 @@ def walk(
 ) -> None:
     """Spend ``n_evals`` evaluations on the ant's list; the last step may run a little over."""
     limits, stream, trails = problem.limits, ant.stream, snapshot.vertices
-    stop = ant.tally[N_EVALS] + n_evals
-    while ant.tally[N_EVALS] < stop:
-        ant.tally[N_EVALS] += 1
-        n_free = ant.tally[N_RULES] - 1 - limits.n_fixed
-        can_grow = ant.tally[N_RULES] < limits.max_rules and room(problem, ant) > 0
+    stop = ant.counters[N_EVALS] + n_evals
+    while ant.counters[N_EVALS] < stop:
+        ant.counters[N_EVALS] += 1
+        n_free = ant.counters[N_RULES] - 1 - limits.n_fixed
+        can_grow = ant.counters[N_RULES] < limits.max_rules and room(problem, ant) > 0
         step = uniform(stream)
         lifted, original, change, position = NONE, NONE, np.inf, 0
         if n_free and (step >= _ADD or not can_grow):
@@ -70,11 +75,13 @@ def walk(
         if lifted != NONE and step >= _REBUILD:
             change, position = _revise(problem, ant, trails, change, position, temperature)
         else:
-            if lifted == NONE and len(snapshot.rules) and uniform(stream) < _FOLLOW:
-                built, place = follow(problem, ant, snapshot)
+            if lifted == NONE and len(snapshot.rules) and uniform(stream) < COPY_SHARE:
+                drafted = draft_from_trail(problem, ant, snapshot)
+                built, place = evaluate(problem, ant, DRAFT) if drafted else (np.inf, signed(0))
             else:
                 built, place = construct(problem, ant, trails, lifted)
-            if built < 0.4 * min(change, without) + 0.6 * without + _PROMISING:
+            wanted = _RIVAL_WEIGHT * min(change, without) + (1 - _RIVAL_WEIGHT) * without
+            if built < wanted + _PROMISING:
                 built, place = _revise(problem, ant, trails, built, place, temperature)
             if built < change + slack(ant, temperature):
                 change, position = built, place
@@ -85,27 +92,11 @@ def walk(
             insert(problem, ant, position)
 
 
-@inner_inline_kernel
-def slack(ant: Ant, temperature: float) -> float:
-    """How much worse a step may be and still be taken, by Metropolis's rule."""
-    return -temperature * math.log(1 - uniform(ant.stream))
-
-
-@inner_inline_kernel
-def shift_cut(graph: Graph, term: np.ndarray, stream: np.ndarray) -> bool:
-    """Move a threshold, mostly not far. Returns whether the term is still allowed."""
-    column = signed(term[COLUMN])
-    distance = 1 + int(0.15 * graph.n_bins[column] * uniform(stream) ** 3)
-    term[BINS] += distance if uniform(stream) < 0.5 else -distance
-    inside = 0 <= term[BINS] < graph.n_bins[column] - 1
-    return inside and graph.allowed[vertex_of(graph, column, term[OPERATOR], term[BINS])]
-
-
-@inner_kernel
+@kernel
 def _revise(
     problem: Problem, ant: Ant, trails: np.ndarray, change: float, position: int, temperature: float
 ) -> tuple[float, int]:
-    for _ in range(_CHANGES_PER_REVISION):
+    for _ in range(CHANGES_PER_REVISION):
         if _try_change(problem, ant, trails, position):
             tried, place = evaluate(problem, ant, TRIAL)
             if tried < change + slack(ant, temperature):
@@ -114,7 +105,7 @@ def _revise(
     return change, position
 
 
-@inner_inline_kernel
+@inline_kernel
 def _try_change(problem: Problem, ant: Ant, trails: np.ndarray, position: int) -> bool:
     """Make the trial rule a small change of the draft, which would stand at ``position``."""
     graph, stream = problem.graph, ant.stream
@@ -131,11 +122,11 @@ def _try_change(problem: Problem, ant: Ant, trails: np.ndarray, position: int) -
     aim, label = ant.by_class[AIM], 0
     for k in range(len(aim)):
         aim[k] = 0
-        for later in range(position, ant.tally[N_RULES]):
+        for later in range(position, ant.counters[N_RULES]):
             aim[k] += ant.overlap[DRAFT, later, k]
         label = k if aim[k] > aim[label] else label
     trail = trails[label % len(trails)]
-    if move < _RETUNE or uniform(stream) < 0.75 or ant.length[TRIAL] >= room(problem, ant):
+    if move < _RETUNE or uniform(stream) < _REPLACE or ant.length[TRIAL] >= room(problem, ant):
         drop_term(ant, i)
     if move >= _SCAN:
         return add_by_trail(problem, ant, trail, NONE)

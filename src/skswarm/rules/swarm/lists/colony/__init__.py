@@ -1,1 +1,1 @@
-"""The colony that searches whole lists, whether they predict classes or numbers."""
+"""The colony, and the kernels of its ants that know no objective."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skswarm.rules.index.terms import ABOVE, AT_MOST, Antecedent, Term, restrict
-from skswarm.rules.swarm.lists.classes.ant import Problem
+from skswarm.rules.swarm.lists.colony.ant import Problem
 
 
 def centre_thresholds(
@@ -21,10 +21,10 @@ def centre_thresholds(
         rows = rows.copy()
         for term in terms:
             first, n_bins = graph.first[term[0]], graph.n_bins[term[0]]
-            restrict(rows, np.array(term, np.int32), problem.below, first, n_bins)
+            restrict(rows, np.array(term, np.int32), problem.cumulative_bitsets, first, n_bins)
         return rows
 
-    undecided, centred = problem.below[graph.n_bins[0] + 1], []
+    undecided, centred = problem.cumulative_bitsets[graph.n_bins[0] + 1], []
     for position, antecedent in enumerate(antecedents):
         terms = list(antecedent)
         for index, (column, operator, _, cut, *_) in enumerate(antecedent):
@@ -32,7 +32,9 @@ def centre_thresholds(
             if position < n_fixed or operator not in (AT_MOST, ABOVE) or cut < 0:
                 continue
             rows = cover(undecided, terms[:index] + terms[index + 1 :])
-            passing = np.bitwise_count(problem.below[first + 1 : first + 1 + n_cuts] & rows).sum(1)
+            passing = np.bitwise_count(
+                problem.cumulative_bitsets[first + 1 : first + 1 + n_cuts] & rows
+            ).sum(1)
             allowed = graph.allowed[2 * first + operator :: 2][:n_cuts]
             ties = np.flatnonzero((passing == passing[cut]) & allowed)
             if len(ties) > 2:

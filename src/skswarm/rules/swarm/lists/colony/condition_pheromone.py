@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.rules.index.terms import BINS, COLUMN, OPERATOR, Graph, pack_terms, term_at
+from skswarm.rules.index.terms import BINS, COLUMN, OPERATOR, Graph, term_of
 from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.conditions import Condition
 
-MAX_MARKS = 256
-_FAINTEST = 0.01
+# A stream's saved state stays small: it keeps so many entries, of at least this level.
+_MAX_ENTRIES, _FAINTEST = 256, 0.01
 
 
 class ConditionPheromone(NamedTuple):
@@ -19,26 +19,26 @@ class ConditionPheromone(NamedTuple):
     level: float  # above the trail's floor
 
 
-def marks_of(
+def condition_pheromone(
     excess: np.ndarray, vocabulary: Vocabulary, graph: Graph
 ) -> tuple[ConditionPheromone, ...]:
     """The strongest entries of a trail [class, vertex], less its floor."""
     entries = np.flatnonzero(excess > _FAINTEST)
-    entries = entries[np.argsort(-excess.flat[entries], kind="stable")[:MAX_MARKS]]
-    marks, term = [], pack_terms([()])[0]
-    for label, vertex in np.transpose(np.unravel_index(entries, excess.shape)).tolist():
-        term_at(graph, vertex, term)
-        condition = vocabulary.condition(tuple(term[: BINS + 1].tolist()))
-        marks.append(ConditionPheromone(label, condition, float(excess[label, vertex])))
-    return tuple(marks)
+    entries = entries[np.argsort(-excess.flat[entries], kind="stable")[:_MAX_ENTRIES]]
+    return tuple(
+        ConditionPheromone(
+            label, vocabulary.condition(term_of(graph, at)), float(excess[label, at])
+        )
+        for label, at in np.transpose(np.unravel_index(entries, excess.shape)).tolist()
+    )
 
 
-def marked_vertices(
-    marks: Iterable[ConditionPheromone], vocabulary: Vocabulary, graph: Graph
+def vertex_pheromone(
+    pheromone: Iterable[ConditionPheromone], vocabulary: Vocabulary, graph: Graph
 ) -> list[tuple[int, int, float]]:
-    """Each mark's class, nearest vertex and level."""
+    """Each entry's class, nearest vertex and level."""
     placed = []
-    for label, condition, level in marks:
+    for label, condition, level in pheromone:
         if vocabulary.has(condition.column) and (term := vocabulary.term(condition))[BINS] >= 0:
             vertex = 2 * int(graph.first[term[COLUMN]] + term[BINS]) + term[OPERATOR] % 2
             placed.append((label, vertex, level))

@@ -1,36 +1,20 @@
 """Local search against the whole table, for a list that was found on a sample of it.
 
-It asks only for the counts of batches of candidate lists, in few rounds.
+It asks only for the sums of batches of candidate lists, in few rounds.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
-from skswarm.core.jit.compiling import kernel
-from skswarm.core.partitions.binning import AnyBlocks
 from skswarm.core.progress import Monitor
-from skswarm.rules.index.counting import Batch, class_counts
-from skswarm.rules.index.terms import (
-    ABOVE,
-    Antecedent,
-    Graph,
-    pack_terms,
-    rule_price,
-    rule_trend,
-)
-from skswarm.rules.swarm.lists.classes.objective import (
-    INFEASIBLE,
-    Limits,
-    Objective,
-    breaks_bounds,
-    breaks_order,
-    positive_rate,
-    rule_cost,
-    rule_size,
-)
+from skswarm.rules.index.counting import Batch
+from skswarm.rules.index.terms import ABOVE, Antecedent, Graph, pack_terms, rule_price, rule_trend
+from skswarm.rules.swarm.lists.colony.ant import Limits
 
+# Each round reads the whole table. A threshold is tried so many bins away.
 _MAX_ROUNDS = 8
 _SHIFTS = (-6, -2, -1, 1, 2, 6)
 # Batches stay small enough that Ctrl-C and the time limit are felt.
@@ -41,33 +25,32 @@ _MAX_BATCH_COUNTS = 2**21
 Edit = tuple[int, tuple[Antecedent, ...]]
 
 
+@dataclass
 class BatchObjective:
-    """What lists cost on the whole table.
+    """What lists cost on the whole table, from ``width`` sums for each rule.
 
-    ``fill_costs`` gets a batch and its rules' prices and trends, and writes its lists' costs. It
-    needs ``width`` sums for each rule.
+    ``fill_costs`` gets a batch and its rules' prices and trends, and writes its lists' costs.
     """
 
-    def __init__(
-        self, graph: Graph, width: int, fill_costs: Callable[[Batch, np.ndarray, np.ndarray], None]
-    ) -> None:
-        self.graph, self.width, self.fill_costs = graph, width, fill_costs
-        self._price_and_trend = cache(partial(_price_and_trend, graph))
+    graph: Graph
+    width: int
+    sums: Callable[[Batch], np.ndarray]
+    fill_costs: Callable[[Batch, np.ndarray, np.ndarray], None]
 
-    def costs(
-        self, lists: Sequence[Sequence[Antecedent]], monitor: Monitor | None = None
-    ) -> np.ndarray:
+    def __post_init__(self) -> None:
+        self._price_and_trend = cache(partial(_price_and_trend, self.graph))
+
+    def costs(self, lists: Sequence[Sequence[Antecedent]], monitor: Monitor) -> np.ndarray:
         """Those that the monitor leaves no time for cost infinity."""
         n_rules = min(_MAX_BATCH_RULES, _MAX_BATCH_COUNTS // self.width)
         size, found = max(1, n_rules // (len(lists[0]) + 1)), np.full(len(lists), np.inf)
         for start in range(0, len(lists), size):
-            if monitor is not None and monitor.out_of_time:
+            if monitor.out_of_time:
                 break
             batch = lists[start : start + size]
             rules = [self._price_and_trend(rule) for each in batch for rule in (*each, ())]
             self.fill_costs(Batch.of(batch), np.array(rules), found[start:])
-            if monitor is not None:
-                monitor.n_evals += len(batch)
+            monitor.n_evals += len(batch)
         return found
 
 
@@ -76,26 +59,16 @@ def _price_and_trend(graph: Graph, antecedent: Antecedent) -> tuple[float, int]:
     return rule_price(graph, terms, len(terms)), rule_trend(graph, terms, len(terms))
 
 
-def class_judge(
-    blocks: AnyBlocks, graph: Graph, objective: Objective, limits: Limits
-) -> BatchObjective:
-    def fill_costs(batch: Batch, rules: np.ndarray, costs: np.ndarray) -> None:
-        counts = class_counts(blocks, graph.n_bins, batch)
-        _list_costs(objective, limits, batch.list_starts, counts, rules, costs)
-
-    return BatchObjective(graph, len(blocks.class_totals), fill_costs)
-
-
 def descend(
-    judge: BatchObjective, n_fixed: int, antecedents: list[Antecedent], monitor: Monitor
+    objective: BatchObjective, n_fixed: int, antecedents: list[Antecedent], monitor: Monitor
 ) -> list[Antecedent]:
     """Shift thresholds, and drop conditions and rules, while that pays."""
 
     def costs(edit_sets: Sequence[Sequence[Edit]]) -> np.ndarray:
-        return judge.costs([_edited(antecedents, edits) for edits in edit_sets], monitor)
+        return objective.costs([_edited(antecedents, edits) for edits in edit_sets], monitor)
 
     for _ in range(_MAX_ROUNDS):
-        edits = list(_edits(judge.graph, antecedents, n_fixed))
+        edits = list(_edits(objective.graph, antecedents, n_fixed))
         present, *edited = costs([[], *([edit] for edit in edits)])
         best_of_rule: dict[int, tuple[Antecedent, ...]] = {}
         for index in np.argsort(edited, kind="stable"):
@@ -110,6 +83,19 @@ def descend(
     if monitor.out_of_time:
         monitor.stop_reason = "max_time"
     return antecedents
+
+
+def without_small_rules(
+    objective: BatchObjective, limits: Limits, n_classes: int, antecedents: list[Antecedent]
+) -> tuple[list[Antecedent], np.ndarray]:
+    """The final list and its sums. A sample or a starting list can leave a rule too few rows."""
+    while True:
+        sums = objective.sums(Batch.of([antecedents]))
+        sizes = sums[limits.n_fixed : -1, :n_classes].sum(axis=1)
+        small = np.flatnonzero(sizes < limits.min_samples_rule)
+        if not len(small):
+            return antecedents, sums
+        antecedents = _edited(antecedents, [(limits.n_fixed + small[0], ())])
 
 
 def _edits(graph: Graph, antecedents: Sequence[Antecedent], n_fixed: int) -> Iterator[Edit]:
@@ -131,27 +117,3 @@ def _edited(antecedents: Sequence[Antecedent], edits: Sequence[Edit]) -> list[An
     for position, replacement in sorted(edits, reverse=True):
         rules[position : position + 1] = replacement
     return rules
-
-
-@kernel
-def _list_costs(
-    objective: Objective,
-    limits: Limits,
-    list_starts: np.ndarray,
-    counts: np.ndarray,
-    price_and_trend: np.ndarray,
-    costs: np.ndarray,
-) -> None:
-    for index in range(len(list_starts) - 1):
-        first, default = list_starts[index], list_starts[index + 1] - 1
-        total, lowest, highest = 0.0, np.inf, -np.inf
-        for rule in range(default, first - 1, -1):
-            total += rule_cost(objective, counts[rule]) + price_and_trend[rule, 0]
-            small = rule_size(objective, counts[rule]) < limits.min_samples_rule
-            total += INFEASIBLE * (small and first + limits.n_fixed <= rule < default)
-            if objective.violation_cost and rule >= first + objective.n_kept:
-                rate = positive_rate(objective, counts[rule, 0], counts[rule, 1])
-                broken = breaks_order(int(price_and_trend[rule, 1]), rate, lowest, highest)
-                total += broken * objective.violation_cost
-                lowest, highest = min(lowest, rate), max(highest, rate)
-        costs[index] = total + breaks_bounds(objective, lowest, highest) * objective.violation_cost

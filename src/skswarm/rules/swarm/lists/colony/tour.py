@@ -6,19 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.rules.index.terms import BINS, SIZE, Antecedent, Term, pack_terms
-from skswarm.rules.swarm.lists.classes.ant import N_RULES, Ant, Problem, list_cost
+from skswarm.rules.swarm.lists.colony.ant import N_RULES, Ant
 
 
 class Tour(NamedTuple):
     cost: float
     terms: np.ndarray  # [rule, term, field], without the default rule
     lengths: np.ndarray
-    counts: np.ndarray  # [rule, class], with it
+    counts: np.ndarray  # [rule, sum], with it
 
     @staticmethod
-    def of(problem: Problem, ant: Ant) -> "Tour":
-        slots = ant.order[: ant.tally[N_RULES]]
-        cost = list_cost(problem.objective, ant)
+    def of(ant: Ant, cost: float) -> "Tour":
+        slots = ant.order[: ant.counters[N_RULES]]
         return Tour(cost, ant.terms[slots[:-1]], ant.length[slots[:-1]], ant.counts[slots])
 
     def antecedents(self) -> list[Antecedent]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from skswarm.optimize import MaxMin
 from skswarm.rules.index.terms import BINS, COLUMN, OPERATOR, SIZE
-from skswarm.rules.swarm.lists.classes.ant import Problem
+from skswarm.rules.swarm.lists.colony.ant import Problem
 from skswarm.rules.swarm.lists.colony.tour import Tour
 
 # The pheromone that never evaporates, in all; a condition that every ant uses has one.
@@ -50,16 +50,16 @@ class Trail:
         """What ants have laid on the vertices, above the floor."""
         return self.vertices - self._bounds[0]
 
-    def lay(self, entries: Iterable[tuple[int, int, float]]) -> None:
+    def restore(self, entries: Iterable[tuple[int, int, float]]) -> None:
         """Put back an earlier search's pheromone: for each entry a class, a vertex and a level."""
         for label, vertex, level in entries:
             self.vertices[label % len(self.vertices), vertex] += level
         np.minimum(self.vertices, self._bounds[1], out=self.vertices)
 
     def deposit(self, tours: Sequence[Tour]) -> None:
-        marked = np.concatenate([self._vertices_of(tour) for tour in tours])
+        used = np.concatenate([self._vertices_of(tour) for tour in tours])
         amount = self._policy.evaporation / len(tours)
-        self._policy.update(self.vertices, marked, amount, self._bounds)
+        self._policy.update(self.vertices, used, amount, self._bounds)
         if amount:
             self._recent.appendleft(tours)
 
@@ -81,7 +81,9 @@ class Trail:
             # A rule belongs to the class that it takes the most of, beyond that class's share.
             reaching = np.cumsum(counts[::-1], axis=0)[::-1] + 1e-9
             expected = reaching * (counts.sum(axis=1) / reaching.sum(axis=1))[:, None]
-            labels = ((counts - expected) * self._problem.objective.evidence).argmax(axis=1)
+            labels = ((counts - expected) * self._problem.objective.likelihood_weight).argmax(
+                axis=1
+            )
 
         rule, index = np.nonzero(np.arange(tour.terms.shape[1]) < tour.lengths[:, None])
         terms = tour.terms[rule, index]

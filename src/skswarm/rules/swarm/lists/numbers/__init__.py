@@ -1,1 +1,1 @@
-"""The colony behind SwarmRuleRegressor."""
+"""The objective for numbers, and the kernels that search by it."""

@@ -1,13 +1,13 @@
 """An ant's list of regression rules. Its ``counts`` and ``overlap`` hold moments."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, popcount, span
-from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel, kernel
-from skswarm.rules.swarm.lists.classes import ant as lists
-from skswarm.rules.swarm.lists.classes.ant import (
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.rules.swarm.lists.colony.ant import (
     DRAFT,
     N_CONDITIONS,
     N_EVALS,
@@ -15,17 +15,19 @@ from skswarm.rules.swarm.lists.classes.ant import (
     NONE,
     Ant,
     Problem,
-    copy_rule,
-    enlist,
+    add_scaled,
+    clear,
     find_cover,
-    unlist,
+    new_ant,
+    pass_rows,
+    put_in,
+    take_out,
 )
-from skswarm.rules.swarm.lists.classes.objective import breaks_order
-from skswarm.rules.swarm.lists.colony.tour import Tour
+from skswarm.rules.swarm.lists.colony.monotone import breaks_order
 from skswarm.rules.swarm.lists.numbers.objective import Formula, Objective, fit, level
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """An ant's ``space``."""
 
     products: np.ndarray  # [row, moment], which all ants share; the first are the row's fields
@@ -41,38 +43,15 @@ def row_products(fields: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray((fields[one] * fields[other]).T, np.float32)
 
 
-def new_ant(
+def regression_ant(
     products: np.ndarray, problem: Problem, rule_shape: tuple[int, ...], stream: np.ndarray
 ) -> Ant:
-    ant, width = lists.new_ant(problem, rule_shape, stream), products.shape[1]
-    formula = Formula.of(problem.objective)
-    return ant._replace(
-        counts=np.zeros((len(ant.counts), width)),
-        overlap=np.zeros((*ant.overlap.shape[:2], width)),
-        space=Space(products, formula, formula.coefficients.copy(), *np.zeros((2, width))),
-    )
+    width, formula = products.shape[1], Formula.of(problem.objective)
+    space = Workspace(products, formula, formula.coefficients.copy(), *np.zeros((2, width)))
+    return new_ant(problem, rule_shape, stream, width)._replace(space=space)
 
 
-def tour_of(problem: Problem, ant: Ant) -> Tour:
-    slots = ant.order[: ant.tally[N_RULES]]
-    cost = ant.cost[slots].sum() + ant.price[slots].sum()
-    cost += violations(problem.objective, ant, NONE, DRAFT)
-    return Tour(float(cost), ant.terms[slots[:-1]], ant.length[slots[:-1]], ant.counts[slots])
-
-
-@inner_inline_kernel
-def add_scaled(total: np.ndarray, base: np.ndarray, part: np.ndarray, scale: float) -> None:
-    for k in span(0, len(total)):
-        total[k] = base[k] + scale * part[k]
-
-
-@inner_inline_kernel
-def clear(moments: np.ndarray) -> None:
-    for k in span(0, len(moments)):
-        moments[k] = 0
-
-
-@inner_inline_kernel
+@inline_kernel
 def _add_rows(
     moments: np.ndarray, products: np.ndarray, word: int, bits: np.uint64, sign: float
 ) -> None:
@@ -106,7 +85,7 @@ def sum_overlap(ant: Ant, slot: int, like: int) -> None:
     from_other = like != NONE and saved > 0
     for word in span(0, len(cover)):
         left[word] = cover[word] ^ other[word] if from_other else cover[word]
-    for position in range(ant.tally[N_RULES]):
+    for position in range(ant.counters[N_RULES]):
         moments, theirs = ant.overlap[slot, position], ant.cover[ant.order[position]]
         for k in span(0, len(moments)):
             moments[k] = ant.overlap[like, position, k] if from_other else 0.0
@@ -126,7 +105,7 @@ def violations(objective: Objective, ant: Ant, inserted_at: int, slot: int) -> f
     if objective.violation_cost == 0:
         return 0.0
     broken, lowest, highest, n_taken, total_taken = 0, np.inf, -np.inf, 0.0, 0.0
-    last, target = ant.tally[N_RULES] - 1, len(objective.signs)
+    last, target = ant.counters[N_RULES] - 1, len(objective.signs)
     for position in range(last, min(objective.n_kept, last) - 1, -1):
         rule = ant.order[position]
         count, total = ant.counts[rule, 0], ant.counts[rule, target]
@@ -145,12 +124,12 @@ def violations(objective: Objective, ant: Ant, inserted_at: int, slot: int) -> f
     return broken * objective.violation_cost
 
 
-@inner_kernel
+@kernel
 def best_position(problem: Problem, ant: Ant, slot: int) -> tuple[float, int]:
     """Where a scratch rule fits best, and the change in cost there with all violations."""
     objective, space = problem.objective, ant.space
     least = problem.limits.min_samples_rule / objective.row_weight
-    last = ant.tally[N_RULES] - 1
+    last = ant.counters[N_RULES] - 1
     best, chosen, others, change = np.inf, last, ant.price[slot], np.inf
     clear(space.taken)
     for position in range(last, problem.limits.n_fixed - 1, -1):
@@ -175,52 +154,33 @@ def best_position(problem: Problem, ant: Ant, slot: int) -> tuple[float, int]:
 @kernel
 def evaluate(problem: Problem, ant: Ant, slot: int, like: int) -> tuple[float, int]:
     """One evaluation: the best position for a scratch rule's terms, and the change in cost."""
-    ant.tally[N_EVALS] += 1
+    ant.counters[N_EVALS] += 1
     find_cover(problem, ant, slot)
     sum_overlap(ant, slot, like)
     return best_position(problem, ant, slot)
 
 
-@inner_kernel
-def _pass_rows(objective: Objective, ant: Ant, start: int, sign: float) -> None:
-    """Give the draft's rows to the rules from ``start`` on, or with sign -1 take them away."""
-    for position in range(start, ant.tally[N_RULES]):
-        rule, moved = ant.order[position], ant.overlap[DRAFT, position]
-        if moved[0]:
-            add_scaled(ant.counts[rule], ant.counts[rule], moved, sign)
-            ant.cost[rule] = fit(objective, ant.counts[rule], ant.space.formula)
-
-
-@inner_inline_kernel
+@kernel
 def lift(problem: Problem, ant: Ant, position: int) -> None:
     """Take a rule out of the list and make it the draft."""
-    copy_rule(ant, ant.order[position], DRAFT)
-    unlist(ant, position)
+    take_out(ant, position)
     sum_overlap(ant, DRAFT, NONE)
-    _pass_rows(problem.objective, ant, position, 1.0)
-
-
-@inner_inline_kernel
-def sum_taken(ant: Ant, slot: int, position: int, moments: np.ndarray) -> None:
-    """The moments of the rows that a scratch rule would decide at a position."""
-    clear(moments)
-    for later in range(position, ant.tally[N_RULES]):
-        add_scaled(moments, moments, ant.overlap[slot, later], 1.0)
+    pass_rows(ant, position, 1.0)
+    _update_costs(problem.objective, ant)
 
 
 @kernel
 def insert(problem: Problem, ant: Ant, position: int) -> None:
-    """Put the evaluated draft into the list, and drop any rule that it leaves without rows."""
-    n_rules = ant.tally[N_RULES]
-    slot = ant.order[n_rules]
-    copy_rule(ant, DRAFT, slot)
-    sum_taken(ant, DRAFT, position, ant.counts[slot])
-    ant.cost[slot] = fit(problem.objective, ant.counts[slot], ant.space.formula)
-    _pass_rows(problem.objective, ant, position, -1.0)
-    enlist(ant, position)
-    for later in range(n_rules - 1, max(position, problem.limits.n_fixed - 1), -1):
-        if ant.counts[ant.order[later], 0] == 0:
-            unlist(ant, later)
+    put_in(ant, position, problem.limits.n_fixed)
+    _update_costs(problem.objective, ant)
+
+
+@kernel
+def _update_costs(objective: Objective, ant: Ant) -> None:
+    for position in range(ant.counters[N_RULES]):
+        rule = ant.order[position]
+        if math.isnan(ant.cost[rule]):
+            ant.cost[rule] = fit(objective, ant.counts[rule], ant.space.formula)
 
 
 def load(problem: Problem, ant: Ant, terms: np.ndarray, lengths: np.ndarray) -> None:
@@ -230,9 +190,15 @@ def load(problem: Problem, ant: Ant, terms: np.ndarray, lengths: np.ndarray) -> 
     find_cover(problem, ant, default)
     ant.counts[default] = ant.space.products.sum(axis=0, dtype=np.float64)
     ant.cost[default] = fit(problem.objective, ant.counts[default], ant.space.formula)
-    ant.tally[N_RULES], ant.tally[N_CONDITIONS] = 1, 0
+    ant.counters[N_RULES], ant.counters[N_CONDITIONS] = 1, 0
     for position, length in enumerate(lengths):
         ant.length[DRAFT], ant.terms[DRAFT] = length, terms[position]
         find_cover(problem, ant, DRAFT)
         sum_overlap(ant, DRAFT, NONE)
         insert(problem, ant, position)
+
+
+def list_cost(objective: Objective, ant: Ant) -> float:
+    slots = ant.order[: ant.counters[N_RULES]]
+    cost = ant.cost[slots].sum() + ant.price[slots].sum()
+    return float(cost + violations(objective, ant, NONE, DRAFT))

@@ -7,9 +7,9 @@ import numpy as np
 
 from skswarm.core.data.blocks import Block
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, popcount, span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
-from skswarm.core.partitions.binning import AnyBlocks
-from skswarm.rules.index.counting import Batch, term_covers
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.distributed.binning import AnyBlocks
+from skswarm.rules.index.counting import Batch, decide, term_covers
 from skswarm.rules.swarm.lists.numbers.scales import Scales
 
 
@@ -67,21 +67,14 @@ def _sum_batch(
     """A batch's lists are near copies, so a rule starts from the like rule of the first list, and
     reads only the rows that set the two apart. ``first_list`` gets the rows of that list's rules.
     """
-    decided, undecided, everyone = covers[-3], covers[-2], covers[-1]
+    decided = covers[-3]
     for index in range(len(batch.list_starts) - 1):
-        for word in span(0, len(everyone)):
-            undecided[word] = everyone[word]
         for rule in range(batch.list_starts[index], batch.list_starts[index + 1]):
-            for word in span(0, len(decided)):
-                decided[word] = undecided[word]
-            for use in range(batch.rule_starts[rule], batch.rule_starts[rule + 1]):
-                for word in span(0, len(decided)):
-                    decided[word] &= covers[batch.uses[use], word]
+            decide(batch, covers, rule, rule == batch.list_starts[index])
             like = _nearest(first_list, decided, rule - batch.list_starts[index]) if index else -1
             for k in range(moments.shape[1] if like >= 0 else 0):
                 moments[rule, k] = moments[like, k]
             for word in range(len(decided)):
-                undecided[word] ^= decided[word]
                 bits = decided[word] ^ first_list[like, word] if like >= 0 else decided[word]
                 while bits:
                     bit = lowest_bit(bits)
@@ -93,7 +86,7 @@ def _sum_batch(
                     first_list[rule, word] = decided[word]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _nearest(first_list: np.ndarray, decided: np.ndarray, position: int) -> int:
     """The rule near a position whose rows differ least from these, or -1 if none saves work."""
     nearest, most = -1, 0
@@ -106,7 +99,7 @@ def _nearest(first_list: np.ndarray, decided: np.ndarray, position: int) -> int:
     return nearest
 
 
-@inner_inline_kernel
+@inline_kernel
 def _add_row(moments: np.ndarray, fields: np.ndarray, weight: float) -> None:
     start = 0
     for one in range(len(fields)):

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.rules.swarm.lists.colony.ant import Limits
+from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE, breaks_order
 
 # Selection ends after so many terms in a row that did not pay. Some pay only in pairs.
 _MAX_SETBACKS = 2
@@ -21,7 +23,7 @@ class Objective(NamedTuple):
     """The objective, for moments of the rows of a sample or of the whole table."""
 
     row_weight: float  # the table's weight behind one counted row
-    evidence: float  # the independent rows that one counted row is worth
+    likelihood_weight: float  # the independent rows that one counted row is worth
     noise: float  # the variance that no rule explains
     ridge: np.ndarray  # [field]: the precision of each coefficient's prior
     # Nats for choosing a rule's rows, and for each term, times its own variance over `noise`.
@@ -37,8 +39,8 @@ class Objective(NamedTuple):
 
     def for_rows_of(self, row_weight: float) -> "Objective":
         """The same objective, where a counted row stands for this much weight."""
-        evidence = self.evidence * row_weight / self.row_weight
-        return self._replace(row_weight=row_weight, evidence=evidence)
+        likelihood_weight = self.likelihood_weight * row_weight / self.row_weight
+        return self._replace(row_weight=row_weight, likelihood_weight=likelihood_weight)
 
     def on_fields(self, fields: list[int]) -> "Objective":
         """The same objective, where formulas can use only these fields. The first is the one."""
@@ -74,16 +76,16 @@ def gram_matrix(moments: np.ndarray) -> np.ndarray:
     return gram
 
 
-@inner_inline_kernel
+@inline_kernel
 def _moment(moments: np.ndarray, target: int, one: int, other: int) -> float:
     low, high = min(one, other), max(one, other)
     return moments[np.uint64(low * target - (low * (low - 1) >> 1) + high)]
 
 
-@inner_inline_kernel
+@inline_kernel
 def level(objective: Objective, count: float, total: float) -> float:
     """The constant for rows of this count and total: their mean, shrunk towards the table's."""
-    mean = total / (count + objective.ridge[0] * objective.noise / objective.evidence)
+    mean = total / (count + objective.ridge[0] * objective.noise / objective.likelihood_weight)
     return min(max(mean, objective.floor), objective.ceiling)
 
 
@@ -107,7 +109,10 @@ def solve(objective: Objective, formula: Formula, size: int) -> int:
 def fit(objective: Objective, moments: np.ndarray, formula: Formula) -> float:
     """Choose a ridge regression's terms by forward selection, and return the rule's cost."""
     variance, covariance, target = formula.variance, formula.covariance, len(objective.signs)
-    count, per_nat = moments[0] * objective.evidence, 2 * objective.noise / objective.evidence
+    count, per_nat = (
+        moments[0] * objective.likelihood_weight,
+        2 * objective.noise / objective.likelihood_weight,
+    )
     formula.size[0] = 0
     if count < 1e-9:
         return 0.0
@@ -159,3 +164,26 @@ def fit(objective: Objective, moments: np.ndarray, formula: Formula) -> float:
 def fit_coefficients(objective: Objective, moments: np.ndarray, formula: Formula) -> None:
     fit(objective, moments, formula)
     solve(objective, formula, formula.size[0])
+
+
+@kernel
+def list_costs(
+    objective: Objective,
+    limits: Limits,
+    list_starts: np.ndarray,
+    moments: np.ndarray,
+    price_and_trend: np.ndarray,
+    space: Formula,
+    costs: np.ndarray,
+) -> None:
+    for index in range(len(list_starts) - 1):
+        first, default = list_starts[index], list_starts[index + 1] - 1
+        costs[index], lowest, highest = 0.0, np.inf, -np.inf
+        for rule in range(default, first + limits.n_fixed - 1, -1):
+            count, total = moments[rule, 0], moments[rule, len(objective.signs)]
+            costs[index] += fit(objective, moments[rule], space) + price_and_trend[rule, 0]
+            costs[index] += INFEASIBLE * (count < limits.min_samples_rule)
+            value = level(objective, count, total)
+            broken = breaks_order(int(price_and_trend[rule, 1]), value, lowest, highest)
+            costs[index] += broken * objective.violation_cost
+            lowest, highest = min(lowest, value), max(highest, value)

@@ -1,7 +1,6 @@
 """From moments to formulas in the columns' own units, with numbers that are short to print."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +16,13 @@ _MARGIN = 0.1
 _MAX_DIGITS = 17
 
 
-class Fitted(NamedTuple):
-    intercept: float
-    coefficients: dict[int, float]  # by the column's place among a block's numbers
-    bounds: tuple[float, float] | None = None
-
-
 def short_formula(
     objective: Objective, scales: Scales, columns: list[int], moments: np.ndarray
-) -> Fitted:
+) -> tuple[float, dict[int, float]]:
+    """The intercept, and the coefficients by their columns' places among a block's numbers."""
     centre, spread = float(scales.centre[-1]), float(scales.spread[-1])
     if moments[0] <= 0 or scales.lowest == scales.highest:
-        return Fitted(min(max(centre, scales.lowest), scales.highest), {})
+        return min(max(centre, scales.lowest), scales.highest), {}
     gram = gram_matrix(moments / moments[0])
     coefficients, error = _least_squares(objective, moments, gram)
     fields = np.flatnonzero(coefficients[1:]) + 1
@@ -45,7 +39,7 @@ def short_formula(
         )
         intercept -= slope * (scales.centre[column] + mean * scales.spread[column])
         slopes[column] = slope
-    return Fitted(shortest(intercept, spread * math.sqrt(allowed)), slopes)
+    return shortest(intercept, spread * math.sqrt(allowed)), slopes
 
 
 def _least_squares(
@@ -57,7 +51,7 @@ def _least_squares(
     fit(objective, moments, formula)
     solve(objective, formula, formula.size[0])
     fields, coefficients = formula.fields[: formula.size[0]], formula.coefficients
-    n_spare = moments[0] * objective.evidence - len(fields)
+    n_spare = moments[0] * objective.likelihood_weight - len(fields)
 
     def error(coefficients: np.ndarray) -> float:
         residual = np.append(coefficients, -1.0)

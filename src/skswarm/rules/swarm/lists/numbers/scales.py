@@ -7,7 +7,7 @@ import numpy as np
 
 from skswarm.core.data.blocks import Block
 from skswarm.core.data.value_counts import ValueCounts
-from skswarm.core.partitions.binning import AnyBlocks
+from skswarm.distributed.binning import AnyBlocks
 
 # A spread below this share of the mean is the rounding of the mean itself.
 _FLAT = 1e-14

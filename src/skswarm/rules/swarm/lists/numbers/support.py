@@ -10,16 +10,21 @@ _FEW_ROWS, _LEAST_SHARE = 3, 0.1
 
 
 def supported_fields(
-    objective: Objective, moments: np.ndarray, sample: np.ndarray, mask: np.ndarray, evidence: float
+    objective: Objective,
+    moments: np.ndarray,
+    sample: np.ndarray,
+    mask: np.ndarray,
+    likelihood_weight: float,
 ) -> list[int]:
     """The fields that a rule's formula may use; the first is the one.
 
-    ``sample`` is ``[row, field]``, each row is worth ``evidence``, and ``mask`` picks the rule's.
+    ``sample`` is ``[row, field]``, each row is worth ``likelihood_weight``, and ``mask`` picks the
+    rule's.
     """
     allowed, rows = list(range(len(objective.signs))), sample[mask]
-    ridge = objective.ridge * objective.noise / evidence
+    ridge = objective.ridge * objective.noise / likelihood_weight
     # A tiny table keeps most of its rows, or even an exact law would fail.
-    n_few = min(round(_FEW_ROWS / evidence), len(sample) // 4)
+    n_few = min(round(_FEW_ROWS / likelihood_weight), len(sample) // 4)
     if len(rows) <= n_few:
         return [0]
     while True:

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
 from skswarm.core.data.table import Column, Table
-from skswarm.rules.constraints import Constraints
+from skswarm.rules.list_constraints import ClassListConstraints
+from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.consequents import class_consequents
-from skswarm.rules.model.rule_list import Rule, RuleList
-from skswarm.rules.swarm.lists.classes.objective import Limits
+from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.swarm.lists.colony.ant import Limits
 from skswarm.rules.swarm.lists.colony.condition_pheromone import ConditionPheromone
-from skswarm.rules.swarm.streams.drift import is_worse_than, of_counted_rows, rows_since_change
-from skswarm.rules.swarm.streams.memory import Memory
+from skswarm.rules.swarm.lists.streams.drift import (
+    is_worse_than,
+    of_counted_rows,
+    rows_since_change,
+)
+from skswarm.rules.swarm.lists.streams.memory import Memory
 
 # The colony searches again when this share of the memory is new to it.
 _STALE = 0.2
@@ -31,7 +37,7 @@ class Stream:
     n_inherited: int = 0
     # Whether the list was wrong about each row before it learned from it, since the last drift.
     mistakes: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
-    marks: tuple[ConditionPheromone, ...] = ()
+    pheromone: tuple[ConditionPheromone, ...] = ()
     n_drifts: int = 0
 
     @staticmethod
@@ -72,14 +78,14 @@ class Stream:
             n_unsearched=len(memory) if n_valid else self.n_unsearched + len(batch),
             n_inherited=self.n_inherited if stands else 0,
             mistakes=mistakes[:0] if n_valid else mistakes,
-            marks=tuple(_carried(self.marks, self.memory.classes, memory)),
+            pheromone=tuple(_carried(self.pheromone, self.memory.classes, memory)),
             n_drifts=self.n_drifts + bool(n_valid),
         )
 
 
 def resuming(
-    constraints: Constraints, limits: Limits, rules: RuleList, table: Table
-) -> Constraints:
+    constraints: ClassListConstraints, limits: Limits, rules: RuleList, table: Table
+) -> ClassListConstraints:
     """Start from the present list, as far as the constraints allow: they may have been changed."""
     start = constraints.antecedents[: limits.n_fixed]
     for rule in rules[:-1]:
@@ -94,7 +100,7 @@ def resuming(
             )
         ):
             start.append(antecedent)
-    return replace(constraints, antecedents=start)
+    return replace(constraints, antecedents=start, given=list(chain(*start)))
 
 
 def with_classes(rules: RuleList, classes: np.ndarray) -> RuleList:
@@ -114,11 +120,11 @@ def _rebound(condition: Condition, table: Table) -> Condition:
 
 
 def _carried(
-    marks: Sequence[ConditionPheromone], classes: np.ndarray, memory: Memory
+    pheromone: Sequence[ConditionPheromone], classes: np.ndarray, memory: Memory
 ) -> Iterator[ConditionPheromone]:
-    """The marks that still mean something, by the memory's classes and columns."""
+    """The entries that still mean something, by the memory's classes and columns."""
     labels = np.searchsorted(memory.classes, classes).tolist()
-    for label, condition, level in marks:
+    for label, condition, level in pheromone:
         now = memory.table.column(condition.column.name)[0]
         named = (
             condition.listed()[0] if now.kind == "nominal" and not condition.tests_missing else ()

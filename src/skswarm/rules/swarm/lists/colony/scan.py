@@ -3,7 +3,7 @@
 import numpy as np
 
 from skswarm.core.jit.bits import signed, span
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 from skswarm.rules.index.terms import (
     ABOVE,
     AT_MOST,
@@ -18,8 +18,8 @@ from skswarm.rules.index.terms import (
     set_term,
     vertex_of,
 )
-from skswarm.rules.swarm.lists.classes.ant import Ant, Problem
-from skswarm.rules.swarm.lists.classes.gains import PER_NAT
+from skswarm.rules.swarm.lists.colony.ant import Ant, Problem
+from skswarm.rules.swarm.lists.colony.gains import PER_NAT
 
 
 @inline_kernel
@@ -57,7 +57,7 @@ def best_term(
     return (best - total) / PER_NAT - graph.price[column] if best > total else -np.inf
 
 
-@inner_inline_kernel
+@inline_kernel
 def _best_cut(
     graph: Graph,
     histogram: np.ndarray,
@@ -81,7 +81,7 @@ def _best_cut(
     return best
 
 
-@inner_inline_kernel
+@inline_kernel
 def _best_set(
     graph: Graph,
     histogram: np.ndarray,

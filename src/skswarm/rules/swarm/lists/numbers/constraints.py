@@ -1,47 +1,40 @@
-"""Domain knowledge about a number: what a monotone column and a kept rule ask of the rest."""
+"""What a monotone column and a kept rule ask of a list that predicts a number."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from skswarm.core.data.table import Table
-from skswarm.rules.constraints import Constraints, monotone_directions
-from skswarm.rules.formats.text import format_conditions
-from skswarm.rules.formats.value_parsing import parse_value_rules
-from skswarm.rules.model.conditions import Condition
+from skswarm.rules.list_constraints import ListConstraints
+from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.consequents import ValueConsequent
+from skswarm.rules.model.parsing import parse_value_rules
 
+# An evaluation's work grows with the square of the columns that formulas may use.
+MAX_FORMULA_COLUMNS = 16
 _WAY_OUT = "Change either, or set monotonic_mode='soft'."
 
 
 @dataclass(frozen=True)
-class RegressionConstraints(Constraints):
-    kept: list[ValueConsequent]  # of the starting rules, if they are kept
-    linear: bool
+class RegressionConstraints(ListConstraints):
+    kept: list[ValueConsequent]
+    max_terms: int  # of a formula; zero for constants
 
-    @staticmethod
-    def about(parameters: Any, table: Table) -> "RegressionConstraints":
-        start = _starting_rules(parameters.initial_rules, table)
-        return RegressionConstraints._checked(
-            parameters,
-            table.columns,
-            monotone=monotone_directions(parameters.monotonic_cst, table.columns),
-            antecedents=[conditions for conditions, _ in start],
-            fixed_labels=[],
-            kept=[then for _, then in start] if parameters.keep_initial_rules else [],
-            linear=parameters.consequent == "linear" and parameters.max_terms != 0,
-        )
-
-    @property
-    def n_kept(self) -> int:
-        return len(self.kept)
+    @classmethod
+    def of(cls, parameters: Any, table: Table) -> Self:
+        """The table's medians stand in for the missing cells of a written formula."""
+        rules, most = parameters.initial_rules, parameters.max_terms
+        most = MAX_FORMULA_COLUMNS if most is None else min(most, MAX_FORMULA_COLUMNS)
+        parsed = [] if rules is None else parse_value_rules(str(rules), table)
+        max_terms = most if parameters.consequent == "linear" else 0
+        return cls._starting_from(parsed, parameters, table.columns, max_terms=max_terms)
 
     @property
     def untestable(self) -> list[str]:
         """Two formulas that meet at a threshold cross somewhere, so a hard constraint leaves its
         column to the formulas."""
-        return list(self.monotone) if self.hard and self.linear else []
+        return list(self.monotone) if self.hard and self.max_terms else []
 
     def later_range(self, position: int) -> tuple[float, float]:
         """What the rule at a position may predict, if the kept rules above it are to hold."""
@@ -68,8 +61,8 @@ class RegressionConstraints(Constraints):
                 )
         return consequents
 
-    def _check_starting_rules(self) -> None:
-        super()._check_starting_rules()
+    def _check(self) -> None:
+        super()._check()
         for position, (antecedent, then) in enumerate(
             zip(self.antecedents, self.kept, strict=False)
         ):
@@ -104,12 +97,3 @@ def _range(then: ValueConsequent) -> tuple[float, float]:
 def _within(then: ValueConsequent, floor: float, ceiling: float) -> ValueConsequent:
     low, high = (min(max(end, floor), ceiling) for end in _range(then))
     return ValueConsequent(low) if low == high else replace(then, bounds=(low, high))
-
-
-def _starting_rules(
-    rules: Any, table: Table
-) -> list[tuple[tuple[Condition, ...], ValueConsequent]]:
-    """Without any default rule: that one is always learned."""
-    if rules is None:
-        return []
-    return [rule for rule in parse_value_rules(str(rules), table) if rule[0]]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import xlogy
 
 # In nats. A steady error rate reaches this about once in a million rows.
-_EVIDENCE = 12.0
+_LEAST_LOG_RATIO = 12.0
 # A rise of less than this is left to the test of rows against earlier rows.
 _MARGIN = 0.05
 
@@ -15,22 +15,26 @@ def rows_since_change(mistakes: np.ndarray) -> int | None:
     The point of change is the likeliest one, and the test is the ratio of likelihoods.
     """
     n, total = len(mistakes), float(mistakes.sum())
-    before, early = np.arange(1, n), np.cumsum(mistakes[:-1], dtype=np.float64)
     if n < 2:
         return None
-    evidence = _fit(early, before) + _fit(total - early, n - before) - _fit(total, n)
-    evidence[early / before >= total / n] = 0
-    return int(n - before[evidence.argmax()]) if evidence.max() > _EVIDENCE else None
+    before, early = np.arange(1, n), np.cumsum(mistakes[:-1], dtype=np.float64)
+    log_ratio = (
+        _log_likelihood(early, before)
+        + _log_likelihood(total - early, n - before)
+        - _log_likelihood(total, n)
+    )
+    log_ratio[early / before >= total / n] = 0
+    return int(n - before[log_ratio.argmax()]) if log_ratio.max() > _LEAST_LOG_RATIO else None
 
 
 def is_worse_than(mistakes: np.ndarray, expected: float) -> bool:
     """Whether a list makes clearly more mistakes than its training rows promised."""
     n, total, rate = len(mistakes), float(mistakes.sum()), min(expected + _MARGIN, 1.0)
     promised = xlogy(total, rate) + xlogy(n - total, 1 - rate)
-    return bool(total > rate * n and _fit(total, n) - promised > _EVIDENCE)
+    return bool(total > rate * n and _log_likelihood(total, n) - promised > _LEAST_LOG_RATIO)
 
 
-def _fit(errors: np.ndarray | float, n: np.ndarray | int) -> np.ndarray:
+def _log_likelihood(errors: np.ndarray | float, n: np.ndarray | int) -> np.ndarray:
     return xlogy(errors, errors / n) + xlogy(n - errors, 1 - errors / n)
 
 

@@ -1,0 +1,113 @@
+"""What an expert asks of an ordered list: starting rules, and an order that keeps it monotone."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from skswarm.core.data.table import Column
+from skswarm.rules.constraints import LOWER_BOUNDS, UPPER_BOUNDS, Constraints
+from skswarm.rules.model.conditions import Condition, format_conditions
+from skswarm.rules.model.parsing import parse_rules
+
+
+@dataclass(frozen=True)
+class ListConstraints(Constraints):
+    antecedents: list[tuple[Condition, ...]]  # of the starting rules
+    kept: list[Any]  # what each of them predicts, if they are kept
+
+    @classmethod
+    def _starting_from(
+        cls,
+        rules: Iterable[tuple[tuple[Condition, ...], Any]],
+        parameters: Any,
+        columns: Sequence[Column],
+        n_classes: int | None = None,
+        **fields: Any,
+    ) -> Self:
+        """A default rule among them is left out: that one is always learned."""
+        start = [rule for rule in rules if rule[0]]
+        antecedents = [conditions for conditions, _ in start]
+        kept = [then for _, then in start] if parameters.keep_initial_rules else []
+        given = chain(*antecedents)
+        return cls.from_parameters(
+            parameters, columns, n_classes, given, antecedents=antecedents, kept=kept, **fields
+        )
+
+    @property
+    def n_kept(self) -> int:
+        return len(self.kept)
+
+    def _trends(self, antecedent: Iterable[Condition]) -> set[int]:
+        """1 if a rule gains rows as a monotone column favours a higher result; -1 if it loses."""
+        trends = set()
+        for condition in antecedent:
+            if (sign := self.monotone.get(condition.column.name)) and condition.value is not None:
+                trends |= {sign * side for side in _bounded_sides(condition)}
+        return trends
+
+    def _check(self) -> None:
+        super()._check()
+        for antecedent in self.antecedents:
+            if self.hard and len(self._trends(antecedent)) > 1:
+                raise ValueError(
+                    f"The starting rule {format_conditions(antecedent)} pulls both ways on the "
+                    "columns of monotonic_cst. Change it, or set monotonic_mode='soft'."
+                )
+
+
+class ClassListConstraints(ListConstraints):
+    """A kept rule predicts the index of a class."""
+
+    @classmethod
+    def of(cls, parameters: Any, columns: Sequence[Column], classes: np.ndarray) -> Self:
+        rules = parameters.initial_rules
+        starts = rules is not None and len(classes) > 1  # one class gets the default rule alone
+        parsed = parse_rules(str(rules), columns, classes.tolist()) if starts else []
+        return cls._starting_from(parsed, parameters, columns, len(classes))
+
+    def rate_bounds(self, class_weight: np.ndarray) -> tuple[float, float]:
+        """The second class's rates that later rules may have, if kept ones are to hold."""
+        even = float(class_weight[0] / class_weight.sum())
+        kept = zip(self.antecedents, self.kept, strict=False)
+        pulls = {(trend, label) for rule, label in kept for trend in self._trends(rule)}
+        return even if (-1, 1) in pulls else 0.0, even if (1, 0) in pulls else 1.0
+
+    def enforce(
+        self,
+        antecedents: Sequence[Sequence[Condition]],
+        probabilities: np.ndarray,
+        predictions: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities and predictions, with kept rules' classes and hard constraints true.
+
+        The search keeps the order on the rows that it sees; this keeps it whatever those were.
+        """
+        probabilities, predictions = probabilities.copy(), predictions.copy()
+        predictions[: self.n_kept] = self.kept
+        if not (self.hard and self.monotone):
+            return probabilities, predictions
+        for position in reversed(range(len(antecedents))):
+            for trend in self._trends(antecedents[position]):
+                rest = probabilities[position:]
+                probabilities[position] = rest[(trend * rest[:, 1]).argmax()]
+                predictions[position] = trend * (trend * predictions[position:]).max()
+        for position, label in enumerate(self.kept):
+            if predictions[position] != label:
+                raise ValueError(
+                    f"The class of the kept rule {format_conditions(antecedents[position])} goes "
+                    "against monotonic_cst. Change either, or set monotonic_mode='soft'."
+                )
+        return probabilities, predictions
+
+
+def _bounded_sides(condition: Condition) -> set[int]:
+    """1 if a condition on an ordered column shuts out low values, -1 if high ones."""
+    if condition.column.kind == "ordinal":
+        members, outside = condition.listed()
+        passes = [(level in members) != outside for level in condition.column.categories]
+        return set(np.diff(np.array(passes, int)).tolist()) - {0}
+    operator = condition.operator
+    return {1} if operator in LOWER_BOUNDS else {-1} if operator in UPPER_BOUNDS else {1, -1}

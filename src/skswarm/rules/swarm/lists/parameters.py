@@ -1,0 +1,108 @@
+"""The parameters that the learners of lists share: their defaults, checks and docstring entries."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from skswarm.core.docstrings import shared_docs
+from skswarm.core.parameters import number, of_type, one_of, optional, whole
+from skswarm.optimize import MaxMin
+from skswarm.rules.base import MAX_RULES, as_rows
+from skswarm.rules.list_constraints import ListConstraints
+from skswarm.rules.parameters import LearnerParameters
+from skswarm.rules.swarm.lists.colony.ant import Limits
+from skswarm.rules.swarm.lists.search import Settings
+
+MAX_RULE_LENGTH = 12
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ListParameters(LearnerParameters):
+    complexity: float = 1.0
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    max_rule_length: int | None = None
+    min_samples_rule: float = 2
+    monotonic_cst: Any = None
+    monotonic_mode: str = "hard"
+    forbidden_columns: Any = None
+    forbidden_conditions: Any = None
+    initial_rules: Any = None
+    keep_initial_rules: bool = False
+    n_ants: int = 6
+    max_iter: int = 20
+    evaporation: float = 0.3
+
+    def _settings(self, constraints: ListConstraints, total_weight: float) -> Settings:
+        lengths = [len(antecedent) for antecedent in constraints.antecedents]
+        needed = {
+            "max_rules": len(lengths) + 1,
+            "max_conditions": sum(lengths),
+            "max_rule_length": max(lengths, default=0),
+        }
+        for name, count in needed.items():
+            if (most := getattr(self, name)) is not None and count > most:
+                raise ValueError(f"initial_rules needs {name}={count} or more, but it is {most}.")
+        limits = Limits(
+            max_rules=int(max(len(lengths) + 1, min(self.max_rules or MAX_RULES, MAX_RULES))),
+            max_conditions=int(2**31 if self.max_conditions is None else self.max_conditions),
+            max_rule_length=int(min(self.max_rule_length or MAX_RULE_LENGTH, MAX_RULE_LENGTH)),
+            min_samples_rule=as_rows(self.min_samples_rule, total_weight),
+            n_fixed=constraints.n_kept,
+        )
+        return Settings(limits, self.complexity, self.n_ants, MaxMin(self.evaporation))
+
+
+LIST_PARAMETERS = {
+    "complexity": number(above=0),
+    "max_rules": optional(whole(1)),
+    "max_conditions": optional(whole(0, 2**31)),
+    "max_rule_length": optional(whole(1)),
+    "monotonic_cst": optional(of_type("a dict or a list", Collection)),
+    "forbidden_conditions": optional(of_type("a list of conditions", Collection)),
+    "monotonic_mode": one_of("hard", "soft"),
+    "keep_initial_rules": one_of(True, False),
+}
+
+documented = shared_docs(
+    limits="""
+    max_rules : int, optional
+        The most rules, counting the default rule. There are never more than 500.
+    max_conditions : int, optional
+        The most conditions in the whole list.
+    max_rule_length : int, optional
+        The most conditions in one rule. The search builds none longer than 12.""",
+    reading="""
+    weights_are_counts : bool or "auto", default="auto"
+        Whether a ``sample_weight`` of 3 means three rows. Otherwise only the weights' ratios
+        matter. "auto" takes them as counts if all are whole, and warns if they then more than
+        triple the rows.
+    categorical_features : list of str, int or bool, optional
+        The numeric columns that hold codes. Text, categories and booleans need no declaring.""",
+    colony="""
+    n_ants : int, default=6
+        The lists that are improved side by side; no more threads than this are used for them.
+    max_iter : int, default=20
+        The colony's iterations. In each, every ant spends a number of evaluations that grows with
+        the table, and the local search cools from the first to the last.
+    max_time : float, optional
+        Seconds after which the best list so far is returned. The result then depends on timing.
+    evaporation : float, default=0.3
+        The share of the pheromone that is replaced in each iteration. Zero turns learning off.
+    callback : callable, optional
+        Called after each iteration with an object that has ``iteration``, ``max_iter``, ``best``,
+        ``n_evals`` and ``seconds``. Returning True stops the search.
+    random_state : int, RandomState or Generator, optional
+        One seed gives one model, at any ``n_jobs``.
+    n_jobs : int, default=-1
+        Threads; -1 is all cores.
+    verbose : int, default=0
+        Print each iteration to standard error.""",
+    attributes="""
+    columns_ : tuple of Column
+        The name and kind of each training column.
+    weights_are_counts_ : bool
+        The reading that was taken; set by a fit with weights.
+    history_ : ndarray
+        The colony's lowest objective by the end of each iteration, in nats.""",
+)
