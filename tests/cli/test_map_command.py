@@ -132,7 +132,7 @@ def test_a_matrix_with_or_without_names(run, write):
     assert table(run("predict map.json matrix.csv")).equals(out)
 
 
-@pytest.mark.parametrize(("method", "name"), methods("map").items())
+@pytest.mark.parametrize(("method", "name"), [(m, k.name) for m, k in methods("map").items()])
 def test_each_method_maps_and_predicts(run, pets, method, name):
     quick = "max_iter=3" if method != "ustarc" else "grid_shape=(10,12)"
     out = run(f"{MAP} --method {method} --set {quick} -o map.json").out
