@@ -62,13 +62,18 @@ def _like(family: Kind, cls: str, method: str | None = None, **own: Any) -> Kind
     return replace(family, cls=Lazy(cls), method=method, **own)
 
 
-_RULES = Kind(
-    "rules",
-    _codec("rules:ClassRulesRecord"),
-    formats={"text": "__str__", "sql": "to_sql", "python": "to_python"},
-    predictions=Lazy("cli.predict.rules:rule_predictions"),
-    page=Lazy("report.rules.page:rule_page"),
-)
+def _rule_model(cls: str, tags: str, codec: str) -> Kind:
+    return Kind(
+        "rules",
+        _codec(codec),
+        Lazy(f"rules.model.{cls}"),
+        tags=tuple(tags.split()),
+        formats={"text": "__str__", "sql": "to_sql", "python": "to_python"},
+        predictions=Lazy("cli.predict.rules:rule_predictions"),
+        page=Lazy("report.rules.page:rule_page"),
+    )
+
+
 _LEARNER = Kind("rules", _codec("rule_learners:RuleLearner"), learns_rules=True, command="rules")
 _MAP = Kind(
     "a map",
@@ -103,31 +108,15 @@ _VECTORS = Kind(
 
 # A command's first method is its default.
 _TABLE = (
-    _like(_RULES, "rules.model.rule_list:RuleList", tags=("crisp", "class", "first_match")),
-    _like(_RULES, "rules.model.rule_tree:RuleTree", tags=("crisp", "class", "tree")),
-    _like(
-        _RULES,
-        "rules.model.rule_set:RuleSet",
-        tags=("crisp", "class", "most_confident"),
-        codec=_codec("rules:RuleSetRecord"),
-    ),
-    _like(
-        _RULES,
-        "rules.model.value_list:ValueList",
-        tags=("crisp", "value", "first_match"),
-        codec=_codec("rules:ValueRulesRecord"),
-    ),
-    _like(
-        _RULES,
-        "rules.model.fuzzy_rule_set:FuzzyRuleSet",
-        tags=("fuzzy", "class", "best_match"),
-        codec=_codec("fuzzy_rules:FuzzyRules"),
-    ),
-    _like(
-        _RULES,
-        "rules.model.hierarchical_rules:HierarchicalRules",
-        tags=("rule_sets", "hierarchical_class", "weighted_vote"),
-        codec=_codec("hierarchical_rules:Hierarchy"),
+    _rule_model("rule_list:RuleList", "crisp class first_match", "rules:ClassRulesRecord"),
+    _rule_model("rule_set:RuleSet", "crisp class most_confident", "rules:RuleSetRecord"),
+    _rule_model("rule_tree:RuleTree", "crisp class tree", "rules:ClassRulesRecord"),
+    _rule_model("value_list:ValueList", "crisp value first_match", "rules:ValueRulesRecord"),
+    _rule_model("fuzzy_rule_set:FuzzyRuleSet", "fuzzy class best_match", "fuzzy_rules:FuzzyRules"),
+    _rule_model(
+        "hierarchical_rules:HierarchicalRules",
+        "rule_sets hierarchical_class weighted_vote",
+        "hierarchical_rules:Hierarchy",
     ),
     _like(
         _LEARNER,

@@ -10,6 +10,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Column", "Table", "as_table"]
 
-__getattr__, __dir__ = lazy_names(
-    __name__, {"data.frames": ["as_table"], "data.table": ["Column", "Table"]}
-)
+__getattr__, __dir__ = lazy_names(__name__)

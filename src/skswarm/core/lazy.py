@@ -1,20 +1,30 @@
 """Public names whose modules, and so their libraries, are imported on first use."""
 
+import ast
 import sys
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 
-def lazy_names(
-    package: str, modules: dict[str, list[str]]
-) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A package's ``__getattr__`` and ``__dir__``, given the names that each module holds."""
-    homes = {name: module for module, names in modules.items() for name in names}
+def lazy_names(package: str, *_: Any) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's ``__getattr__`` and ``__dir__``.
+
+    Each name of its ``__all__`` comes from where it imports the name ``if TYPE_CHECKING``.
+    """
+    own = vars(sys.modules[package])
+
+    @cache
+    def homes() -> dict[str, Any]:
+        nodes = ast.walk(ast.parse(Path(own["__file__"]).read_bytes()))
+        imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+        return {alias.name: node.module for node in imports for alias in node.names}
 
     def find(name: str) -> Any:
-        if name not in homes:
+        if name not in own["__all__"]:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{package}.{homes[name]}"), name)
+        return getattr(import_module(homes()[name]), name)
 
-    return find, lambda: sorted({*vars(sys.modules[package]), *homes})
+    return find, lambda: sorted({*own, *own["__all__"]})

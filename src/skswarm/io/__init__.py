@@ -23,12 +23,4 @@ __all__ = [
 ]
 
 # A program that only loads a model is spared the table readers.
-__getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "tables.formats.databionics": ["read_cls", "read_lrn"],
-        "tables.writing.databionics": ["write_cls", "write_lrn"],
-        "model_file.document": ["load", "loads", "save"],
-        "tables.reading": ["ReadOptions", "read_table"],
-    },
-)
+__getattr__, __dir__ = lazy_names(__name__)

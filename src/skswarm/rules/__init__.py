@@ -50,26 +50,4 @@ __all__ = [
 ]
 
 # A program that only applies rules is spared scikit-learn and the compiler.
-__getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "associations.miner": ["AssociationRuleMiner"],
-        "model.rule_list": ["RuleList"],
-        "model.value_list": ["ValueList"],
-        "parts.miner": ["RuleMiner"],
-        "published.ant_miner": ["AntMiner", "AntMiner2", "AntMiner3"],
-        "published.ant_miner_ma": ["AntMinerMA"],
-        "published.ant_miner_plus": ["AntMinerPlus"],
-        "published.ant_miner_reg": ["AntMinerReg"],
-        "published.ant_tree_miner": ["AntTreeMiner"],
-        "published.cant_miner": ["CAntMiner", "CAntMinerPB"],
-        "published.chaotic_pso_miner": ["ChaoticPSOMiner"],
-        "published.fuzzy_ant_miner": ["FuzzyAntMiner"],
-        "published.hehrs": ["HEHRS"],
-        "published.pso_aco": ["PSOACO", "PSOACO2"],
-        "published.pso_miner": ["PSOMiner"],
-        "published.taco_miner": ["TACOMiner"],
-        "swarm.lists.classifier": ["SwarmRuleClassifier"],
-        "swarm.lists.regressor": ["SwarmRuleRegressor"],
-    },
-)
+__getattr__, __dir__ = lazy_names(__name__)

@@ -2,6 +2,8 @@ import copy
 import json
 import subprocess
 import sys
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +128,13 @@ def test_an_absent_parameter_takes_its_default(fitted, tmp_path):
 def test_labels_keep_their_dtype(reload, dtype):
     rules = RuleList(RuleList.parse("IF x0 > 0 THEN 1 ELSE 0"), np.array([0, 1]).astype(dtype))
     np.testing.assert_array_equal(reload(rules).classes, rules.classes, strict=True)
+
+
+@pytest.mark.parametrize("label", [Decimal, date.fromordinal])
+def test_labels_that_would_come_back_as_text_are_refused(label):
+    classes = np.array([label(1), label(2)])
+    with pytest.raises(ValueError, match="make them text or numbers"):
+        dumps(RuleList(RuleList.parse("IF x0 > 0 THEN 1 ELSE 0"), classes))
 
 
 def test_categories_keep_their_types(reload):

@@ -136,5 +136,5 @@ def test_the_number_of_variables_is_limited(n_variables, tmp_path):
     document = json.loads((SAVED / "acob_1.json").read_text())
     document["model"]["variables"] = [{}] * n_variables
     (tmp_path / "model.json").write_text(json.dumps(document))
-    with pytest.raises(ValueError, match="1 to 1,000 variables"):
+    with pytest.raises(ValueError, match=r"variables .* length (1 or more|at most 1000)"):
         skswarm.load(tmp_path / "model.json")

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from skswarm.core.data.table import Category
-from skswarm.io.model_file.records import Count, Record, to_data
+from skswarm.io.model_file.records import Count, Record, plain, to_data
 
 _MAX_CHARACTERS = 2**25
 _DTYPES = {
@@ -29,11 +29,13 @@ class Listed(Record):
     values: tuple[Category, ...]
 
     @classmethod
-    def encode(cls, array: np.ndarray) -> Self:
+    def encode(cls, array: Any, /, **given: Any) -> Self:
         dtype = {"U": "str", "T": "object"}.get(array.dtype.kind, array.dtype.name)
-        if dtype not in _DTYPES:
+        values = tuple(map(plain, array.tolist()))
+        # msgspec would write a date or a Decimal as text, and it would come back as text.
+        if dtype not in _DTYPES or not all(isinstance(value, Category) for value in values):
             raise ValueError(f"A model file cannot hold {dtype} values: make them text or numbers.")
-        return cls(dtype, array.tolist())
+        return cls(dtype, values)
 
     def decode(self) -> np.ndarray:
         dtype = self.tag("dtype", _DTYPES)
@@ -64,9 +66,7 @@ class Packed(Record):
     base64: bytes
 
     @classmethod
-    def encode(cls, array: np.ndarray | None) -> Any:
-        if array is None:
-            return None
+    def encode(cls, array: Any, /, **given: Any) -> Self:
         for dtype in (*_INTEGERS[:3], *_FLOATS) if array.dtype.kind == "f" else _INTEGERS:
             with np.errstate(over="ignore", invalid="ignore"):
                 narrow = array.astype(np.dtype(dtype).newbyteorder("<"))

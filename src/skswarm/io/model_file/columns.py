@@ -33,20 +33,14 @@ class ColumnRecord(Record):
     latest_year: Annotated[int, Meta(ge=1, le=MAXYEAR)] | None = None
 
     @classmethod
-    def encode(cls, column: Column, **more: Any) -> Self:
+    def encode(cls, column: Any, /, **given: Any) -> Self:
         categories = column.categories if column.is_categorical else None
-        return cls.of(column, categories=categories, **more)
+        return super().encode(column, categories=categories, **given)
 
     def decode(self) -> Column:
-        return Column(
-            self.name,
-            self.kind,
-            self.distinct("categories") if Column(self.name, self.kind).is_categorical else (),
-            self.distinct("missing_codes"),
-            self.n_unlisted,
-            self.latest_year,
-            self.unlisted_checksums,
-        )
+        self.distinct("missing_codes")
+        listed = self.distinct("categories") if self.kind in ("nominal", "ordinal") else ()
+        return self.build(Column, categories=listed)
 
 
 class Columns(dict[str, Column]):
@@ -63,16 +57,6 @@ class Columns(dict[str, Column]):
         return {name: set(column.categories) for name, column in self.items()}
 
 
-def encode_columns(columns: Iterable[Column]) -> tuple[ColumnRecord, ...]:
-    return tuple(map(ColumnRecord.encode, columns))
-
-
-def encode_table(table: Table) -> dict[str, Any]:
-    """The fields ``columns`` and ``cells`` of a record."""
-    cells = tuple(map(Packed.encode, table.arrays))
-    return {"columns": encode_columns(table.columns), "cells": cells}
-
-
 def decode_table(record: Any, n_rows: int, largest: float, like: Sequence[Column]) -> Table:
     """A stream's remembered rows, which have the model's columns."""
 
@@ -84,9 +68,9 @@ def decode_table(record: Any, n_rows: int, largest: float, like: Sequence[Column
     columns = tuple(Columns(record.columns).values())
     if [(c.name, c.kind) for c in columns] != [(c.name, c.kind) for c in like]:
         record.fail("columns", "the model's columns")
-    if len(record.cells) != len(columns):
+    if len(record.arrays) != len(columns):
         record.fail("cells", "an array for each column")
-    return Table(columns, tuple(map(cells_of, columns, record.cells)), n_rows)
+    return Table(columns, tuple(map(cells_of, columns, record.arrays)), n_rows)
 
 
 def without_categories(column: Column) -> Column:

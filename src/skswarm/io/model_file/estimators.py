@@ -12,6 +12,23 @@ from skswarm.io.model_file.records import Count, Positive, Record
 class Estimator(Record):
     parameters: dict[str, Any]
 
+    @classmethod
+    def encode(cls, model: Any, /, **given: Any) -> Self:
+        """Gives the fields that several estimators' records have."""
+        from sklearn.utils.validation import check_is_fitted  # rules alone open without it
+
+        check_is_fitted(model)
+        names = getattr(model, "feature_names_in_", None)
+        return super().encode(
+            model,
+            parameters=encode_parameters(model),
+            n_features=getattr(model, "n_features_in_", None),
+            feature_names=names,
+            named_columns=names is not None,
+            search=model,
+            **given,
+        )
+
     def unfitted(self, cls: Any) -> Any:
         return new_estimator(cls, self.parameters, self.place("parameters"))
 
@@ -21,11 +38,6 @@ class VectorEstimator(Estimator):
 
     n_features: Positive
     feature_names: tuple[str, ...] | None
-
-    @classmethod
-    def of_model(cls, model: Any, **more: Any) -> Self:
-        names = tuple(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
-        return cls(encode_parameters(model), model.n_features_in_, names, **more)
 
     def set_features(self, model: Any, columns: Sequence[Any] | None) -> None:
         from skswarm.core.data.vectors import MAX_SPARSE_COLUMNS  # which imports SciPy
@@ -43,11 +55,11 @@ class VectorEstimator(Estimator):
             model.feature_names_in_ = np.array(names, dtype=object)
 
 
-class Search(Record, rename=lambda name: name.removesuffix("_")):
-    n_evals_: Count
-    n_iter_: Count
-    stop_reason_: str
+class Search(Record):
+    n_evals: Count
+    n_iter: Count
+    stop_reason: str
 
     def restore(self, model: Any) -> None:
         for name in self.__struct_fields__:
-            setattr(model, name, getattr(self, name))
+            setattr(model, f"{name}_", getattr(self, name))

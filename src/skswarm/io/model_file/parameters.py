@@ -165,7 +165,7 @@ def _decode(data: Any, place: str) -> Any:
     if isinstance(data, list):
         return [_decode(item, f"{place}[{index}]") for index, item in enumerate(data)]
     value = read(data, _VALUE, place)
-    return value.decode() if isinstance(value, Record) else value
+    return value.decode() if isinstance(data, dict) else value
 
 
 def _decode_each(data: Mapping[str, Any], place: str) -> dict[str, Any]:

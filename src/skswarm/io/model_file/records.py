@@ -1,15 +1,19 @@
 """The objects of a model file, declared as records, and complaints that name a fault's place."""
 
+import json
 import re
 import reprlib
 import sys
-from collections.abc import Collection
-from typing import Annotated, Any, NoReturn, Self
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from functools import cache
+from typing import Annotated, Any, NoReturn, Self, get_args, get_origin
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
+from skswarm.core.data.table import Column
 from skswarm.kinds import KINDS, has_kind, kind_of
 
 Count = Annotated[int, Meta(ge=0)]
@@ -35,14 +39,29 @@ class Record(msgspec.Struct, omit_defaults=True, dict=True):
     """A JSON object. Its fields give its keys, in order, and their types.
 
     A field with a default is left out while it has it. The record that a kind of model names as
-    its codec has ``encode(model)``, and ``decode(cls)`` or, for a stream, ``restore(model)``.
+    its codec also has ``decode(cls)`` or, for a stream, ``restore(model)``.
     """
 
     @classmethod
-    def of(cls, source: Any, **given: Any) -> Self:
-        """The fields that are not given are the source's attributes of the same names."""
-        names = (name for name in cls.__struct_fields__ if name not in given)
-        return cls(**{name: getattr(source, name) for name in names}, **given)
+    def encode(cls, source: Any, /, **given: Any) -> Self:
+        """The record of an object, with each field encoded as its type says.
+
+        A field that is not given is the object's attribute of that name, or its fitted one.
+        """
+        values = {}
+        for name, default, encoder in _encoders(cls):
+            if name in given:
+                value = given[name]
+            else:
+                value = getattr(source, f"{name}_", default)
+                value = getattr(source, name, default) if value is default else value
+            values[name] = None if value is None else encoder(value)
+        return cls(**values)
+
+    def build(self, cls: Any, **given: Any) -> Any:
+        """A dataclass, whose fields are given or else are those of the same names here."""
+        names = (field.name for field in fields(cls) if field.name not in given)
+        return cls(**{name: getattr(self, name) for name in names}, **given)
 
     def place(self, key: str = "") -> str:
         """The path through the file to this record, or to one of its keys."""
@@ -81,7 +100,7 @@ class Model(Record):
     model: Any
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         if not has_kind(model):
             raise TypeError(
                 "A model file can hold scikit-swarm's own estimators and rules, "
@@ -103,8 +122,8 @@ def plain(value: Any) -> Any:
 
 
 def to_data(value: Any) -> Any:
-    """Records as what ``json`` can write."""
-    return msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
+    """Records as what ``json`` can write. It makes subclasses of text and numbers plain."""
+    return msgspec.to_builtins(value, enc_hook=lambda scalar: json.loads(json.dumps(plain(scalar))))
 
 
 def read(data: Any, declared: Any, place: str) -> Any:
@@ -119,6 +138,25 @@ def read(data: Any, declared: Any, place: str) -> Any:
 
 def fail(place: str, expected: str, value: Any) -> NoReturn:
     raise ValueError(f"{place} must be {expected}, but is {reprlib.repr(value)}") from None
+
+
+@cache
+def _encoders(record: type[Record]) -> list[tuple[str, Any, Callable[[Any], Any]]]:
+    return [(f.name, f.default, _encoder(f.type)) for f in msgspec.structs.fields(record)]
+
+
+def _encoder(declared: Any) -> Callable[[Any], Any]:
+    origin, parts = get_origin(declared), get_args(declared)
+    if origin is Annotated or parts[1:] == (type(None),):
+        return _encoder(parts[0])
+    if origin is tuple:
+        each = _encoder(parts[0])
+        return lambda items: tuple(map(each, items))
+    if isinstance(declared, type) and issubclass(declared, Record):
+        return declared.encode
+    if declared is str:  # A record refers to a column by its name.
+        return lambda value: value.name if isinstance(value, Column) else value
+    return float if declared is float else plain
 
 
 def _unknown(place: str, value: Any) -> NewerFileError:

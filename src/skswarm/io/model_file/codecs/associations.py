@@ -7,9 +7,8 @@ from msgspec import Meta, field
 
 from skswarm.core.data.table import Category
 from skswarm.io.model_file.codecs.rules import ConditionRecord
-from skswarm.io.model_file.columns import ColumnRecord, Columns, encode_columns, needed_columns
+from skswarm.io.model_file.columns import ColumnRecord, Columns, needed_columns
 from skswarm.io.model_file.estimators import Estimator, Search
-from skswarm.io.model_file.parameters import encode_parameters
 from skswarm.io.model_file.records import Positive, Record
 from skswarm.rules.associations.model import Association, AssociationRules, Item
 
@@ -24,6 +23,14 @@ class _Rule(Record):
     n_consequent: Positive
     n_both: Positive
     p_value: float
+
+    @classmethod
+    def encode(cls, rule: Any, /, **given: Any) -> Self:
+        def item(value: Item) -> Any:
+            return list(map(ConditionRecord.encode, value)) if isinstance(value, tuple) else value
+
+        antecedent, consequent = map(item, rule.antecedent), item(rule.consequent)
+        return super().encode(rule, antecedent=antecedent, consequent=consequent)
 
     def decode(self, n_rows: int, columns: Columns | None) -> Association:
         def item(key: str, value: Any) -> Item:
@@ -48,18 +55,10 @@ class Associations(Record):
     rules: tuple[_Rule, ...]
 
     @classmethod
-    def encode(cls, model: AssociationRules) -> Self:
-        def item(value: Item) -> Any:
-            return list(map(ConditionRecord.encode, value)) if isinstance(value, tuple) else value
-
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         items = (each for rule in model for each in (*rule.antecedent, rule.consequent))
         conditions = (test for each in items if isinstance(each, tuple) for test in each)
-        rules = [
-            _Rule.of(r, antecedent=list(map(item, r.antecedent)), consequent=item(r.consequent))
-            for r in model
-        ]
-        columns = encode_columns(needed_columns(model.columns, conditions))
-        return cls.of(model, columns=columns, rules=rules)
+        return super().encode(model, columns=needed_columns(model.columns, conditions), rules=model)
 
     def decode(self, cls: type[AssociationRules]) -> AssociationRules:
         columns = None if self.of_baskets else Columns(self.columns)
@@ -72,19 +71,6 @@ class Miner(Estimator):
     n_candidates: tuple[float, ...]
     critical_values: tuple[float, ...]
     search: Search
-
-    @classmethod
-    def encode(cls, model: Any) -> Self:
-        from sklearn.utils.validation import check_is_fitted  # the rules alone open without it
-
-        check_is_fitted(model)
-        return cls(
-            encode_parameters(model),
-            Associations.encode(model.rules_),
-            model.n_candidates_.tolist(),
-            model.critical_values_.tolist(),
-            Search.of(model),
-        )
 
     def decode_rules(self) -> AssociationRules:
         return self.rules.decode(AssociationRules)

@@ -2,19 +2,13 @@
 
 from typing import Any, Self
 
+from msgspec import field
+
 from skswarm.io.model_file.arrays import Listed
-from skswarm.io.model_file.codecs.rules import (
-    ClassRecord,
-    ConditionRecord,
-    RuleModelRecord,
-    RuleRecord,
-    checked,
-    rule_fields,
-)
+from skswarm.io.model_file.codecs.rules import ClassRule, ConditionRecord, RuleModelRecord, rules_of
 from skswarm.io.model_file.columns import ColumnRecord, Columns
 from skswarm.io.model_file.records import Record
 from skswarm.rules.model.fuzzy_terms import FuzzyCondition, Partition
-from skswarm.rules.model.policies import Rule
 
 
 class _Terms(Record):
@@ -23,44 +17,44 @@ class _Terms(Record):
     peaks: tuple[float, ...]
 
 
+class _FuzzyColumns(Columns):
+    def __init__(self, records: tuple[ColumnRecord, ...], terms: tuple[_Terms, ...]) -> None:
+        super().__init__(records)
+        self.partitions: dict[str, Partition] = {}
+        for each in terms:
+            if each.column in self.partitions or each.column not in self:
+                each.fail("column", "one of the columns, once")
+            self.partitions[each.column] = Partition(self[each.column], each.names, each.peaks)
+
+
+class _Condition(ConditionRecord):
+    @classmethod
+    def encode(cls, condition: Any, /, **given: Any) -> Self:
+        if not isinstance(condition, FuzzyCondition):
+            return super().encode(condition)
+        names = tuple(condition.partition.names[term] for term in condition.terms)
+        return cls(condition.column.name, "is not" if condition.negated else "is", names)
+
+    def decode(self, columns: Any) -> Any:
+        if self.operator not in ("is", "is not"):
+            return super().decode(columns)
+        partition = columns.partitions.get(self.column) or self.fail("column", "one with terms")
+        if not set() < (listed := set(self.listed())) <= set(partition.names):
+            self.fail("value", "one or more of its column's terms")
+        terms = tuple(i for i, name in enumerate(partition.names) if name in listed)
+        return FuzzyCondition(partition, terms, self.operator == "is not")
+
+
+class _Rule(ClassRule):
+    conditions: tuple[_Condition, ...] = field(name="if")
+
+
 class FuzzyRules(RuleModelRecord):
     classes: Listed
     columns: tuple[ColumnRecord, ...]
-    terms: tuple[_Terms, ...]
-    rules: tuple[RuleRecord[ClassRecord], ...]
-
-    @classmethod
-    def encode(cls, model: Any) -> Self:
-        return cls.of_model(
-            model,
-            classes=Listed.encode(model.classes),
-            terms=[_Terms.of(each, column=each.column.name) for each in model.partitions],
-            **rule_fields(model, ClassRecord, _encode_test),
-        )
+    partitions: tuple[_Terms, ...] = field(name="terms")
+    rules: tuple[_Rule, ...]
 
     def arguments(self) -> tuple[Any, ...]:
-        columns = Columns(self.columns)
-        partitions: dict[str, Partition] = {}
-        for terms in self.terms:
-            if terms.column in partitions or terms.column not in columns:
-                terms.fail("column", "one of the columns, once")
-            partitions[terms.column] = Partition(columns[terms.column], terms.names, terms.peaks)
-
-        def decode_test(test: ConditionRecord) -> Any:
-            if test.operator not in ("is", "is not"):
-                return test.decode(columns)
-            partition = partitions.get(test.column) or test.fail("column", "one with terms")
-            if not set() < (listed := set(test.listed())) <= set(partition.names):
-                test.fail("value", "one or more of its column's terms")
-            terms = tuple(i for i, name in enumerate(partition.names) if name in listed)
-            return FuzzyCondition(partition, terms, test.operator == "is not")
-
-        rules = [Rule(tuple(map(decode_test, r.conditions)), r.then.decode()) for r in self.rules]
-        return checked(rules), self.classes.classes(), self.target
-
-
-def _encode_test(test: Any) -> ConditionRecord:
-    if not isinstance(test, FuzzyCondition):
-        return ConditionRecord.encode(test)
-    names = tuple(test.partition.names[term] for term in test.terms)
-    return ConditionRecord(test.column.name, "is not" if test.negated else "is", names)
+        columns = _FuzzyColumns(self.columns, self.partitions)
+        return rules_of(self.rules, columns), self.classes.classes(), self.target

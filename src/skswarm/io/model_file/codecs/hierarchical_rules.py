@@ -11,6 +11,7 @@ from skswarm.io.model_file.codecs.rules import (
     encode_rules,
     rule_columns,
 )
+from skswarm.io.model_file.columns import ColumnRecord
 from skswarm.io.model_file.records import Record
 from skswarm.rules.model.hierarchical_rules import Voter
 from skswarm.rules.model.policies import Rule
@@ -29,20 +30,18 @@ class Hierarchy(RuleModelRecord):
     outcomes: tuple[ClassRecord, ...]
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
+        outcomes = [rule.consequent for rule in model]
+        record = super().encode(
+            model, paths=model.taxonomy.paths, sets=model.voters, outcomes=outcomes
+        )
         # The sets must agree on a column, so each lists the categories that any of them needs.
         every_rule = [rule for voter in model.voters for rule in voter.rules]
-        listed = {column.name: column for column in rule_columns(model.columns, every_rule)}
-        sets = [_Set.of(voter, rules=encode_rules(voter.rules)) for voter in model.voters]
-        for each in sets:
+        listed = {c.name: ColumnRecord.encode(c) for c in rule_columns(model.columns, every_rule)}
+        for each in record.sets:
+            each.rules = encode_rules(each.rules)
             each.rules.columns = [listed[column.name] for column in each.rules.columns]
-        return cls.of_model(
-            model,
-            classes=Listed.encode(model.classes),
-            paths=model.taxonomy.paths,
-            sets=sets,
-            outcomes=[ClassRecord.encode(rule.consequent) for rule in model],
-        )
+        return record
 
     def arguments(self) -> tuple[Any, ...]:
         voters = [

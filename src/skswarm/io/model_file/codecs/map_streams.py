@@ -3,12 +3,12 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, field
 
 from skswarm.core.data.vectors import MAX_VALUE
 from skswarm.io.model_file.arrays import Packed
 from skswarm.io.model_file.codecs.maps import MOST_CLUSTERS
-from skswarm.io.model_file.columns import ColumnRecord, decode_table, encode_table
+from skswarm.io.model_file.columns import ColumnRecord, decode_table
 from skswarm.io.model_file.records import Count, Positive, Record
 from skswarm.maps.graph import N_NEIGHBOURS
 from skswarm.maps.streams.memory import Memory
@@ -16,7 +16,7 @@ from skswarm.maps.streams.memory import Memory
 
 class _Table(Record):
     columns: tuple[ColumnRecord, ...]
-    cells: tuple[Packed, ...]
+    arrays: tuple[Packed, ...] = field(name="cells")
 
 
 class MapStream(Record):
@@ -31,17 +31,10 @@ class MapStream(Record):
     table: _Table | None
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         model._check_stream()
-        memory = model._memory
-        return cls.of(
-            memory,
-            new_clusters=Packed.encode(model.new_clusters_),
-            vanished_clusters=Packed.encode(model.vanished_clusters_),
-            window=Packed.encode(memory.window),
-            neighbours=Packed.encode(memory.neighbours),
-            table=None if memory.table is None else _Table(**encode_table(memory.table)),
-        )
+        new, vanished = model.new_clusters_, model.vanished_clusters_
+        return super().encode(model._memory, new_clusters=new, vanished_clusters=vanished)
 
     def restore(self, model: Any) -> None:
         fitted, n_items = model.fitted_map_, model.fitted_map_.items.n_items

@@ -14,7 +14,7 @@ from skswarm.core.data.vectors import LEAST_SPREAD, MAX_VALUE
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import check_parameters
 from skswarm.io.model_file.arrays import Packed
-from skswarm.io.model_file.columns import ColumnRecord, Columns, encode_columns, without_categories
+from skswarm.io.model_file.columns import ColumnRecord, Columns, without_categories
 from skswarm.io.model_file.estimators import VectorEstimator
 from skswarm.io.model_file.records import Count, Positive, Record
 from skswarm.maps import items as kinds
@@ -51,16 +51,15 @@ class _Space(Record):
     unrelated: Annotated[float, Meta(ge=0, le=_LARGEST)]
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         space, columns = model.space_, None
-        used = dict.fromkeys(column.name for column in space.columns)
         if space.from_table:
-            listed = (c if c.name in used else without_categories(c) for c in model.columns_)
-            columns = encode_columns(listed)
-        return cls.of(space, columns=columns, used=list(used))
+            used = {column.name for column in space.columns}
+            columns = [c if c.name in used else without_categories(c) for c in model.columns_]
+        return super().encode(space, columns=columns, used=space.columns)
 
     def decode(self, columns: Columns | None) -> Space:
-        from_table, known = columns is not None, columns or {}
+        from_table, known = columns is not None, columns or Columns(())
         metric = self.tag(
             "metric", ("euclidean", "cosine", "gower" if from_table else "precomputed")
         )
@@ -100,15 +99,13 @@ class _References(Record, kw_only=True):
     reach: Packed | None
 
     @classmethod
-    def encode(cls, fitted: FittedMap) -> Self:
+    def encode(cls, fitted: Any, /, **given: Any) -> Self:
         items = fitted.items
         kind = next(name for name, number in _ITEM_KINDS.items() if number == items.kind)
         # A new row brings its own dissimilarities, so the training matrix is not needed.
         dense = () if kind == "precomputed" else ("values",)
         held = ("ids", *(("indptr", "indices", "data") if items.is_sparse else dense))
-        arrays = {name: getattr(items, name) for name in held}
-        arrays |= {name: getattr(fitted, name) for name in ("cells", "labels", "reach")}
-        return cls(kind=kind, **{name: Packed.encode(array) for name, array in arrays.items()})
+        return super().encode(fitted, kind=kind, **{name: getattr(items, name) for name in held})
 
     def items(self, space: Space, n_items: int, n_features: int) -> Items:
         """References that are of the kind and the width of the rows that ``space`` reads."""
@@ -150,10 +147,10 @@ class _Rows(Record):
     hits: Packed | None = None
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         if hasattr(model, "hits_"):
             return cls(hits=Packed.encode(model.hits_))
-        return cls(Packed.encode(model.grid_.cells(model.embedding_)), Packed.encode(model.labels_))
+        return super().encode(model, cells=model.grid_.cells(model.embedding_))
 
 
 class _Kept(Record):
@@ -174,9 +171,9 @@ class _Known(Record):
     constraints: _Constraints
 
     @classmethod
-    def encode(cls, model: Any) -> Self | None:
-        kept = {name: _Kept.of(n) for name, n in getattr(model, "constraints_kept_", {}).items()}
-        return cls(model.cluster_classes_.tolist(), _Constraints(**kept)) if kept else None
+    def encode(cls, model: Any, /, **given: Any) -> Self:
+        kept = {name: _Kept.encode(counts) for name, counts in model.constraints_kept_.items()}
+        return cls(model.cluster_classes_.tolist(), _Constraints(**kept))
 
     def restore(self, model: Any) -> None:
         if len(labels := self.cluster_classes) > model.n_clusters_:
@@ -198,16 +195,11 @@ class Map(VectorEstimator, kw_only=True):
     rows: _Rows
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         check_is_fitted(model, "fitted_map_")
-        return cls.of_model(
-            model,
-            space=_Space.encode(model),
-            grid=_Grid.of(model.fitted_map_.grid),
-            known=_Known.encode(model),
-            heights=Packed.encode(model.fitted_map_.heights),
-            references=_References.encode(model.fitted_map_),
-            rows=_Rows.encode(model),
+        fitted, known = model.fitted_map_, model if getattr(model, "constraints_kept_", 0) else None
+        return super().encode(
+            model, space=model, known=known, heights=fitted.heights, references=fitted, rows=model
         )
 
     def decode(self, cls: Any) -> Any:

@@ -17,7 +17,6 @@ from skswarm.core.parameters import check_parameters, one_of
 from skswarm.io.model_file.arrays import Packed
 from skswarm.io.model_file.columns import ColumnRecord, Columns
 from skswarm.io.model_file.estimators import Estimator, Search
-from skswarm.io.model_file.parameters import encode_parameters
 from skswarm.io.model_file.records import Record
 
 # The sum of the largest table must fit in 64 bits.
@@ -38,17 +37,20 @@ class _Node(ColumnRecord, kw_only=True):
     counts: Packed
 
     @classmethod
-    def of_node(cls, node: Node, names: list[str]) -> Self:
+    def encode(cls, named_node: Any, /, **given: Any) -> Self:
+        node, names = named_node
         variable, is_binned = node.variable, not node.variable.column.is_categorical
-        parents = (names[x] for x in node.parents)
-        return cls.encode(
+        record = super().encode(
             variable.column,
             has_other=None if is_binned else variable.has_other,
             bounds=variable.bounds if is_binned else None,
             has_missing=variable.has_missing,
-            parents=list(map(_Parent, parents, node.strengths, node.reversible)),
-            counts=Packed.encode(node.counts),
+            parents=(),
+            counts=node.counts,
         )
+        parents = (names[x] for x in node.parents)
+        record.parents = tuple(map(_Parent, parents, node.strengths, node.reversible))
+        return record
 
     def variable(self, column: Column) -> Variable:
         if len(column.categories) > MAX_STATES:
@@ -104,17 +106,11 @@ class NetworkLearner(Estimator):
     search: Search
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         check_is_fitted(model)
         network, names = model._network, model._network.names
-        return cls(
-            encode_parameters(model),
-            hasattr(model, "feature_names_in_"),
-            network.equivalent_sample_size,
-            tuple(_Node.of_node(node, names) for node in network.nodes),
-            model.score_,
-            Search.of(model),
-        )
+        nodes, size = [(node, names) for node in network.nodes], network.equivalent_sample_size
+        return super().encode(model, equivalent_sample_size=size, variables=nodes)
 
     def decode(self, cls: type) -> Any:
         model = self.unfitted(cls)

@@ -1,16 +1,12 @@
-"""The classifiers and regressors that learn rules.
-
-scikit-learn is imported where it is used, so that their rules alone open without it.
-"""
+"""The classifiers and regressors that learn rules."""
 
 from typing import Any, Self
 
 import numpy as np
 
 from skswarm.io.model_file.codecs.rules import decode_rules, encode_rules
-from skswarm.io.model_file.columns import ColumnRecord, Columns, encode_columns, without_categories
+from skswarm.io.model_file.columns import ColumnRecord, Columns, without_categories
 from skswarm.io.model_file.estimators import Estimator, Search
-from skswarm.io.model_file.parameters import encode_parameters
 
 
 class RuleLearner(Estimator):
@@ -21,25 +17,18 @@ class RuleLearner(Estimator):
     fidelity: float | None = None
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
-        from sklearn.utils.validation import check_is_fitted
-
-        check_is_fitted(model)
-        return cls(
-            encode_parameters(model),
-            # The categories that the rules need are with the rules.
-            encode_columns(map(without_categories, model.columns_)),
-            hasattr(model, "feature_names_in_"),
-            encode_rules(model.rules_),
-            Search.of(model),
-            getattr(model, "fidelity_", None),
-        )
+    def encode(cls, model: Any, /, **given: Any) -> Self:
+        # The categories that the rules need are with the rules.
+        columns = map(without_categories, getattr(model, "columns_", ()))
+        record = super().encode(model, columns=columns)
+        record.rules = encode_rules(record.rules)
+        return record
 
     def decode_rules(self) -> Any:
         return decode_rules(self.rules, self.place("rules"))
 
     def decode(self, cls: type) -> Any:
-        from sklearn.base import is_classifier
+        from sklearn.base import is_classifier  # here, so that the rules alone open without it
 
         model = self.unfitted(cls)
         model.rules_ = self.decode_rules()

@@ -7,16 +7,16 @@ from msgspec import field
 
 from skswarm.io.model_file.arrays import Packed
 from skswarm.io.model_file.codecs.rules import ConditionRecord
-from skswarm.io.model_file.columns import ColumnRecord, Columns, decode_table, encode_table
+from skswarm.io.model_file.columns import ColumnRecord, Columns, decode_table
 from skswarm.io.model_file.records import Amount, Count, Record
 from skswarm.rules.swarm.lists.colony.condition_pheromone import ConditionPheromone
-from skswarm.rules.swarm.streams.memory import Memory
-from skswarm.rules.swarm.streams.state import Stream
+from skswarm.rules.swarm.lists.streams.memory import Memory
+from skswarm.rules.swarm.lists.streams.state import Stream
 
 
 class _Pheromone(Record):
     label: Count = field(name="class")
-    on: ConditionRecord
+    condition: ConditionRecord = field(name="on")
     level: Amount
 
 
@@ -30,25 +30,18 @@ class _Counters(Record):
 
 class RuleStream(_Counters):
     columns: tuple[ColumnRecord, ...]
-    cells: tuple[Packed, ...]
+    arrays: tuple[Packed, ...] = field(name="cells")
     labels: Packed
     weights: Packed
     mistakes: Packed
     pheromone: tuple[_Pheromone, ...]
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         stream = model._present_stream()
-        return cls.of(
-            stream,
-            **encode_table(stream.memory.table),
-            labels=Packed.encode(stream.memory.labels),
-            weights=Packed.encode(stream.memory.weights),
-            mistakes=Packed.encode(stream.mistakes),
-            pheromone=[
-                _Pheromone(label, ConditionRecord.encode(condition), level)
-                for label, condition, level in stream.marks
-            ],
+        table, labels, weights = stream.memory.table, stream.memory.labels, stream.memory.weights
+        return super().encode(
+            stream, columns=table.columns, arrays=table.arrays, labels=labels, weights=weights
         )
 
     def restore(self, model: Any) -> None:
@@ -63,8 +56,8 @@ class RuleStream(_Counters):
         stream = Stream(
             memory=Memory(table, classes, labels, weights),
             mistakes=self.mistakes.integers((None,), 0, 2).astype(bool),
-            marks=tuple(
-                ConditionPheromone(each.label, each.on.decode(columns), each.level)
+            pheromone=tuple(
+                ConditionPheromone(each.label, each.condition.decode(columns), each.level)
                 for each in self.pheromone
             ),
             **{name: getattr(self, name) for name in _Counters.__struct_fields__},

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar, get_args
+from typing import Any, Self, get_args
 
 from msgspec import field
 
 from skswarm.core.data.table import Category, Column, format_date
 from skswarm.io.model_file.arrays import Listed
-from skswarm.io.model_file.columns import ColumnRecord, Columns, encode_columns, needed_columns
+from skswarm.io.model_file.columns import ColumnRecord, Columns, needed_columns
 from skswarm.io.model_file.records import Amount, Count, Record, read
 from skswarm.kinds import KINDS, Kind, has_kind, kind_of
 from skswarm.rules.model.conditions import (
@@ -28,7 +28,7 @@ _OPERATORS = {
     "nominal": ("==", "!=", "in", "not in"),
     "ordinal": get_args(Operator),
 }
-Then = TypeVar("Then")
+_TAGS = ("conditions", "consequents", "conflict_policy")
 
 
 class ConditionRecord(Record):
@@ -37,7 +37,7 @@ class ConditionRecord(Record):
     value: Category | tuple[Category, ...] | None = None
 
     @classmethod
-    def encode(cls, condition: Any) -> Self:
+    def encode(cls, condition: Any, /, **given: Any) -> Self:
         value = None if condition.tests_missing else condition.value
         value = format_date(value) if isinstance(value, datetime) else value
         return cls(condition.column.name, condition.operator, value)
@@ -77,11 +77,7 @@ class ClassRecord(Record):
     probabilities: tuple[Amount, ...]
     counts: tuple[Amount, ...]
 
-    @classmethod
-    def encode(cls, then: ClassConsequent) -> Self:
-        return cls(then.prediction, (*map(float, then.probabilities),), (*map(float, then.counts),))
-
-    def decode(self) -> ClassConsequent:
+    def decode(self, columns: Columns | None = None) -> ClassConsequent:
         if abs(sum(self.probabilities) - 1) > 1e-6:
             self.fail("probabilities", "shares that sum to one")
         if self.prediction >= len(self.probabilities):
@@ -107,10 +103,6 @@ class _Formula(Record):
     coverage: Amount
     error: Amount
 
-    @classmethod
-    def encode(cls, then: ValueConsequent) -> Self:
-        return cls.of(then, terms=[_Term.of(term, column=term.column.name) for term in then.terms])
-
     def decode(self, columns: Columns) -> ValueConsequent:
         if self.bounds and self.bounds[0] > self.bounds[1]:
             self.fail("bounds", "null, or a lower and an upper bound")
@@ -118,9 +110,14 @@ class _Formula(Record):
         return ValueConsequent(self.intercept, terms, self.bounds, self.coverage, self.error)
 
 
-class RuleRecord(Record, Generic[Then]):
+class ClassRule(Record):
     conditions: tuple[ConditionRecord, ...] = field(name="if")
-    then: Then
+    consequent: ClassRecord = field(name="then")
+
+
+class _ValueRule(Record):
+    conditions: tuple[ConditionRecord, ...] = field(name="if")
+    consequent: _Formula = field(name="then")
 
 
 class RuleModelRecord(Record):
@@ -132,12 +129,13 @@ class RuleModelRecord(Record):
     target: str | None
 
     @classmethod
-    def of_model(cls, model: Any, **more: Any) -> Self:
-        return cls(*kind_of(model).tags, model.target, **more)
+    def encode(cls, model: Any, /, **given: Any) -> Self:
+        tags = dict(zip(_TAGS, kind_of(model).tags, strict=True))
+        return super().encode(model, **tags, columns=rule_columns(model.columns, model), **given)
 
     def kind(self) -> Kind:
         fitting = [kind for kind in KINDS.values() if kind.tags]
-        for position, name in enumerate(RuleModelRecord.__struct_fields__[:3]):
+        for position, name in enumerate(_TAGS):
             tag = self.tag(name, [kind.tags[position] for kind in fitting])
             fitting = [kind for kind in fitting if kind.tags[position] == tag]
         return fitting[0]
@@ -155,28 +153,14 @@ class RuleModelRecord(Record):
 class ClassRulesRecord(RuleModelRecord):
     classes: Listed
     columns: tuple[ColumnRecord, ...]
-    rules: tuple[RuleRecord[ClassRecord], ...]
-
-    @classmethod
-    def encode(cls, model: Any, **more: Any) -> Self:
-        classes = Listed.encode(model.classes)
-        return cls.of_model(model, classes=classes, **rule_fields(model, ClassRecord), **more)
+    rules: tuple[ClassRule, ...]
 
     def arguments(self) -> tuple[Any, ...]:
-        columns = Columns(self.columns)
-        rules = [
-            Rule(tuple(test.decode(columns) for test in rule.conditions), rule.then.decode())
-            for rule in self.rules
-        ]
-        return checked(rules), self.classes.classes(), self.target
+        return rules_of(self.rules, Columns(self.columns)), self.classes.classes(), self.target
 
 
 class RuleSetRecord(ClassRulesRecord):
     costs: tuple[float, ...] | None = None
-
-    @classmethod
-    def encode(cls, model: Any, **more: Any) -> Self:
-        return super().encode(model, costs=None if model.costs is None else list(model.costs))
 
     def arguments(self) -> tuple[Any, ...]:
         return *super().arguments(), self.costs
@@ -184,19 +168,10 @@ class RuleSetRecord(ClassRulesRecord):
 
 class ValueRulesRecord(RuleModelRecord):
     columns: tuple[ColumnRecord, ...]
-    rules: tuple[RuleRecord[_Formula], ...]
-
-    @classmethod
-    def encode(cls, model: Any) -> Self:
-        return cls.of_model(model, **rule_fields(model, _Formula))
+    rules: tuple[_ValueRule, ...]
 
     def arguments(self) -> tuple[Any, ...]:
-        columns = Columns(self.columns)
-        rules = [
-            Rule(tuple(test.decode(columns) for test in rule.conditions), rule.then.decode(columns))
-            for rule in self.rules
-        ]
-        return checked(rules), self.target
+        return rules_of(self.rules, Columns(self.columns)), self.target
 
 
 def encode_rules(model: Any) -> Any:
@@ -211,18 +186,16 @@ def decode_rules(data: Any, place: str) -> Any:
     return read(data, kind.codec.load(), place).decode(kind.cls.load())
 
 
-def rule_fields(model: Any, then: Any, encode_test: Any = ConditionRecord.encode) -> dict[str, Any]:
-    """The fields ``columns`` and ``rules``. ``then`` is the record of a consequent."""
-    rules = [
-        RuleRecord(tuple(map(encode_test, rule.conditions)), then.encode(rule.consequent))
-        for rule in model
-    ]
-    return {"columns": rule_columns(model.columns, model), "rules": rules}
+def rules_of(records: Iterable[Any], columns: Columns) -> Sequence[Rule]:
+    def decode(rule: Any) -> Rule:
+        conditions = tuple(condition.decode(columns) for condition in rule.conditions)
+        return Rule(conditions, rule.consequent.decode(columns))
+
+    return checked(list(map(decode, records)))
 
 
-def rule_columns(columns: Iterable[Column], rules: Iterable[Rule]) -> tuple[ColumnRecord, ...]:
-    """The columns, with the categories that these rules need."""
-    return encode_columns(needed_columns(columns, (c for rule in rules for c in rule.conditions)))
+def rule_columns(columns: Iterable[Column], rules: Iterable[Rule]) -> list[Column]:
+    return needed_columns(columns, (condition for rule in rules for condition in rule.conditions))
 
 
 def checked(rules: Sequence[Rule]) -> Sequence[Rule]:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from skswarm.core.data.vectors import LEAST_SPREAD, MAX_CATEGORIES, MAX_VALUE, Encoding, width
 from skswarm.core.parameters import check_parameters
 from skswarm.io.model_file.arrays import Listed, Packed
-from skswarm.io.model_file.columns import ColumnRecord, Columns, encode_columns, without_categories
+from skswarm.io.model_file.columns import ColumnRecord, Columns, without_categories
 from skswarm.io.model_file.estimators import VectorEstimator
 from skswarm.io.model_file.records import Record, read
 
@@ -104,11 +104,6 @@ class _Encoding(Record):
     spreads: Packed
     means: Packed
 
-    @classmethod
-    def encode(cls, encoding: Encoding) -> Self:
-        arrays = encoding.offsets, encoding.spreads, encoding.means
-        return cls(encode_columns(encoding.columns), *map(Packed.encode, arrays))
-
     def decode(self) -> Encoding:
         columns = tuple(Columns(self.columns).values())
         widths = list(map(width, columns))
@@ -130,19 +125,15 @@ class VectorModel(VectorEstimator):
     metric: Literal["euclidean", "jaccard"] | None = None
 
     @classmethod
-    def encode(cls, model: Any) -> Self:
+    def encode(cls, model: Any, /, **given: Any) -> Self:
         names = _LAYOUTS[type(model).__name__].arrays
         check_is_fitted(model, ["encoding_", *names])
         encoding = model.encoding_
         if type(model).__name__ == "SwarmFeatureSelector":  # which passes columns on untouched
             encoding = _without_categories(encoding)
-        return cls.of_model(
-            model,
-            encoding=encoding and _Encoding.encode(encoding),
-            arrays={name[:-1]: Packed.encode(np.asarray(getattr(model, name))) for name in names},
-            classes=Listed.encode(model.classes_) if hasattr(model, "classes_") else None,
-            metric=getattr(model, "metric_", None),
-        )
+        arrays = {name[:-1]: Packed.encode(np.asarray(getattr(model, name))) for name in names}
+        metric = getattr(model, "metric_", None)
+        return super().encode(model, encoding=encoding, arrays=arrays, metric=metric)
 
     def decode(self, cls: Any) -> Any:
         model, layout = self.unfitted(cls), _LAYOUTS[cls.__name__]
