@@ -50,6 +50,7 @@ _TOTAL = re.compile(
 )
 _MEAN = re.compile(r"(average|avg|mean|mittelwert|durchschnitt|moyenne|media):?", re.I)
 _STATISTIC = re.compile(rf"{_MEAN.pattern}|(median|min|max|count):?", re.I)
+_MAY_SHOW_COMMA = re.compile(r",|\.\d{3}\.")  # as the decimal mark
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected).*", re.I)
 _CAPTION = re.compile(r"©|(sources?|notes?|quellen?|fuente|fonte|bron) ?:", re.I)
 _MARK = re.compile(rf"(#+|\*+) +\w|{_CAPTION.pattern}", re.I)
@@ -82,9 +83,10 @@ class Footer:
         while self._start > 1 and self._is_unusual(last[self._start - 1][1]):
             self._start -= 1
         self._body = Body(self._above(self._start), options.missing)
-        sample = (cell for _, cells in [*first[:20], *last] for cell in cells[:COLUMNS_TRIED])
-        decimal = options.decimal or shown_decimal(
-            {c.strip() for c in sample if isinstance(c, str)}
+        sample = {c for _, row in [*first[:20], *last] for c in row[:COLUMNS_TRIED]}
+        texts = [cell.strip() for cell in sample if isinstance(cell, str)]
+        decimal = options.decimal or (
+            _MAY_SHOW_COMMA.search(" ".join(texts)) and shown_decimal(texts)
         )
         self._number = lru_cache(2**16)(partial(parse_number, mark=decimal or "."))
 
@@ -181,17 +183,21 @@ class Footer:
                 rows = [total.row for total in totals[:_MOST_NAMED]]
                 refuse_rows(rows, "looks like a subtotal", self._options)
         numbers = dict(islice(self._numbers(cells), _NUMBERS_TRIED_UNLABELLED))
-        known = Body(self._above(stop)[:-1])
-        if sum(self._may_be_sum(n, known.column(p)) for p, n in numbers.items()) > len(numbers) / 2:
+        known = self._above(stop)[:-1]
+        if sum(self._may_be_sum(*pair, known) for pair in numbers.items()) > len(numbers) / 2:
             summaries = self._summaries(numbers, _TOLERANCE_UNLABELLED, end)
             if any(summary.row[0] == end and summary.as_total > 0.5 for summary in summaries):
                 refuse_rows([(end, cells)], "is the sum of the others", self._options)
 
-    def _may_be_sum(self, number: float, some_cells: Sequence[Any]) -> bool:
+    def _may_be_sum(self, position: int, number: float, some: Sequence[Row]) -> bool:
         """A quick test that spares nearly every file a second reading."""
-        others = list(filter(None, map(self._number, some_cells)))
-        least = max([abs(sum(others)) * (1 - _TOLERANCE), *map(abs, others)])
-        return len(others) >= _FEWEST_SUMMED and abs(number) > least
+        others = []
+        for _, cells in some:
+            if position < len(cells) and (other := self._number(tidy(cells[position]))):
+                if abs(other) >= abs(number):
+                    return False
+                others.append(other)
+        return len(others) >= _FEWEST_SUMMED and abs(number) > abs(sum(others)) * (1 - _TOLERANCE)
 
     def _numbers(self, cells: Sequence[Any]) -> Iterator[tuple[int, float]]:
         """Zeros prove nothing."""
