@@ -19,8 +19,8 @@ from skswarm.optimize import minimize, solve_tsp
 X, y = load_iris(return_X_y=True)
 SwarmMLPClassifier(max_iter=2).fit(X, y).predict(X)
 SwarmFeatureSelector(max_iter=2).fit(X, y)
-minimize(sum, [(0, 1)] * 2, max_iter=2)
-solve_tsp(X[:20], max_iter=2)
+minimize(sum, [(0, 1)] * 2, max_evals=100)
+solve_tsp(abs(X[:20, :1] - X[:20, 0]), max_evals=100)
 """
 # Each list shares its kernels, and so runs in order. The slowest come first. Uneven weights send a
 # search to a sample, as a large table does.

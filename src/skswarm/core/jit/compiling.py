@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import numba
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 from skswarm.core.jit.kernel_cache import KernelCache
+from skswarm.core.jit.pipeline import CalleeCompiler, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -45,9 +46,21 @@ def pasted_kernel(function: F) -> F:
     return _compile(function, _nrt=False, inline="always")
 
 
+class _Kernel(CPUDispatcher):
+    """Python calls this, and other kernels call its ``callee``, which needs no wrapper."""
+
+    callee: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.callee._numba_type_
+
+
 def _compile(function: Any, **options: Any) -> Any:
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    options = {**options, "nopython": True, "nogil": True, "error_model": "numpy"}
+    dispatcher = _Kernel(function, {}, options, KernelCompiler)
     dispatcher._cache = KernelCache(dispatcher)
+    dispatcher.callee = CPUDispatcher(function, {}, options, CalleeCompiler)
     return dispatcher
 
 
