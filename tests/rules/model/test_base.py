@@ -6,11 +6,17 @@ import subprocess
 import sys
 from contextlib import closing
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import Column
+from skswarm.evaluation.estimates import score
+from skswarm.evaluation.rule_study import ValueStudy
+from skswarm.evaluation.sample import ValueSample
 from skswarm.metrics import hierarchies
+from skswarm.report.rules.page import rule_page
 from skswarm.rules.formats.sql import SqlDialect
 from skswarm.rules.formats.text import commented
 from skswarm.rules.model import taxonomy
@@ -82,6 +88,16 @@ def test_a_policy_without_a_winner_is_printed_exported_and_scored():
     assert not hasattr(model, "apply")
     with pytest.raises(ValueError, match="no one rule"):
         model.to_sql("rule")
+
+
+def test_a_report_shows_rules_that_decide_no_row():
+    model = Summed(ValueList.parse("if age > 30 then 2 if job = cook then 5 else 0")[:-1])
+    sample = ValueSample(as_table(ROWS), np.array([5.0, 8, 2, 0]))
+    estimate = score(model, sample, None)
+    page = rule_page(ValueStudy(rules=model, sample=sample, estimate=estimate, data_name="a.csv"))
+    assert "A sum of 2 rules" in page
+    assert page.count('<div class="rule">') == 2
+    assert 'class="evidence"' not in page
 
 
 def test_a_dialect_is_a_small_subclass():

@@ -54,49 +54,49 @@ class Curves(NamedTuple):
 
 def sections(study: RuleStudy) -> dict[str, Any]:
     """What ``classes.html`` shows."""
-    tally = study.estimate.scores
-    lines = _class_lines(tally, study.classes)
+    scores = study.estimate.scores
+    lines = _class_lines(scores, study.classes)
     aucs = [line.roc.auc for line in lines if line.roc is not None]
     return {
-        "confusion": _confusion(tally, study.classes),
+        "confusion": _confusion(scores, study.classes),
         "class_lines": lines,
         "mean_auc": np.mean(aucs) if aucs else None,
-        "curves": _curves(tally, study.classes, study.positive),
+        "curves": _curves(scores, study.classes, study.positive),
     }
 
 
 def size_plot(
-    study: RuleStudy, sizes: Sequence[int], tallies: Sequence[ClassScores], chosen: int
+    study: RuleStudy, sizes: Sequence[int], scores: Sequence[ClassScores], chosen: int
 ) -> str:
     if study.costs:
-        costs = [tally.cost_interval(study.class_costs) for tally in tallies]
+        costs = [each.cost_interval(study.class_costs) for each in scores]
         return plots.cost_size_plot(sizes, costs, chosen)
-    return plots.size_plot(sizes, [tally.accuracy for tally in tallies], chosen)
+    return plots.size_plot(sizes, [each.accuracy for each in scores], chosen)
 
 
 def evidence(study: RuleStudy, scores: ClassScores, number: int) -> Evidence:
-    tally = cast(GroupedCounts, scores.by_rule)
-    counts = tally.counts[number]
+    by_rule = cast(GroupedCounts, scores.by_rule)
+    counts = by_rule.counts[number]
     shown: list[int] = []
-    if tally.rows[number]:
+    if by_rule.rows[number]:
         present = [k for k in np.argsort(-counts, kind="stable").tolist() if counts[k]]
-        first = [int(tally.predictions[number]), study.positive]
+        first = [int(by_rule.predictions[number]), study.positive]
         rest = [0, 1] if len(counts) == 2 else present
         shown = [k for k in dict.fromkeys([*first, *rest]) if k is not None][:_RATES_PER_RULE]
     return Evidence(
-        int(tally.rows[number]),
+        int(by_rule.rows[number]),
         counts.sum(),
-        counts.sum() / tally.counts.sum(),
-        [(study.classes[label], tally.class_rate(label, number)) for label in shown],
+        counts.sum() / by_rule.counts.sum(),
+        [(study.classes[label], by_rule.class_rate(label, number)) for label in shown],
         int(np.count_nonzero(counts) - np.count_nonzero(counts[shown])),
     )
 
 
-def _confusion(tally: ClassScores, classes: Sequence[Any]) -> Confusion:
-    matrix = tally.confusion
+def _confusion(scores: ClassScores, classes: Sequence[Any]) -> Confusion:
+    matrix = scores.confusion
     if len(classes) <= _LARGEST_MATRIX:
         return Confusion(list(classes), matrix.tolist(), 0, [])
-    order = _commonest_first(tally)
+    order = _commonest_first(scores)
     starts = np.arange(_CLASSES_IN_SHORT_MATRIX + 1)
     pooled = np.add.reduceat(np.add.reduceat(matrix[np.ix_(order, order)], starts), starts, axis=1)
     wrong = [(true, said) for true, said in np.argwhere(matrix).tolist() if true != said]
@@ -109,9 +109,9 @@ def _confusion(tally: ClassScores, classes: Sequence[Any]) -> Confusion:
     )
 
 
-def _class_lines(tally: ClassScores, classes: Sequence[Any]) -> list[ClassLine]:
+def _class_lines(scores: ClassScores, classes: Sequence[Any]) -> list[ClassLine]:
     """Each class that has rows, the commonest first."""
-    matrix = tally.confusion
+    matrix = scores.confusion
     right, true, said = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
     return [
         ClassLine(
@@ -119,20 +119,20 @@ def _class_lines(tally: ClassScores, classes: Sequence[Any]) -> list[ClassLine]:
             true[k],
             right[k] / true[k],
             right[k] / said[k] if said[k] else None,
-            tally.roc(k),
+            scores.roc(k),
         )
-        for k in _commonest_first(tally)
+        for k in _commonest_first(scores)
         if true[k]
     ]
 
 
-def _curves(tally: ClassScores, classes: Sequence[Any], positive: int | None) -> Curves | None:
+def _curves(scores: ClassScores, classes: Sequence[Any], positive: int | None) -> Curves | None:
     """The plots of the positive class, or else of the commonest."""
-    wanted = _commonest_first(tally)[: len(plots.COLOURS)] if positive is None else [positive]
-    rocs = {label: roc for label in wanted if (roc := tally.roc(label)) is not None}
+    wanted = _commonest_first(scores)[: len(plots.COLOURS)] if positive is None else [positive]
+    rocs = {label: roc for label in wanted if (roc := scores.roc(label)) is not None}
     if not rocs:
         return None
-    bins = [tally.calibration(label) for label in rocs]
+    bins = [scores.calibration(label) for label in rocs]
     return Curves(
         [classes[label] for label in rocs],
         list(rocs.values()),
@@ -142,5 +142,5 @@ def _curves(tally: ClassScores, classes: Sequence[Any], positive: int | None) ->
     )
 
 
-def _commonest_first(tally: ClassScores) -> list[int]:
-    return np.argsort(-tally.class_shares, kind="stable").tolist()
+def _commonest_first(scores: ClassScores) -> list[int]:
+    return np.argsort(-scores.class_shares, kind="stable").tolist()

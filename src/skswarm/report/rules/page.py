@@ -29,17 +29,17 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
     of_values = isinstance(study, ValueStudy)
     parts: ModuleType = values if of_values else classes
     points = sorted(study.sizes, key=lambda point: point.rules.size)
-    sizes, tallies = [p.rules.size for p in points], [p.estimate.scores for p in points]
+    sizes, scores = [p.rules.size for p in points], [p.estimate.scores for p in points]
     return render(
         "values.html" if of_values else "classes.html",
         study=study,
         policy=study.rules.policy,
-        tally=study.estimate.scores,
+        scores=study.estimate.scores,
         provenance=provenance(study),
         rules=_rule_lines(study, parts),
         colours=plots.COLOURS,
         sizes=points,
-        size_plot=points and parts.size_plot(study, sizes, tallies, sizes.index(study.rules.size)),
+        size_plot=points and parts.size_plot(study, sizes, scores, sizes.index(study.rules.size)),
         sql=study.rules.to_sql(),
         **parts.sections(study),
     )

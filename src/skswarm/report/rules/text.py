@@ -32,8 +32,8 @@ def _value_lines(study: ValueStudy) -> list[str]:
 
 
 def _class_lines(study: RuleStudy) -> list[str]:
-    tally = study.estimate.scores
-    accuracy = tally.accuracy
+    scores = study.estimate.scores
+    accuracy = scores.accuracy
     weighted = ", weighted" if study.weighted else ""
     lines = [
         f"Accuracy: {percent(accuracy.value)} "
@@ -45,8 +45,8 @@ def _class_lines(study: RuleStudy) -> list[str]:
         lines.append(f"AUC: {roc.auc:.3f} (positive class {study.classes[study.positive]!r})")
     if study.costs:
         lines.append(
-            f"Cost per row: {tally.mean_cost(study.class_costs):.3g} "
-            f"(the best single answer costs {tally.constant_cost(study.class_costs):.3g})"
+            f"Cost per row: {scores.mean_cost(study.class_costs):.3g} "
+            f"(the best single answer costs {scores.constant_cost(study.class_costs):.3g})"
         )
     if study.hierarchical_scores:
         f_measure, precision, recall = map(percent, study.hierarchical_scores)

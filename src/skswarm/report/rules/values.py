@@ -41,11 +41,11 @@ def sections(study: ValueStudy) -> dict[str, Any]:
 
 
 def size_plot(
-    study: ValueStudy, sizes: Sequence[int], tallies: Sequence[Residuals], chosen: int
+    study: ValueStudy, sizes: Sequence[int], scores: Sequence[Residuals], chosen: int
 ) -> str | None:
     if not study.estimate.scores.r2:
         return None
-    return plots.r2_size_plot(sizes, [tally.r2 for tally in tallies], chosen)
+    return plots.r2_size_plot(sizes, [each.r2 for each in scores], chosen)
 
 
 def evidence(study: ValueStudy, scores: Residuals, number: int) -> Evidence:

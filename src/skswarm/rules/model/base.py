@@ -1,6 +1,7 @@
 """What every rule model has, what those of classes and of numbers add, and those with a winner."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from skswarm.core.messages import listing, suggestion
 from skswarm.rules.formats.dialect import Dialect
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql import SqlDialect
-from skswarm.rules.formats.text import missing_codes_line
+from skswarm.rules.formats.text import format_number, format_value, missing_codes_line
 from skswarm.rules.model.matching import matched_table
 from skswarm.rules.model.policies import Answers, Consequent, Policy, WinnerPolicy
 from skswarm.rules.model.policies import Rule as Rule
@@ -226,6 +227,13 @@ class ValueModel(RuleModel[Consequent]):
 
     _summary = "The prediction for a row"
 
+    def fill_values(self) -> dict[str, float]:
+        """What stands for an empty cell, in each column for which all formulas agree on that."""
+        found = defaultdict(set)
+        for term in (term for rule in self.policy.rules for term in rule.consequent.terms):
+            found[term.column.name].add(term.if_missing)
+        return {name: values.pop() for name, values in found.items() if len(values) == 1}
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted R²."""
         from sklearn.metrics import r2_score  # slow to import, and predicting does not need it
@@ -233,3 +241,11 @@ class ValueModel(RuleModel[Consequent]):
         predicted = self.predict(X)
         weights = row_weights(sample_weight, len(predicted))[0]
         return float(r2_score(target_values(y, len(predicted)), predicted, sample_weight=weights))
+
+    def __str__(self) -> str:
+        lines = [
+            f"MISSING {format_value(name)} = {format_number(value)}"
+            for name, value in self.fill_values().items()
+        ]
+        heading = ["# What the formulas take in place of an empty cell:"] if lines else []
+        return "\n".join([super().__str__(), *heading, *lines])

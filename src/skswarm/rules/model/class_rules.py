@@ -20,6 +20,8 @@ from skswarm.rules.model.policies import Answers, Rule, WinnerPolicy
 class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
     """Rules that each predict a class. A subclass says which ``_policy`` picks a row's rule."""
 
+    policy: WinnerPolicy
+
     def __init__(
         self, rules: Sequence[Rule], classes: np.ndarray, target: str | None = None
     ) -> None:

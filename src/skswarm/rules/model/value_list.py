@@ -1,6 +1,5 @@
 """The ordered list of rules that predict a number."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -12,7 +11,6 @@ from skswarm.core.data.table import Table
 from skswarm.core.data.validation import target_name, target_values
 from skswarm.core.data.weights import row_weights
 from skswarm.rules.formats.dialect import Dialect
-from skswarm.rules.formats.text import format_number, format_value
 from skswarm.rules.model.base import SingleWinner, ValueModel
 from skswarm.rules.model.consequents import ValueConsequent
 from skswarm.rules.model.matching import matched_table
@@ -108,7 +106,7 @@ class ValueList(ValueModel[ValueConsequent], SingleWinner[ValueConsequent]):
         ``prediction`` is the consequent as text. A formula's numbers have columns of their own.
         """
         said = [rule.consequent for rule in self]
-        data = self.policy.frame_columns() | {
+        data: dict[str, Any] = self.policy.frame_columns() | {
             "prediction": [" ".join(then.text_parts()) for then in said],
             "coverage": [then.coverage for then in said],
             "rmse": [then.error if then.coverage else np.nan for then in said],
@@ -126,13 +124,6 @@ class ValueList(ValueModel[ValueConsequent], SingleWinner[ValueConsequent]):
         declared = self.fill_values()
         return [rule.consequent.text_parts(declared) for rule in self]
 
-    def fill_values(self) -> dict[str, float]:
-        """What stands for an empty cell, in each column for which all formulas agree on that."""
-        found = defaultdict(set)
-        for term in (term for rule in self for term in rule.consequent.terms):
-            found[term.column.name].add(term.if_missing)
-        return {name: values.pop() for name, values in found.items() if len(values) == 1}
-
     def _results(self, dialect: Dialect) -> list[str]:
         return [rule.consequent.render(dialect) for rule in self]
 
@@ -146,11 +137,3 @@ class ValueList(ValueModel[ValueConsequent], SingleWinner[ValueConsequent]):
                 rows = np.flatnonzero(winners == number)
                 values[rows] = rule.consequent.evaluate(table, rows)
         return values
-
-    def __str__(self) -> str:
-        lines = [
-            f"MISSING {format_value(name)} = {format_number(value)}"
-            for name, value in self.fill_values().items()
-        ]
-        heading = ["# What the formulas take in place of an empty cell:"] if lines else []
-        return "\n".join([super().__str__(), *heading, *lines])
