@@ -14,7 +14,7 @@ UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
 
 @dataclass(frozen=True)
 class Constraints:
-    """An estimator's domain-knowledge parameters, checked against a table and each other."""
+    """An estimator's constraints, checked against a table and each other."""
 
     usable: list[Column]
     monotone: dict[str, int]

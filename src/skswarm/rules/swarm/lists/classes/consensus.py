@@ -25,6 +25,7 @@ _CODE_SHARE = 0.1
 
 def most_typical(problem: Problem, near: Sequence[Tour], seed: np.random.SeedSequence) -> Tour:
     graph, objective = problem.graph, problem.objective
+    weight = objective.likelihood_weight
     rows = np.flatnonzero(problem.codes[0] != PADDING)
     starts = np.searchsorted(rows, problem.class_words * WORD)
     labels = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
@@ -36,17 +37,15 @@ def most_typical(problem: Problem, near: Sequence[Tour], seed: np.random.SeedSeq
     deciding = deciding_rules(graph, new_rows, near)
     rates, average = [], np.zeros((N_NEW_ROWS, len(starts) - 1))
     for tour, rules in zip(near, deciding, strict=True):
-        smoothed = tour.counts * objective.likelihood_weight + objective.prior
+        smoothed = tour.counts * weight + objective.prior
         rates.append(smoothed / smoothed.sum(axis=1, keepdims=True))
         average += rates[-1][rules]
-    average *= (objective.likelihood_weight[new_labels] * len(rows) / N_NEW_ROWS / len(near))[
-        :, None
-    ]
+    average *= (weight[new_labels] * len(rows) / N_NEW_ROWS / len(near))[:, None]
+    error_cost = objective.error_cost / weight
 
     def expected_cost(tour: Tour, rate: np.ndarray, rules: np.ndarray) -> float:
-        weighted_counts = objective.error_cost / objective.likelihood_weight
-        wrong = np.arange(len(weighted_counts)) != (rate * weighted_counts).argmax(axis=1)[:, None]
-        losses = wrong * weighted_counts - _CODE_SHARE * np.log(rate)
+        wrong = np.arange(len(error_cost)) != (rate * error_cost).argmax(axis=1)[:, None]
+        losses = wrong * error_cost - _CODE_SHARE * np.log(rate)
         return np.einsum("ij,ij", losses[rules], average) + TRAINING_SHARE * tour.cost
 
     return near[int(np.argmin(list(map(expected_cost, near, rates, deciding))))]

@@ -133,6 +133,7 @@ def _send(
 
 
 def _stage(ant: Ant) -> int:
+    """The evaluations in a stage. Roughly, a sum costs 8 words, and a scan as much as 50 rules."""
     width = ant.cover.shape[1] + 8 * ant.counts.shape[1]
     return 1 + _STAGE_WORK // (width * (ant.counters[N_RULES] + 50))
 

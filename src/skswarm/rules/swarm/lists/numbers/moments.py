@@ -17,10 +17,10 @@ def rule_moments(
     blocks: AnyBlocks, n_bins: np.ndarray, scales: Scales, columns: list[int], batch: Batch
 ) -> np.ndarray:
     """The weighted moments of the rows that each rule of the batch decides."""
-    return blocks.total(partial(block_moments, n_bins, scales, columns, batch))
+    return blocks.total(partial(_block_moments, n_bins, scales, columns, batch))
 
 
-def block_moments(
+def _block_moments(
     n_bins: np.ndarray, scales: Scales, columns: list[int], batch: Batch, block: Block
 ) -> np.ndarray:
     return _moments_and_rows(n_bins, scales, columns, batch, block)[0]

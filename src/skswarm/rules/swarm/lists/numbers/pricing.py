@@ -24,6 +24,8 @@ _WEAK = 0.1
 _CONDITION_SHARE, _LINEAR_CONDITION_SHARE, _TERM_SHARE = 0.35, 0.8, 0.3
 # Past so many nats saved, prices grow with this power of them.
 _FEW_NATS, _GROWTH = 300, 0.4
+# However many numbers were fitted, this share of the rows counts as degrees of freedom.
+_LEAST_FREE_SHARE = 0.25
 
 
 def priced(
@@ -65,5 +67,5 @@ def _unexplained(objective: Objective, moments: np.ndarray, n_choices: int) -> f
         squares += residual @ gram_matrix(rule) @ residual
         n_choices += formula.size[0]
     count = moments[:, 0].sum()
-    free = max(0.25, 1 - n_choices / (count * objective.likelihood_weight))
+    free = max(_LEAST_FREE_SHARE, 1 - n_choices / (count * objective.likelihood_weight))
     return float(max(_LEAST_NOISE, squares / count / free))

@@ -13,7 +13,11 @@ _ROUNDING_LOSS = 1e-3
 _EXACT = 1e-14
 # A formula may pass the range of its rows' targets by this share of it, on either side.
 _MARGIN = 0.1
-_MAX_DIGITS = 17
+# A law is exact if it leaves less than this share of the noise, with so many rows to spare.
+_EXACT_LAW, _SPARE_ROWS = 1e-6, 4
+# Bounds are read from a histogram of the target with so many cells.
+_N_CELLS = 1024
+_MAX_DIGITS = 17  # of a float
 
 
 def short_formula(
@@ -60,7 +64,7 @@ def _least_squares(
     unshrunk = np.zeros(len(coefficients))
     unshrunk[fields] = np.linalg.lstsq(gram[np.ix_(fields, fields)], gram[fields, -1])[0]
     same_signs = np.array_equal(np.sign(unshrunk[1:]), np.sign(coefficients[1:]))
-    if n_spare >= 4 and same_signs and error(unshrunk) < 1e-6 * objective.noise:
+    if n_spare >= _SPARE_ROWS and same_signs and error(unshrunk) < _EXACT_LAW * objective.noise:
         coefficients = unshrunk
     return coefficients, error(coefficients)
 
@@ -74,7 +78,7 @@ def shortest(value: float, leeway: float) -> float:
 
 
 def target_edges(scales: Scales) -> np.ndarray:
-    return np.linspace(scales.lowest, scales.highest, 1025)
+    return np.linspace(scales.lowest, scales.highest, _N_CELLS + 1)
 
 
 def short_bounds(scales: Scales, edges: np.ndarray, histogram: np.ndarray) -> tuple[float, float]:

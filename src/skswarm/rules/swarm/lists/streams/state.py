@@ -25,6 +25,8 @@ from skswarm.rules.swarm.lists.streams.memory import Memory
 _STALE = 0.2
 # With fewer tested rows, the list's own counts say what error rate to expect.
 _ROWS_TO_COMPARE = 100
+# The mistakes that the training error is taken to hide, for each condition and rule.
+_OPTIMISM = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +136,8 @@ def _carried(
 
 
 def _expected_error(rules: RuleList) -> float:
-    """The training error, and three more mistakes for each condition and rule that was chosen."""
+    """The training error, allowing for the luck of the conditions and rules that were chosen."""
     thens = [rule.consequent for rule in rules]
     right = sum(then.counts[then.prediction] for then in thens)
-    right = max(0.0, right - 3 * (rules.n_conditions + len(rules)))
+    right = max(0.0, right - _OPTIMISM * (rules.n_conditions + len(rules)))
     return 1 - right / max(sum(then.coverage for then in thens), 1e-300)
