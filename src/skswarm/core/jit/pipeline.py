@@ -53,7 +53,9 @@ class _Lowering(typed_passes.NativeLowering):
 
 class KernelCompiler(compiler.Compiler):
     def define_pipelines(self) -> list[Any]:
-        self.state.flags.no_cfunc_wrapper = True
+        # Measures are called by the address of their C entry. Nothing that takes a tuple is.
+        if any(isinstance(each, types.BaseTuple) for each in self.state.args):
+            self.state.flags.no_cfunc_wrapper = True
         [pipeline] = super().define_pipelines()
         pipeline.passes = [
             (_Lowering if step is typed_passes.NativeLowering else step, description)
@@ -78,7 +80,7 @@ class _CalleeLibrary(codegen.JITCodeLibrary):
 
 class CalleeCompiler(KernelCompiler):
     def define_pipelines(self) -> list[Any]:
-        self.state.flags.no_cpython_wrapper = True
+        self.state.flags.no_cpython_wrapper = self.state.flags.no_cfunc_wrapper = True
         self.state.library = _CalleeLibrary(
             self.state.targetctx.codegen(), self.state.func_id.func_qualname
         )
