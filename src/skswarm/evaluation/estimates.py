@@ -148,7 +148,8 @@ def size_curve(
 
 def _refitted(estimator: Any, seen: AnySample, unseen: AnySample) -> Any:
     weights = {} if seen.weights is None else {"sample_weight": seen.weights}
-    fitted = clone(estimator).fit(seen.X, seen.labels, **weights)
+    fitted = clone(estimator)
+    fitted.fit(seen.X, seen.labels, **weights)
     return _scored(getattr(fitted, "rules_", fitted), unseen, seen)
 
 

@@ -110,12 +110,12 @@ class RuleJob(Job[Path]):
             if self.score is not None:
                 model, study = written, self._scored(written, rows, target)
             else:
-                learner = self._learner(method).set_params(random_state=self.seed, n_jobs=self.jobs)
-                settings = parse_settings(self.settings, learner.get_params(deep=False))
+                learner = self._learner(method)
+                settings = self._parameters(learner, {})
                 ignored |= self._screened(rows, {*use, *directions, *named})
                 names = [name for name in rows.features if name not in ignored]
                 data = rows.select(names)
-                known = self._parameters(target.parameters(directions), written, settings)
+                known = self._implied_parameters(target.parameters(directions), written, settings)
                 model = self._configured(learner, known | without_ignored(settings, ignored, names))
                 self._set_weight_reading(model)
                 with rewording_warnings(target, directions):
@@ -147,7 +147,7 @@ class RuleJob(Job[Path]):
     def _learner(self, method: str) -> Any:
         return self.methods[method].cls()
 
-    def _parameters(
+    def _implied_parameters(
         self, known: dict[str, Any], written: Any, settings: dict[str, Any]
     ) -> dict[str, Any]:
         """Those that options other than --set give the learner."""
@@ -191,7 +191,7 @@ class RuleJob(Job[Path]):
         return self._study(target, rules, rules, rows.findings(estimate))
 
     def _study(self, target: Target, model: Any, rules: Any, findings: dict[str, Any]) -> Any:
-        names = {"data_name": self.data.name, "test_name": self._test_name}
+        names: dict[str, Any] = {"data_name": self.data.name, "test_name": self._test_name}
         return target.study(model, rules=rules, **findings, **names)
 
     @property
