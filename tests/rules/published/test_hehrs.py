@@ -95,7 +95,7 @@ def test_the_swarm_s_best_weights_are_the_model_s(negative, monkeypatch):
         hehrs, "fitness", lambda *given: lowest.append(given[1].min()) or weighing.fitness(*given)
     )
     monkeypatch.setattr(
-        hehrs, "polls", lambda *given: seen.append(weighing.node_votes(*given)) or seen[-1]
+        hehrs, "node_votes", lambda *given: seen.append(weighing.node_votes(*given)) or seen[-1]
     )
     untuned = quick(max_iter=0).fit(*noisy())
     tuned = quick(negative_weights=negative, max_iter=30).fit(*noisy())
