@@ -27,7 +27,7 @@ def ctrl_c_interrupts():
 def no_signs_of_life():
     """What a command prints must not depend on how busy the machine is."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("skswarm.cli.console._QUIET_SECONDS", 3600)
+        patch.setattr("skswarm.cli.shared.console._QUIET_SECONDS", 3600)
         yield
 
 

@@ -97,7 +97,7 @@ def test_a_long_run_shows_signs_of_life_in_a_log(run, loans, monkeypatch):
         return fitted
 
     monkeypatch.setattr(SwarmRuleClassifier, "fit", slow)
-    monkeypatch.setattr("skswarm.cli.console._QUIET_SECONDS", 0.02)
+    monkeypatch.setattr("skswarm.cli.shared.console._QUIET_SECONDS", 0.02)
     result = run(f"{RULES} --set max_iter=2")
     assert re.search(r"^Working: 0:\d\d:\d\d so far\. Searching: 2 of 2\.$", result.err, re.M)
     assert "Working" not in result.out

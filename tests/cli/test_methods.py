@@ -8,8 +8,8 @@ from sklearn.metrics import r2_score
 
 import skswarm
 from skswarm import rules
-from skswarm.cli.methods import find_method
 from skswarm.cli.rules.command import METHODS
+from skswarm.cli.shared.arguments.methods import find_method
 from skswarm.rules import parts
 
 RULES = "rules loans.csv --target risk --jobs 1"

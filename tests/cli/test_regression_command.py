@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 import skswarm
-from skswarm.cli.tasks import choose_task
+from skswarm.cli.shared.tables.tasks import choose_task
 from skswarm.core.data.table import Column
 
 RULES = "rules flats.csv --target rent --jobs 1"

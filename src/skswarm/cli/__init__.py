@@ -16,11 +16,11 @@ from skswarm.cli import show
 from skswarm.cli.associate import command as associate
 from skswarm.cli.compare import command as compare
 from skswarm.cli.compile import compile_
-from skswarm.cli.errors import guarded
 from skswarm.cli.map.command import map_
 from skswarm.cli.network import command as network
 from skswarm.cli.predict import command as predict
 from skswarm.cli.rules import command as rules
+from skswarm.cli.shared.errors import guarded
 
 __all__ = ["main"]
 

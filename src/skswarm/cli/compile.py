@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from skswarm.cli import options as shared
-from skswarm.cli.console import print_result, progress_bar
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.console import print_result, progress_bar
 
 _QUICK = "--set max_iter=2"
 _LIBRARY = """

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal
 
-from skswarm.cli import options as shared
-from skswarm.cli.console import print_result
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.console import print_result
 from skswarm.kinds import kind_of
 
 Format = Annotated[

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import skswarm
-from skswarm.cli.model_input import read_for_model
+from skswarm.cli.shared.tables.model_input import read_for_model
 from skswarm.io.model_file.document import dumps, load_stream
 from skswarm.io.tables.options import ReadOptions
 from skswarm.models import SwarmFeatureSelector

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from skswarm.cli.associate.options import AssociationOptions
-from skswarm.cli.columns import read_ordered, refuse_ignored
-from skswarm.cli.console import note, print_result
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, screen
-from skswarm.cli.job import Job
-from skswarm.cli.paths import contents
-from skswarm.cli.settings import (
+from skswarm.cli.shared.arguments.paths import contents
+from skswarm.cli.shared.arguments.settings import (
     trying_settings,
     without_ignored,
 )
+from skswarm.cli.shared.console import note, print_result
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.job import Job
+from skswarm.cli.shared.fitting.steps import fit, screen
+from skswarm.cli.shared.tables.columns import read_ordered, refuse_ignored
 from skswarm.core.data.table import Table
 from skswarm.core.files import write_files
 from skswarm.evaluation.screening import named_as_identifier, unusable_columns

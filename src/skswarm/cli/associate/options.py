@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from skswarm.cli import options as shared
-from skswarm.cli.options import flag
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.options import flag
 
 
 @dataclass(frozen=True, kw_only=True)

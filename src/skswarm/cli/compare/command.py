@@ -4,9 +4,9 @@ import textwrap
 
 import typer
 
-from skswarm.cli import options as shared
 from skswarm.cli.compare.options import CompareOptions
-from skswarm.cli.paths import check_outputs
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.paths import check_outputs
 
 _METHODS = (
     "A method is one of those of `rules` or, for clustering, of `map`; scikit-learn's tree, "

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skswarm.cli.columns import read_ordered, refuse_ignored
 from skswarm.cli.compare.methods import choose_methods
 from skswarm.cli.compare.options import CompareOptions
-from skswarm.cli.console import note, print_result, progress_bar
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import note_giveaways, noting_compilation, screen
-from skswarm.cli.job import Job
-from skswarm.cli.labelled import LabelledFile, weight_flag
-from skswarm.cli.paths import contents
-from skswarm.cli.settings import described
-from skswarm.cli.tasks import choose_task
+from skswarm.cli.shared.arguments.paths import contents
+from skswarm.cli.shared.arguments.settings import described
+from skswarm.cli.shared.console import note, print_result, progress_bar
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.job import Job
+from skswarm.cli.shared.fitting.steps import note_giveaways, noting_compilation, screen
+from skswarm.cli.shared.tables.columns import read_ordered, refuse_ignored
+from skswarm.cli.shared.tables.labelled import LabelledFile, weight_flag
+from skswarm.cli.shared.tables.tasks import choose_task
 from skswarm.core.files import write_files
 from skswarm.core.messages import suggestion
 from skswarm.io.tables import header

@@ -11,10 +11,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
 
 from skswarm import kinds
-from skswarm.cli.console import note
-from skswarm.cli.errors import blaming
-from skswarm.cli.methods import find_method
-from skswarm.cli.settings import build, parse_settings
+from skswarm.cli.shared.arguments.methods import find_method
+from skswarm.cli.shared.arguments.settings import build, parse_settings
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.errors import blaming
 from skswarm.core.messages import suggestion
 from skswarm.io.model_file.parameters import part_named
 from skswarm.study.adapting import is_ours, last_step

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from skswarm.cli import options as shared
-from skswarm.cli.options import flag, option, repeated
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.options import flag, option, repeated
 
 
 @dataclass(frozen=True, kw_only=True)

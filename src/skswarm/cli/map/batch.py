@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit
 from skswarm.cli.map.job import MapJob
-from skswarm.cli.row_output import row_note
-from skswarm.cli.stream_tables import (
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.steps import fit
+from skswarm.cli.shared.fitting.stream_tables import (
     read_next_batch,
     refuse_other_columns,
     screen_first_batch,
     screen_next_batch,
 )
-from skswarm.cli.streams import refuse_other_settings
+from skswarm.cli.shared.fitting.streams import refuse_other_settings
+from skswarm.cli.shared.tables.row_output import row_note
 from skswarm.core.data.table import Column, Table
 from skswarm.io.tables.reading import ReadOptions
 

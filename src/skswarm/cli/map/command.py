@@ -4,10 +4,10 @@ from typing import Any
 
 import typer
 
-from skswarm.cli import options as shared
 from skswarm.cli.map.options import ConstraintOptions, MapOptions
-from skswarm.cli.paths import check_outputs
-from skswarm.cli.streams import open_stream, typed
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.paths import check_outputs
+from skswarm.cli.shared.fitting.streams import open_stream, typed
 from skswarm.kinds import methods
 
 
@@ -27,7 +27,7 @@ def map_(context: typer.Context, given: MapOptions, constraints: ConstraintOptio
     from skswarm.cli.map.batch import batch_job
     from skswarm.cli.map.constraints import ConstraintReader
     from skswarm.cli.map.job import MapJob
-    from skswarm.cli.row_output import check_row_output
+    from skswarm.cli.shared.tables.row_output import check_row_output
 
     check_row_output(given.rows, given.keep, of_map=True)
     options: dict[str, Any] = vars(given) | {"constraints": ConstraintReader(**vars(constraints))}

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.console import note
-from skswarm.cli.errors import blaming
 from skswarm.cli.map.options import ConstraintOptions
-from skswarm.cli.settings import set_by_flag
+from skswarm.cli.shared.arguments.settings import set_by_flag
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.errors import blaming
 from skswarm.core.data.parse_numbers import tidy
 from skswarm.core.data.table import MISSING_CODE, Column, Table, categorical
 from skswarm.core.messages import listing, suggestion

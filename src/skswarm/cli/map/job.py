@@ -7,11 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.columns import find_column, read_ordered
-from skswarm.cli.console import note, print_result, progress_bar
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, learnable, noting_compilation, screen
-from skswarm.cli.job import Job
 from skswarm.cli.map.constraints import ConstraintReader
 from skswarm.cli.map.matrices import dissimilarity_matrix, matrix_options
 from skswarm.cli.map.options import MapOptions
@@ -22,16 +17,21 @@ from skswarm.cli.map.placement import (
     note_blank_rows,
     placement,
 )
-from skswarm.cli.methods import new_estimator
-from skswarm.cli.paths import contents
-from skswarm.cli.row_output import refuse_clashes, row_keys, row_note, row_text
-from skswarm.cli.settings import (
+from skswarm.cli.shared.arguments.methods import new_estimator
+from skswarm.cli.shared.arguments.paths import contents
+from skswarm.cli.shared.arguments.settings import (
     described,
     set_by_flag,
     trying_settings,
     without_ignored,
 )
-from skswarm.cli.streams import stream_file
+from skswarm.cli.shared.console import note, print_result, progress_bar
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.job import Job
+from skswarm.cli.shared.fitting.steps import fit, learnable, noting_compilation, screen
+from skswarm.cli.shared.fitting.streams import stream_file
+from skswarm.cli.shared.tables.columns import find_column, read_ordered
+from skswarm.cli.shared.tables.row_output import refuse_clashes, row_keys, row_note, row_text
 from skswarm.core.data.table import Column, Table, numbers_as_categories
 from skswarm.core.files import drafted, write_files
 from skswarm.core.messages import listing

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skswarm.cli import options as shared
-from skswarm.cli.options import flag, repeated, switch
-from skswarm.cli.streams import Stream
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.options import flag, repeated, switch
+from skswarm.cli.shared.fitting.streams import Stream
 from skswarm.kinds import methods
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.console import note
+from skswarm.cli.shared.console import note
 from skswarm.core.data.table import Column, Table, categorical
 from skswarm.report.maps.text import cluster_classes
 from skswarm.report.wording import count

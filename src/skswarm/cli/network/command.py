@@ -2,9 +2,9 @@
 
 import typer
 
-from skswarm.cli import options as shared
 from skswarm.cli.network.options import NetworkOptions
-from skswarm.cli.paths import check_outputs
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.paths import check_outputs
 
 _PICTURES = (".png", ".svg", ".pdf")
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skswarm.cli.columns import find_column, read_ordered, refuse_ignored
-from skswarm.cli.console import note, print_result
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, screen
-from skswarm.cli.job import Job
-from skswarm.cli.methods import new_estimator
 from skswarm.cli.network.options import NetworkOptions
-from skswarm.cli.paths import contents
-from skswarm.cli.settings import (
+from skswarm.cli.shared.arguments.methods import new_estimator
+from skswarm.cli.shared.arguments.paths import contents
+from skswarm.cli.shared.arguments.settings import (
     parse_edge,
     set_by_flag,
     trying_settings,
     without_ignored,
 )
+from skswarm.cli.shared.console import note, print_result
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.job import Job
+from skswarm.cli.shared.fitting.steps import fit, screen
+from skswarm.cli.shared.tables.columns import find_column, read_ordered, refuse_ignored
 from skswarm.core.data.table import Table
 from skswarm.core.files import drafted, write_files
 from skswarm.core.messages import listing

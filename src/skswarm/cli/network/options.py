@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from skswarm.cli import options as shared
-from skswarm.cli.options import flag, repeated
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.options import flag, repeated
 
 _EDGE = "PARENT,CHILD"
 

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from skswarm.cli import options as shared
-from skswarm.cli.console import print_result
-from skswarm.cli.options import option
-from skswarm.cli.paths import check_outputs
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.options import option
+from skswarm.cli.shared.arguments.paths import check_outputs
+from skswarm.cli.shared.console import print_result
 from skswarm.kinds import kind_of
 
 Output = Annotated[Path | None, option("--output", "FILE", "Write the CSV to this file.", "-o")]
@@ -31,8 +31,8 @@ def predict(
     """Write each row's prediction, its cell and cluster, or its log-likelihood, as CSV."""
     shared.refuse_more_files(context)
     check_outputs([output], [model, data])
-    from skswarm.cli.memory import exceeds_memory
-    from skswarm.cli.row_output import check_row_output, row_text
+    from skswarm.cli.shared.tables.memory import exceeds_memory
+    from skswarm.cli.shared.tables.row_output import check_row_output, row_text
     from skswarm.core.files import write_files
     from skswarm.io.model_file.document import load_for_use
     from skswarm.io.tables.multifile.listing import is_several

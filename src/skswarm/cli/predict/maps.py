@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.errors import blaming
 from skswarm.cli.map.matrices import matrix_options
 from skswarm.cli.map.placement import PLACEMENT, cluster_labels, note_blank_rows, placement
-from skswarm.cli.model_input import read_for_model
-from skswarm.cli.row_output import refuse_clashes
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.tables.model_input import read_for_model
+from skswarm.cli.shared.tables.row_output import refuse_clashes
 from skswarm.core.data.frames import positional_names
 from skswarm.core.data.table import Column, Table
 from skswarm.core.jit.threads import thread_map

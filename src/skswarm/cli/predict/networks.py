@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.errors import blaming
-from skswarm.cli.model_input import read_for_model
-from skswarm.cli.row_output import refuse_clashes
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.tables.model_input import read_for_model
+from skswarm.cli.shared.tables.row_output import refuse_clashes
 from skswarm.core.data.table import Column, Table
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions

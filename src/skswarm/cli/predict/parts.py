@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from skswarm.cli.console import note, print_result, progress_bar
-from skswarm.cli.parts import each_part, parts_of
+from skswarm.cli.shared.console import note, print_result, progress_bar
+from skswarm.cli.shared.tables.parts import each_part, parts_of
 from skswarm.core.data.table import Table
 from skswarm.core.files import write_files
 from skswarm.distributed.cluster import Cluster, handling

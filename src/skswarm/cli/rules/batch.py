@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.console import note
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit
-from skswarm.cli.labelled import LabelledFile
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.job import RuleJob
 from skswarm.cli.rules.targets import ClassTarget
-from skswarm.cli.stream_tables import (
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.steps import fit
+from skswarm.cli.shared.fitting.stream_tables import (
     read_next_batch,
     refuse_other_columns,
     screen_first_batch,
     screen_next_batch,
 )
-from skswarm.cli.streams import contradiction, refuse_other_settings
+from skswarm.cli.shared.fitting.streams import contradiction, refuse_other_settings
+from skswarm.cli.shared.tables.labelled import LabelledFile
 from skswarm.core.data.table import Column
 from skswarm.evaluation import estimates
 from skswarm.evaluation.measures import ClassScores

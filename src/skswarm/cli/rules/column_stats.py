@@ -6,8 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from skswarm.cli.labelled import class_labels, estimator_labels, target_and_weight, target_numbers
 from skswarm.cli.rules.preparation import usable_rows
+from skswarm.cli.shared.tables.labelled import (
+    class_labels,
+    estimator_labels,
+    target_and_weight,
+    target_numbers,
+)
 from skswarm.core.data.table import Category, Table
 from skswarm.core.partitions import LayoutError
 from skswarm.distributed.schema import Summary

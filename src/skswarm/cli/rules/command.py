@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from skswarm.cli import options as shared
-from skswarm.cli.console import print_result
-from skswarm.cli.options import option
-from skswarm.cli.paths import check_outputs
-from skswarm.cli.streams import Stream, open_stream, stream_file, typed
+from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.options import option
+from skswarm.cli.shared.arguments.paths import check_outputs
+from skswarm.cli.shared.console import print_result
+from skswarm.cli.shared.fitting.streams import Stream, open_stream, stream_file, typed
 from skswarm.kinds import Kind, kind_of, methods
 
 METHODS = methods("rules")
@@ -97,9 +97,9 @@ def rule_command(learners: Mapping[str, Kind], summary: str) -> Callable[..., No
         if test_option and test is None:
             context.fail("--test-option is for the table of --test. Give one.")
         check_outputs([output, report, stream], [data, test, start, fixed, score])
-        from skswarm.cli.held_out import HeldOutFile
         from skswarm.cli.rules.batch import batch_job
         from skswarm.cli.rules.places import choose_job, refuse_with_stream
+        from skswarm.cli.shared.tables.held_out import HeldOutFile
         from skswarm.core.files import write_files
         from skswarm.io.model_file.document import dumps
         from skswarm.report.rules.text import rule_text

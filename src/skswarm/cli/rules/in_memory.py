@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.console import progress_bar
-from skswarm.cli.fitting import learnable, screen
-from skswarm.cli.held_out import HeldOutFile
-from skswarm.cli.labelled import LabelledFile
 from skswarm.cli.rules.rule_files import is_tree, with_names
-from skswarm.cli.tasks import Task, choose_task
+from skswarm.cli.shared.console import progress_bar
+from skswarm.cli.shared.fitting.steps import learnable, screen
+from skswarm.cli.shared.tables.held_out import HeldOutFile
+from skswarm.cli.shared.tables.labelled import LabelledFile
+from skswarm.cli.shared.tables.tasks import Task, choose_task
 from skswarm.evaluation import estimates
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.rules.model.rule_list import RuleList

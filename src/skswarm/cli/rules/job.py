@@ -9,24 +9,24 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import is_regressor
 
-from skswarm.cli.columns import find_name, refuse_ignored
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import fit, note_giveaways
-from skswarm.cli.held_out import HeldOutFile
-from skswarm.cli.job import Job
-from skswarm.cli.labelled import LabelledFile, weight_flag
-from skswarm.cli.methods import find_method
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.rule_files import read_rule_file
 from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
-from skswarm.cli.settings import (
+from skswarm.cli.shared.arguments.methods import find_method
+from skswarm.cli.shared.arguments.settings import (
     described,
     parse_direction,
     parse_settings,
     trying_settings,
     without_ignored,
 )
-from skswarm.cli.tasks import Task
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.job import Job
+from skswarm.cli.shared.fitting.steps import fit, note_giveaways
+from skswarm.cli.shared.tables.columns import find_name, refuse_ignored
+from skswarm.cli.shared.tables.held_out import HeldOutFile
+from skswarm.cli.shared.tables.labelled import LabelledFile, weight_flag
+from skswarm.cli.shared.tables.tasks import Task
 from skswarm.core.data.table import Column
 from skswarm.evaluation import estimates
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy

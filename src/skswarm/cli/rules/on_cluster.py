@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from skswarm.cli.console import note, progress_bar
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import note_ignored
-from skswarm.cli.held_out import HeldOutFile
-from skswarm.cli.labelled import target_and_weight, target_numbers
-from skswarm.cli.parts import each_part, parts_of
 from skswarm.cli.rules.column_stats import ColumnStats
 from skswarm.cli.rules.job import Rows, RuleJob
 from skswarm.cli.rules.preparation import Mapped, Named, Preparation
 from skswarm.cli.rules.rule_files import as_list, with_names
-from skswarm.cli.tasks import Task, task_of_values
+from skswarm.cli.shared.console import note, progress_bar
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.steps import note_ignored
+from skswarm.cli.shared.tables.held_out import HeldOutFile
+from skswarm.cli.shared.tables.labelled import target_and_weight, target_numbers
+from skswarm.cli.shared.tables.parts import each_part, parts_of
+from skswarm.cli.shared.tables.tasks import Task, task_of_values
 from skswarm.core.data.appending import appended
 from skswarm.core.data.table import Column
 from skswarm.core.data.value_counts import ValueCounts

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skswarm.cli.console import note
-from skswarm.cli.memory import exceeds_memory
 from skswarm.cli.rules.job import RuleJob
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.tables.memory import exceeds_memory
 
 _OF_CLUSTERS = "scheduler", "workers", "worker_memory", "checkpoint"
 

@@ -6,8 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from skswarm.cli.columns import with_order
-from skswarm.cli.labelled import class_labels, column_weights, target_numbers
+from skswarm.cli.shared.tables.columns import with_order
+from skswarm.cli.shared.tables.labelled import class_labels, column_weights, target_numbers
 from skswarm.core.data.appending import remove_unused_categories
 from skswarm.core.data.table import Category, Column, Table, categorical
 from skswarm.core.partitions import PartitionedSource, Partitions

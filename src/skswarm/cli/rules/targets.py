@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.console import note
-from skswarm.cli.labelled import find_class
-from skswarm.cli.settings import parse_cost
+from skswarm.cli.shared.arguments.settings import parse_cost
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.tables.labelled import find_class
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.rules.swarm.contrary import ContraryDataWarning, against
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from skswarm.cli.console import note
+from skswarm.cli.shared.console import note
 from skswarm.core.messages import suggestion
 from skswarm.io.tables.options import ReadOptions
 

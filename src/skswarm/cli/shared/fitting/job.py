@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from skswarm.cli.columns import find_column, refuse_ignored
-from skswarm.cli.settings import parse_order, parse_settings, set_by_flag
+from skswarm.cli.shared.arguments.settings import parse_order, parse_settings, set_by_flag
+from skswarm.cli.shared.tables.columns import find_column, refuse_ignored
 from skswarm.core.data.table import Column, Table
 from skswarm.io.tables.options import ReadOptions
 

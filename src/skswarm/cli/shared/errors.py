@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from skswarm.cli.console import note, print_message, signs_of_life
+from skswarm.cli.shared.console import note, print_message, signs_of_life
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skswarm.cli.console import note
-from skswarm.cli.row_output import row_note
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.tables.row_output import row_note
 from skswarm.core.data.table import Column, Table, checksum
 from skswarm.core.messages import listing
 from skswarm.io.tables import header

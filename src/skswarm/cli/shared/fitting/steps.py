@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.console import note, progress_bar
+from skswarm.cli.shared.console import note, progress_bar
 from skswarm.core.data.table import Column, Table
 from skswarm.core.jit.compiling import on_first_compile
 from skswarm.core.messages import listing

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skswarm.cli.console import note
-from skswarm.cli.errors import blaming
-from skswarm.cli.fitting import screen
-from skswarm.cli.model_input import note_unseen_categories
-from skswarm.cli.streams import contradiction
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.fitting.steps import screen
+from skswarm.cli.shared.fitting.streams import contradiction
+from skswarm.cli.shared.tables.model_input import note_unseen_categories
 from skswarm.core.data.missing_codes import joint_codes
 from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from skswarm import rules
-from skswarm.cli.errors import blaming
+from skswarm.cli.shared.errors import blaming
 from skswarm.core.data.table import Column
 from skswarm.core.messages import listing, suggestion
 from skswarm.io.model_file.parameters import part_named

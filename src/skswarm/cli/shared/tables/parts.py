@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from skswarm.cli.console import note
+from skswarm.cli.shared.console import note
 from skswarm.core.data.cells import AmbiguousError
 from skswarm.distributed.waiting import in_order
 from skswarm.io.tables.multifile.parts import Part, split, whole_files

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from skswarm.cli.console import note
+from skswarm.cli.shared.console import note
 from skswarm.core.data.table import Column
 from skswarm.report.wording import count
 

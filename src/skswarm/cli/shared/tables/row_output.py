@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skswarm.cli.console import note
+from skswarm.cli.shared.console import note
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
 from skswarm.io.tables.formats.endings import ending

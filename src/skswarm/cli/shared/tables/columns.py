@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
-from skswarm.cli.console import note
-from skswarm.cli.errors import blaming
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.errors import blaming
 from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
 from skswarm.io.tables import header

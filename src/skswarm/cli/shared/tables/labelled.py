@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.columns import find_name, read_ordered
-from skswarm.cli.console import note
-from skswarm.cli.errors import blaming
-from skswarm.cli.held_out import HeldOutFile
-from skswarm.cli.model_input import note_unseen_categories
+from skswarm.cli.shared.console import note
+from skswarm.cli.shared.errors import blaming
+from skswarm.cli.shared.tables.columns import find_name, read_ordered
+from skswarm.cli.shared.tables.held_out import HeldOutFile
+from skswarm.cli.shared.tables.model_input import note_unseen_categories
 from skswarm.core.data.table import (
     MISSING_CODE,
     Category,

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from skswarm.cli.console import note
-from skswarm.cli.options import option
+from skswarm.cli.shared.arguments.options import option
+from skswarm.cli.shared.console import note
 from skswarm.kinds import Kind
 
 Stream = Annotated[
@@ -50,7 +50,7 @@ def open_stream(context: typer.Context, path: Path, methods: Mapping[str, Kind])
     Other runs on the file wait until this command ends. A new stream has the method that the user
     named, or else the first of ``methods``.
     """
-    from skswarm.cli.methods import find_method
+    from skswarm.cli.shared.arguments.methods import find_method
     from skswarm.io.model_file.document import load_stream
 
     able = {method: kind.name for method, kind in methods.items() if kind.stream_codec}

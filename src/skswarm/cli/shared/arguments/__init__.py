@@ -1,0 +1,1 @@
+"""Declaring the common options, and reading and checking what the user typed."""
