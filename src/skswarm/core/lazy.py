@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 
-def lazy_names(package: str, *_: Any) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+def lazy_names(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """A package's ``__getattr__`` and ``__dir__``.
 
     Each name of its ``__all__`` comes from where it imports the name ``if TYPE_CHECKING``.

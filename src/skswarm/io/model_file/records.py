@@ -4,7 +4,7 @@ import json
 import re
 import reprlib
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
 from functools import cache
 from typing import Annotated, Any, NoReturn, Self, get_args, get_origin
@@ -12,6 +12,7 @@ from typing import Annotated, Any, NoReturn, Self, get_args, get_origin
 import msgspec
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import astuple
 
 from skswarm.core.data.table import Column
 from skswarm.kinds import KINDS, has_kind, kind_of
@@ -79,7 +80,8 @@ class Record(msgspec.Struct, omit_defaults=True, dict=True):
 
     def read(self, key: str, declared: Any) -> Any:
         """A field whose type depends on the others."""
-        return read(self.need(key), declared, self.place(key))
+        value = self.need(key)
+        return value if type(value) is declared else read(value, declared, self.place(key))
 
     def tag(self, key: str, known: Collection[Any]) -> Any:
         if (value := getattr(self, key)) not in known:
@@ -164,15 +166,23 @@ def _unknown(place: str, value: Any) -> NewerFileError:
 
 
 def _locate(value: Any, place: str) -> None:
-    if isinstance(value, Record):
+    """Tell each record its place, and refuse a number that no float can hold."""
+    members: Iterable[tuple[Any, Any]] = ()
+    if is_list := type(value) is tuple:
+        members = enumerate(value)
+    elif isinstance(value, Record):
         vars(value)["_place"] = place
-        for name, key in zip(value.__struct_fields__, value.__struct_encode_fields__, strict=True):
-            _locate(getattr(value, name), f"{place}.{key}")
-    elif isinstance(value, tuple):
-        for index, item in enumerate(value):
-            _locate(item, f"{place}[{index}]")
-    elif isinstance(value, int | float) and abs(value) > sys.float_info.max:
+        members = zip(value.__struct_encode_fields__, astuple(value), strict=True)
+    elif _is_too_large(value):
         fail(place.lstrip("."), "finite", value)
+    for key, member in members:
+        # Most are plain values, and spelling out a place for each would double the time.
+        if member and (isinstance(member, (tuple, Record)) or _is_too_large(member)):
+            _locate(member, f"{place}[{key}]" if is_list else f"{place}.{key}")
+
+
+def _is_too_large(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) > sys.float_info.max
 
 
 def _complain(message: str, data: Any, place: str) -> NoReturn:

@@ -22,11 +22,12 @@ from skswarm.rules.model.conditions import (
 from skswarm.rules.model.consequents import ClassConsequent, LinearTerm, ValueConsequent
 from skswarm.rules.model.policies import Rule
 
+_ALL_OPERATORS = get_args(Operator)
 _OPERATORS = {
     "numeric": COMPARISONS,
     "date": ("<", ">="),
     "nominal": ("==", "!=", "in", "not in"),
-    "ordinal": get_args(Operator),
+    "ordinal": _ALL_OPERATORS,
 }
 _TAGS = ("conditions", "consequents", "conflict_policy")
 
@@ -44,7 +45,7 @@ class ConditionRecord(Record):
 
     def decode(self, columns: Columns) -> Condition:
         column = columns.get(self.column) or self.fail("column", "one of the columns")
-        bare = Condition(column, self.tag("operator", get_args(Operator)))
+        bare = Condition(column, self.tag("operator", _ALL_OPERATORS))
         if bare.tests_missing:
             return bare
         if self.operator not in _OPERATORS[column.kind]:
@@ -54,8 +55,9 @@ class ConditionRecord(Record):
         elif self.operator in ("in", "not in"):
             value = self.listed()
         else:
-            value = self.read("value", Category)
-            if value == "" or (bare.uses_order and value not in columns.levels[column.name]):
+            value = self.need("value")
+            is_unknown = bare.uses_order and value not in columns.levels[column.name]
+            if is_unknown or value == "" or isinstance(value, tuple):
                 self.fail("value", "a category of its column")
         return Condition(column, bare.operator, value)
 
