@@ -11,6 +11,10 @@ _PLACEHOLDER = re.compile(r"^\s*\{\w+\}$", re.MULTILINE)
 
 class AsInHelp(griffe.Extension):
     def on_object(self, *, obj, **_):
+        if obj.is_class and "__init__" in obj.members:
+            # Griffe takes a bare `ClassVar` of a dataclass for a field.
+            init = obj.members["__init__"]
+            init.parameters = griffe.Parameters(*(p for p in init.parameters if p.name[0] != "_"))
         if obj.docstring:
             if _PLACEHOLDER.search(obj.docstring.value):  # filled in on import
                 obj.docstring.value = inspect.getdoc(griffe.dynamic_import(obj.path))
