@@ -21,6 +21,8 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
     """Rules that each predict a class. A subclass says which ``_policy`` picks a row's rule."""
 
     policy: WinnerPolicy
+    _predictions: np.ndarray
+    _probabilities: np.ndarray
 
     def __init__(
         self, rules: Sequence[Rule], classes: np.ndarray, target: str | None = None
@@ -29,16 +31,20 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
         for rule in self:
             if {len(rule.consequent.probabilities), len(rule.consequent.counts)} != {len(classes)}:
                 raise ValueError("Every rule needs a probability and a count for each class.")
+        predictions = np.array([rule.consequent.prediction for rule in self])
+        probabilities = np.array([rule.consequent.probabilities for rule in self], np.float64)
+        predictions.flags.writeable = probabilities.flags.writeable = False
+        vars(self).update(_predictions=predictions, _probabilities=probabilities)
 
     @abstractmethod
     def _policy(self, rules: Sequence[Rule]) -> WinnerPolicy: ...
 
     def labels(self) -> list[Any]:
         """The class that each rule predicts."""
-        return self.classes[self._predictions()].tolist()
+        return self.classes[self._predictions].tolist()
 
     def outputs(self, X: Any) -> Outputs:
-        return Outputs(self.apply(X), self._predictions(), self._probabilities())
+        return Outputs(self.apply(X), self._predictions, self._probabilities)
 
     def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """The same conditions and predictions, with the counts and probabilities of these rows."""
@@ -51,7 +57,7 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
             "coverage": [float(rule.consequent.coverage) for rule in self],
             "precision": [rule.consequent.precision for rule in self],
         }
-        for label, shares in zip(self.classes.tolist(), self._probabilities().T, strict=True):
+        for label, shares in zip(self.classes.tolist(), self._probabilities.T, strict=True):
             data[f"probability_{label}"] = shares
         return new_frame(data | self._other_columns())
 
@@ -64,17 +70,11 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
     def _other_columns(self) -> dict[str, Any]:
         return {}
 
-    def _predictions(self) -> np.ndarray:
-        return np.array([rule.consequent.prediction for rule in self])
-
-    def _probabilities(self) -> np.ndarray:
-        return np.array([rule.consequent.probabilities for rule in self], np.float64)
-
     def _results(self, dialect: Dialect) -> list[str]:
         return list(map(dialect.literal, self.labels()))
 
     def _probability_sql(self, dialect: SqlDialect, position: int) -> str:
-        shares = self._probabilities()[:, position].tolist()
+        shares = self._probabilities[:, position].tolist()
         return self.policy.sql(dialect, list(map(dialect.literal, shares)))
 
     def _recount(self, X: Any, y: Any, sample_weight: Any, choose_default: bool) -> Self:
@@ -82,7 +82,7 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
         classes, own, actual = self._encode(y, len(table))
         weights = row_weights(sample_weight, len(table))[0]
         counts = self.policy.class_counts(table, actual, weights, len(classes))
-        predicted = own[self._predictions()]
+        predicted = own[self._predictions]
         if choose_default:
             predicted[-1] = int((counts[-1] if counts[-1].any() else counts.sum(axis=0)).argmax())
         consequents = class_consequents(class_probabilities(counts), counts, predicted)
