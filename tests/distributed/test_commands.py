@@ -4,6 +4,7 @@ import io
 import re
 import socket
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -194,7 +195,7 @@ def test_a_worker_of_another_version_is_named(run, table, on, monkeypatch):
 
 def test_a_bug_is_not_taken_for_another_version(client):
     versions = [found["packages"]["scikit-swarm"] for found in cluster._versions(client).values()]
-    assert versions == [skswarm.__version__] * 4
+    assert versions == [version("scikit-swarm")] * 4
     connection = cluster.Cluster(client.scheduler.address).connected(print)
     with pytest.raises(AttributeError), connection:
         raise AttributeError
