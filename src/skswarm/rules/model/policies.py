@@ -29,8 +29,9 @@ class Rule(Generic[Consequent]):
     conditions: tuple[Condition, ...]
     consequent: Consequent
 
-    def holds(self, table: Table) -> np.ndarray:
-        passed = np.ones(len(table), bool)
+    def holds(self, table: Table, among: np.ndarray | None = None) -> np.ndarray:
+        """The rows that pass, of all or of those in the mask ``among``."""
+        passed = np.ones(len(table), bool) if among is None else among.copy()
         for condition in self.conditions:
             passed &= condition.holds(table)
         return passed
@@ -147,7 +148,7 @@ class FirstMatch(WinnerPolicy):
     def winners(self, table: Table) -> np.ndarray:
         winners, undecided = np.zeros(len(table), np.intp), np.ones(len(table), bool)
         for rule in self.rules[:-1]:
-            undecided &= ~rule.holds(table)
+            undecided ^= rule.holds(table, undecided)
             winners += undecided
         return winners
 
