@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skswarm.rules import RuleList, SwarmRuleClassifier
-from skswarm.rules.formats.text import format_conditions
+from skswarm.rules.model.conditions import format_conditions
 
 GRADES = ["d", "c", "b", "a"]
 

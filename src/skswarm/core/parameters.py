@@ -18,9 +18,10 @@ def whole(least: int, most: float = math.inf) -> Allowed:
     )
 
 
-def number(above: float) -> Allowed:
+def number(above: float = -math.inf) -> Allowed:
     return Allowed(
-        f"a number above {above}", lambda v: isinstance(v, Real) and above < float(v) < math.inf
+        f"a number above {above}" if above > -math.inf else "a number",
+        lambda v: isinstance(v, Real) and above < float(v) < math.inf,
     )
 
 

@@ -26,18 +26,6 @@ def inline_kernel(function: F) -> F:
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def inner_kernel(function: F, inline: bool = False) -> F:
-    """A kernel that only other kernels call. Python cannot, and so it compiles faster."""
-    return _compile(
-        function, _nrt=False, forceinline=inline, no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )
-
-
-def inner_inline_kernel(function: F) -> F:
-    """Such a kernel that is merged into its callers."""
-    return inner_kernel(function, inline=True)
-
-
 def pasted_kernel(function: F) -> F:
     """A step that one kernel calls in one place, and that is compiled only as a part of it.
 
@@ -58,7 +46,7 @@ class _Kernel(CPUDispatcher):
 
 def _compile(function: Any, **options: Any) -> Any:
     options = {**options, "nopython": True, "nogil": True, "error_model": "numpy"}
-    dispatcher = _Kernel(function, {}, options, KernelCompiler)
+    dispatcher: Any = _Kernel(function, {}, options, KernelCompiler)
     dispatcher._cache = KernelCache(dispatcher)
     dispatcher.callee = CPUDispatcher(function, {}, options, CalleeCompiler)
     return dispatcher

@@ -23,7 +23,8 @@ from numba.misc.appdirs import user_cache_dir
 from skswarm.core.files import write_files
 
 _CONFIG: Any = numba.config  # It makes its attributes from the environment.
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
+_PIPELINE = hashlib.sha256(Path(__file__).with_name("pipeline.py").read_bytes()).hexdigest()
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -61,7 +62,7 @@ class KernelCache(caching.NullCache):
                 return write_files({folder / name: hashlib.sha256(data).digest() + data})
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
-        settings = _CONFIG.BOUNDSCHECK, int(_CONFIG.OPT)
+        settings = _CONFIG.BOUNDSCHECK, int(_CONFIG.OPT), _PIPELINE
         toolchain = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple(), settings
         key = "\n".join(_described((toolchain, signature, self._dispatcher), set()))
         return f"{self._dispatcher.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.kernel"
@@ -82,7 +83,7 @@ def _described(value: Any, seen: set[int]) -> Iterator[str]:
     elif isinstance(value, CodeType):
         parts = [value.co_code, value.co_names, value.co_varnames, value.co_consts]
     elif isinstance(value, types.BaseTuple):
-        parts = [str(value), getattr(value, "instance_class", None), list(value)]
+        parts = [str(value), getattr(value, "instance_class", None), *value]  # type: ignore[misc]
     elif isinstance(value, tuple | list):
         parts = [type(value), len(value), *value]
     elif isinstance(value, np.ndarray):

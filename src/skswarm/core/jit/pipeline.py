@@ -4,6 +4,7 @@ Numba optimises each callee and emits its machine code, then does both again ins
 above it. It also copies a whole named tuple to read one field, and leaves LLVM to undo that.
 """
 
+import gc
 from collections import Counter
 from functools import cached_property
 from typing import Any
@@ -52,6 +53,16 @@ class _Lowering(typed_passes.NativeLowering):
 
 
 class KernelCompiler(compiler.Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        """Compiling makes millions of objects, which the collector would search again and again."""
+        collects = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collects:
+                gc.enable()
+
     def define_pipelines(self) -> list[Any]:
         # Measures are called by the address of their C entry. Nothing that takes a tuple is.
         if any(isinstance(each, types.BaseTuple) for each in self.state.args):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inner_inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 from skswarm.optimize.pheromone.arithmetic import max_min
 
 OTHERS = -1
@@ -56,20 +56,20 @@ def enlarged(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
-@inner_inline_kernel
+@inline_kernel
 def chain_of(key: int, n_chains: int) -> int:
     """Fibonacci hashing. ``n_chains`` is a power of two."""
     mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
     return signed((mixed >> np.uint64(40)) & np.uint64(n_chains - 1))
 
 
-@inner_inline_kernel
+@inline_kernel
 def first_slot(trail: SparseTrail, key: int) -> int:
     """Where the chain starts that holds this key's slots, among those of others."""
     return signed(trail.heads[chain_of(key, len(trail.heads))])
 
 
-@inner_inline_kernel
+@inline_kernel
 def find_slot(trail: SparseTrail, key: int, option: int) -> int:
     """An edge's slot, or 0."""
     slot = first_slot(trail, key)
@@ -78,7 +78,7 @@ def find_slot(trail: SparseTrail, key: int, option: int) -> int:
     return slot
 
 
-@inner_inline_kernel
+@inline_kernel
 def claim_slot(trail: SparseTrail, key: int, option: int, level: float) -> int:
     """An edge's slot. If it has none, it gets one at this level: the caller has made room."""
     slot = find_slot(trail, key, option)
@@ -91,14 +91,14 @@ def claim_slot(trail: SparseTrail, key: int, option: int, level: float) -> int:
     return slot
 
 
-@inner_inline_kernel
+@inline_kernel
 def claim_edge(trail: SparseTrail, key: int, option: int, level: float) -> int:
     """An edge's slot. A new key starts at this level, and a new option where the others are."""
     others = claim_slot(trail, key, signed(OTHERS), level)
     return claim_slot(trail, key, option, trail.levels[others])
 
 
-@inner_inline_kernel
+@inline_kernel
 def update(
     trail: SparseTrail,
     slots: np.ndarray,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import popcount, signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
 from skswarm.optimize.choice import choose
 from skswarm.rules.associations.items import HIGH, LOW, SLOT, ItemIndex
@@ -78,7 +78,7 @@ def new_ant(index: ItemIndex, max_len: int, stream: np.ndarray) -> Ant:
     )
 
 
-@inner_kernel
+@kernel
 def cover(bits: np.ndarray, rule: np.ndarray, positions: int, rows: np.ndarray) -> int:
     """Set ``rows`` to those with the items whose bits are in ``positions``, and count them."""
     for word in span(0, len(rows)):
@@ -91,7 +91,7 @@ def cover(bits: np.ndarray, rule: np.ndarray, positions: int, rows: np.ndarray) 
     return count_shared(rows, rows)
 
 
-@inner_kernel
+@kernel
 def count_shared(rows: np.ndarray, others: np.ndarray) -> int:
     total = 0
     for word in span(0, len(rows)):
@@ -134,7 +134,7 @@ def walk(index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, ant: Ant, n_
                 break
 
 
-@inner_inline_kernel
+@inline_kernel
 def _copy(source: np.ndarray, item: np.ndarray) -> bool:
     """Overwrite an item, and say whether it changed."""
     changed = False
@@ -144,7 +144,7 @@ def _copy(source: np.ndarray, item: np.ndarray) -> bool:
     return changed
 
 
-@inner_kernel
+@kernel
 def _start(index: ItemIndex, snapshot: TrailSnapshot, ant: Ant) -> bool:
     """Draw a consequent by its trail and by the most leverage that it allows."""
     n = index.counts[1]
@@ -171,7 +171,7 @@ def _start(index: ItemIndex, snapshot: TrailSnapshot, ant: Ant) -> bool:
     return True
 
 
-@inner_kernel
+@kernel
 def _scan(
     index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, ant: Ant, length: int, position: int
 ) -> int:
@@ -248,7 +248,7 @@ def _scan(
     return own if move < 0 and own_passes else move
 
 
-@inner_kernel
+@kernel
 def _offer(
     index: ItemIndex,
     limits: Limits,

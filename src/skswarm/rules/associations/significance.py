@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import hypergeom
 
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 def count_rules(n_items: np.ndarray, n_held: int | None, max_len: int) -> np.ndarray:
@@ -48,7 +48,7 @@ def largest_p_value(antecedent: list[np.ndarray], consequent: np.ndarray) -> flo
     return float(hypergeom.sf(hits - 1, *zip(*shorter, strict=True), size).max())
 
 
-@inner_inline_kernel
+@inline_kernel
 def log_chance(log_factorial: np.ndarray, n: int, k: int, size: int, hits: int) -> float:
     """The chance that ``size`` of ``n`` rows hold exactly ``hits`` of the ``k`` marked ones."""
     f = log_factorial

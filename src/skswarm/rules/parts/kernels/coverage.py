@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, popcount, span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 COLUMN, START, STOP, TAG = range(4)
 
@@ -34,32 +34,32 @@ def as_terms(terms: Iterable[Sequence[int]]) -> np.ndarray:
     return np.array([(*term[:TAG], 0) for term in terms], np.int64).reshape(-1, TAG + 1)
 
 
-@inner_inline_kernel
+@inline_kernel
 def set_term(term: np.ndarray, column: int, start: int, stop: int, tag: int) -> None:
     term[COLUMN], term[START], term[STOP], term[TAG] = column, start, stop, tag
 
 
-@inner_inline_kernel
+@inline_kernel
 def copy_terms(source: np.ndarray, length: int, target: np.ndarray) -> None:
     for i in range(length):
         for field in range(TAG + 1):
             target[i, field] = source[i, field]
 
 
-@inner_inline_kernel
+@inline_kernel
 def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
     for word in span(0, len(source)):
         target[word] = source[word]
 
 
-@inner_inline_kernel
+@inline_kernel
 def term_bounds(index: BinIndex, term: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two bitsets: the rows that pass a term are those in the second but not in the first."""
     first = index.first[term[COLUMN]]
     return index.below[first + term[START]], index.below[first + term[STOP]]
 
 
-@inner_inline_kernel
+@inline_kernel
 def narrow(index: BinIndex, term: np.ndarray, cover: np.ndarray) -> None:
     """Keep in ``cover`` the rows that pass a term."""
     low, high = term_bounds(index, term)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed, span
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, inner_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.rules.parts.kernels.coverage import (
     BinIndex,
     copy_rows,
@@ -119,7 +119,7 @@ def prune(problem: Problem, terms: np.ndarray, length: int, label: int) -> int:
     return prune_end(problem, problem.pruning, terms, length, label)
 
 
-@inner_inline_kernel
+@inline_kernel
 def _judge(
     problem: Problem, measure: Measure, cover: np.ndarray, length: int, label: int
 ) -> tuple[float, float]:
@@ -129,7 +129,7 @@ def _judge(
     return score(measure, problem.counts, problem.totals, label, length), size
 
 
-@inner_kernel
+@kernel
 def prune_greedily(
     problem: Problem, measure: Measure, terms: np.ndarray, length: int, label: int
 ) -> int:
@@ -159,7 +159,7 @@ def prune_greedily(
     return length
 
 
-@inner_kernel
+@kernel
 def prune_end(
     problem: Problem, measure: Measure, terms: np.ndarray, length: int, label: int
 ) -> int:

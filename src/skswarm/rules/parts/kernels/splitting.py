@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 # Sums of logarithms that differ by less than this share are equal but for rounding.
 TIE = 1e-11
@@ -29,7 +29,7 @@ def side_minimum(least: float, count: float, n_classes: int) -> float:
     return max(least, min(_SIDE_SHARE * count / n_classes, _MOST_ASKED_OF_A_SIDE))
 
 
-@inner_inline_kernel
+@inline_kernel
 def _x_log_x(x: float, table: np.ndarray) -> float:
     whole = np.uint64(signed(x))
     if whole < np.uint64(len(table)) and signed(x) == x:
@@ -37,7 +37,7 @@ def _x_log_x(x: float, table: np.ndarray) -> float:
     return x * math.log(x) if x > 0 else 0.0
 
 
-@inner_inline_kernel
+@inline_kernel
 def describe(
     running: np.ndarray, start: int, stop: int, table: np.ndarray
 ) -> tuple[float, float, int]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from skswarm.core.jit.bits import popcount, span
-from skswarm.core.jit.compiling import inner_kernel
+from skswarm.core.jit.compiling import kernel
 from skswarm.rules.parts.kernels.coverage import narrow, term_bounds
 from skswarm.rules.parts.kernels.scoring import Problem
 from skswarm.rules.parts.monitor import MiningMonitor
@@ -18,7 +18,7 @@ _WORDS_PER_CALL = 2**25  # Ctrl-C is not felt inside a kernel
 _WORDS_PER_STEP = 32  # what a step costs beside its bitsets
 
 
-@inner_kernel
+@kernel
 def admit(problem: Problem, term: np.ndarray, label: int) -> bool:
     """Narrow ``problem.work[0]`` by a term, if that leaves enough rows and one of the class."""
     index, cover = problem.rows, problem.work[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.jit.compiling import inner_inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 from skswarm.rules.parts.kernels.coverage import TAG, copy_terms
 
 # The tour that is being built, the iteration's best, and the best so far.
@@ -34,17 +34,17 @@ class Tours(NamedTuple):
         return [(self.terms[tour, start:stop].copy(), k) for (start, k, _), (stop, _, _) in rules]
 
 
-@inner_inline_kernel
+@inline_kernel
 def n_terms(tours: Tours, tour: int) -> int:
     return tours.rules[tour, tours.n_rules[tour], FIRST_TERM]
 
 
-@inner_inline_kernel
+@inline_kernel
 def terms_of(tours: Tours, tour: int, rule: int) -> slice:
     return slice(tours.rules[tour, rule, FIRST_TERM], tours.rules[tour, rule + 1, FIRST_TERM])
 
 
-@inner_inline_kernel
+@inline_kernel
 def promote(tours: Tours, tour: int) -> int:
     """Let a tour replace the next one if it is better: in quality, then with fewer rules, then
     with fewer terms. Gives 1 if it is, 0 if they tie, and -1 otherwise."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 # A key is a degree above a rule's rank, so the highest key is the best match, the first of equals.
 RANK_BITS = 16
@@ -97,7 +97,7 @@ def covered_weight(match: np.ndarray, weights: np.ndarray, threshold: int) -> in
     return total
 
 
-@inner_inline_kernel
+@inline_kernel
 def _key(degree: int, rank: int) -> np.int32:
     return np.int32((degree << RANK_BITS) | rank)
 

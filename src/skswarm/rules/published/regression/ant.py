@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
 from skswarm.rules.index.terms import ABOVE, AT_MOST, IN
 
@@ -90,7 +90,7 @@ def build_rule(
     return length
 
 
-@inner_inline_kernel
+@inline_kernel
 def _draw(levels: np.ndarray, is_open: np.ndarray, stream: np.ndarray) -> int:
     total, drawn = 0.0, -1
     for vertex in range(len(is_open)):
@@ -102,7 +102,7 @@ def _draw(levels: np.ndarray, is_open: np.ndarray, stream: np.ndarray) -> int:
     return drawn
 
 
-@inner_inline_kernel
+@inline_kernel
 def _accumulate(codes: np.ndarray, moments: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
     for k in range(3):
         for place in range(len(sums)):
@@ -115,13 +115,13 @@ def _accumulate(codes: np.ndarray, moments: np.ndarray, rows: np.ndarray, sums: 
             sums[place, k] += sums[place - 1, k]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _squared_error(sums: np.ndarray, low: int, high: int) -> float:
     first = sums[high, 1] - sums[low, 1]
     return max(0.0, sums[high, 2] - sums[low, 2] - first**2 / (sums[high, 0] - sums[low, 0]))
 
 
-@inner_inline_kernel
+@inline_kernel
 def _best_cut(sums: np.ndarray, n_bins: int, least: float) -> tuple[int, int]:
     """The cut that most reduces the target's standard deviation, and its steadier side."""
     lowest, operator, best = np.inf, AT_MOST, CUT

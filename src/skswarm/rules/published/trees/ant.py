@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.optimize.choice import roulette
 from skswarm.optimize.pheromone.sparse import OTHERS, SparseTrail, find_slot, first_slot
 from skswarm.rules.published.trees.splits import BEST_CUT, FULL, Cache, Rows, split_of
@@ -36,7 +36,7 @@ class Ant(NamedTuple):
     weights: np.ndarray  # [2, column]: each column's, and their running sum
 
 
-@inner_kernel
+@kernel
 def grow(
     rows: Rows,
     cache: Cache,
@@ -77,7 +77,7 @@ def grow(
     return n_twigs
 
 
-@inner_inline_kernel
+@inline_kernel
 def _choose(
     rows: Rows,
     cache: Cache,
@@ -127,7 +127,7 @@ def _choose(
             drawn = roulette(cumulative, stream)
 
 
-@inner_kernel
+@kernel
 def prune(rows: Rows, cache: Cache, ant: Ant, n_twigs: int) -> int:
     """From the leaves up, replace a subtree by a leaf, or by its heaviest branch, where that
     raises the estimated errors by no more than a margin. Gives 0, or FULL or BUDGET_SPENT."""
@@ -166,7 +166,7 @@ def prune(rows: Rows, cache: Cache, ant: Ant, n_twigs: int) -> int:
     return 0
 
 
-@inner_inline_kernel
+@inline_kernel
 def _copy(
     rows: Rows, cache: Cache, twigs: np.ndarray, model: int, node: int, start: int
 ) -> tuple[float, int]:

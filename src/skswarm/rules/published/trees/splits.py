@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, inner_kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.optimize.pheromone.sparse import chain_of, enlarged
 from skswarm.rules.parts.kernels.binned import BinnedTable
 from skswarm.rules.parts.kernels.scoring import pessimistic_errors
@@ -105,7 +105,7 @@ class Cache(NamedTuple):
         )
 
 
-@inner_inline_kernel
+@inline_kernel
 def forget(cache: Cache) -> None:
     for chain in span(0, len(cache.heads)):
         cache.heads[chain] = 0
@@ -113,7 +113,7 @@ def forget(cache: Cache) -> None:
     cache.nodes[0].arranged_by = 0
 
 
-@inner_inline_kernel
+@inline_kernel
 def split_of(rows: Rows, cache: Cache, node: int, column: int, cut: int) -> int:
     """A node's split at the top of bin ``cut``, or by every category; or FULL or BUDGET_SPENT.
 
@@ -130,7 +130,7 @@ def split_of(rows: Rows, cache: Cache, node: int, column: int, cut: int) -> int:
     return _add_split(rows, cache, node, column, cut, chain)
 
 
-@inner_kernel
+@kernel
 def _add_split(rows: Rows, cache: Cache, node: int, column: int, cut: int, chain: int) -> int:
     use, parent, running = cache.use[0], cache.nodes[node], cache.running
     if max(use.nodes + len(running), use.splits) >= len(cache.nodes):
@@ -171,7 +171,7 @@ def _add_split(rows: Rows, cache: Cache, node: int, column: int, cut: int, chain
     return use.splits - 1
 
 
-@inner_inline_kernel
+@inline_kernel
 def _count(running: np.ndarray, start: int, stop: int) -> float:
     count = 0.0
     for k in span(0, running.shape[1]):
@@ -179,7 +179,7 @@ def _count(running: np.ndarray, start: int, stop: int) -> float:
     return count
 
 
-@inner_inline_kernel
+@inline_kernel
 def _arrange(rows: Rows, cache: Cache, node: int) -> None:
     """Gather a node's rows in its stretch, by sorting those of the ancestors that need it."""
     order, path, sorted_rows, cursors = cache.order, cache.spare[0], cache.spare[1], cache.places[0]
@@ -211,7 +211,7 @@ def _arrange(rows: Rows, cache: Cache, node: int) -> None:
         cache.use[0].patience -= parent.stop - parent.start
 
 
-@inner_inline_kernel
+@inline_kernel
 def _tabulate(rows: Rows, cache: Cache, node: int, column: int) -> int:
     """Fill ``running`` and ``places`` for the node's occupied bins, and give their number. The
     class counts of its missing values follow them in ``running``."""
@@ -242,7 +242,7 @@ def _tabulate(rows: Rows, cache: Cache, node: int, column: int) -> int:
     return n_places
 
 
-@inner_inline_kernel
+@inline_kernel
 def _add_children(rows: Rows, cache: Cache, n_places: int) -> None:
     """Describe the branches of the split that is being made."""
     made, running = cache.splits[cache.use[0].splits], cache.running

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.threads import Map
 from skswarm.optimize.pheromone.arithmetic import highest_level, lowest_level
 from skswarm.optimize.pheromone.sparse import (
@@ -184,7 +184,7 @@ def _send_ants(
     return 0, (done, best, size)
 
 
-@inner_inline_kernel
+@inline_kernel
 def _finish(cache: Cache, ant: Ant, forks: np.ndarray) -> int:
     queue, end = ant.stack, 1
     queue[0] = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.optimize.choice import choose
 from skswarm.rules.parts.kernels.coverage import (
     COLUMN,
@@ -44,7 +44,7 @@ class Layers(NamedTuple):
         return self.terms[(self.first_vertex[:-1] + path)[FIRST_COLUMN:][path[FIRST_COLUMN:] > 0]]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _raised(base: float, place: int) -> float:
     """The vertices of the layers for α and β stand for the exponents 1, 2 and 3."""
     return base * (base if place > 0 else 1.0) * (base if place > 1 else 1.0)

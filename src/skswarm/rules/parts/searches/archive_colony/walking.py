@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import popcount, signed, span
-from skswarm.core.jit.compiling import inline_kernel, inner_inline_kernel, inner_kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
 from skswarm.optimize.pheromone.sparse import OTHERS, SparseTrail, first_slot
 from skswarm.rules.parts.kernels.binned import BinnedTable
@@ -104,7 +104,7 @@ def next_column(
             return graph.columns[vertex]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _draw_term(
     problem: Problem,
     graph: ColumnGraph,
@@ -129,7 +129,7 @@ def _draw_term(
     set_term(term, column, start, stop, signed(value / TAG_UNIT))
 
 
-@inner_inline_kernel
+@inline_kernel
 def _narrow(problem: Problem, term: np.ndarray, source: np.ndarray, target: np.ndarray) -> float:
     """Put the rows of ``source`` that pass in ``target`` and count them, in one pass."""
     rows, size = problem.rows, 0.0
@@ -144,7 +144,7 @@ def _narrow(problem: Problem, term: np.ndarray, source: np.ndarray, target: np.n
     return size
 
 
-@inner_kernel
+@kernel
 def walk(
     problem: Problem,
     goal: ListGoal,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.rules.parts.kernels.coverage import BinIndex
 from skswarm.rules.parts.kernels.splitting import TIE, describe, side_minimum, split, x_log_x_table
 from skswarm.rules.parts.searches.term_graph.sparse_cover import Cover
@@ -63,7 +63,7 @@ def cut_column(
     return cutter.edges[start], cutter.edges[stop]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _tally(rows: BinIndex, cover: Cover, column: int, cutter: Cutter) -> int:
     """Fill ``running`` and ``edges``, and give the number of places."""
     histogram, seen, running, edges = cutter.histogram, cutter.seen, cutter.running, cutter.edges
@@ -102,7 +102,7 @@ def _tally(rows: BinIndex, cover: Cover, column: int, cutter: Cutter) -> int:
     return n_places
 
 
-@inner_inline_kernel
+@inline_kernel
 def _purest(cutter: Cutter, n_places: int, least: float) -> tuple[int, int]:
     running, stops, table = cutter.running, cutter.stops, cutter.table
     n_intervals = split(running, n_places, least, least > 0, cutter.recursive, table, stops)
@@ -116,7 +116,7 @@ def _purest(cutter: Cutter, n_places: int, least: float) -> tuple[int, int]:
     return chosen
 
 
-@inner_inline_kernel
+@inline_kernel
 def _surest(
     running: np.ndarray, n_places: int, least: float, total: float, label: int
 ) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skswarm.core.jit.bits import signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.rules.parts.kernels.coverage import (
     TAG,
     copy_rows,
@@ -28,7 +28,7 @@ from skswarm.rules.parts.searches.tours import (
 )
 
 
-@inner_inline_kernel
+@inline_kernel
 def tour_key(tours: Tours, tour: int) -> int:
     """A hash that does not depend on the order of a rule's terms."""
     key = np.uint64(0)
@@ -56,7 +56,7 @@ def list_components(tours: Tours, tour: int, trails: Trails, components: np.ndar
     return n
 
 
-@inner_inline_kernel
+@inline_kernel
 def set_errors(
     problem: Problem, tours: Tours, everyone: np.ndarray, pessimistic: bool, confidence: np.ndarray
 ) -> float:
@@ -85,7 +85,7 @@ def set_errors(
     return errors + rule_errors(counts, default, pessimistic)
 
 
-@inner_inline_kernel
+@inline_kernel
 def _confidence(counts: np.ndarray, label: int, weight: np.ndarray) -> float:
     """Laplace's estimate, with a class pooled with those that lead it, as in ``standing``."""
     total, own = 0.0, counts[label]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.optimize.choice import choose
 from skswarm.rules.parts.kernels.coverage import copy_rows, count_classes
 from skswarm.rules.parts.kernels.scoring import (
@@ -142,7 +142,7 @@ def iterate(
     return n_iter, n_rules, False
 
 
-@inner_inline_kernel
+@inline_kernel
 def _wants_rule(problem: Problem, goal: ListGoal, state: State, position: int, label: int) -> bool:
     """Count the remaining rows, and say whether the model needs another rule for them."""
     rows, totals = problem.rows, problem.totals
@@ -158,7 +158,7 @@ def _wants_rule(problem: Problem, goal: ListGoal, state: State, position: int, l
     return uncovered > most and position * len(totals) < goal.max_rules * (label + 1)
 
 
-@inner_inline_kernel
+@inline_kernel
 def _choose_measure(walker: Walker, trails: Trails, plan: Plan, position: int) -> int:
     levels = trails.levels[row_at(trails, position, signed(MEASURE_SOURCE))]
     n = len(plan.measure_addresses)
@@ -167,7 +167,7 @@ def _choose_measure(walker: Walker, trails: Trails, plan: Plan, position: int) -
     return choose(walker.weights[:n], 0.0, walker.stream)
 
 
-@inner_inline_kernel
+@inline_kernel
 def _take_out(problem: Problem, goal: ListGoal, state: State, label: int) -> None:
     """Remove the rows of the rule that was just assessed; for a set, only those of its class."""
     start, stop = 0, len(problem.remaining)
@@ -179,7 +179,7 @@ def _take_out(problem: Problem, goal: ListGoal, state: State, label: int) -> Non
         problem.remaining[word] ^= problem.work[0, word]
 
 
-@inner_inline_kernel
+@inline_kernel
 def _model_quality(problem: Problem, tours: Tours, goal: ListGoal, state: State) -> float:
     if goal.ordered:
         default = majority(problem.totals, signed(ANY_CLASS))
@@ -192,7 +192,7 @@ def _model_quality(problem: Problem, tours: Tours, goal: ListGoal, state: State)
     return 1 - errors / total
 
 
-@inner_inline_kernel
+@inline_kernel
 def _close_iteration(trails: Trails, tours: Tours, plan: Plan, state: State) -> bool:
     """Learn from the iteration's best ant, and say whether the colony has converged."""
     counters, leader = state.counters, signed(LEADER)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed, span
-from skswarm.core.jit.compiling import inner_inline_kernel, kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 
 # Where a step leads, if not to a node. What is BARRED stays so further down the path.
 BARRED, NO_CUT, UNKNOWN, LEAF, FIRST_NODE = range(-2, 3)
@@ -48,20 +48,20 @@ def forget(memo: Memo) -> None:
     memo.used[_N_NODES], memo.used[_N_ROOTS] = FIRST_NODE, 0
 
 
-@inner_inline_kernel
+@inline_kernel
 def _mix(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(32))) * _ODD
     word = (word ^ (word >> np.uint64(29))) * _ODD
     return word ^ (word >> np.uint64(32))
 
 
-@inner_inline_kernel
+@inline_kernel
 def term_key(term: np.ndarray) -> np.uint64:
     """Keys add up, so the order of a rule's terms does not matter."""
     return _mix(np.uint64(term[0] << 32 | term[1] << 16 | term[2]) + _ODD)
 
 
-@inner_inline_kernel
+@inline_kernel
 def find_node(memo: Memo, key: np.uint64) -> tuple[int, bool]:
     """The node with a key, and whether it is new. A new one's steps are yet to be filled in."""
     mask = np.uint64(len(memo.table) - 1)
@@ -78,7 +78,7 @@ def find_node(memo: Memo, key: np.uint64) -> tuple[int, bool]:
     return node, True
 
 
-@inner_inline_kernel
+@inline_kernel
 def find_root(memo: Memo, remaining: np.ndarray, label: int, max_length: int) -> tuple[int, bool]:
     """The node where a rule starts. There is then room for all of that rule's nodes."""
     full = memo.used[_N_NODES] + max_length >= len(memo.keys)

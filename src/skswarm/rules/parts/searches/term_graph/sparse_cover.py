@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import popcount, span
-from skswarm.core.jit.compiling import inner_inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 from skswarm.rules.parts.kernels.coverage import BinIndex, term_bounds
 
 
@@ -20,7 +20,7 @@ class Cover(NamedTuple):
         return Cover(words, bits, np.zeros_like(rows.class_words))
 
 
-@inner_inline_kernel
+@inline_kernel
 def gather(rows: BinIndex, bitset: np.ndarray, cover: Cover) -> None:
     n = np.uint64(0)
     for k in range(len(rows.weight)):
@@ -30,7 +30,7 @@ def gather(rows: BinIndex, bitset: np.ndarray, cover: Cover) -> None:
         cover.ends[k + 1] = n
 
 
-@inner_inline_kernel
+@inline_kernel
 def restrict(rows: BinIndex, term: np.ndarray, cover: Cover) -> None:
     low, high = term_bounds(rows, term)
     n, start = np.uint64(0), 0
@@ -44,7 +44,7 @@ def restrict(rows: BinIndex, term: np.ndarray, cover: Cover) -> None:
         cover.ends[k + 1], start = n, stop
 
 
-@inner_inline_kernel
+@inline_kernel
 def try_term(rows: BinIndex, term: np.ndarray, cover: Cover, label: int) -> tuple[float, int]:
     """The size of the rows that would pass, and their number of classes.
 

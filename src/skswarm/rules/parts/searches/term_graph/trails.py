@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skswarm.core.jit.compiling import inner_inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 from skswarm.optimize.pheromone import MaxMin, Multiplicative, Trail, arithmetic
 
 START_SOURCE, MEASURE_SOURCE, FIRST_VERTEX_SOURCE = range(3)
@@ -61,19 +61,19 @@ class Policy(NamedTuple):
         return Policy(IN_PYTHON)
 
 
-@inner_inline_kernel
+@inline_kernel
 def source_after(trails: Trails, vertex: int) -> int:
     on_edges = trails.rows.shape[1] > FIRST_VERTEX_SOURCE
     return FIRST_VERTEX_SOURCE + vertex if on_edges else START_SOURCE
 
 
-@inner_inline_kernel
+@inline_kernel
 def row_at(trails: Trails, position: int, source: int) -> slice:
     start = trails.rows[position, source] * trails.width
     return slice(start, start + trails.width)
 
 
-@inner_inline_kernel
+@inline_kernel
 def component(trails: Trails, position: int, source: int, vertex: int) -> int:
     """The index of a level that may be changed, or -1 if there is no more room."""
     if trails.rows[position, source] == 0:
@@ -87,7 +87,7 @@ def component(trails: Trails, position: int, source: int, vertex: int) -> int:
     return trails.rows[position, source] * trails.width + vertex
 
 
-@inner_inline_kernel
+@inline_kernel
 def wear(trails: Trails, position: int, source: int, vertex: int) -> None:
     """The local update, as an ant takes a step."""
     rate, base, discount = trails.local
@@ -100,7 +100,7 @@ def wear(trails: Trails, position: int, source: int, vertex: int) -> None:
         trails.levels[i] = arithmetic.blend(trails.levels[i], target, rate)
 
 
-@inner_inline_kernel
+@inline_kernel
 def learn(
     trails: Trails, policy: Policy, components: np.ndarray, quality: float, best: float
 ) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.jit.bits import signed
-from skswarm.core.jit.compiling import inner_inline_kernel
+from skswarm.core.jit.compiling import inline_kernel
 from skswarm.core.jit.random import uniform
 from skswarm.optimize.choice import choose, power
 from skswarm.rules.parts.kernels.coverage import COLUMN, START, STOP, count_bins, set_term
@@ -50,7 +50,7 @@ class Walker(NamedTuple):
     whole: Cover  # of the remaining rows
 
 
-@inner_inline_kernel
+@inline_kernel
 def build_rule(
     problem: Problem,
     walker: Walker,
@@ -135,7 +135,7 @@ def build_rule(
     return length
 
 
-@inner_inline_kernel
+@inline_kernel
 def _weigh(
     walker: Walker, levels: np.ndarray, initial: float, heuristics: np.ndarray, steps: np.ndarray
 ) -> None:
@@ -150,7 +150,7 @@ def _weigh(
         weights[v] = weight if steps[v] >= UNKNOWN else 0.0
 
 
-@inner_inline_kernel
+@inline_kernel
 def _descend(memo: Memo, vertices: np.ndarray, node: int, term: np.ndarray) -> int:
     child, new = find_node(memo, memo.keys[node] + term_key(term))
     if new:
@@ -160,7 +160,7 @@ def _descend(memo: Memo, vertices: np.ndarray, node: int, term: np.ndarray) -> i
     return child
 
 
-@inner_inline_kernel
+@inline_kernel
 def _cut_heuristic(
     problem: Problem, walker: Walker, cutter: Cutter, column: int, label: int, cut: np.ndarray
 ) -> float:
@@ -171,7 +171,7 @@ def _cut_heuristic(
     return heuristic_value(problem.heuristic, problem.counts, label) if cut[0] < cut[1] else 0.0
 
 
-@inner_inline_kernel
+@inline_kernel
 def _root_heuristics(
     problem: Problem,
     walker: Walker,
