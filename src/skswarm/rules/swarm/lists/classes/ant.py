@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skswarm.core.jit.bits import popcount, span
-from skswarm.core.jit.compiling import kernel
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
 from skswarm.rules.index.terms import copy_term
 from skswarm.rules.swarm.lists.classes.objective import (
@@ -144,7 +144,7 @@ def insert(problem: Problem, ant: Ant, position: int) -> None:
     _update_costs(problem.objective, ant)
 
 
-@kernel
+@inline_kernel
 def _update_costs(objective: Objective, ant: Ant) -> None:
     for position in range(ant.counters[N_RULES]):
         rule = ant.order[position]

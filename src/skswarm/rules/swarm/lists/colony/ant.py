@@ -165,14 +165,14 @@ def sum_taken(ant: Ant, slot: int, position: int, sums: np.ndarray) -> None:
         add_scaled(sums, sums, ant.overlap[slot, later], 1.0)
 
 
-@kernel
+@inline_kernel
 def take_out(ant: Ant, position: int) -> None:
     """Make a rule of the list the draft. Its rows are not yet passed on."""
     copy_rule(ant, ant.order[position], DRAFT)
     _unlist(ant, position)
 
 
-@kernel
+@inline_kernel
 def put_in(ant: Ant, position: int, n_fixed: int) -> None:
     """Put the evaluated draft into the list, and drop any rule that it leaves without rows."""
     n_rules = ant.counters[N_RULES]
@@ -191,7 +191,7 @@ def put_in(ant: Ant, position: int, n_fixed: int) -> None:
             _unlist(ant, later)
 
 
-@kernel
+@inline_kernel
 def pass_rows(ant: Ant, start: int, sign: float) -> None:
     """Give the draft's rows to the rules from ``start`` on, or with sign -1 take them away."""
     for position in range(start, ant.counters[N_RULES]):

@@ -175,7 +175,7 @@ def insert(problem: Problem, ant: Ant, position: int) -> None:
     _update_costs(problem.objective, ant)
 
 
-@kernel
+@inline_kernel
 def _update_costs(objective: Objective, ant: Ant) -> None:
     for position in range(ant.counters[N_RULES]):
         rule = ant.order[position]
