@@ -26,3 +26,6 @@ class Dialect(Protocol):
         self, intercept: float, terms: Sequence[Term], bounds: tuple[float, float] | None
     ) -> str:
         """A sum in doubles, from left to right, that is then held within any bounds."""
+
+    def slope(self, column: Column, low: float, high: float, unit: float) -> str:
+        """``(cell - low) / unit`` in doubles, with the cell held in the bounds; 0 if missing."""

@@ -40,6 +40,18 @@ def _filled(value, stand_in):
     number = _number(value)
     return stand_in if number != number else number
 '''
+_SLOPE = '''\
+def _slope(value, low, high, unit):
+    """How many units a cell lies above low, counted up to high. A missing one has none."""
+    number = _number(value)
+    return (min(number, high) - low) / unit if number > low else 0.0
+'''
+_ROUNDED = '''\
+def _rounded(total, steps):
+    """To the nearest of so many steps in a point, which undoes the errors of binary fractions."""
+    whole = int(total * steps)
+    return (whole + int(2 * (total * steps - whole))) / steps
+'''
 _CATEGORY = '''\
 def _category(value):
     """A cell as the rules list it: a boolean, a finite number, or else its text."""
@@ -130,6 +142,24 @@ class PythonDialect:
         sums = [f"value += {by} * _filled({self.cell(of)}, {fill})" for by, of, fill in terms]
         held = "value" if bounds is None else "min(max(value, {}), {})".format(*bounds)
         return "\n".join([f"value = {intercept}", *sums, held])
+
+    def slope(self, column: Column, low: float, high: float, unit: float) -> str:
+        self.define(_SLOPE.rstrip())
+        return f"_slope({self.cell(column)}, {low}, {high}, {unit})"
+
+    def total(self, antecedents: Sequence[Sequence[str]], results: Sequence[str]) -> list[str]:
+        """Statements that add to the first result those whose tests all hold. Some may be empty."""
+        lines = [f"    total = {results[0]}"]
+        for tests, result in zip(antecedents[1:], results[1:], strict=True):
+            if result and tests:
+                lines += [f"    if {' and '.join(tests)}:", f"        total += {result}"]
+            elif result:
+                lines.append(f"    total += {result}")
+        return lines
+
+    def rounded(self, value: str, steps: float) -> str:
+        self.define(_ROUNDED.rstrip())
+        return f"_rounded({value}, {steps})"
 
     def first_match(
         self, antecedents: Sequence[Sequence[str]], results: Sequence[str], nested: bool

@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
@@ -15,6 +15,7 @@ from skswarm.core.data.table import Category, Column, format_date, from_seconds,
 from skswarm.rules.formats.dialect import Term
 
 _OPERATORS = {"==": "=", "!=": "<>"}
+_MAX_SUMMANDS = 900  # DuckDB and SQLite nest 1,000 deep, and each + is a level
 _INFINITIES = {math.inf: "9e999", -math.inf: "-9e999"}
 
 
@@ -131,6 +132,32 @@ class SqlDialect:
             f"CASE\n    WHEN {value} < {low} THEN {low}\n    WHEN {value} > {high} THEN {high}"
             f"\n    ELSE {value}\n  END"
         )
+
+    def slope(self, column: Column, low: float, high: float, unit: float) -> str:
+        cell, foot, top = self.as_number(column), self.literal(low), self.literal(high)
+        held = f"CASE\n      WHEN {cell} > {top} THEN {top}\n      WHEN {cell} > {foot}"
+        held += f" THEN CAST({self.name(column.name)} AS {self.double_type})\n      ELSE {foot} END"
+        return f"(({held} - {foot}) / {self.literal(unit)})"
+
+    def total(self, antecedents: Sequence[Sequence[str]], results: Sequence[str]) -> str:
+        """The sum, from left to right, of the results whose tests all hold. Some may be empty."""
+        terms = [
+            f"CASE WHEN {' AND '.join(tests)} THEN {result} ELSE 0 END" if tests else result
+            for tests, result in zip(antecedents, results, strict=True)
+            if result
+        ]
+        if len(terms) > _MAX_SUMMANDS:
+            raise ValueError(f"SQL can add {_MAX_SUMMANDS} terms, but there are {len(terms):,}.")
+        return "(" + "\n  + ".join(terms) + ")"
+
+    def rounded(self, value: str, steps: float) -> str:
+        """To the nearest of so many steps in a unit. Databases differ on ROUND with digits."""
+        return f"(ROUND({value} * {steps:.0f}) / {steps:.0f})"
+
+    def given(self, values: Mapping[str, str], result: str) -> str:
+        """An expression that uses some values by their ``aliases``."""
+        named = ",\n".join(f"{value} AS {alias}" for alias, value in values.items())
+        return f"(SELECT {result}\nFROM (SELECT\n{named}\n) AS totals)"
 
     def first_match(self, antecedents: Sequence[Sequence[str]], results: Sequence[str]) -> str:
         """The result after the first tests that all hold. The last result needs none."""

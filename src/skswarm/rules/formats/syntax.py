@@ -45,7 +45,7 @@ _TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinity)", re.I | re.A)
 
-_SIGNS = {"+": 1.0, "-": -1.0, "−": -1.0}
+SIGNS = {"+": 1.0, "-": -1.0, "−": -1.0}
 _TIMES = ("*", "×", "·")
 _PIECE = re.compile(r"[-+−*×·]|(?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![^-+−*×·])|[^-+−*×·]+")
 _FORMULA = re.compile(r"\d\s*[*×·]|\bwithin\s*\[", re.IGNORECASE)
@@ -224,7 +224,8 @@ class Reader:
 
     def expected(self, what: str) -> NoReturn:
         token = self.next
-        found = "the text ends" if token.kind == "end" else f"found {token.text[:40]!r}"
+        endings = {"end": "the text ends", "line end": "the line ends"}
+        found = endings.get(token.kind, f"found {token.text[:40]!r}")
         hint = ""
         if token.key == "or":
             hint = " Write a rule for each alternative, or use a set such as {a, b}."
@@ -385,7 +386,7 @@ class _FormulaReader(Reader):
         self._ahead.append(self.next)
         self.next, formula = first, Formula()
         self._term(formula)
-        while self._piece().key in _SIGNS:
+        while self._piece().key in SIGNS:
             self._term(formula)
         if self.next.key in _TIMES:
             self.next.fail("A formula is linear: each term is a number times one column.")
@@ -414,8 +415,8 @@ class _FormulaReader(Reader):
 
     def _term(self, formula: Formula) -> None:
         factor = 1.0
-        while self._piece().key in _SIGNS:
-            factor *= _SIGNS[self.take().key]
+        while self._piece().key in SIGNS:
+            factor *= SIGNS[self.take().key]
         has_coefficient = self.next.is_quantity
         if has_coefficient:
             factor *= self._number()
@@ -435,7 +436,7 @@ class _FormulaReader(Reader):
     def _column(self) -> tuple[Token, float | None]:
         """A name, or ``(name or 12)`` with a stand-in of its own."""
         bracketed = self.accept("(")
-        if self._piece().is_quantity or self.next.key in (*_SIGNS, *_TIMES, *RESERVED_WORDS):
+        if self._piece().is_quantity or self.next.key in (*SIGNS, *_TIMES, *RESERVED_WORDS):
             self.expected("a column")
         name = self.operand("a column")
         if not bracketed:
@@ -446,7 +447,7 @@ class _FormulaReader(Reader):
         return name, if_missing
 
     def _number(self) -> float:
-        sign = _SIGNS[self.take().key] if self._piece().key in _SIGNS else 1.0
+        sign = SIGNS[self.take().key] if self._piece().key in SIGNS else 1.0
         number = self._piece().number if self.next.kind == "word" else None
         if number is None or math.isinf(number):
             self.next.fail(f"Expected a finite number, but found {self.next.text[:40]!r}.")

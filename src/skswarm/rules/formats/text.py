@@ -12,6 +12,7 @@ from skswarm.rules.formats.syntax import RESERVED_WORDS, quote
 
 _WIDTH = 100  # a longer rule takes a line for each condition
 _COMMENT_COLUMN = 64  # a longer line does not push the other lines' comments to the right
+_POINTS_COLUMN = 70  # likewise for the points of a scorecard
 _BARE = re.compile(r"[^\W\d]\w*(?:[-.]\w+)*")
 
 
@@ -32,6 +33,10 @@ def format_set(values: Iterable[Any]) -> str:
 def format_number(number: float) -> str:
     """A number of the model itself, with every digit."""
     return str(plain_number(number))
+
+
+def format_points(number: float) -> str:
+    return "+" * (number > 0) + format_number(number)
 
 
 def format_measure(number: float) -> str:
@@ -58,6 +63,26 @@ def rule_lines(number: str, keyword: str, tests: Sequence[str], answer: Sequence
         return [line]
     indent = " " * (len(number) + 6)
     return [parts[0], *(indent + part for part in parts[1:]), *_wrapped(f"{indent}THEN", answer)]
+
+
+def card_lines(
+    antecedents: Sequence[Sequence[str]], points: Sequence[Sequence[str]]
+) -> list[list[str]]:
+    """Each term's lines, with the points in columns. A long term takes a line for each test."""
+    blocks = []
+    for first, *others in antecedents:
+        line = " AND ".join([first, *others])
+        is_short = len(line) <= _POINTS_COLUMN
+        blocks.append([line] if is_short else [first, *(f"  AND {test}" for test in others)])
+    left = max(len(block[-1]) for block in blocks if len(block[-1]) <= _POINTS_COLUMN)
+    widths = [max(map(len, column)) for column in zip(*points, strict=True)]
+    for block, cells in zip(blocks, points, strict=True):
+        block[-1] = "  ".join([f"{block[-1]:<{left}} ", *map(str.rjust, cells, widths)])
+    return blocks
+
+
+def listed_lines(start: str, items: Sequence[str]) -> list[str]:
+    return _wrapped(start, [*(f"{item}," for item in items[:-1]), items[-1]])
 
 
 def _wrapped(start: str, parts: Sequence[str]) -> list[str]:

@@ -202,9 +202,12 @@ class ClassModel(RuleModel[Consequent]):
             return super().to_sql(output)
         if output != "probability":
             raise ValueError("output must be 'prediction', 'rule', or 'probability' with a label.")
+        return self._probability_sql(SqlDialect(self.columns), self._position(label))
+
+    def _position(self, label: Any) -> int:
         if label not in (labels := self.classes.tolist()):
             raise ValueError(f"label={label!r} is not a class. {suggestion(label, labels)}")
-        return self._probability_sql(SqlDialect(self.columns), labels.index(label))
+        return labels.index(label)
 
     def _encode(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The classes of the model and of ``y``, the model's places among them, and each row's."""

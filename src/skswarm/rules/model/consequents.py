@@ -99,9 +99,7 @@ class LinearTerm:
             raise ValueError(
                 f"A formula needs numbers, but {self.column.name!r} is a {self.column.kind} column."
             )
-        vars(self).update(
-            coefficient=_finite(self.coefficient), if_missing=_finite(self.if_missing)
-        )
+        vars(self).update(coefficient=finite(self.coefficient), if_missing=finite(self.if_missing))
 
     def text(self, with_fill_value: bool) -> str:
         name = self.column.name
@@ -128,10 +126,10 @@ class ValueConsequent:
 
     def __post_init__(self) -> None:
         for name in ("intercept", "coverage", "error"):
-            vars(self)[name] = _finite(getattr(self, name))
+            vars(self)[name] = finite(getattr(self, name))
         vars(self)["terms"] = tuple(self.terms)
         if self.bounds is not None:
-            low, high = vars(self)["bounds"] = tuple(map(_finite, self.bounds))
+            low, high = vars(self)["bounds"] = tuple(map(finite, self.bounds))
             if low > high:
                 raise ValueError(f"The lower bound comes first, but the bounds are {self.bounds}.")
 
@@ -163,7 +161,7 @@ class ValueConsequent:
         return f"{format_rows(self.coverage, total)}, RMSE {format_measure(self.error)}"
 
 
-def _finite(number: float) -> float:
+def finite(number: float) -> float:
     if not math.isfinite(number):
         raise ValueError(f"The numbers in a rule must be finite, but one is {number}.")
     return float(number)

@@ -53,19 +53,19 @@ def parse_rules(text: str, columns: Sequence[Column], classes: Sequence[Any]) ->
     """
     outline = read_rules(text)
     check_codes(outline, columns)
-    return _with_classes(outline, _Scope(columns, outline.orders, given=True), classes)
+    return _with_classes(outline, Scope(columns, outline.orders, given=True), classes)
 
 
 def parse_value_rules(text: str, table: Table) -> list[ParsedValueRule]:
     """As ``parse_rules``, for rules that predict numbers. The default rule is optional."""
     outline = read_value_rules(text)
     check_codes(outline, table.columns)
-    return _with_formulas(outline, _Scope(table.columns, outline.orders, given=True), table)
+    return _with_formulas(outline, Scope(table.columns, outline.orders, given=True), table)
 
 
 def parse_conditions(text: str, columns: Sequence[Column]) -> tuple[Condition, ...]:
     """Conditions joined by AND, such as ``age > 60``, read as ``parse_rules`` reads them."""
-    return _Scope(columns, (), given=True).conditions(read_clauses(text))
+    return Scope(columns, (), given=True).conditions(read_clauses(text))
 
 
 def parse_rule_list(
@@ -80,7 +80,7 @@ def parse_rule_list(
             f"{len(outline.rules):,} rules of {len(classes):,} classes are too many: "
             f"the limit on their product is {MAX_PROBABILITIES:,}."
         )
-    scope = _Scope(named_columns(outline, X), outline.orders, given=False)
+    scope = Scope(named_columns(outline, X), outline.orders, given=False)
     return _with_classes(outline, scope, classes), classes, outline.target
 
 
@@ -89,7 +89,7 @@ def parse_value_list(
 ) -> tuple[list[ParsedValueRule], str | None]:
     """The rules, and their target if one of them names it."""
     outline = _complete(read_value_rules(text), needs_default, "a number")
-    scope = _Scope(named_columns(outline, X), outline.orders, given=False)
+    scope = Scope(named_columns(outline, X), outline.orders, given=False)
     return _with_formulas(outline, scope, X), outline.target
 
 
@@ -114,7 +114,7 @@ def _complete(outline: Outline, needs_default: bool, answer: str) -> Outline:
     return outline
 
 
-def _with_classes(outline: Outline, scope: "_Scope", classes: Iterable[Any]) -> list[ParsedRule]:
+def _with_classes(outline: Outline, scope: "Scope", classes: Iterable[Any]) -> list[ParsedRule]:
     labels = {c.item() if isinstance(c, np.generic) else c: k for k, c in enumerate(classes)}
     known = lookup(labels)
     rules = []
@@ -126,7 +126,7 @@ def _with_classes(outline: Outline, scope: "_Scope", classes: Iterable[Any]) -> 
     return rules
 
 
-def _with_formulas(outline: Outline, scope: "_Scope", X: Any) -> list[ParsedValueRule]:
+def _with_formulas(outline: Outline, scope: "Scope", X: Any) -> list[ParsedValueRule]:
     # An edit may leave a stand-in unused, but one for an unknown column is a typing error.
     if X is not None:
         names = Source(X).positions
@@ -158,7 +158,7 @@ def _median(X: Any, column: Column) -> float:
     return float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
 
 
-class _Scope:
+class Scope:
     """The columns that a text may name, under the orders that it declares.
 
     Columns that a learner has ``given`` may lack a category, and the conditions are on those very
