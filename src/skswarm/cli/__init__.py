@@ -20,6 +20,7 @@ from skswarm.cli.map.command import map_
 from skswarm.cli.network import command as network
 from skswarm.cli.predict import command as predict
 from skswarm.cli.rules import command as rules
+from skswarm.cli.scorecard.command import scorecard
 from skswarm.cli.shared.errors import guarded
 
 __all__ = ["main"]
@@ -35,6 +36,7 @@ _app = typer.Typer(
 # These two explain the many arguments that a shell makes of a glob.
 _GLOBS = {"allow_extra_args": True}
 _app.command("rules", epilog=rules.EPILOG, context_settings=_GLOBS)(guarded(rules.rules))
+_app.command("scorecard", context_settings=_GLOBS)(guarded(scorecard))
 for _command in (map_, network.network, associate.associate, predict.predict, show.show):
     _settings = _GLOBS if _command is predict.predict else None
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))

@@ -33,6 +33,11 @@ _JOBS = [
         f"rules loans.csv --target age {_QUICK} --linear --weight debt_ratio",
     ],
     [
+        f"scorecard loans.csv --target outcome {_QUICK}",
+        f"scorecard loans.csv --target purpose {_QUICK} --weight debt_ratio",
+        f"scorecard loans.csv --target age {_QUICK} --weight debt_ratio",
+    ],
+    [
         f"network loans.csv {_QUICK} -o network.json",
         "predict network.json loans.csv",
     ],

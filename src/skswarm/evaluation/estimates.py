@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from threading import Event
 from typing import Any, Generic, Literal, TypeVar
@@ -37,7 +37,7 @@ class Estimate(Generic[Scored]):
     """Scored rows and where they come from. Those from "training" are not known to be unseen.
 
     With ``time``, each fold was judged by a search on the rows before it in that column.
-    ``baseline`` has another estimator's scores on the same rows, if one was given.
+    ``baseline`` and ``rival`` have other estimators' scores on the same rows, where there are any.
     """
 
     source: Source
@@ -46,6 +46,7 @@ class Estimate(Generic[Scored]):
     time: str | None = None
     has_copies: bool = False
     baseline: Scored | None = None
+    rival: Scored | None = None
 
 
 @dataclass(frozen=True)
@@ -75,17 +76,27 @@ def estimate(
     progress: Progress = lambda done, total: None,
     time: str | None = None,
     baseline: Any = None,
+    rival: Any = None,
 ) -> Estimate:
     """Judge a model that was fitted on ``sample``: on ``test``, or else by refitting on parts.
 
     The parts follow ``time``, which by default is any date or counter that the rules use.
-    ``baseline`` is an estimator that takes a ``Table``, to be fitted and judged on the same parts.
+    ``baseline`` and ``rival`` are estimators that take a ``Table``, to be fitted and judged on the
+    same parts. One that fails has no scores.
     """
+
+    def others(seen: AnySample, unseen: AnySample) -> list[Any]:
+        return [
+            None if other is None else unless_failing(partial(_refitted, other, seen, unseen))
+            for other in (baseline, rival)
+        ]
+
     if test is not None or sample.n_rows < 2:
         found = score(model.rules_, sample, test)
-        if baseline is None or test is None:
+        if test is None or (baseline is None and rival is None):
             return found
-        return replace(found, baseline=_refitted(baseline, sample, test.with_copies()))
+        of_baseline, of_rival = others(sample, test.with_copies())
+        return replace(found, baseline=of_baseline, rival=of_rival)
     sample = sample.with_copies()
     if time is None:
         used = sample.X.select(column.name for column in model.rules_.columns)
@@ -97,29 +108,29 @@ def estimate(
     has_copies, interrupted = sample.n_copies is not None, Event()
     is_holdout = time is None and _is_large(sample)
 
-    def judge(fold: Fold) -> tuple[Any, Any]:
+    def judge(fold: Fold) -> list[Any]:
         learner = clone(model)
         if is_holdout:
             learner.set_params(callback=lambda state: progress(state.iteration, state.max_iter))
         else:
             learner.set_params(n_jobs=1, callback=lambda _: interrupted.is_set())
         parts = _training_part(sample, fold.training), sample.part(fold.test)
-        return _refitted(learner, *parts), None if baseline is None else _refitted(baseline, *parts)
+        return [_refitted(learner, *parts), *others(*parts)]
 
     if is_holdout:
-        scores, others = judge(folds[0])
-        return Estimate("holdout", scores, has_copies=has_copies, baseline=others)
+        scores, *beside = judge(folds[0])
+        return Estimate("holdout", scores, 1, None, has_copies, *beside)
 
     judged = []
     with thread_map(model.n_jobs) as map_:
         try:
-            for pair in map_(judge, folds):
-                judged.append(pair)
+            for each in map_(judge, folds):
+                judged.append(each)
                 progress(len(judged), len(folds))
         finally:
             interrupted.set()  # Ctrl-C reaches the main thread only
-    scores, others = (_pooled(each, time is not None) for each in zip(*judged, strict=True))
-    return Estimate("cross-validation", scores, len(folds), time, has_copies, others)
+    scores, *beside = (_pooled(each, time is not None) for each in zip(*judged, strict=True))
+    return Estimate("cross-validation", scores, len(folds), time, has_copies, *beside)
 
 
 def size_curve(
@@ -146,10 +157,24 @@ def size_curve(
     return list(points.values())
 
 
-def _refitted(estimator: Any, seen: AnySample, unseen: AnySample) -> Any:
+def unless_failing(score: Callable[[], Any]) -> Any:
+    """A baseline's scores, or None: it is a courtesy, and must not cost the user their model."""
+    try:
+        with np.errstate(all="ignore"):
+            return score()
+    except (ValueError, ArithmeticError, MemoryError):
+        return None
+
+
+def fitted_on(estimator: Any, seen: AnySample) -> Any:
     weights = {} if seen.weights is None else {"sample_weight": seen.weights}
     fitted = clone(estimator)
     fitted.fit(seen.X, seen.labels, **weights)
+    return fitted
+
+
+def _refitted(estimator: Any, seen: AnySample, unseen: AnySample) -> Any:
+    fitted = fitted_on(estimator, seen)
     return _scored(getattr(fitted, "rules_", fitted), unseen, seen)
 
 
@@ -160,7 +185,7 @@ def _scored(model: Any, rows: Any, training: AnySample) -> Any:
 
 
 def _pooled(folds: Sequence[Any], are_periods: bool) -> Any:
-    if folds[0] is None:
+    if any(scores is None for scores in folds):
         return None
     pooled = reduce(add, (scores.without_rules() for scores in folds))
     effect = _design_effect(pooled, folds) if are_periods else 1.0

@@ -9,7 +9,8 @@ from skswarm.cli.shared.arguments import options as shared
 from skswarm.cli.shared.arguments.paths import check_outputs
 
 _METHODS = (
-    "A method is one of those of `rules` or, for clustering, of `map`; scikit-learn's tree, "
+    "A method is scorecard, one of those of `rules` or, for clustering, of `map`; "
+    "scikit-learn's tree, "
     "forest, boosting, linear, knn, svm or baseline, or its k-means, ward or hdbscan; or any "
     'estimator of either library as Python spells it: "CAntMiner(n_ants=10)".'
 )

@@ -30,6 +30,7 @@ _NAMED: dict[str, dict[str, str]] = {
             for name, k in kinds.methods("rules").items()
             if k.name not in _REGRESSORS.values()
         },
+        "scorecard": "SwarmScorecardClassifier",
         "tree": "DecisionTreeClassifier",
         "forest": "RandomForestClassifier",
         "boosting": "HistGradientBoostingClassifier",
@@ -41,6 +42,7 @@ _NAMED: dict[str, dict[str, str]] = {
     "regression": {
         **_REGRESSORS,
         "swarm-regressor": "SwarmRuleRegressor",
+        "scorecard": "SwarmScorecardRegressor",
         "tree": "DecisionTreeRegressor",
         "forest": "RandomForestRegressor",
         "boosting": "HistGradientBoostingRegressor",
@@ -57,8 +59,8 @@ _NAMED: dict[str, dict[str, str]] = {
     },
 }
 _USUAL = {
-    "classification": ["swarm", "tree", "linear", "boosting", "baseline"],
-    "regression": ["swarm", "tree", "linear", "boosting", "baseline"],
+    "classification": ["swarm", "scorecard", "tree", "linear", "boosting", "baseline"],
+    "regression": ["swarm", "scorecard", "tree", "linear", "boosting", "baseline"],
     "clustering": ["swarm", "k-means", "ward", "hdbscan"],
 }
 _SETTINGS: dict[str, dict[str, Any]] = {

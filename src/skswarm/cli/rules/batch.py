@@ -52,6 +52,9 @@ class FirstBatchJob(RuleJob):
         with blaming(self.data):
             fit(model, X, y, None, weights, is_batch=True)
 
+    def _advise(self, method: str, estimate: estimates.Estimate) -> None:
+        """No scorecard learns from a stream."""
+
     def _described(self) -> list[tuple[str, str]]:
         return [("--stream", self.stream.name), *super()._described()]
 

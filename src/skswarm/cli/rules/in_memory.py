@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.rules.rule_files import is_tree, with_names
+from skswarm.cli.rules.forms import Form
 from skswarm.cli.shared.console import progress_bar
 from skswarm.cli.shared.fitting.steps import learnable, screen
 from skswarm.cli.shared.tables.held_out import HeldOutFile
 from skswarm.cli.shared.tables.labelled import LabelledFile
 from skswarm.cli.shared.tables.tasks import Task, choose_task
 from skswarm.evaluation import estimates
-from skswarm.evaluation.sample import Sample, ValueSample
-from skswarm.rules.model.rule_list import RuleList
-from skswarm.rules.model.rule_tree import RuleTree
-from skswarm.rules.model.value_list import ValueList
+from skswarm.evaluation.baselines import baselines
+from skswarm.evaluation.sample import Sample
 
 
 class RowsInMemory:
@@ -25,8 +23,8 @@ class RowsInMemory:
     sample: Any
     test: Any = None
 
-    def __init__(self, file: LabelledFile, test_file: HeldOutFile | None) -> None:
-        self.file, self._test_file = file, test_file
+    def __init__(self, file: LabelledFile, test_file: HeldOutFile | None, form: Form) -> None:
+        self.file, self._test_file, self._form = file, test_file, form
         self.target, self.features = file.target, file.features.names
 
     def task(self, implied: tuple[Task, str] | None) -> Task:
@@ -40,22 +38,7 @@ class RowsInMemory:
         return self.sample.classes, self.sample.class_totals
 
     def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
-        sample = self.sample
-        text = with_names(text, self.features, isinstance(sample, ValueSample))
-        if isinstance(sample, ValueSample):
-            values = ValueList.parse(text, sample.X, sample.y, sample.weights_in_rows)
-            rules: Any = values.with_target(self.target)
-        else:
-            kind = RuleTree if is_tree(text) else RuleList
-            # A set is printed in the order of confidence, so as a list it predicts the same.
-            rules = kind.parse(text, *_with_every_class(sample))
-            if isinstance(rules, ValueList):
-                raise ValueError(
-                    "These rules predict numbers, not classes. Pass --task regression."
-                )
-            # A search takes a tree as the list of its leaves.
-            rules = (RuleList if for_search else kind)(rules.rules, rules.classes, self.target)
-        return rules, [column.name for column in rules.columns]
+        return self._form.written(text, self.sample, self.target, for_search)
 
     def screened(self, wanted: Collection[str]) -> dict[str, str]:
         return screen(self.file.features, wanted, self.file.counts)
@@ -71,8 +54,9 @@ class RowsInMemory:
         return X, self.sample.labels, self.sample.weights
 
     def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
+        others = baselines(model, self.sample, len(self.test or self.sample), self._form.has_rival)
         with progress_bar("Estimating on unseen rows") as advance:
-            estimate = estimates.estimate(model, self.sample, self.test, advance)
+            estimate = estimates.estimate(model, self.sample, self.test, advance, **others)
         found = self.findings(estimate)
         if with_sizes and hasattr(model, "complexity"):
             with progress_bar("Trying other sizes") as advance:
@@ -85,12 +69,3 @@ class RowsInMemory:
         scored = self.sample if self.test is None else self.test
         classes = scored.classes.tolist() if isinstance(scored, Sample) else None
         return {"sample": self.sample, "classes": classes, "estimate": estimate}
-
-
-def _with_every_class(sample: Sample) -> tuple[Any, np.ndarray, np.ndarray | None]:
-    """A stream's batch may lack a class that the rules name, so that gets a row without weight."""
-    X, y, weights = sample.X, sample.y, sample.weights_in_rows
-    if len(absent := np.setdiff1d(np.arange(len(sample.classes)), y)):
-        weights = np.r_[np.ones(len(y)) if weights is None else weights, 0 * absent]
-        X, y = X.take(np.r_[np.arange(len(y)), 0 * absent]), np.r_[y, absent]
-    return X, sample.classes[y], weights

@@ -1,5 +1,6 @@
-"""The work of ``skswarm rules``: from its options to a model and what is known of it."""
+"""The work of ``rules`` and ``scorecard``: from the options to a model and what is known of it."""
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,10 +10,12 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import is_regressor
 
+from skswarm.cli.rules.forms import Form
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.rule_files import read_rule_file
 from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
 from skswarm.cli.shared.arguments.methods import find_method
+from skswarm.cli.shared.arguments.options import DEFAULT_SEED
 from skswarm.cli.shared.arguments.settings import (
     described,
     parse_direction,
@@ -20,6 +23,7 @@ from skswarm.cli.shared.arguments.settings import (
     trying_settings,
     without_ignored,
 )
+from skswarm.cli.shared.console import note
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.job import Job
 from skswarm.cli.shared.fitting.steps import fit, note_giveaways
@@ -34,6 +38,7 @@ from skswarm.io.tables import header
 from skswarm.kinds import Kind
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
+_OF_LISTS = "--method", "--linear"
 
 
 class Rows(Protocol):
@@ -69,6 +74,7 @@ class RuleJob(Job[Path]):
     """``methods`` are the command's learners, among them "swarm" and "swarm-regressor"."""
 
     methods: Mapping[str, Kind]
+    form: Form
     target: str
     method: str
     task: Task | None
@@ -111,16 +117,18 @@ class RuleJob(Job[Path]):
                 model, study = written, self._scored(written, rows, target)
             else:
                 learner = self._learner(method)
-                settings = self._parameters(learner, {})
+                settings = self._parameters(learner, self.form.flags)
                 ignored |= self._screened(rows, {*use, *directions, *named})
                 names = [name for name in rows.features if name not in ignored]
                 data = rows.select(names)
-                known = self._implied_parameters(target.parameters(directions), written, settings)
+                known = target.parameters(directions, self.form)
+                known = self._implied_parameters(known, written, settings)
                 model = self._configured(learner, known | without_ignored(settings, ignored, names))
                 self._set_weight_reading(model)
                 with rewording_warnings(target, directions):
                     study = self._learned(model, data, rows, target)
         note_giveaways(study.sample, [column.name for column in study.rules.columns])
+        self._advise(method, study.estimate)
 
         return model, replace(
             study,
@@ -133,7 +141,7 @@ class RuleJob(Job[Path]):
     @contextmanager
     def _opened(self, orders: Sequence[Column], text_labels: bool) -> Iterator[Rows]:
         yield RowsInMemory(
-            replace(self._file(orders, text_labels), counted=self.counted), self.test
+            replace(self._file(orders, text_labels), counted=self.counted), self.test, self.form
         )
 
     def _file(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
@@ -194,6 +202,20 @@ class RuleJob(Job[Path]):
         names: dict[str, Any] = {"data_name": self.data.name, "test_name": self._test_name}
         return target.study(model, rules=rules, **findings, **names)
 
+    def _advise(self, method: str, estimate: estimates.Estimate) -> None:
+        """A search that the user has steered may trail for that reason, and not for its form."""
+        is_steered = self.settings or self.monotone or self._rule_file or self.form.flags
+        if is_steered or not method.startswith("swarm"):
+            return
+        if advice := self.form.advice(estimate):
+            words = ["skswarm", self.form.other_command, str(self.data)]
+            for flag, value in self._described():
+                if flag == "--test" and self.test is not None:
+                    words += [flag, str(self.test.path)]
+                elif flag not in _OF_LISTS and (flag, value) != ("--seed", str(DEFAULT_SEED)):
+                    words += [flag, value] if value else [flag]
+            note(f"{advice}: {shlex.join(words)}")
+
     @property
     def _test_name(self) -> str | None:
         return None if self.test is None else self.test.path.name
@@ -208,7 +230,8 @@ class RuleJob(Job[Path]):
         if self.score is not None and (self.settings or self.monotone):
             raise ValueError("--score runs no search, so it takes neither --set nor --monotone.")
         method = find_method(self.method, self.methods)
-        for flag, used in (("--method", method != "swarm"), ("--linear", self.linear)):
+        searching = {"--method": method != "swarm", "--linear": self.linear, **self.form.flags}
+        for flag, used in searching.items():
             if self.score is not None and used:
                 raise ValueError(f"--score runs no search, so it takes no {flag}.")
         for flag, parameter, given in (
@@ -237,6 +260,7 @@ class RuleJob(Job[Path]):
             f"--method {method}": method != "swarm" and not own,
             "--positive": self.positive is not None,
             "--cost": self.costs,
+            **{flag: name not in of_numbers for flag, (name, _) in self.form.flags.items()},
             "--categorical on the target": header.match(target, self.options.categorical),
             **{f"--set {name}": name not in of_numbers for name in named},
         }
@@ -269,9 +293,14 @@ class RuleJob(Job[Path]):
         method = find_method(self.method, self.methods)
         given: dict[str, Any] = {
             "target": self.target,
-            **({"method": method, "seed": self.seed} if self.score is None else {}),
+            "method": method if self.score is None and self.form.has_methods else None,
+            "seed": self.seed if self.score is None else None,
             "task": self.task,
             "linear": "" if self.linear else None,
+            **{
+                flag.removeprefix("--"): "" if isinstance(value, bool) else f"{value:g}"
+                for flag, (_, value) in self.form.flags.items()
+            },
             "positive": self.positive,
             self.weight_flag.removeprefix("--"): self.weight,
             "cost": self.costs,

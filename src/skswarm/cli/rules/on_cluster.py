@@ -1,10 +1,10 @@
 """The job of ``skswarm rules`` and its rows on a cluster, where no process holds the table."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from sklearn.base import clone
 from skswarm.cli.rules.column_stats import ColumnStats
 from skswarm.cli.rules.job import Rows, RuleJob
 from skswarm.cli.rules.preparation import Mapped, Named, Preparation
-from skswarm.cli.rules.rule_files import as_list, with_names
 from skswarm.cli.shared.console import note, progress_bar
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.steps import note_ignored
@@ -29,7 +28,8 @@ from skswarm.core.partitions import summed
 from skswarm.distributed.checkpoints import checkpoint
 from skswarm.distributed.cluster import Cluster
 from skswarm.distributed.files import agreed_parts
-from skswarm.evaluation.estimates import Estimate
+from skswarm.evaluation.baselines import baselines, rows_to_learn_from
+from skswarm.evaluation.estimates import Estimate, fitted_on, unless_failing
 from skswarm.evaluation.holdout import HoldOut
 from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.residuals import Errors, Residuals
@@ -42,7 +42,7 @@ from skswarm.report.wording import count
 _OTHER_CLASSES = "(other)"
 _MOST_CLASSES = 4096  # Past this, a summary of numbers may join neighbouring values.
 _FEWEST_ROWS_TO_HOLD_OUT = 100  # A random fifth of fewer may be empty.
-_SAMPLE_ROWS = 5_000
+_SAMPLE_ROWS, _MOST_BASELINE_ROWS = 5_000, 100_000
 _NO_REPORT = "--report of a regression plots single rows, so it runs on no cluster."
 
 
@@ -109,7 +109,7 @@ class RowsOnCluster:
 
     def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
         """They stay text, as only the learner's first round finds the columns' categories."""
-        text = with_names(as_list(text), self.features, of_numbers=self._classes is None)
+        text = self._job.form.search_text(text, self.features, of_numbers=self._classes is None)
         words = re.sub(r"(?m)^\s*#.*", "", text)
         return text, [n for n in self.features if re.search(rf"(?<!\w){re.escape(n)}(?!\w)", words)]
 
@@ -135,16 +135,19 @@ class RowsOnCluster:
         return self._data, self.target, self._weight
 
     def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
-        rules, preparation, parts = model.rules_, self._preparation, self._data.partitions()
+        rules, test = model.rules_, self._job.test
         with progress_bar("Counting"):
-            counted = _learned_classes(parts.total(self._scoring(rules)))
-            step = -(-self._stats.n_rows // _SAMPLE_ROWS)
-            spaced = reduce(appended, parts.total(partial(preparation.spaced, step)))
-        sample, estimate = preparation.sample(spaced), Estimate("training", counted)
-        if self._job.test is not None:
-            estimate = Estimate("test", _learned_classes(self._tested(self._job.test, rules)))
+            counted = self._scored(self._data, rules)
+            sample = self._spaced(self._data, _SAMPLE_ROWS)
+        estimate = Estimate("training", counted)
+        if test is not None:
+            estimate = Estimate("test", self._tested(test, rules.columns, rules))
+            others = self._others(
+                model, sample, self._data, partial(self._tested, test, model.columns_)
+            )
+            estimate = replace(estimate, **others)
         elif counted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
-            estimate = self._held_out(model, HoldOut.of(sample, rules.columns, self._job.seed))
+            estimate = self._held_out(model, sample)
         classes = (
             self._classes and [*self._classes, _OTHER_CLASSES][: len(estimate.scores.confusion)]
         )
@@ -154,21 +157,45 @@ class RowsOnCluster:
         mean = self._stats.target_sum / self._stats.total_weight
         return partial(_scores, self._preparation, rules, mean)
 
-    def _held_out(self, model: Any, holdout: HoldOut) -> Estimate:
+    def _scored(self, rows: Mapped, model: Any) -> Any:
+        return _learned_classes(rows.partitions().total(self._scoring(model)))
+
+    def _spaced(self, rows: Mapped, most: int) -> Any:
+        spaced = partial(self._preparation.spaced, -(-self._stats.n_rows // most))
+        return self._preparation.sample(reduce(appended, rows.partitions().total(spaced)))
+
+    def _others(
+        self, model: Any, sample: Any, seen: Mapped, score: Callable[[Any], Any]
+    ) -> dict[str, Any]:
+        """The scores of the baselines, which learn here from as many rows as they would take."""
+        most = min(rows_to_learn_from(len(sample.X.columns)), _MOST_BASELINE_ROWS)
+        largest = self._stats.n_rows // len(self._files.parts)
+        rows = cache(partial(self._spaced, seen, most))
+
+        def judged(other: Any) -> Any:
+            return score(fitted_on(other, rows()))
+
+        others = baselines(model, sample, largest, self._job.form.has_rival)
+        with progress_bar("Scoring a baseline"):
+            return {name: unless_failing(partial(judged, each)) for name, each in others.items()}
+
+    def _held_out(self, model: Any, sample: Any) -> Estimate:
+        holdout = HoldOut.of(sample, model.rules_.columns, self._job.seed)
         seen, unseen = (
             Mapped(self._data, partial(self._preparation.side, holdout, is_test))
             for is_test in (False, True)
         )
         with progress_bar("Estimating on unseen rows"):
             rules = clone(model).fit(seen, self.target, self._weight).rules_
-            scores = unseen.partitions().total(self._scoring(rules))
-        return Estimate("holdout", _learned_classes(scores), time=holdout.time)
+            scores = self._scored(unseen, rules)
+        others = self._others(model, sample, seen, partial(self._scored, unseen))
+        return Estimate("holdout", scores, time=holdout.time, **others)
 
-    def _tested(self, file: HeldOutFile, rules: Any) -> Any:
+    def _tested(self, file: HeldOutFile, columns: Sequence[Column], model: Any) -> Any:
         """The test rows are read here, a part at a time: no worker need see them."""
-        target, classes, scoring = self.target, self._classes, self._scoring(rules)
+        target, classes, scoring = self.target, self._classes, self._scoring(model)
         like = [
-            *rules.columns,
+            *columns,
             Column(target, "nominal" if classes else "numeric", (*(classes or ()),)),
         ]
         like += [Column(self._weight, "numeric")] if self._weight else []
@@ -196,7 +223,7 @@ class RowsOnCluster:
                 raise ValueError(f"{file.path.name} has none of the classes that were learned.")
             others = count(n_others, "row")
             note(f"{file.path.name} has {others} of other classes, counted as errors.")
-        return scores
+        return _learned_classes(scores)
 
 
 def _scores(preparation: Preparation, rules: Any, mean: float, part: Named) -> Any:

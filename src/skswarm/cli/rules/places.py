@@ -1,18 +1,16 @@
 """Where ``skswarm rules`` works: in memory or on a cluster."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from skswarm.cli.rules.job import RuleJob
+from skswarm.cli.rules.options import ClusterOptions
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.tables.memory import exceeds_memory
 
-_OF_CLUSTERS = "scheduler", "workers", "worker_memory", "checkpoint"
 
-
-def choose_job(given: Mapping[str, Any], data: Path, **options: Any) -> RuleJob:
-    """``given`` holds all the command's options, and ``options`` those of any job."""
+def choose_job(given: ClusterOptions, data: Path, **options: Any) -> RuleJob:
+    """``options`` are those of any job."""
     is_asked = bool(_flags(given))
     if not is_asked and not exceeds_memory(data):
         return RuleJob(data=data, **options)
@@ -21,8 +19,8 @@ def choose_job(given: Mapping[str, Any], data: Path, **options: Any) -> RuleJob:
 
     job = ClusterJob(
         data=data,
-        cluster=Cluster(given["scheduler"], given["workers"], given["worker_memory"]),
-        checkpoint=given["checkpoint"],
+        cluster=Cluster(given.scheduler, given.workers, given.worker_memory),
+        checkpoint=given.checkpoint,
         **options,
     )
     if is_asked:
@@ -34,10 +32,10 @@ def choose_job(given: Mapping[str, Any], data: Path, **options: Any) -> RuleJob:
     return job
 
 
-def refuse_with_stream(given: Mapping[str, Any]) -> None:
+def refuse_with_stream(given: ClusterOptions) -> None:
     if flags := _flags(given):
         raise ValueError(f"--stream reads each batch into memory, so it takes no {flags[0]}.")
 
 
-def _flags(given: Mapping[str, Any]) -> list[str]:
-    return [f"--{n.replace('_', '-')}" for n in _OF_CLUSTERS if given[n] not in (None, (), [])]
+def _flags(given: ClusterOptions) -> list[str]:
+    return [f"--{n.replace('_', '-')}" for n, value in vars(given).items() if value is not None]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skswarm.io.tables import header
 from skswarm.io.tables.text import read_text
-from skswarm.rules.formats.syntax import quote, read_rules, read_value_rules
+from skswarm.rules.formats.syntax import Token, quote, read_rules, read_value_rules
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.model.rule_tree import RuleTree
 
@@ -46,12 +46,17 @@ def with_names(text: str, names: Collection[str], of_numbers: bool) -> str:
         tokens = (read_value_rules if of_numbers else read_rules)(listed).column_names()
     except ValueError:  # The parser will point at the fault, in the user's own text.
         return text
+    return text if (own := respelled(listed, tokens, names)) == listed else own
+
+
+def respelled(text: str, tokens: Collection[Token], names: Collection[str]) -> str:
+    """The text, with the table's spelling at each of these names of columns."""
     spelled = {token.text for token in tokens}.difference(names)
     own = {typed: name for typed in spelled for name in header.match([typed], names)}
     pieces, at = [], 0
     for token in sorted({t for t in tokens if t.text in own}, key=lambda token: token.start):
         quotes = token.kind == "quoted"
-        if listed.startswith(token.text, token.start + quotes):
-            pieces += [listed[at : token.start], quote(own[token.text])]
+        if text.startswith(token.text, token.start + quotes):
+            pieces += [text[at : token.start], quote(own[token.text])]
             at = token.start + len(token.text) + 2 * quotes
-    return "".join([*pieces, listed[at:]]) if pieces else text
+    return "".join([*pieces, text[at:]])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skswarm.cli.rules.forms import Form
 from skswarm.cli.shared.arguments.settings import parse_cost
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.tables.labelled import find_class
@@ -22,7 +23,7 @@ class ValueTarget:
     def __init__(self, linear: bool) -> None:
         self._linear = linear
 
-    def parameters(self, directions: dict[str, int]) -> dict[str, Any]:
+    def parameters(self, directions: dict[str, int], form: Form) -> dict[str, Any]:
         """The learner's parameters that say what the user knows of the domain."""
         parameters: dict[str, Any] = {"consequent": "linear"} if self._linear else {}
         return parameters | ({"monotonic_cst": directions} if directions else {})
@@ -61,9 +62,9 @@ class ClassTarget:
             for typed, cost in map(parse_cost, costs)
         }
 
-    def parameters(self, directions: dict[str, int]) -> dict[str, Any]:
+    def parameters(self, directions: dict[str, int], form: Form) -> dict[str, Any]:
         labels = self._labels
-        parameters: dict[str, Any] = {}
+        parameters = form.class_parameters(labels, self._positive if self._chose_positive else None)
         if self._costs:
             parameters["costs"] = {label: self._costs.get(label, 1.0) for label in labels}
         if directions:

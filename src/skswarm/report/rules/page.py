@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.report.page import render
-from skswarm.report.rules import classes, plots, values
-from skswarm.report.rules.text import provenance
+from skswarm.report.rules import classes, plots, scorecards, values
+from skswarm.report.rules.text import baseline_name, baseline_scores, provenance
 from skswarm.rules.model.base import SingleWinner
 from skswarm.rules.model.policies import Clauses
+from skswarm.rules.model.scorecard import Scorecard
 
 
 class RuleLine(NamedTuple):
@@ -30,13 +31,17 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
     parts: ModuleType = values if of_values else classes
     points = sorted(study.sizes, key=lambda point: point.rules.size)
     sizes, scores = [p.rules.size for p in points], [p.estimate.scores for p in points]
+    card = scorecards.sections(study, study.rules) if isinstance(study.rules, Scorecard) else None
     return render(
         "values.html" if of_values else "classes.html",
         study=study,
         policy=study.rules.policy,
         scores=study.estimate.scores,
         provenance=provenance(study),
-        rules=_rule_lines(study, parts),
+        baseline_name=baseline_name(study.estimate),
+        baseline_scores=baseline_scores(study),
+        scorecard=card,
+        rules=[] if card else _rule_lines(study, parts),
         colours=plots.COLOURS,
         sizes=points,
         size_plot=points and parts.size_plot(study, sizes, scores, sizes.index(study.rules.size)),

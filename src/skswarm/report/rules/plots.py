@@ -77,9 +77,9 @@ def _sizes(axes: Axes, sizes: Sequence[int], scores: Sequence[Rate], chosen: int
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 
-size_plot = _plot("Conditions in the list", "Accuracy")(_sizes)
-cost_size_plot = _plot("Conditions in the list", "Cost per row (lower is better)", False)(_sizes)
-r2_size_plot = _plot("Conditions and terms in the list", "R²", shares=False)(_sizes)
+size_plot = _plot("Conditions", "Accuracy")(_sizes)
+cost_size_plot = _plot("Conditions", "Cost per row (lower is better)", False)(_sizes)
+r2_size_plot = _plot("Conditions and terms", "R²", shares=False)(_sizes)
 
 
 @_plot("Predicted", "Actual", shares=False)

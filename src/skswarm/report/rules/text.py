@@ -1,5 +1,10 @@
 """A rule study as text. Its comments do not keep the rules from being parsed."""
 
+from typing import Any
+
+from skswarm.evaluation.estimates import Estimate
+from skswarm.evaluation.guidance import Lead
+from skswarm.evaluation.residuals import Errors
 from skswarm.evaluation.rule_study import RuleStudy, Study, ValueStudy
 from skswarm.report.wording import count, percent
 from skswarm.rules.formats.text import format_measure as measure
@@ -27,6 +32,7 @@ def _value_lines(study: ValueStudy) -> list[str]:
             f"{name}: {measure(error)} ({measure(plain)} by always predicting the mean)"
             for name, error, plain in errors
         ),
+        *_baseline_lines(study),
         *provenance(study),
     ]
 
@@ -53,13 +59,44 @@ def _class_lines(study: RuleStudy) -> list[str]:
         lines.append(
             f"Hierarchical F-measure: {f_measure} (precision {precision}, recall {recall})"
         )
-    lines += provenance(study)
+    lines += _baseline_lines(study) + provenance(study)
     if study.fidelity is not None:
         lines.append(
             f"Fidelity: {percent(study.fidelity)} (training rows on which the rules agree with the "
             "model that they describe)"
         )
     return lines
+
+
+def _baseline_lines(study: RuleStudy | ValueStudy) -> list[str]:
+    scores = ", ".join(f"{name} {value}" for name, value in baseline_scores(study).items())
+    return [f"{baseline_name(study.estimate)} on the same rows: {scores}"] if scores else []
+
+
+def baseline_name(estimate: Estimate) -> str:
+    return "Ridge regression" if isinstance(estimate.scores, Errors) else "Logistic regression"
+
+
+def baseline_scores(study: RuleStudy | ValueStudy) -> dict[str, str]:
+    """The baseline's leading measures, if it has any."""
+    scores: Any = study.estimate.baseline
+    if scores is None:
+        return {}
+    if isinstance(study, ValueStudy):
+        r2 = getattr(scores.r2, "value", scores.r2)
+        errors = {"RMSE": measure(scores.rmse), "MAE": measure(scores.mae)}
+        return errors if r2 is None else {"R2": f"{r2:.3f}", **errors}
+    found = {"accuracy": percent(scores.accuracy.value)}
+    if study.positive is not None and (roc := scores.roc(study.positive)) is not None:
+        found["AUC"] = f"{roc.auc:.3f}"
+    if study.costs:
+        found["cost per row"] = f"{scores.mean_cost(study.class_costs):.3g}"
+    return found
+
+
+def lead_text(lead: Lead) -> str:
+    written = percent if lead.measure == "accuracy" else "{:.3f}".format
+    return f"{lead.measure} {written(lead.theirs)} against {written(lead.ours)}"
 
 
 def provenance(study: Study) -> list[str]:

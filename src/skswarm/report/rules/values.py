@@ -27,7 +27,8 @@ class Evidence(NamedTuple):
 def sections(study: ValueStudy) -> dict[str, Any]:
     """What ``values.html`` shows."""
     scored, fill_values = study.estimate.scores, study.rules.fill_values()
-    terms = [term for rule in study.rules for term in rule.consequent.terms]
+    formulas = study.rules if study.rules.n_terms else ()
+    terms = [term for rule in formulas for term in rule.consequent.terms]
     drawn = np.random.default_rng(0).choice(scored.n_rows, min(scored.n_rows, MAX_DOTS), False)
     dots = np.searchsorted(scored.counts.cumsum(), drawn, side="right")
     return {

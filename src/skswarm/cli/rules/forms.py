@@ -1,0 +1,91 @@
+"""What a job does differently for each form of model: here for rules, as against a scorecard."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from skswarm.cli.rules.rule_files import as_list, is_tree, with_names
+from skswarm.evaluation.estimates import Estimate
+from skswarm.evaluation.guidance import clear_lead
+from skswarm.evaluation.sample import Sample, ValueSample
+from skswarm.report.rules.text import baseline_name, lead_text
+from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.rule_tree import RuleTree
+from skswarm.rules.model.value_list import ValueList
+
+
+class Form(Protocol):
+    other_command: str
+    has_methods: bool  # whether the command takes --method
+    has_rival: bool  # whether a small tree is judged beside the model
+
+    @property
+    def flags(self) -> Mapping[str, tuple[str, Any]]:
+        """The command's own options that were given, each with its parameter and value."""
+
+    def class_parameters(self, labels: list[Any], positive: Any) -> dict[str, Any]:
+        """What the learner is told of the classes. ``positive`` is None unless it was chosen."""
+
+    def search_text(self, text: str, names: Collection[str], of_numbers: bool) -> str:
+        """A person's model as a search takes it, with the table's spelling of each column."""
+
+    def written(
+        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool
+    ) -> tuple[Any, list[str]]:
+        """A person's model, checked against the rows, and the columns that it names."""
+
+    def advice(self, estimate: Estimate) -> str | None:
+        """Why the other command would do better, if the estimate shows that."""
+
+
+class ListForm:
+    """As ``Form``, for lists and the other models of ``skswarm rules``."""
+
+    other_command, has_methods, has_rival = "scorecard", True, False
+
+    @property
+    def flags(self) -> Mapping[str, tuple[str, Any]]:
+        return {}
+
+    def class_parameters(self, labels: list[Any], positive: Any) -> dict[str, Any]:
+        return {}
+
+    def search_text(self, text: str, names: Collection[str], of_numbers: bool) -> str:
+        return with_names(as_list(text), names, of_numbers)
+
+    def written(
+        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool
+    ) -> tuple[Any, list[str]]:
+        text = with_names(text, sample.X.names, isinstance(sample, ValueSample))
+        if isinstance(sample, ValueSample):
+            values = ValueList.parse(text, sample.X, sample.y, sample.weights_in_rows)
+            rules: Any = values.with_target(target)
+        else:
+            kind = RuleTree if is_tree(text) else RuleList
+            # A set is printed in the order of confidence, so as a list it predicts the same.
+            rules = kind.parse(text, *_with_every_class(sample))
+            if isinstance(rules, ValueList):
+                raise ValueError(
+                    "These rules predict numbers, not classes. Pass --task regression."
+                )
+            # A search takes a tree as the list of its leaves.
+            rules = (RuleList if for_search else kind)(rules.rules, rules.classes, target)
+        return rules, [column.name for column in rules.columns]
+
+    def advice(self, estimate: Estimate) -> str | None:
+        if not (lead := estimate.baseline and clear_lead(estimate.baseline, estimate.scores, True)):
+            return None
+        return (
+            f"{baseline_name(estimate)} is clearly ahead of these rules ({lead_text(lead)}). "
+            "A scorecard adds up its terms as that does, and should suit this table better"
+        )
+
+
+def _with_every_class(sample: Sample) -> tuple[Any, np.ndarray, np.ndarray | None]:
+    """A stream's batch may lack a class that the rules name, so that gets a row without weight."""
+    X, y, weights = sample.X, sample.y, sample.weights_in_rows
+    if len(absent := np.setdiff1d(np.arange(len(sample.classes)), y)):
+        weights = np.r_[np.ones(len(y)) if weights is None else weights, 0 * absent]
+        X, y = X.take(np.r_[np.arange(len(y)), 0 * absent]), np.r_[y, absent]
+    return X, sample.classes[y], weights
