@@ -50,13 +50,17 @@ def test_the_table_imports_no_library():
 
 
 @pytest.mark.parametrize(
-    "name", ["ant_miner", "ant_tree_miner", "fuzzy_ant_miner", "hehrs", "swarm_rule_regressor"]
+    "name",
+    [
+        *("ant_miner_1", "ant_tree_miner_1", "fuzzy_ant_miner_1", "hehrs_1"),
+        *("swarm_rule_regressor_1", "swarm_scorecard_classifier_2", "swarm_scorecard_regressor_2"),
+    ],
 )
 @pytest.mark.parametrize("command", ["predict", "show"])
 def test_rules_are_used_without_the_learners_libraries(name, command, tmp_path):
     (data := tmp_path / "people.csv").write_text("age,job\n25,cook\n65,nurse\n")
     more = [data, "--keep", "job"] if command == "predict" else ["--format", "sql"]
     code = "from skswarm.cli import main; main()"
-    printed, imported = libraries_after(code, command, SAVED / f"{name}_1.json", *more)
+    printed, imported = libraries_after(code, command, SAVED / f"{name}.json", *more)
     assert printed.startswith("job,prediction") if command == "predict" else "CASE" in printed
     assert not imported & HEAVY

@@ -74,6 +74,11 @@ def _rule_model(cls: str, tags: str, codec: str) -> Kind:
     )
 
 
+def _scorecard(cls: str, consequents: str) -> Kind:
+    kind = _rule_model(f"scorecard:{cls}", f"crisp {consequents} sum", f"scorecards:{cls}Record")
+    return replace(kind, predictions=Lazy("cli.predict.scorecards:scorecard_predictions"))
+
+
 _LEARNER = Kind("rules", _codec("rule_learners:RuleLearner"), learns_rules=True, command="rules")
 _MAP = Kind(
     "a map",
@@ -118,6 +123,8 @@ _TABLE = (
         "rule_sets hierarchical_class weighted_vote",
         "hierarchical_rules:Hierarchy",
     ),
+    _scorecard("ClassScorecard", "class_points"),
+    _scorecard("ValueScorecard", "value_points"),
     _like(
         _LEARNER,
         "rules:SwarmRuleClassifier",
@@ -142,6 +149,8 @@ _TABLE = (
     _like(_LEARNER, "rules:RuleMiner", "rule-miner"),
     _like(_LEARNER, "rules:SwarmRuleRegressor", "swarm-regressor"),
     _like(_LEARNER, "rules:AntMinerReg", "ant-miner-reg"),
+    _like(_LEARNER, "rules:SwarmScorecardClassifier", "swarm", command="scorecard"),
+    _like(_LEARNER, "rules:SwarmScorecardRegressor", "swarm-regressor", command="scorecard"),
     _like(_ASSOCIATIONS, "rules.associations.model:AssociationRules"),
     _like(
         _ASSOCIATIONS,

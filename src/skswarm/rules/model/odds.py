@@ -90,7 +90,7 @@ class Odds:
 
     def round_totals(self, low: float, high: float) -> np.ndarray:
         """Up to a dozen round totals within the bounds, where the odds are not extreme."""
-        reach = 7 * self.points_to_double  # odds of 128 to 1
+        reach = 10 * self.points_to_double  # a chance of 0.1%
         if low < self.even + reach and self.even - reach < high:
             low, high = max(low, self.even - reach), min(high, self.even + reach)
         if high - low < 1e-6 * max(1, abs(low)):

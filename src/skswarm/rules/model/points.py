@@ -13,6 +13,7 @@ from skswarm.core.data.table import Column, Table, to_seconds
 from skswarm.rules.formats.dialect import Dialect
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.syntax import ORDERINGS
 from skswarm.rules.formats.text import (
     card_lines,
     commented,
@@ -183,14 +184,15 @@ def _in_order(terms: Sequence[Rule[Points]]) -> list[Rule[Points]]:
 
 
 def _place_in_column(term: Rule[Points]) -> tuple[Any, ...]:
-    """Slopes, then thresholds as they rise, missing cells, and terms with other columns."""
+    """Slopes, rising thresholds, other tests, missing cells, and then terms with other columns."""
     if slope := term.consequent.slope:
         return 0, slope.low, slope.high, slope.unit, term.consequent.points
     first = term.conditions[0]
-    threshold = math.inf if first.tests_missing else 0.0
+    threshold = math.inf
     if first.uses_order:
         threshold = first.column.categories.index(first.value)
-    elif not (first.tests_missing or first.column.is_categorical):
+    elif first.operator in ORDERINGS:
         threshold = to_seconds(first.value) if isinstance(first.value, datetime) else first.value
     n_columns = len({condition.column.name for condition in term.conditions})
-    return n_columns, threshold, list(map(str, term.conditions)), term.consequent.points
+    texts = list(map(str, term.conditions))
+    return n_columns, threshold, first.tests_missing, texts, term.consequent.points
