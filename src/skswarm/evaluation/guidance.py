@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.evaluation.measures import Z_95, ClassScores, Rate
-from skswarm.evaluation.residuals import Errors
+from skswarm.evaluation.residuals import Errors, Residuals
 
 # A smaller lead is no reason to change the form, however sure it is.
-_LEAST_LEAD = {"AUC": 0.015, "accuracy": 0.02, "R2": 0.03}
+_LEAST_LEAD = {"AUC": 0.02, "accuracy": 0.02, "R2": 0.03}
 _FEWEST_ROWS = 50
 
 
@@ -24,15 +24,26 @@ def clear_lead(
     """Their lead, if it is large, and our score is below their 95% interval.
 
     Two models that are judged on the same rows err together, so that the interval of one is about
-    that of their difference. With ``by_auc``, two classes are judged by their ranking.
+    that of their difference. Where single rows are known, their errors are paired instead.
+    With ``by_auc``, two classes are judged by their ranking.
     """
     (measure, found), (_, own) = _score(theirs, by_auc), _score(ours, by_auc)
     if found is None or own is None or ours.n_rows < _FEWEST_ROWS:
         return None
     # To beat a model that does worse than guessing is no sign that there is anything to find.
     bar = max(own.value, _by_guessing(ours, measure))
-    is_clear = found.low > bar and found.value - bar >= _LEAST_LEAD[measure]
+    is_sure = found.low > bar
+    if isinstance(theirs, Residuals) and isinstance(ours, Residuals):
+        is_sure = found.low > 0 and _errs_less(theirs, ours)
+    is_clear = is_sure and found.value - bar >= _LEAST_LEAD[measure]
     return Lead(measure, found.value, own.value) if is_clear else None
+
+
+def _errs_less(theirs: Residuals, ours: Residuals) -> bool:
+    """By absolute errors, as a few rows that both miss would decide a test of squares."""
+    gains = abs(ours.errors) - abs(theirs.errors)
+    mean = np.average(gains, weights=ours.weights)
+    return bool(ours.weights @ gains > Z_95 * np.sqrt(ours.variances @ (gains - mean) ** 2))
 
 
 def _score(scores: ClassScores | Errors, by_auc: bool) -> tuple[str, Rate | None]:

@@ -14,6 +14,9 @@ from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.model.rule_tree import RuleTree
 from skswarm.rules.model.value_list import ValueList
 
+# Of several classes, with fewer rows each, a card fell behind both the baseline and the list.
+_ROWS_PER_CLASS = 100
+
 
 class Form(Protocol):
     other_command: str
@@ -75,6 +78,9 @@ class ListForm:
 
     def advice(self, estimate: Estimate) -> str | None:
         if not (lead := estimate.baseline and clear_lead(estimate.baseline, estimate.scores, True)):
+            return None
+        scores = estimate.scores
+        if lead.measure == "accuracy" and scores.n_rows < _ROWS_PER_CLASS * len(scores.confusion):
             return None
         return (
             f"{baseline_name(estimate)} is clearly ahead of these rules ({lead_text(lead)}). "

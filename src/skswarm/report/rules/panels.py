@@ -16,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 
 from skswarm.core.data.table import MISSING_CODE, Column, Table, from_seconds, to_seconds
 from skswarm.report.wording import shortened
+from skswarm.rules.formats.text import format_number
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import format_conditions
 from skswarm.rules.model.matching import matched_table
@@ -23,6 +24,7 @@ from skswarm.rules.model.scorecard import Points, Scorecard
 
 MOST_CLASSES = 5  # in one panel
 _NAMED_CATEGORIES, _LONGEST_NAME = 3, 24
+_NARROWEST_BAR = 6  # letters
 _HISTOGRAM_BINS = 24
 _USUAL_ROWS = 0.01, 0.99
 
@@ -55,6 +57,12 @@ class Panel:
         return np.vstack(drawn if self.curve is None else [self.curve.points, *drawn])
 
     @property
+    def width(self) -> int:
+        """In letters, so that no word under a bar breaks."""
+        words = [word for bar in self.bars for word in bar.label.split()]
+        return len(self.bars) * (max([_NARROWEST_BAR, *map(len, words)]) + 1)
+
+    @property
     def totals(self) -> list[int]:
         """Those that the panel's terms add to, with the most points first."""
         sizes = abs(self.points).max(axis=0)
@@ -64,16 +72,18 @@ class Panel:
 class Scale(NamedTuple):
     """The axis of points that all panels share."""
 
+    low: float
+    high: float
     ticks: list[float]
 
     @staticmethod
     def of(panels: Sequence[Panel]) -> "Scale":
         points = np.concatenate([[0.0], *(panel.points.ravel() for panel in panels)])
         low, high = (points.min(), points.max()) if points.any() else (0, 1)
-        return Scale(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high).tolist())
+        return Scale(low, high, _round_values(low, high, 6))
 
     def place(self, points: Any) -> Any:
-        return np.round(100 * (self.ticks[-1] - points) / (self.ticks[-1] - self.ticks[0]), 2)
+        return np.round(100 * (self.high - points) / (self.high - self.low), 2)
 
     def line(self, curve: Curve, total: int) -> str:
         heights = self.place(curve.points[:, total])
@@ -123,13 +133,17 @@ def _column_panel(card: Scorecard, terms: Terms, table: Table) -> Panel:
         bars = _category_bars(column, points(np.arange(len(column.categories))))
         return Panel((column.name,), bars + missing)
 
-    bends = [test.value for test in tests if not test.tests_missing]
-    bends += [end for t in terms for slope in t.consequent.terms for end in (slope.low, slope.high)]
-    if not bends:
-        return Panel((column.name,), [Bar("any value", points([0.0])[0]), *missing])
-    at = np.array([to_seconds(v) if isinstance(v, datetime) else v for v in bends], float)
     cells = cells[~np.isnan(cells)]
-    low, high = _shown_range(cells, at)
+    if column.kind == "numeric" and len(both := np.unique(cells)) == 2:
+        bars = [Bar(format_number(value), points([value])[0]) for value in both.tolist()]
+        return Panel((column.name,), bars + missing)
+    cuts = [test.value for test in tests if not test.tests_missing]
+    cuts = [to_seconds(cut) if isinstance(cut, datetime) else cut for cut in cuts]
+    slopes = [(slope.low, slope.high) for term in terms for slope in term.consequent.terms]
+    if not (cuts or slopes):
+        return Panel((column.name,), [Bar("any value", points([0.0])[0]), *missing])
+    low, high = _shown_range(cells, cuts, slopes)
+    at = np.r_[cuts, np.ravel(slopes)]
     values = np.unique(np.r_[low, high, at, np.nextafter(at, -np.inf), np.nextafter(at, np.inf)])
     values = values.clip(low, high)
     counts = np.histogram((cells - low) / (high - low), _HISTOGRAM_BINS, (0, 1))[0]
@@ -139,19 +153,30 @@ def _column_panel(card: Scorecard, terms: Terms, table: Table) -> Panel:
     return Panel((column.name,), missing, curve)
 
 
-def _shown_range(cells: np.ndarray, bends: np.ndarray) -> tuple[float, float]:
-    """Nearly all rows, and some room on each side of a bend that has rows there."""
-    usual = np.r_[bends, np.quantile(cells, _USUAL_ROWS) if len(cells) else []]
-    room = np.ptp(usual) / 16 or max(1.0, abs(bends[0]) / 16)
-    return min(usual.min(), bends.min() - room), max(usual.max(), bends.max() + room)
+def _shown_range(
+    cells: np.ndarray, cuts: list[float], slopes: list[tuple[float, float]]
+) -> tuple[float, float]:
+    """Nearly all rows, both sides of each cut, and some of each slope.
+
+    A slope that runs on to an outlier would flatten every panel.
+    """
+    usual = np.quantile(cells, _USUAL_ROWS) if len(cells) else np.r_[cuts, np.ravel(slopes)]
+    bends = [*cuts, *(np.clip(usual.mean(), *slope) for slope in slopes)]
+    room = np.ptp(np.r_[usual, bends]) / 16 or max(1.0, abs(bends[0]) / 16)
+    return min(usual.min(), min(bends) - room), max(usual.max(), max(bends) + room)
 
 
 def _ticks(column: Column, low: float, high: float) -> list[tuple[float, str]]:
     if column.kind == "date":
         moments = low + (high - low) * np.array([0.2, 0.8])
         return [(moment, from_seconds(moment).date().isoformat()) for moment in moments]
-    values = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [(v, f"{round(v, 12) + 0.0:,.9g}") for v in values.tolist() if low <= v <= high]
+    style = ",.9g" if max(-low, high) >= 10_000 else ".9g"  # a year has no comma
+    return [(value, format(value, style)) for value in _round_values(low, high, 5)]
+
+
+def _round_values(low: float, high: float, most: int) -> list[float]:
+    values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [value + 0.0 for value in values.tolist() if low <= value <= high]
 
 
 def _category_bars(column: Column, points: np.ndarray) -> list[Bar]:
