@@ -89,6 +89,17 @@ def test_the_credit_scale():
     assert table.points.tolist() == list(range(300, 700, 50))
 
 
+def test_a_long_term_is_wrapped_between_its_parts():
+    text = """\
+start                                                                 0
+town in {"Aston, North", "Bristol, South", "Carlisle \\"Old, Town",
+    "Dover, East", Exeter}
+  AND age > 30                                                       +5
+
+PREDICT the total"""
+    assert str(Scorecard.parse(text)) == text
+
+
 def test_any_order_of_the_terms_gives_the_same_card():
     lines = ["b > 10  +1", "b > 9  +2", "b is missing  +1", "b > 9 AND a > 1  +1", "a > 1  +4"]
     lines += ["b, for each 1 from 0 to 1  +1", "start  3"]

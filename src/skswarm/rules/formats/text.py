@@ -13,6 +13,7 @@ from skswarm.rules.formats.syntax import RESERVED_WORDS, quote
 _WIDTH = 100  # a longer rule takes a line for each condition
 _COMMENT_COLUMN = 64  # a longer line does not push the other lines' comments to the right
 _POINTS_COLUMN = 70  # likewise for the points of a scorecard
+_UP_TO_COMMA = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|[^",])++,?')
 _BARE = re.compile(r"[^\W\d]\w*(?:[-.]\w+)*")
 
 
@@ -73,12 +74,23 @@ def card_lines(
     for first, *others in antecedents:
         line = " AND ".join([first, *others])
         is_short = len(line) <= _POINTS_COLUMN
-        blocks.append([line] if is_short else [first, *(f"  AND {test}" for test in others)])
-    left = max(len(block[-1]) for block in blocks if len(block[-1]) <= _POINTS_COLUMN)
+        tests = [line] if is_short else [first, *(f"  AND {test}" for test in others)]
+        blocks.append([part for test in tests for part in _broken_at_commas(test)])
+    left = max(len(line) for block in blocks for line in block if len(line) <= _POINTS_COLUMN)
     widths = [max(map(len, column)) for column in zip(*points, strict=True)]
     for block, cells in zip(blocks, points, strict=True):
         block[-1] = "  ".join([f"{block[-1]:<{left}} ", *map(str.rjust, cells, widths)])
     return blocks
+
+
+def _broken_at_commas(test: str) -> list[str]:
+    first, *members = _UP_TO_COMMA.findall(test)
+    lines = [first]
+    for member in members:
+        if len(lines[-1]) + len(member) > _POINTS_COLUMN:
+            lines.append("   ")
+        lines[-1] += member
+    return lines
 
 
 def listed_lines(start: str, items: Sequence[str]) -> list[str]:

@@ -96,7 +96,8 @@ class Odds:
         if high - low < 1e-6 * max(1, abs(low)):
             return np.array([low])
         power = math.floor(math.log10((high - low) / 10))
-        digit = next(d for d in (1, 2, 5, 10, 20) if (high - low) / (d * 10.0**power) <= 11)
+        digits = (1, 2, 2.5, 5, 10) if power > 0 else (1, 2, 5, 10)
+        digit = next(d for d in digits if (high - low) / (d * 10.0**power) <= 11)
         if power < 0 and high - low >= 1:  # points are mostly whole
             digit, power = 1, 0
         step = digit * 10.0**power
