@@ -30,6 +30,12 @@ def timed(action: Callable[..., Any], *arguments: Any, clock: Clock = time.perf_
     return clock() - started
 
 
+def memory(field: str) -> float:
+    """This process's present or peak megabytes, on Linux."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status[field].split()[0]) * 1024 / 1e6
+
+
 def swarm(
     cls: Any = SwarmRuleClassifier, clock: Clock = time.perf_counter, **settings: Any
 ) -> Learner:

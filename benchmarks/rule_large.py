@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from learners import Outcome, boosting, jrip, swarm, timed
+from learners import Outcome, boosting, jrip, memory, swarm, timed
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
-from tables import DataSet, indexed
+from tables import generated, indexed
 
 from skswarm.rules import SwarmRuleClassifier
 
@@ -79,30 +79,11 @@ def million(options: argparse.Namespace) -> None:
 
 def _fit_million(name: str) -> tuple[Outcome, float]:
     learner = {"swarm": swarm, "boosting": boosting}[name]()
-    train, test = _generated(1_000_000, seed=0), _generated(50_000, seed=1)
-    before = _memory("VmRSS")
+    train, test = generated(1_000_000, seed=0), generated(50_000, seed=1)
+    before = memory("VmRSS")
     learner(test, test)
     outcome = learner(train, test)
-    return outcome, _memory("VmHWM") - before
-
-
-def _memory(field: str) -> float:
-    """This process's present or peak megabytes, on Linux."""
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status[field].split()[0]) * 1024 / 1e6
-
-
-def _generated(n_rows: int, seed: int) -> DataSet:
-    """Thirty normal columns, of which ten set the odds through boxes, slopes and a product."""
-    rng = np.random.default_rng(seed)
-    X = rng.standard_normal((n_rows, 30))
-    x = X.T
-    boxes = (
-        3 * ((x[0] > 0.5) & (x[1] < 0)) - 3 * ((x[2] > 1) & (x[3] > -0.5)) + 2 * (abs(x[4]) > 1.5)
-    )
-    log_odds = boxes + x[5] - 0.7 * x[6] + 0.4 * x[7] + x[8] * x[9] - 0.5
-    y = (rng.logistic(size=n_rows) < log_odds).astype(int)
-    return DataSet("generated", pd.DataFrame(X, copy=False).add_prefix("x"), y)
+    return outcome, memory("VmHWM") - before
 
 
 def main() -> None:

@@ -26,9 +26,11 @@ class DataSet:
     def take(self, rows: np.ndarray) -> "DataSet":
         return DataSet(self.name, self.X.iloc[rows], self.y[rows])
 
-    def folds(self) -> list[tuple["DataSet", "DataSet"]]:
+    def folds(self, n_folds: int = 10) -> list[tuple["DataSet", "DataSet"]]:
         with warnings.catch_warnings(action="ignore"):  # some classes have under ten rows
-            splits = list(StratifiedKFold(10, shuffle=True, random_state=0).split(self.X, self.y))
+            splits = list(
+                StratifiedKFold(n_folds, shuffle=True, random_state=0).split(self.X, self.y)
+            )
         return [(self.take(train), self.take(test)) for train, test in splits]
 
 
@@ -59,6 +61,19 @@ def _frame(folder: Path, name: str, orders: bool) -> pd.DataFrame:
         order = about["ordinal"].get(column) if orders else None
         frame[column] = pd.Categorical(frame[column], order, ordered=order is not None)
     return frame
+
+
+def generated(n_rows: int, seed: int) -> DataSet:
+    """Thirty normal columns, of which ten set the odds through boxes, slopes and a product."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n_rows, 30))
+    x = X.T
+    boxes = (
+        3 * ((x[0] > 0.5) & (x[1] < 0)) - 3 * ((x[2] > 1) & (x[3] > -0.5)) + 2 * (abs(x[4]) > 1.5)
+    )
+    log_odds = boxes + x[5] - 0.7 * x[6] + 0.4 * x[7] + x[8] * x[9] - 0.5
+    y = (rng.logistic(size=n_rows) < log_odds).astype(int)
+    return DataSet("generated", pd.DataFrame(X, copy=False).add_prefix("x"), y)
 
 
 def keel(folder: Path, name: str) -> DataSet:

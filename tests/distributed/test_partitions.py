@@ -11,7 +11,13 @@ import pytest
 
 from skswarm.distributed import Files, checkpoint
 from skswarm.distributed import rounds as pooled
-from skswarm.rules import AntMiner, SwarmRuleClassifier, SwarmRuleRegressor
+from skswarm.rules import (
+    AntMiner,
+    SwarmRuleClassifier,
+    SwarmRuleRegressor,
+    SwarmScorecardClassifier,
+    SwarmScorecardRegressor,
+)
 
 new = partial(SwarmRuleClassifier, max_iter=4, random_state=0, n_jobs=1)
 
@@ -181,3 +187,18 @@ def test_a_checkpoint_resumes_a_fit_but_not_one_of_other_data(loans, tmp_path, m
         assert fit(frame) == (whole, 3)
         shuffled = dd.from_pandas(table.assign(risk=table.risk.to_numpy()[::-1]), 2)
         assert len(fit(shuffled)[0]) == 1
+
+
+@pytest.mark.parametrize("target", ["risk", "income"])
+def test_a_scorecard_is_the_one_that_the_table_gives_in_memory(loans, target):
+    kind = SwarmScorecardClassifier if target == "risk" else SwarmScorecardRegressor
+    table = loans(1500)
+    X, frame = table.drop(columns=target), dd.from_pandas(table, 4)
+    local = kind(random_state=0).fit(X, table[target])
+    spread = kind(random_state=0).fit(frame, target)
+    assert spread.rules_ == local.rules_
+    assert local.rules_.n_conditions > 1
+    assert np.array_equal(spread.predict(frame).compute(), local.predict(X))
+    if target == "income":
+        bounds = spread.predict_interval(frame, 0.8).compute()
+        assert np.array_equal(bounds, local.predict_interval(X, 0.8))

@@ -44,6 +44,7 @@ VARIANTS = {
     "FuzzyAntMiner-iterative": small(rules.FuzzyAntMiner, strategy="iterative"),
 }
 EVERY = LEARNERS | VARIANTS
+WITH_WINNERS = [name for name, learner in EVERY.items() if hasattr(learner, "apply")]
 
 
 @pytest.fixture(params=EVERY)
@@ -102,7 +103,12 @@ def model(name):
 
 def test_no_exported_learner_is_left_out():
     others = {cls for cls in PUBLIC if cls.__name__ not in LEARNERS}
-    with_own_tests = {"SwarmRuleRegressor", "AntMinerReg", "AssociationRuleMiner"}
+    with_own_tests = {
+        "SwarmRuleRegressor",
+        "SwarmScorecardRegressor",
+        "AntMinerReg",
+        "AssociationRuleMiner",
+    }
     assert {cls.__name__ for cls in others if hasattr(cls, "fit")} == with_own_tests
 
 
@@ -134,12 +140,15 @@ class TestTheModel:
         found, expected = model.rules_, model.predict(new).tolist()
         assert len(set(expected)) > 1
 
-        if isinstance(found, rules.RuleList):  # the others' text is for reading only
+        if hasattr(found, "parse"):  # the others' text is for reading only
             assert type(found).parse(str(found)).predict(new).tolist() == expected
         exec(found.to_python(), scope := {})
         assert list(map(scope["predict"], new.to_dict("records"))) == expected
-        query = f"SELECT {found.to_sql()}, {found.to_sql('rule')} FROM rows ORDER BY position"
-        answers = list(zip(expected, model.apply(new).tolist(), strict=True))
+        outputs = {"prediction": expected}
+        if hasattr(model, "apply"):
+            outputs["rule"] = model.apply(new).tolist()
+        query = f"SELECT {', '.join(map(found.to_sql, outputs))} FROM rows ORDER BY position"
+        answers = list(zip(*outputs.values(), strict=True))
         rows = new.rename_axis("position").reset_index()
         with duckdb.connect() as database:
             assert database.register("rows", rows).sql(query).fetchall() == answers
@@ -147,6 +156,7 @@ class TestTheModel:
             rows.to_sql("rows", database)
             assert database.execute(query).fetchall() == answers
 
+    @pytest.mark.parametrize("name", WITH_WINNERS)
     def test_probabilities_sum_to_one_and_are_the_rates_of_their_rules(self, model):
         probabilities = model.predict_proba(X)
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
@@ -155,6 +165,7 @@ class TestTheModel:
         # Smoothing adds at most a row of each class.
         assert (np.abs(probabilities * totals - counts) <= len(model.classes_)).all()
 
+    @pytest.mark.parametrize("name", WITH_WINNERS)
     def test_the_counts_are_those_of_the_training_rows(self, model):
         def counts(found):
             return sorted(rule.consequent.counts for rule in found)
@@ -282,7 +293,7 @@ class TestRefusals:
 
     def test_values_out_of_range(self, learner, fit):
         bad = {
-            "n_ants": 0,
+            "n_ants": -1,
             "n_particles": 0,
             "max_iter": -1,
             "max_time": 0,

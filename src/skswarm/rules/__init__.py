@@ -7,6 +7,7 @@ from skswarm.core.lazy import lazy_names
 if TYPE_CHECKING:
     from skswarm.rules.associations.miner import AssociationRuleMiner
     from skswarm.rules.model.rule_list import RuleList
+    from skswarm.rules.model.scorecard import Scorecard
     from skswarm.rules.model.value_list import ValueList
     from skswarm.rules.parts.miner import RuleMiner
     from skswarm.rules.published.ant_miner import AntMiner, AntMiner2, AntMiner3
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from skswarm.rules.published.taco_miner import TACOMiner
     from skswarm.rules.swarm.lists.classifier import SwarmRuleClassifier
     from skswarm.rules.swarm.lists.regressor import SwarmRuleRegressor
+    from skswarm.rules.swarm.scorecards.classifier import SwarmScorecardClassifier
+    from skswarm.rules.swarm.scorecards.regressor import SwarmScorecardRegressor
 
 __all__ = [
     "HEHRS",
@@ -43,8 +46,11 @@ __all__ = [
     "PSOMiner",
     "RuleList",
     "RuleMiner",
+    "Scorecard",
     "SwarmRuleClassifier",
     "SwarmRuleRegressor",
+    "SwarmScorecardClassifier",
+    "SwarmScorecardRegressor",
     "TACOMiner",
     "ValueList",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.core.data.table import Table
@@ -52,6 +53,7 @@ class BaseRuleLearner(BaseEstimator):
 
     _PARAMETERS: ClassVar[Mapping[str, Allowed]] = {}
     _TAKES_PARTITIONS: ClassVar[bool] = False
+    _HAS_WINNERS: ClassVar[bool] = True  # whether one rule decides each row
 
     @unfitted_on_failure
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -77,6 +79,7 @@ class BaseRuleLearner(BaseEstimator):
         table = self._table(X)
         return self.rules_.predict(table)
 
+    @available_if(lambda self: self._HAS_WINNERS)
     def apply(self, X: Any) -> Any:
         """The number of the rule that decides each row, as ``rules_`` prints and indexes it."""
         if is_partitioned(X):
@@ -95,11 +98,13 @@ class BaseRuleLearner(BaseEstimator):
     def _fit_rules(self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         raise NotImplementedError
 
-    def _lazily(self, X: Any, method: str, labels: Any, dtype: Any) -> Any:
+    def _lazily(self, X: Any, method: str, labels: Any, dtype: Any, **arguments: Any) -> Any:
         """The workers get the rules alone, which a later fit cannot change."""
         check_is_fitted(self, "rules_")
         needed = [column.name for column in self.columns_]
-        return by_partition(X, needed, getattr(self.rules_, method), labels, dtype)
+        return by_partition(
+            X, needed, partial(getattr(self.rules_, method), **arguments), labels, dtype
+        )
 
     def _note_search(self, monitor: Monitor) -> None:
         self.history_, self.n_iter_ = monitor.history, monitor.n_iter
@@ -190,13 +195,11 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
 
     score = BaseRuleLearner.score
 
-    def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> ValueList:
-        """The model, for ``rules_``. Its rules' coverage and error are filled in afterwards."""
+    def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> Any:
+        """The model, for ``rules_``. A list's coverage and errors are filled in afterwards."""
         raise NotImplementedError
 
-    def _fit_rules(
-        self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor
-    ) -> ValueList:
+    def _fit_rules(self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         if isinstance(table, PartitionedTable):
             data = RegressionData(
                 table.medians(), np.zeros(0), None, table.reliability, partitioned=table
@@ -210,6 +213,8 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
                 table, values, None if np.all(weights == 1) else weights, reliability
             )
         rules = self._learn(data, _target_name(y), monitor)
+        if not self._HAS_WINNERS:
+            return rules
         # A pass of its own: a search's moments cannot give the errors of a bounded formula.
         return rules.with_sums(data.pieces.total(partial(_error_sums, rules)))
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from skswarm.core.data.frames import column_position, column_positions
 from skswarm.core.data.table import Column
 from skswarm.rules.model.conditions import Condition
@@ -63,6 +65,16 @@ class Constraints:
         for condition in self.given:
             if condition.column not in self.usable or self.forbids(condition):
                 raise ValueError(f"initial_rules uses {condition}, which is forbidden.")
+
+
+def bounded_sides(condition: Condition) -> set[int]:
+    """1 if a condition on an ordered column shuts out low values, -1 if high ones."""
+    if condition.column.kind == "ordinal":
+        members, outside = condition.listed()
+        passes = [(level in members) != outside for level in condition.column.categories]
+        return set(np.diff(np.array(passes, int)).tolist()) - {0}
+    operator = condition.operator
+    return {1} if operator in LOWER_BOUNDS else {-1} if operator in UPPER_BOUNDS else {1, -1}
 
 
 def _falls_under(condition: Condition, ban: Condition) -> bool:

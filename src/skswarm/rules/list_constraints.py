@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skswarm.core.data.table import Column
-from skswarm.rules.constraints import LOWER_BOUNDS, UPPER_BOUNDS, Constraints
+from skswarm.rules.constraints import Constraints, bounded_sides
 from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.parsing import parse_rules
 
@@ -45,7 +45,7 @@ class ListConstraints(Constraints):
         trends = set()
         for condition in antecedent:
             if (sign := self.monotone.get(condition.column.name)) and condition.value is not None:
-                trends |= {sign * side for side in _bounded_sides(condition)}
+                trends |= {sign * side for side in bounded_sides(condition)}
         return trends
 
     def _check(self) -> None:
@@ -101,13 +101,3 @@ class ClassListConstraints(ListConstraints):
                     "against monotonic_cst. Change either, or set monotonic_mode='soft'."
                 )
         return probabilities, predictions
-
-
-def _bounded_sides(condition: Condition) -> set[int]:
-    """1 if a condition on an ordered column shuts out low values, -1 if high ones."""
-    if condition.column.kind == "ordinal":
-        members, outside = condition.listed()
-        passes = [(level in members) != outside for level in condition.column.categories]
-        return set(np.diff(np.array(passes, int)).tolist()) - {0}
-    operator = condition.operator
-    return {1} if operator in LOWER_BOUNDS else {-1} if operator in UPPER_BOUNDS else {1, -1}

@@ -133,7 +133,7 @@ def _decode(document: dict[str, Any], rules_only: bool) -> Any:
         raise NewerFileError(f"format_version is {version}")
     migrate(document, version)
     model = (record := read(document, Model, "")).decode(rules_only)
-    if "stream" in document and not rules_only:
+    if "stream" in document and not (rules_only and KINDS[record.kind].learns_rules):
         if (codec := KINDS[record.kind].stream_codec) is None:
             raise NewerFileError(f"it holds a stream, which a {record.kind} does not follow")
         read(document["stream"], codec.load(), "stream").restore(model)

@@ -1,0 +1,1 @@
+"""The scorecard learners: a colony that searches sets of terms, whose weights are refitted."""

@@ -1,0 +1,65 @@
+"""What an expert allows a scorecard, and the terms that they give it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from skswarm.core.data.table import Column
+from skswarm.rules.constraints import Constraints, bounded_sides
+from skswarm.rules.model.conditions import Condition, format_conditions
+from skswarm.rules.model.scorecard import Slope
+from skswarm.rules.model.scorecard_text import parse_terms
+
+WrittenTerm = tuple[tuple[Condition, ...], Slope | None]
+
+
+@dataclass(frozen=True)
+class ScorecardConstraints(Constraints):
+    terms: list[WrittenTerm]
+    n_kept: int
+
+    @classmethod
+    def of(cls, parameters: Any, columns: Sequence[Column], n_classes: int | None) -> Self:
+        text = parameters.initial_rules
+        terms = [] if text is None else list(dict.fromkeys(parse_terms(str(text), columns)))
+        given = [condition for conditions, _ in terms for condition in conditions]
+        n_kept = len(terms) if parameters.keep_initial_rules else 0
+        return cls.from_parameters(
+            parameters, columns, n_classes, given, terms=terms, n_kept=n_kept
+        )
+
+    @property
+    def slopes(self) -> list[Slope]:
+        return [slope for _, slope in self.terms if slope is not None]
+
+    def forbids_slope(self, column: Column, low: float, high: float) -> bool:
+        """A slope tells apart the values on both sides of every threshold between its bounds."""
+        above = Condition(column, ">", float(np.nextafter(high, -np.inf)))
+        return self.forbids(above) or self.forbids(
+            Condition(column, "<=", float(np.nextafter(low, np.inf)))
+        )
+
+    def signs(self, term: WrittenTerm) -> set[int]:
+        """The signs that the monotone columns ask of a term's points. With both, none will do."""
+        conditions, slope = term
+        signs = {0 if slope is None else self.monotone.get(slope.column.name, 0)}
+        for condition in conditions:
+            if (sign := self.monotone.get(condition.column.name)) and not condition.tests_missing:
+                signs |= {sign * side for side in bounded_sides(condition)}
+        return signs - {0}
+
+    def _check(self) -> None:
+        super()._check()
+        for slope in self.slopes:
+            if slope.column not in self.usable or self.forbids_slope(
+                slope.column, slope.low, slope.high
+            ):
+                raise ValueError(f"initial_rules uses {slope}, which is forbidden.")
+        for term in self.terms:
+            if self.hard and len(self.signs(term)) > 1:
+                raise ValueError(
+                    f"The starting term {format_conditions(term[0])} pulls both ways on the "
+                    "columns of monotonic_cst. Change it, or set monotonic_mode='soft'."
+                )

@@ -1,0 +1,147 @@
+"""What the two scorecard learners share: their parameters, checks and docstring entries."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from skswarm.core.docstrings import shared_docs
+from skswarm.core.jit.random import root_seed
+from skswarm.core.jit.threads import thread_map
+from skswarm.core.parameters import number, of_type, one_of, optional, whole
+from skswarm.core.progress import Monitor
+from skswarm.optimize import MaxMin
+from skswarm.rules.base import as_rows
+from skswarm.rules.model.base import Rule
+from skswarm.rules.model.scorecard import Points, Scorecard
+from skswarm.rules.parameters import LearnerParameters
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.problem import Limits
+from skswarm.rules.swarm.scorecards.rounding import Rounded
+from skswarm.rules.swarm.scorecards.search import SearchResult, Settings, search_scorecard
+from skswarm.rules.training import ClassificationData, RegressionData
+
+MAX_RULE_LENGTH = 3
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ScorecardParameters(LearnerParameters):
+    complexity: float = 1.0
+    max_conditions: int | None = None
+    max_rule_length: int | None = None
+    slopes: bool = True
+    min_samples_rule: float = 5
+    monotonic_cst: Any = None
+    monotonic_mode: str = "hard"
+    forbidden_columns: Any = None
+    forbidden_conditions: Any = None
+    initial_rules: Scorecard | str | None = None
+    keep_initial_rules: bool = False
+    n_ants: int = 4
+    max_iter: int = 30
+    evaporation: float = 0.3
+
+    def _search(
+        self,
+        data: ClassificationData | RegressionData,
+        constraints: ScorecardConstraints,
+        monitor: Monitor,
+        usual_size: int,
+        log: bool | str = False,
+    ) -> SearchResult:
+        """``usual_size`` is the most conditions at the default ``complexity``."""
+        lengths = [len(conditions) or 1 for conditions, _ in constraints.terms]
+        needed = {"max_conditions": sum(lengths), "max_rule_length": max(lengths, default=0)}
+        for name, count in needed.items():
+            if (most := getattr(self, name)) is not None and count > most:
+                raise ValueError(f"initial_rules needs {name}={count} or more, but it is {most}.")
+        usual = sum(lengths) + math.ceil(min(usual_size * self.complexity, 2**31))
+        limits = Limits(
+            max_conditions=int(usual if self.max_conditions is None else self.max_conditions),
+            max_rule_length=int(min(self.max_rule_length or MAX_RULE_LENGTH, MAX_RULE_LENGTH)),
+            min_samples_rule=as_rows(self.min_samples_rule, data.total_weight),
+            n_kept=constraints.n_kept,
+        )
+        policy = MaxMin(self.evaporation)
+        settings = Settings(limits, self.complexity, self.slopes, self.n_ants, policy, log)
+        seed = root_seed(self.random_state)
+        # The threads are ours, and so the order of each sum is fixed.
+        with threadpool_limits(1, "blas"), thread_map(self.n_jobs) as map_:
+            result = search_scorecard(data, constraints, settings, monitor, seed, map_)
+        self.pheromone_ = result.column_pheromone
+        return result
+
+
+def scorecard_rules(
+    terms: Sequence[WrittenTerm], rounded: Rounded, coverage: np.ndarray, n_kept: int
+) -> list[Rule[Points]]:
+    """The start, and the terms that are kept or have points."""
+    rules = []
+    for index, (conditions, slope) in enumerate([((), None), *terms]):
+        if index <= n_kept or rounded.points[:, index].any():
+            slope = slope and replace(slope, unit=float(rounded.units[index]))
+            points = tuple((rounded.points[:, index] + 0.0).tolist())
+            rules.append(Rule(conditions, Points(points, slope, float(coverage[index]))))
+    return rules
+
+
+SCORECARD_PARAMETERS = {
+    "complexity": number(above=0),
+    "max_conditions": optional(whole(0, 2**31)),
+    "max_rule_length": optional(whole(1)),
+    "n_ants": whole(0, 1024),
+    "slopes": one_of(True, False),
+    "monotonic_cst": optional(of_type("a dict or a list", Collection)),
+    "monotonic_mode": one_of("hard", "soft"),
+    "forbidden_conditions": optional(of_type("a list of conditions", Collection)),
+    "initial_rules": optional(of_type("text or a Scorecard", str, Scorecard)),
+    "keep_initial_rules": one_of(True, False),
+}
+
+documented = shared_docs(
+    terms="""
+    max_rule_length : int, optional
+        The most conditions in one term. The search builds none longer than 3.
+    slopes : bool, default=True
+        Allow terms that grow with a number between two bounds. Without them, a card can be added
+        up by hand.
+    min_samples_rule : int or float, default=5
+        The fewest rows, by weight, that must pass a term and that must fail it; a float below one
+        is a share of the table. It does not bind an expert's terms.""",
+    constraints="""
+    monotonic_mode : {"hard", "soft"}, default="hard"
+        A hard constraint holds for every term. A soft one yields to strong evidence.
+    forbidden_columns : list of str, int or bool, optional
+        Columns that no term may use.
+    forbidden_conditions : list of str, optional
+        As for :class:`SwarmRuleClassifier`. No slope crosses a forbidden threshold.
+    initial_rules : str or Scorecard, optional
+        Terms for the search to start from, one a line. Their points are fitted again.
+    keep_initial_rules : bool, default=False
+        Keep those terms, and learn the rest.
+    weights_are_counts, categorical_features
+        As for :class:`SwarmRuleClassifier`.""",
+    colony="""
+    n_ants : int, default=4
+        The cards that are tried in each iteration. With none, the search is greedy, with swaps.
+    max_iter : int, default=30
+        The most iterations. The search stops sooner when a few in a row gain nothing.
+    evaporation : float, default=0.3
+        The share of the pheromone that is replaced in each iteration. Zero turns learning off.
+    max_time, callback, random_state, n_jobs, verbose
+        As for :class:`SwarmRuleClassifier`.""",
+    attributes="""
+    columns_ : tuple of Column
+        The name and kind of each training column.
+    weights_are_counts_ : bool
+        The reading that was taken; set by a fit with weights.
+    history_ : ndarray
+        The lowest objective by the end of each iteration, in nats.
+    pheromone_ : ndarray of shape (n_features_in_,)
+        The highest pheromone among each column's conditions.
+    n_iter_, n_evals_ : int
+    stop_reason_ : {"converged", "max_iter", "max_time", "callback"}""",
+)

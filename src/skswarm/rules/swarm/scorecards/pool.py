@@ -1,0 +1,158 @@
+"""The candidates that are worth the ants' time, with the sums that stand for their rows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.jit.threads import Map
+from skswarm.rules.index.terms import IN, NOT_IN, Antecedent
+from skswarm.rules.swarm.scorecards import losses
+from skswarm.rules.swarm.scorecards.design import Design, Products
+from skswarm.rules.swarm.scorecards.problem import Card, Problem
+from skswarm.rules.swarm.scorecards.subsets import NONE, Pool
+
+# The products are summed in single precision, whose error this share of the diagonal exceeds.
+_ROUNDING = 1e-5
+
+
+class Candidates(NamedTuple):
+    """The card's own terms come first."""
+
+    terms: list[Antecedent]
+    design: Design
+    pool: Pool
+    means: np.ndarray  # [output, term], weighted by the curvature
+    best_addition: int
+
+
+def pooled(
+    problem: Problem,
+    card: Card,
+    derivatives: tuple[np.ndarray, np.ndarray],
+    carried: Iterable[Antecedent],
+    proposed: Iterable[Antecedent],
+    size: int,
+    pheromone_of: Callable[[Antecedent], float],
+    map_: Map,
+) -> Candidates:
+    """The card's terms, the ``carried`` ones, and so many of the most promising others."""
+    n_own, sure = len(card.terms), list(dict.fromkeys([*card.terms, *carried]))
+    terms = [t for t in dict.fromkeys([*sure, *proposed]) if problem.facts(t).price < np.inf]
+    design = Design.of(problem.basis, problem.block, terms)
+    products = design.products(1 + n_own, *derivatives, map_)
+    added, swapped, weights = _savings(problem, card, terms, products)
+    ranks = np.minimum(*(np.argsort(np.argsort(-each, kind="stable")) for each in (added, swapped)))
+    ranks[: len(sure)] = -1
+    is_wide = _is_supported(problem, design)[1:] | (ranks < 0)
+    chosen = np.flatnonzero(is_wide)
+    chosen = np.sort(chosen[np.argsort(ranks[chosen], kind="stable")[: len(sure) + size]])
+
+    terms, design = [terms[i] for i in chosen], design.take(np.r_[0, 1 + chosen])
+    products = design.products(1 + len(terms), *derivatives, map_)
+    gram, _, gradient, means = centred(products)
+    moments = gradient + np.einsum("kij,ki->kj", gram[:, :n_own], card.weights[:, 1:])
+    diagonal = np.arange(len(terms))
+    # Each term gets the ridge that stands for its prior near its likely weight.
+    ridges = losses.ridge(likely := weights[:, chosen])
+    offsets = (losses.penalty(likely) - ridges * likely**2 / 2).sum(axis=0)
+    gram[:, diagonal, diagonal] += ridges + _ROUNDING * products.squares[:, 1:]
+    facts = list(map(problem.facts, terms))
+    columns = np.full((len(terms), max([1, *map(len, terms)])), NONE)
+    for row, fact in zip(columns, facts, strict=True):
+        row[: len(fact.columns)] = fact.columns
+    pool = Pool(
+        gram,
+        moments,
+        np.array([fact.price for fact in facts]) + offsets,
+        np.array(list(map(len, terms)), np.int64),
+        columns,
+        np.array([fact.sign for fact in facts], np.int64),
+        np.array(list(map(pheromone_of, terms)), np.float64),
+        _crossing_sets(terms),
+        problem.loss.least_curvature(derivatives[1], problem.row_weights)
+        * problem.limits.min_samples_rule,
+        problem.prices.columns,
+        problem.violation_cost,
+        problem.limits.n_kept,
+        problem.limits.max_conditions,
+    )
+    best = n_own + int(added[chosen[n_own:]].argmax()) if len(terms) > n_own else NONE
+    return Candidates(terms, design, pool, means, best)
+
+
+def centred(products: Products) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The products of the terms less their means, which the intercept takes up; and the means."""
+    gram, squares, gradient = products
+    sums = gram[:, 0, 1:]
+    means = sums / (gram[:, :1, 0] + 1e-12)
+    centred = gram[:, 1:, 1:] - gram[:, 1:, :1] * means[:, None]
+    return centred, squares[:, 1:] - sums * means, gradient[:, 1:] - gradient[:, :1] * means, means
+
+
+def _savings(
+    problem: Problem, card: Card, terms: Sequence[Antecedent], products: Products
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What each term saves if it is added, and in place of one of the card's; and its weights.
+
+    It earns only what the card's other terms cannot explain.
+    """
+    gram, squares, gradient, _ = centred(products)
+    n_own, own = len(card.terms), card.weights[:, 1:]
+    ridges = losses.ridge(own) + _ROUNDING * products.squares[:, 1 : 1 + n_own]
+    inverse = np.linalg.inv(gram[:, :, :n_own] + ridges[..., None] * np.eye(n_own))
+    shared, pivots = inverse @ gram, inverse.diagonal(axis1=1, axis2=2)[..., None]
+    variances = np.maximum(squares - (shared * gram).sum(axis=1), 0)
+    facts = list(map(problem.facts, terms))
+    used = {column for fact in facts[:n_own] for column in fact.columns}
+    entry = np.diff(problem.prices.columns)[min(len(used), len(problem.prices.columns) - 2)]
+    prices = np.array([f.price + entry * sum(c not in used for c in f.columns) for f in facts])
+
+    added, weights = _gains(gradient, variances)
+    if not n_own:
+        return added - prices, added - prices, weights
+    freed = (
+        gradient[:, None] + shared * own[..., None] / pivots,
+        variances[:, None] + shared**2 / pivots,
+    )
+    lost = (own[..., None] ** 2 / pivots).sum(axis=0) / 2 - prices[:n_own, None]
+    # The term to replace is chosen under a plain ridge, which is quick.
+    slots = ((freed[0] ** 2 / (freed[1] + 1)).sum(axis=0) / 2 - lost).argmax(axis=0)
+    swapped, in_place = _gains(*(each[:, slots, np.arange(len(terms))] for each in freed))
+    swapped += (losses.penalty(own) - ridges * own**2 / 2).sum(axis=0)[slots] - lost[slots, 0]
+    weights = np.where(swapped > added, in_place, weights)
+    weights[:, :n_own] = own
+    return added - prices, swapped - prices, weights
+
+
+def _gains(gradients: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What each term's best weights save under the prior, and those weights."""
+    weights = gradients / (variances + 0.5)
+    for _ in range(2):
+        weights = gradients / (variances + losses.ridge(weights))
+    gains = gradients * weights - variances * weights**2 / 2 - losses.penalty(weights)
+    return gains.sum(axis=0), weights
+
+
+def _crossing_sets(terms: Sequence[Antecedent]) -> np.ndarray:
+    """The pairs that list categories which partly overlap. A reader could not add those up."""
+    crossing = np.zeros((len(terms), len(terms)), bool)
+    sets = [
+        (index, column, frozenset(members))
+        for index, ((column, operator, size, *members), *rest) in enumerate(terms)
+        if operator in (IN, NOT_IN) and size > 1 and not rest
+    ]
+    for (i, column, one), (j, same, other) in combinations(sets, 2):
+        if column == same and one & other and one - other and other - one:
+            crossing[i, j] = crossing[j, i] = True
+    return crossing
+
+
+def _is_supported(problem: Problem, design: Design) -> np.ndarray:
+    """Whether enough rows pass each rule, and enough fail it. Knots see to that for slopes."""
+    counts = np.bitwise_count(design.covers)
+    weights = counts @ problem.row_weights[::64]
+    return (np.minimum(weights, weights[0] - weights) >= problem.limits.min_samples_rule) | (
+        design.fields >= 0
+    )

@@ -1,0 +1,88 @@
+"""The chosen terms' weights on all rows, from sums that add up over the table's blocks."""
+
+from collections.abc import Sequence
+from functools import partial
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from skswarm.core.data.blocks import Block
+from skswarm.distributed.binning import AnyBlocks
+from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.swarm.scorecards import losses
+from skswarm.rules.swarm.scorecards.design import Basis, Design
+from skswarm.rules.swarm.scorecards.responses import Response, row_weights
+
+_MAX_ROUNDS = 60
+# In standard errors of the weights.
+_CONVERGED = 0.05
+
+
+class Sums(NamedTuple):
+    cost: float
+    gradient: np.ndarray  # [output, 1 + term]
+    hessian: np.ndarray  # [output, 1 + term, 1 + term]; empty unless it was asked for
+    coverage: np.ndarray  # [1 + term]: the weight of the rows on which a term is not zero
+
+    def __add__(self, other: "Sums") -> "Sums":  # type: ignore[override]
+        return Sums(*map(add, self, other))
+
+
+class Fit(NamedTuple):
+    weights: np.ndarray  # [output, 1 + term]
+    hessian: np.ndarray  # with the ridge
+    coverage: np.ndarray
+
+
+def refit(
+    blocks: AnyBlocks,
+    basis: Basis,
+    response: Response,
+    terms: Sequence[Antecedent],
+    start: np.ndarray,
+    reliability: float,
+) -> Fit:
+    """L-BFGS, in coordinates where each output's curvature at the start is the identity."""
+    ridges = losses.ridge(start) * (np.arange(1 + len(terms)) > 0)
+
+    def sums(weights: np.ndarray, with_hessian: bool) -> Sums:
+        statistic = partial(_block_sums, basis, response, terms, weights, with_hessian)
+        cost, gradient, hessian, coverage = blocks.total(statistic)
+        if with_hessian:
+            diagonal = ridges + 1e-9 + 1e-10 * reliability * hessian.diagonal(axis1=1, axis2=2)
+            hessian = reliability * hessian + diagonal[..., None] * np.eye(1 + len(terms))
+        cost = reliability * cost + (ridges * weights**2).sum() / 2
+        return Sums(cost, reliability * gradient - ridges * weights, hessian, coverage)
+
+    first = sums(start, with_hessian=True)
+    whitening = np.linalg.inv(np.linalg.cholesky(first.hessian))
+
+    def weights_at(point: np.ndarray) -> np.ndarray:
+        return start + np.einsum("kij,ki->kj", whitening, point.reshape(start.shape))
+
+    def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+        found = sums(weights_at(point), with_hessian=False) if point.any() else first
+        return found.cost - first.cost, -np.einsum("kij,kj->ki", whitening, found.gradient).ravel()
+
+    options = {"gtol": _CONVERGED, "ftol": 1e-9, "maxfun": _MAX_ROUNDS}
+    best = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
+    return Fit(weights_at(best.x), first.hessian, first.coverage)
+
+
+def _block_sums(
+    basis: Basis,
+    response: Response,
+    terms: Sequence[Antecedent],
+    weights: np.ndarray,
+    with_hessian: bool,
+    block: Block,
+) -> Sums:
+    values, rows = Design.of(basis, block, terms).values(), row_weights(block)
+    costs, gradient, curvature = response.row_losses(block, weights @ values)
+    hessian = coverage = np.zeros(0)
+    if with_hessian:
+        hessian = np.array([(values * each) @ values.T for each in curvature * rows])
+        coverage = np.array([rows @ (each > 0) for each in values])
+    return Sums(float(costs @ rows), (gradient * rows) @ values.T, hessian, coverage)

@@ -1,0 +1,106 @@
+"""The learner of scorecards for numbers."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skswarm.core.parameters import one_of
+from skswarm.core.progress import Monitor
+from skswarm.distributed.table import is_partitioned
+from skswarm.rules.base import BaseRuleRegressor
+from skswarm.rules.model.scorecard import ERROR_LEVELS, ValueScorecard
+from skswarm.rules.swarm.contrary import warn_of_contrary_data
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
+from skswarm.rules.swarm.scorecards.parameters import (
+    SCORECARD_PARAMETERS,
+    ScorecardParameters,
+    documented,
+    scorecard_rules,
+)
+from skswarm.rules.swarm.scorecards.responses import ValueResponse
+from skswarm.rules.swarm.scorecards.rounding import short_amounts
+from skswarm.rules.training import RegressionData, allowing_for_copies
+
+_USUAL_SIZE = 30  # conditions
+# A condition that was searched for uses up more than the one degree of freedom of its weight.
+_FREEDOM_PER_CONDITION = 3.0
+
+
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
+    """A scorecard for a number: a few terms whose amounts add up to it, or to its logarithm.
+
+    The terms and their search are those of :class:`SwarmScorecardClassifier`, and ridge regression
+    fits the amounts.
+
+    Parameters
+    ----------
+    complexity : float, default=1.0
+        Higher allows longer cards: every price is divided by it.
+    max_conditions : int, optional
+        The most conditions in the card, where a slope is one. The default is 30 × ``complexity``.
+    {terms}
+    log_target : bool or "auto", default="auto"
+        Whether the amounts add up to the target's natural logarithm. "auto" takes that scale if
+        the target is above zero and a short search finds it clearly likelier. Predictions are in
+        the target's own units.
+    monotonic_cst : dict or list of int, optional
+        1 where a higher value of the column may never lower the prediction, -1 where it may never
+        raise it, and 0 for no constraint.
+    {constraints}
+    {colony}
+
+    Attributes
+    ----------
+    rules_ : Scorecard
+    {attributes}
+
+    Examples
+    --------
+    >>> from skswarm.rules import SwarmScorecardRegressor
+    >>> X, y = [[area] for area in range(100)], [300 + 10 * area for area in range(100)]
+    >>> model = SwarmScorecardRegressor(random_state=0).fit(X, y)
+    >>> model.rules_.n_conditions, model.predict([[50]]).round(-1).tolist()
+    (1, [800.0])
+    """
+
+    log_target: bool | str = "auto"
+
+    _TAKES_PARTITIONS = True
+    _HAS_WINNERS = False
+    _PARAMETERS: ClassVar = {**SCORECARD_PARAMETERS, "log_target": one_of("auto", True, False)}
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Any:
+        """For each row, a low and a high bound that hold this share of new rows between them."""
+        if is_partitioned(X):
+            return self._lazily(X, "predict_interval", ["low", "high"], float, coverage=coverage)
+        table = self._table(X)
+        return self.rules_.predict_interval(table, coverage)
+
+    def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> ValueScorecard:
+        data = allowing_for_copies(data)
+        constraints = ScorecardConstraints.of(self, data.table.columns, None)
+        warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
+        found = self._search(data, constraints, monitor, _USUAL_SIZE, self.log_target)
+        response, slopes = found.response, [slope for _, slope in found.terms]
+        assert isinstance(response, ValueResponse)
+        weights, errors = found.fit.weights * response.spread, found.errors * response.spread
+        # The exponential of a mean logarithm is below the mean (Duan's smearing estimate).
+        shift = math.log(np.exp(errors).mean()) if response.log else 0.0
+        weights[0, 0] += response.centre + shift
+        rounded = short_amounts(weights, found.fit.hessian, response.spread, slopes, found.signs)
+        rules = scorecard_rules(found.terms, rounded, found.fit.coverage, constraints.n_kept)
+
+        n_conditions = sum(len(conditions) or 1 for conditions, _ in found.terms)
+        quantiles = _new_errors(errors, data.total_weight * data.reliability, n_conditions) - shift
+        return ValueScorecard(rules, response.log, [float(f"{q:.3g}") for q in quantiles], target)
+
+
+def _new_errors(errors: np.ndarray, n_rows: float, n_conditions: int) -> np.ndarray:
+    """Quantiles of the errors on new rows, which exceed those on the rows that were fitted."""
+    freedom = min(1 + _FREEDOM_PER_CONDITION * n_conditions, 0.6 * n_rows)
+    optimism = math.sqrt((n_rows + freedom) / (n_rows - freedom))  # Akaike's final prediction error
+    return np.quantile(errors, ERROR_LEVELS, method="weibull") * optimism

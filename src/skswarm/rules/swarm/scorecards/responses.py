@@ -1,0 +1,80 @@
+"""What a scorecard predicts, read from any block of the table: a class or a number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_softmax
+
+from skswarm.core.data.blocks import PADDING, Block
+from skswarm.rules.swarm.scorecards.losses import HuberLoss, LogisticLoss, Loss, SoftmaxLoss
+
+
+def row_weights(block: Block) -> np.ndarray:
+    return block.weights if len(block.weights) else (block.codes[0] != PADDING) * 1.0
+
+
+@dataclass(frozen=True)
+class ClassResponse:
+    """``outputs`` are the classes that get scores: of two, only the second."""
+
+    outputs: tuple[int, ...]
+
+    def targets(self, block: Block) -> np.ndarray:
+        targets = np.zeros((len(self.outputs), block.codes.shape[1]))
+        for row, label in zip(targets, self.outputs, strict=True):
+            row[block.stretch(label)] = 1
+        return targets
+
+    def search_loss(self, block: Block, weights: np.ndarray) -> Loss:
+        return (SoftmaxLoss if self.outputs[1:] else LogisticLoss)(self.targets(block), weights)
+
+    def row_losses(self, block: Block, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each row's negative log-likelihood, negative gradient and curvature."""
+        targets = self.targets(block)
+        if len(scores) == 1:
+            costs, rates = np.logaddexp(0, scores) - targets * scores, expit(scores)
+        else:
+            logs = log_softmax(scores, axis=0)
+            costs, rates = -targets * logs, np.exp(logs)
+        return costs.sum(axis=0), targets - rates, rates * (1 - rates)
+
+
+@dataclass(frozen=True)
+class ValueResponse:
+    """The target or its logarithm, standardised. ``variance`` is that of a card's errors."""
+
+    log: bool
+    centre: float = 0.0
+    spread: float = 1.0
+    variance: float = 1.0
+
+    @staticmethod
+    def of(block: Block, log: bool) -> "ValueResponse":
+        values = ValueResponse(log).targets(block)[0, block.stretch(0)]
+        size = np.abs(values).max() or 1.0  # so that no square overflows
+        if not np.ptp(values):
+            return ValueResponse(log, float(values[0]), float(size * 1e-9))
+        centre, spread = (values / size).mean() * size, (values / size).std() * size
+        return ValueResponse(log, float(centre), float(spread))
+
+    def targets(self, block: Block) -> np.ndarray:
+        targets, rows = np.zeros((1, block.codes.shape[1])), block.stretch(0)
+        values = block.numbers[-1, rows]
+        targets[0, rows] = ((np.log(values) if self.log else values) - self.centre) / self.spread
+        return targets
+
+    def search_loss(self, block: Block, weights: np.ndarray) -> HuberLoss:
+        return HuberLoss(self.targets(block), weights)
+
+    def jacobian(self, block: Block, weights: np.ndarray) -> float:
+        """What makes the costs of two scales comparable, as in Box and Cox (1964)."""
+        logs = self.targets(block)[0] * self.spread + self.centre if self.log else 0.0
+        return float((weights * (logs + np.log(self.spread))).sum())
+
+    def row_losses(self, block: Block, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+        errors = self.targets(block) - scores
+        precision = np.full(errors.shape, 1 / self.variance)
+        return (errors**2 * precision)[0] / 2, errors * precision, precision
+
+
+Response = ClassResponse | ValueResponse

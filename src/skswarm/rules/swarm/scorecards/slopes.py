@@ -1,0 +1,91 @@
+"""The bounds between which a slope may run, for each numeric column."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.data.cuts import shortest_number
+from skswarm.rules.index.terms import Antecedent
+
+# A slope is an antecedent of one term: its column, this operator, 2, and the numbers of two knots.
+SLOPE = 6
+_INNER_KNOTS = 9
+# The outer knots lie at most this share of the range beyond the training values.
+_OVERHANG = 0.02
+# An edge that is within this share of the edges' range from an end says nothing more.
+_NEAR = 0.001
+
+
+class Knots(NamedTuple):
+    """One column's bounds for slopes, and for each pair of them what the search needs."""
+
+    values: np.ndarray
+    scales: np.ndarray  # [low, high]: gives the slope an even flag's spread
+    is_supported: np.ndarray  # [low, high]: whether enough rows lie on both sides
+    n_bends: np.ndarray  # [low, high]: how many of the two lie inside the column's range
+
+    @staticmethod
+    def of(
+        cells: np.ndarray,
+        edges: np.ndarray,
+        codes: np.ndarray,
+        weights: np.ndarray,
+        min_weight: float,
+        given: Collection[tuple[float, float]] = (),
+    ) -> "Knots":
+        """``codes`` are the bins of the ``cells``, and ``given`` the bounds that a person wrote."""
+        n_bins = len(edges) + 1
+        present = codes < n_bins
+        cells, codes, total = cells[present], codes[present], weights.sum()
+        sizes = np.bincount(codes, weights[present], n_bins)
+        own = _short_knots(cells, edges) if np.count_nonzero(sizes) > 2 else np.zeros(0)
+        values = np.union1d(own, np.ravel(list(given)))
+
+        means = np.bincount(codes, weights[present] / sizes[codes] * cells, n_bins)
+        low, high = values[:, None, None], values[None, :, None]
+        with np.errstate(all="ignore"):  # a range near the limits of float64 gets no slope
+            shares = np.nan_to_num(((means - low) / (high - low)).clip(0, 1)) * (high > low)
+            spread = np.sqrt(shares**2 @ sizes / total - (shares @ sizes / total) ** 2)
+            scales = np.nan_to_num(0.5 / spread / (high - low)[..., 0], posinf=0, neginf=0)
+        support = np.minimum((shares > 0) @ sizes, (shares < 1) @ sizes)
+        is_end = np.isin(
+            values,
+            own[[0, -1] if len(edges) <= _INNER_KNOTS else [0, 1, -2, -1]] if len(own) else [],
+        )
+        n_bends = 2 - is_end[:, None] - is_end[None, :].astype(int)
+        return Knots(
+            values,
+            np.where(scales > 0, scales, 1.0),
+            (scales > 0) & (support >= min_weight),
+            n_bends,
+        )
+
+
+def end_to_end(slopes: Sequence[Antecedent]) -> Sequence[Antecedent]:
+    """One column's slopes as pieces that do not overlap, unless that takes more terms."""
+    column, pairs = slopes[0][0][0], [slope[0][3:] for slope in slopes]
+    knots = sorted({knot for pair in pairs for knot in pair})
+    pieces = [(a, b) for a, b in pairwise(knots) if any(low <= a < high for low, high in pairs)]
+    return slopes if len(pieces) > len(slopes) else [((column, SLOPE, 2, *p),) for p in pieces]
+
+
+def _short_knots(cells: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The ends of the range, and the shortest edge near each of some evenly spaced ones."""
+    least, most = cells.min(), cells.max()
+    reach = _OVERHANG * most - _OVERHANG * least
+    ends = shortest_number(np.array([least - reach, most]), np.array([least, most + reach]))
+    near = _NEAR * edges[-1] - _NEAR * edges[0]
+    if len(edges) > _INNER_KNOTS:
+        digits = np.array([len(f"{edge:.15e}".split("e")[0].rstrip("0")) for edge in edges])
+        places, step = np.linspace(0, len(edges) - 1, _INNER_KNOTS, retstep=True)
+        distances = np.abs(np.arange(len(edges)) - places[:, None]) / step
+        distances[[0, -1]] *= 3  # these stay near the ends, where they only cut off outliers
+        edges = edges[
+            np.where(distances <= 0.35, digits + distances, 99 + distances).argmin(axis=1)
+        ]
+    return np.union1d(
+        np.where(np.isfinite(ends), ends, [least, most]),
+        edges[(edges > least + near) & (edges < most - near)],
+    )
