@@ -211,6 +211,6 @@ def test_sql_refuses_what_it_cannot_say(text, arguments, message):
         Scorecard.parse(text).to_sql(*arguments)
 
 
-def test_sql_adds_as_many_terms_as_it_allows(databases):
+def test_sql_adds_as_many_terms_as_it_allows():
     card = Scorecard.parse("x > 1  +1\n" * 899 + "PREDICT the total")
-    assert databases(card.to_sql(), pl.DataFrame({"x": [2]})) == ([899], [899])
+    assert in_sqlite(card.to_sql(), ["x"], [[2]]) == [899]  # DuckDB is slow to plan so long a sum
