@@ -55,6 +55,7 @@ nav:
       - files.md
       - model-files.md
   - Rules:
+      - scorecards.md
       - rules.md
       - rule-lists.md
       - associations.md

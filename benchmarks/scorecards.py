@@ -29,7 +29,7 @@ from skswarm.rules import SwarmRuleClassifier, SwarmScorecardClassifier, SwarmSc
 
 # No default was tuned on these: two-class UCI sets, and sets of more classes.
 UNSEEN = "australian breast-w breast-ljubljana credit-a credit-g heart-cleveland hepatitis pima"
-SEVERAL = "balance-scale car cmc dermatology glass iris segment vehicle wine"
+SEVERAL = "balance-scale car cmc dermatology glass iris segment soybean vehicle wine zoo"
 DECOY = " (shuffled)"
 
 

@@ -16,7 +16,7 @@ from skswarm.core.grid import Grid
 from skswarm.datasets import make_fcps, make_square
 from skswarm.maps import ESOM, UStarC
 from skswarm.maps.items import EUCLIDEAN, PRECOMPUTED, Items
-from skswarm.maps.landscape.u_map import coordinates
+from skswarm.maps.landscape.u_map import coordinates, retrieve
 from skswarm.maps.som import ustarc
 
 SHAPE = (16, 22)
@@ -69,7 +69,7 @@ def test_evenly_spread_rows_are_parted_by_their_values_and_across_the_seam(rng, 
     places = np.mgrid[:20, :30].reshape(2, -1).T
     inside = (places[:, 1] >= 8) & (places[:, 1] < 20)
     rows = Items.dense(EUCLIDEAN, rng.normal(30 * inside[:, None], 1, (600, 3)))
-    heights, labels = ustarc.retrieve(rows, grid, grid.cells(places * stretch))
+    heights, labels = retrieve(rows, grid, grid.cells(places * stretch))
     assert heights.shape == grid.shape
     assert (labels == inside).all()
     profile = heights.mean(axis=0)[::stretch]

@@ -68,9 +68,8 @@ class Design(NamedTuple):
     ) -> "Products":
         """The sums that Newton's method needs, of the first so many terms with all."""
         step = _CHUNK_WORDS * _CHUNKS_PER_TASK
-        task = partial(
-            _products, self, n_first, *(a.astype(np.float32) for a in (gradient, curvature))
-        )
+        gradient, curvature = gradient.astype(np.float32), curvature.astype(np.float32)
+        task = partial(_products, self, n_first, gradient, curvature)
         return reduce(add, map_(task, range(0, self.covers.shape[1], step)))
 
 

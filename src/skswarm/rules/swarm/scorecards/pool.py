@@ -1,5 +1,6 @@
 """The candidates that are worth the ants' time, with the sums that stand for their rows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from skswarm.rules.index.terms import IN, NOT_IN, Antecedent
 from skswarm.rules.swarm.scorecards import losses
 from skswarm.rules.swarm.scorecards.design import Design, Products
 from skswarm.rules.swarm.scorecards.problem import Card, Problem
+from skswarm.rules.swarm.scorecards.slopes import SLOPE
 from skswarm.rules.swarm.scorecards.subsets import NONE, Pool
 
 # The products are summed in single precision, whose error this share of the diagonal exceeds.
@@ -70,7 +72,7 @@ def pooled(
         columns,
         np.array([fact.sign for fact in facts], np.int64),
         np.array(list(map(pheromone_of, terms)), np.float64),
-        _crossing_sets(terms),
+        _conflicts(problem, terms),
         problem.loss.least_curvature(derivatives[1], problem.row_weights)
         * problem.limits.min_samples_rule,
         problem.prices.columns,
@@ -135,18 +137,25 @@ def _gains(gradients: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np
     return gains.sum(axis=0), weights
 
 
-def _crossing_sets(terms: Sequence[Antecedent]) -> np.ndarray:
-    """The pairs that list categories which partly overlap. A reader could not add those up."""
-    crossing = np.zeros((len(terms), len(terms)), bool)
-    sets = [
-        (index, column, frozenset(members))
-        for index, ((column, operator, size, *members), *rest) in enumerate(terms)
-        if operator in (IN, NOT_IN) and size > 1 and not rest
-    ]
-    for (i, column, one), (j, same, other) in combinations(sets, 2):
-        if column == same and one & other and one - other and other - one:
-            crossing[i, j] = crossing[j, i] = True
-    return crossing
+def _conflicts(problem: Problem, terms: Sequence[Antecedent]) -> np.ndarray:
+    """The pairs that may not share a card.
+
+    A reader could not add up sets of categories that partly overlap. Two slopes that differ only
+    in where they cut off outliers would make a bend without paying for it.
+    """
+    sets, slopes = defaultdict(list), defaultdict(list)
+    for index, ((column, operator, size, *named), *rest) in enumerate(terms):
+        if operator == SLOPE:
+            is_inner = problem.basis.knots[column].n_bends.diagonal() > 0
+            slopes[column, *(knot * is_inner[knot] for knot in named)].append(index)
+        elif operator in (IN, NOT_IN) and size > 1 and not rest:
+            sets[column].append((index, frozenset(named)))
+    conflicts = np.zeros((len(terms), len(terms)), bool)
+    for i, j in (pair for alike in slopes.values() for pair in combinations(alike, 2)):
+        conflicts[i, j] = True
+    for (i, one), (j, other) in (pair for each in sets.values() for pair in combinations(each, 2)):
+        conflicts[i, j] = bool(one & other and one - other and other - one)
+    return conflicts | conflicts.T
 
 
 def _is_supported(problem: Problem, design: Design) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +17,14 @@ from skswarm.rules.swarm.scorecards.slopes import SLOPE
 
 # Tuned on the 17 two-class field tables, for AUC and against shuffled columns, with
 # benchmarks/scorecards.py: a term, each further condition, a threshold and a slope's inner bound.
-_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.7, 3.0, 3.0, 2.5
+_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.7, 3.0, 3.0, 2.0
 _COLUMN = 0.0
 # So that a last idle column is not nearly free.
 _MORE_COLUMNS = 2
 # Finer cuts than these are near copies of each other, and no further choice.
 _MANY_CUTS = 16
-# Chance gains half a nat for each further class that a term has a weight for.
-_FURTHER_CLASS = 0.75
+# The rows of a class at which the prior and the data have equal say in a weight.
+_EVEN_ROWS = 15
 
 
 class Limits(NamedTuple):
@@ -42,7 +43,7 @@ class Prices(NamedTuple):
     @staticmethod
     def of(graph: Graph, scale: float) -> "Prices":
         """A new column costs the logarithm of the number still unused, as in Holm's test."""
-        n_usable = max(1, np.count_nonzero(np.add.reduceat(graph.allowed, 2 * graph.first)))
+        n_usable = int(np.count_nonzero(np.add.reduceat(graph.allowed, 2 * graph.first)))
         unused = np.maximum(n_usable - np.arange(len(graph.n_bins)), 1) + _MORE_COLUMNS
         return Prices(scale, scale * np.r_[0, np.cumsum(_COLUMN + np.log(unused))])
 
@@ -86,6 +87,12 @@ class Problem:
     limits: Limits
     _facts: dict[Antecedent, TermFacts] = field(default_factory=dict)
 
+    @cached_property
+    def further_classes(self) -> float:
+        """Chance gains half a nat for each further weight that the prior leaves free."""
+        sizes = self.loss.targets @ self.loss.weights
+        return max(0.0, (sizes / (sizes + _EVEN_ROWS)).sum() - 2) / 2 if len(sizes) > 2 else 0.0
+
     def facts(self, term: Antecedent) -> TermFacts:
         if (facts := self._facts.get(term)) is None:
             facts = self._facts[term] = self._work_out(term)
@@ -94,7 +101,7 @@ class Problem:
     def _work_out(self, term: Antecedent) -> TermFacts:
         graph, prices, signs = self.graph, self.prices, set()
         price = prices.scale * (_TERM + _CONJUNCT * (len(term) - 1))
-        price += prices.scale * _FURTHER_CLASS * max(0, len(self.loss.targets) - 2)
+        price += prices.scale * self.further_classes
         for column, operator, size, *named in term:
             direction = int(graph.monotone[column])
             if operator == SLOPE:

@@ -86,7 +86,7 @@ def search_scorecard(
     n_bins = int(np.clip(data.total_weight * data.reliability / _ROWS_PER_BIN, *_BINS_RANGE))
     vocabulary, blocks = bin_table(data, constraints, map_, max_bins=n_bins, numeric=numeric)
     with holding(blocks):
-        n_outputs = max(1, np.count_nonzero(blocks.class_totals))
+        n_outputs = int(np.count_nonzero(blocks.class_totals))
         max_rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS // n_outputs)
         sample = sample_for(vocabulary, blocks, sample_seed, max_rows)
         basis = _basis(vocabulary, sample, [c.name for c in numeric], constraints, settings.limits)
@@ -235,12 +235,12 @@ def _best_card(
     budget, n_kept = Budget.of(settings.n_ants, problem.loss.weights.sum()), problem.limits.n_kept
     [card, *_], trail = run_colony(problem, start, budget, settings.policy, monitor, seed, map_)
     bare = problem.card_of(start[:n_kept])
-    if bare.cost < card.cost + _LEAST_SAVING / settings.complexity:
+    if bare.cost < card.cost + _LEAST_SAVING * (1 + problem.further_classes) / settings.complexity:
         card = bare
         if not n_kept and monitor.n_iter and global_p_value(problem, bare, map_) < _SIGNIFICANCE:
             # Many weak effects: the strongest few are worth having, though each is unsure.
             card = _greedy(problem.at_prices_times(_WEAK_EFFECTS_PRICE), [], monitor, seed, map_)
-    terms, slopes = list(card.terms[:n_kept]), defaultdict(list)
+    terms, slopes = list(card.terms[:n_kept]), defaultdict[int, list[Antecedent]](list)
     for term in card.terms[n_kept:]:
         (slopes[term[0][0]] if term[0][1] == SLOPE else terms).append(term)
     terms += [piece for each in slopes.values() for piece in end_to_end(each) if piece not in terms]

@@ -12,6 +12,7 @@ from skswarm.rules.index.terms import Antecedent
 # A slope is an antecedent of one term: its column, this operator, 2, and the numbers of two knots.
 SLOPE = 6
 _INNER_KNOTS = 9
+_KNOT_SLACK = 0.35  # of the way to the next knot
 # The outer knots lie at most this share of the range beyond the training values.
 _OVERHANG = 0.02
 # An edge that is within this share of the edges' range from an end says nothing more.
@@ -73,19 +74,20 @@ def end_to_end(slopes: Sequence[Antecedent]) -> Sequence[Antecedent]:
 
 def _short_knots(cells: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The ends of the range, and the shortest edge near each of some evenly spaced ones."""
-    least, most = cells.min(), cells.max()
-    reach = _OVERHANG * most - _OVERHANG * least
-    ends = shortest_number(np.array([least - reach, most]), np.array([least, most + reach]))
-    near = _NEAR * edges[-1] - _NEAR * edges[0]
+    least, most = ends = np.array([cells.min(), cells.max()])
+    reach, near = _OVERHANG * most - _OVERHANG * least, _NEAR * edges[-1] - _NEAR * edges[0]
+    with np.errstate(over="ignore"):
+        beyond = shortest_number(np.array([least - reach, most]), np.array([least, most + reach]))
+    ends = np.where(np.isfinite(beyond) & (_digits(beyond) < _digits(ends)), beyond, ends)
     if len(edges) > _INNER_KNOTS:
-        digits = np.array([len(f"{edge:.15e}".split("e")[0].rstrip("0")) for edge in edges])
         places, step = np.linspace(0, len(edges) - 1, _INNER_KNOTS, retstep=True)
         distances = np.abs(np.arange(len(edges)) - places[:, None]) / step
         distances[[0, -1]] *= 3  # these stay near the ends, where they only cut off outliers
-        edges = edges[
-            np.where(distances <= 0.35, digits + distances, 99 + distances).argmin(axis=1)
-        ]
-    return np.union1d(
-        np.where(np.isfinite(ends), ends, [least, most]),
-        edges[(edges > least + near) & (edges < most - near)],
-    )
+        lengths = np.where(distances <= _KNOT_SLACK, _digits(edges), 99)
+        edges = edges[(lengths + distances).argmin(axis=1)]
+    return np.union1d(ends, edges[(edges > least + near) & (edges < most - near)])
+
+
+def _digits(numbers: np.ndarray) -> np.ndarray:
+    mantissas = (f"{abs(number):.14e}".partition("e")[0] for number in numbers.tolist())
+    return np.array([len(mantissa.replace(".", "").rstrip("0")) for mantissa in mantissas])
