@@ -20,7 +20,7 @@ lint: setup
 
 demo: setup
 	$(BIN)/python examples/breast_cancer_csv.py build/demo/breast_cancer.csv
-	$(BIN)/skswarm rules build/demo/breast_cancer.csv --target diagnosis --positive malignant \
+	$(BIN)/skswarm scorecard build/demo/breast_cancer.csv --target diagnosis --positive malignant \
 		-o build/demo/model.json --report build/demo/report.html
 
 docs: setup

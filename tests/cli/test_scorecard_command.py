@@ -94,6 +94,13 @@ def test_mistakes_are_named(run, loans, options, message):
     assert message in run(f"scorecard loans.csv {options}", fails=True).err
 
 
+def test_rules_sends_a_card_to_its_own_command(run, loans):
+    Path("card.txt").write_text(BY_HAND)
+    assert (
+        "skswarm scorecard" in run("rules loans.csv --target risk --score card.txt", fails=True).err
+    )
+
+
 def test_both_commands_print_one_baseline(run, loans, flats):
     for data, name in ("loans.csv --target risk", "Logistic"), ("flats.csv --target rent", "Ridge"):
         pattern = rf"# {name} regression on the same rows: .*"

@@ -50,7 +50,7 @@ def page_of(loans, folder, card, target):
 def test_the_panels_hold_each_column_s_points(loans):
     debt, job, both = card_panels(Scorecard.parse(CARD, loans), as_table(loans))
     place = {text: at for at, text in debt.curve.ticks}
-    at = place["0"] + np.array([10, 40, 70, 90]) * (place["50"] - place["0"]) / 50
+    at = place["0"] + np.array([10, 40, 70, 90]) * (place["20"] - place["0"]) / 20
     drawn = np.interp(at, debt.curve.places, debt.curve.points[:, 0])
     assert drawn == pytest.approx([0, 4, 8, 13])
     bars = [[(bar.label, *bar.points) for bar in panel.bars] for panel in (debt, job, both)]

@@ -18,7 +18,7 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.data.vectors import column_numbers
 from skswarm.evaluation.sample import Sample, ValueSample
 
-# Each bound keeps a fit to about a second. Past them, it learns from a sample of the rows.
+# Each bound keeps a fit to a few seconds. Past them, it learns from a sample of the rows.
 _MOST_CELLS = 4_000_000
 _MOST_OUTPUTS = 300_000  # rows × classes
 _MOST_PRODUCTS = 50_000_000  # rows × features × classes
@@ -40,6 +40,7 @@ def baselines(
     if n_classes > _MOST_CLASSES or n_scored * n_classes > _MOST_SCORED:
         return {}
     terms = isinstance(sample, Sample), sample.weights_are_counts, getattr(model, "costs", None)
+    with_tree &= len(sample.X.columns) * _FEWEST_ROWS <= _MOST_TREE_CELLS
     rival = {"rival": TreeBaseline(*terms)} if with_tree else {}
     return {"baseline": LinearBaseline(*terms), **rival}
 

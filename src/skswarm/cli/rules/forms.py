@@ -1,5 +1,6 @@
 """What a job does differently for each form of model: here for rules, as against a scorecard."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
@@ -16,6 +17,7 @@ from skswarm.rules.model.value_list import ValueList
 
 # Of several classes, with fewer rows each, a card fell behind both the baseline and the list.
 _ROWS_PER_CLASS = 100
+_CARD = re.compile(r"^(?:ODDS (?:of|double) |PREDICT .*total)", re.MULTILINE)
 
 
 class Form(Protocol):
@@ -55,11 +57,13 @@ class ListForm:
         return {}
 
     def search_text(self, text: str, names: Collection[str], of_numbers: bool) -> str:
+        _refuse_card(text)
         return with_names(as_list(text), names, of_numbers)
 
     def written(
         self, text: str, sample: Sample | ValueSample, target: str, for_search: bool
     ) -> tuple[Any, list[str]]:
+        _refuse_card(text)
         text = with_names(text, sample.X.names, isinstance(sample, ValueSample))
         if isinstance(sample, ValueSample):
             values = ValueList.parse(text, sample.X, sample.y, sample.weights_in_rows)
@@ -86,6 +90,11 @@ class ListForm:
             f"{baseline_name(estimate)} is clearly ahead of these rules ({lead_text(lead)}). "
             "A scorecard adds up its terms as that does, and should suit this table better"
         )
+
+
+def _refuse_card(text: str) -> None:
+    if _CARD.search(text):
+        raise ValueError("This is a scorecard, not rules. Give it to skswarm scorecard.")
 
 
 def _with_every_class(sample: Sample) -> tuple[Any, np.ndarray, np.ndarray | None]:

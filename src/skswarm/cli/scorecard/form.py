@@ -48,7 +48,8 @@ class CardForm:
         text = self.search_text(text, sample.X.names, isinstance(sample, ValueSample))
         if for_search:  # The terms need no points, and so stay text.
             terms = parse_terms(text, sample.X.columns)
-            return text, [part.column.name for tests, slope in terms for part in tests or [slope]]
+            tested = [test.column.name for tests, _ in terms for test in tests]
+            return text, tested + [slope.column.name for _, slope in terms if slope]
         of_classes = isinstance(Scorecard.parse(text, sample.X), ClassScorecard)
         if of_classes != isinstance(sample, Sample):
             raise ValueError(

@@ -94,7 +94,7 @@ def card_panels(card: Scorecard, X: Table) -> list[Panel]:
     """The single columns, and then the sets. In each part, the widest range of points is first."""
     groups = defaultdict(list)
     for term in card[1:]:
-        names = {part.column.name for part in (*term.conditions, *term.consequent.terms)}
+        names = {part.column.name for part in term.conditions or term.consequent.terms}
         groups[tuple(column.name for column in card.columns if column.name in names)].append(term)
     table, panels = matched_table(X, card.columns), []
     for columns, terms in groups.items():
@@ -124,7 +124,8 @@ def _column_panel(card: Scorecard, terms: Terms, table: Table) -> Panel:
 
     def points(values: Any) -> np.ndarray:
         rows = Table.of([(column, np.asarray(values))], len(values))
-        return sum(np.outer(card.policy.earned(t, rows), t.consequent.points) for t in terms)
+        earned = [np.outer(card.policy.earned(t, rows), t.consequent.points) for t in terms]
+        return np.sum(earned, axis=0)
 
     missing = []
     if table.missing(column.name).any() or any(test.tests_missing for test in tests):
@@ -170,13 +171,14 @@ def _ticks(column: Column, low: float, high: float) -> list[tuple[float, str]]:
     if column.kind == "date":
         moments = low + (high - low) * np.array([0.2, 0.8])
         return [(moment, from_seconds(moment).date().isoformat()) for moment in moments]
-    style = ",.9g" if max(-low, high) >= 10_000 else ".9g"  # a year has no comma
-    return [(value, format(value, style)) for value in _round_values(low, high, 5)]
+    # A year has no comma, and long numbers need room.
+    style, most = (",.9g", 3) if max(-low, high) >= 10_000 else (".9g", 5)
+    return [(value, format(value, style)) for value in _round_values(low, high, most)]
 
 
 def _round_values(low: float, high: float, most: int) -> list[float]:
-    values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [value + 0.0 for value in values.tolist() if low <= value <= high]
+    values = MaxNLocator(most, steps=[1, 2, 4, 5, 10]).tick_values(low, high)
+    return [float(value) + 0.0 for value in values if low <= value <= high]
 
 
 def _category_bars(column: Column, points: np.ndarray) -> list[Bar]:
