@@ -10,6 +10,7 @@ import skswarm
 from skswarm import rules
 from skswarm.cli.rules.command import METHODS
 from skswarm.cli.shared.arguments.methods import find_method
+from skswarm.kinds import methods
 from skswarm.rules import parts
 
 RULES = "rules loans.csv --target risk --jobs 1"
@@ -17,7 +18,9 @@ RULES = "rules loans.csv --target risk --jobs 1"
 
 def test_every_learner_is_a_method_and_is_listed(run):
     learners = {name for name in rules.__all__ if hasattr(getattr(rules, name), "fit")}
-    assert {kind.name for kind in METHODS.values()} == learners - {"AssociationRuleMiner"}
+    assert {
+        kind.name for kind in (*METHODS.values(), *methods("scorecard").values())
+    } == learners - {"AssociationRuleMiner"}
     listed = run("rules --help").out.partition("Methods:")[2].strip(". \n").split(",")
     assert list(map(str.strip, listed)) == list(METHODS)
 

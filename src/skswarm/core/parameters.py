@@ -18,10 +18,16 @@ def whole(least: int, most: float = math.inf) -> Allowed:
     )
 
 
-def number(above: float = -math.inf) -> Allowed:
+def number(above: float) -> Allowed:
     return Allowed(
-        f"a number above {above}" if above > -math.inf else "a number",
-        lambda v: isinstance(v, Real) and above < float(v) < math.inf,
+        f"a number above {above}", lambda v: isinstance(v, Real) and above < float(v) < math.inf
+    )
+
+
+def between(low: float, high: float) -> Allowed:
+    return Allowed(
+        f"a number from {low:,} to {high:,}",
+        lambda v: isinstance(v, Real) and low <= float(v) <= high,
     )
 
 

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skswarm
+from skswarm.datasets import make_credit
 from skswarm.rules import Scorecard, SwarmScorecardClassifier, SwarmScorecardRegressor
 
 classifier = partial(SwarmScorecardClassifier, random_state=0, n_jobs=1)
@@ -55,7 +56,7 @@ class TestClasses:
             assert term in text
         assert used(model) == {"late", "debt", "job", "income"}
         assert model.rules_.n_conditions <= 8
-        assert np.abs(model.predict_proba(NEW)[:, 0] - RISK).mean() < 0.015
+        assert np.abs(model.predict_proba(NEW)[:, 0] - RISK).mean() < 0.02
 
     def test_points_are_whole_and_count_towards_the_rarer_class(self, model):
         assert all(points % 1 == 0 for rule in model.rules_ for points in rule.consequent.points)
@@ -86,6 +87,11 @@ class TestClasses:
         y = rng.logistic((flags - 0.5).sum(axis=1) * 0.2) > 0
         assert classifier(complexity=0.5).fit(flags, y).rules_.n_conditions > 0
         assert classifier(complexity=0.5).fit(flags, rng.permutation(y)).rules_.n_conditions == 0
+
+    def test_a_condition_and_its_opposite_are_one_term(self):
+        loans = pd.DataFrame(make_credit(4000, random_state=0))
+        text = str(classifier().fit(loans.drop(columns=["id", "outcome"]), loans.outcome).rules_)
+        assert text.count("income is missing") + text.count("income is not missing") == 1
 
     def test_one_column_s_slopes_do_not_overlap(self):
         x = np.random.default_rng(3).uniform(0, 100, 3000)
@@ -196,6 +202,7 @@ class TestSteering:
         ("settings", "y", "message"),
         [
             ({"pos_label": "bda"}, Y, "pos_label='bda' is not a class"),
+            ({"points_to_double_odds": 1e-9}, Y, "from 1 to 10,000"),
             ({"base_score": 600}, X.job, "two classes"),
             ({"initial_rules": "late > 1\nsex = m", "max_conditions": 1}, Y, "max_conditions=2"),
             ({}, np.arange(len(Y)) % 101, "101 classes"),

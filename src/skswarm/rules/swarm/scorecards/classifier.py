@@ -8,7 +8,7 @@ import numpy as np
 
 from skswarm.core.data.validation import refuse_above
 from skswarm.core.messages import suggestion
-from skswarm.core.parameters import number, optional
+from skswarm.core.parameters import between, number, optional
 from skswarm.core.progress import Monitor
 from skswarm.rules.base import BaseRuleClassifier
 from skswarm.rules.model.scorecard import ClassScorecard, Odds
@@ -95,8 +95,8 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
     _HAS_WINNERS = False
     _PARAMETERS: ClassVar = {
         **SCORECARD_PARAMETERS,
-        "points_to_double_odds": optional(number(above=0)),
-        "base_score": optional(number()),
+        "points_to_double_odds": optional(between(1, 10_000)),
+        "base_score": optional(between(-(10**6), 10**6)),
         "base_odds": number(above=0),
     }
 

@@ -38,7 +38,7 @@ class Budget(NamedTuple):
             return GREEDY
         effort = float(np.clip(n_rows / _ROWS_FOR_LEAST_EFFORT, 1, 4))
         return Budget(
-            n_ants, round(4 * effort), round(8 * effort), round(60 * effort), 2 + (effort > 2)
+            n_ants, round(4 * effort), round(8 * effort), round(60 * effort), 1 + round(effort)
         )
 
 

@@ -77,6 +77,11 @@ class SoftmaxLoss(Loss):
     def intercepts(self) -> np.ndarray:
         return np.log(self.targets @ self.weights / self.weights.sum())
 
+    @property
+    def information(self) -> float:
+        """Discounted, as several classes need more terms and each term already costs more."""
+        return super().information / (len(self.targets) - 1) ** 0.5
+
     def cost(self, scores: np.ndarray) -> float:
         return -float((self.targets * log_softmax(scores, axis=0)).sum(axis=0) @ self.weights)
 

@@ -72,7 +72,7 @@ def pooled(
         columns,
         np.array([fact.sign for fact in facts], np.int64),
         np.array(list(map(pheromone_of, terms)), np.float64),
-        _conflicts(problem, terms),
+        _conflicts(problem, terms, design),
         problem.loss.least_curvature(derivatives[1], problem.row_weights)
         * problem.limits.min_samples_rule,
         problem.prices.columns,
@@ -137,21 +137,25 @@ def _gains(gradients: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np
     return gains.sum(axis=0), weights
 
 
-def _conflicts(problem: Problem, terms: Sequence[Antecedent]) -> np.ndarray:
+def _conflicts(problem: Problem, terms: Sequence[Antecedent], design: Design) -> np.ndarray:
     """The pairs that may not share a card.
 
     A reader could not add up sets of categories that partly overlap. Two slopes that differ only
-    in where they cut off outliers would make a bend without paying for it.
+    in where they cut off outliers would make a bend without paying for it. Two rules
+    that divide the rows alike would share one effect, to escape its prior.
     """
-    sets, slopes = defaultdict(list), defaultdict(list)
+    sets, twins = defaultdict(list), defaultdict[object, list[int]](list)
     for index, ((column, operator, size, *named), *rest) in enumerate(terms):
         if operator == SLOPE:
             is_inner = problem.basis.knots[column].n_bends.diagonal() > 0
-            slopes[column, *(knot * is_inner[knot] for knot in named)].append(index)
-        elif operator in (IN, NOT_IN) and size > 1 and not rest:
+            twins[column, *(knot * is_inner[knot] for knot in named)].append(index)
+            continue
+        cover = design.covers[1 + index]
+        twins[min(cover.tobytes(), (cover ^ design.covers[0]).tobytes())].append(index)
+        if operator in (IN, NOT_IN) and size > 1 and not rest:
             sets[column].append((index, frozenset(named)))
     conflicts = np.zeros((len(terms), len(terms)), bool)
-    for i, j in (pair for alike in slopes.values() for pair in combinations(alike, 2)):
+    for i, j in (pair for alike in twins.values() for pair in combinations(alike, 2)):
         conflicts[i, j] = True
     for (i, one), (j, other) in (pair for each in sets.values() for pair in combinations(each, 2)):
         conflicts[i, j] = bool(one & other and one - other and other - one)

@@ -17,7 +17,7 @@ from skswarm.rules.swarm.scorecards.slopes import SLOPE
 
 # Tuned on the 17 two-class field tables, for AUC and against shuffled columns, with
 # benchmarks/scorecards.py: a term, each further condition, a threshold and a slope's inner bound.
-_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.7, 3.0, 3.0, 2.0
+_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.7, 3.0, 3.0, 2.5
 _COLUMN = 0.0
 # So that a last idle column is not nearly free.
 _MORE_COLUMNS = 2
