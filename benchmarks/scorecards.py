@@ -62,7 +62,10 @@ def judged(model: Any, train: DataSet, test: DataSet) -> dict[str, float]:
     said, labels = model.predict_proba(test.X), np.unique(train.y)
     rates = np.tile(np.bincount(train.y) / len(train.y), (len(said), 1))
     losses = [log_loss(test.y, each, labels=labels) for each in (said, rates)]
-    found = {"skill": 1 - losses[0] / losses[1], "accuracy": model.score(test.X, test.y)}
+    found = {
+        "skill": 1 - losses[0] / losses[1],
+        "accuracy": np.mean(model.predict(test.X) == test.y),
+    }
     if len(labels) == 2:
         found = {"AUC": roc_auc_score(test.y, said[:, 1]), **found}
     if hasattr(model, "rules_"):
@@ -167,7 +170,7 @@ def regression(options: argparse.Namespace) -> None:
 
 
 def colony(options: argparse.Namespace) -> None:
-    """Greedy selection may go on for as long as the colony took, with a larger pool."""
+    """Greedy selection may go on for as long as the colony took."""
     for name in "adult", "magic", "tic-tac-toe":
         train, test = indexed(options.data / "classification", name).folds()[0]
         rows = []

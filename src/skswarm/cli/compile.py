@@ -38,10 +38,6 @@ _JOBS = [
         f"scorecard loans.csv --target age {_QUICK} --weight debt_ratio",
     ],
     [
-        f"scorecard loans.csv --target outcome {_QUICK} --report card.html",
-        f"scorecard loans.csv --target age {_QUICK}",
-    ],
-    [
         f"network loans.csv {_QUICK} -o network.json",
         "predict network.json loans.csv",
     ],

@@ -10,7 +10,6 @@ from skswarm.core.jit.threads import Map
 from skswarm.rules.index.terms import (
     ABOVE,
     BINS,
-    IN,
     MAX_SET_SIZE,
     MISSING,
     NOT_IN,
@@ -22,12 +21,14 @@ from skswarm.rules.index.terms import (
 )
 from skswarm.rules.swarm.scorecards.problem import Card, Problem
 from skswarm.rules.swarm.scorecards.scan import Workspace, scan
-from skswarm.rules.swarm.scorecards.slopes import SLOPE
+from skswarm.rules.swarm.scorecards.slopes import SLOPE, slope_term
 
-_SHIFTS = (-4, -2, -1, 1, 2, 4)
+_SHIFTS = (-4, -2, -1, 1, 2, 4)  # of a threshold, in bins
+# A column that is not in use offers one in so many of its bent slopes.
+_BEND_STRIDE = 4
 # A wide table's rules are built from the columns in use and those that gain most alone.
 _MAX_COLUMNS = 48
-_BEST_EXTENSIONS = 2
+_BEST_EXTENSIONS = 2  # that each step of a growing rule proposes
 _RULES_PER_TASK = 8
 _RIDGE = 2.0  # about the prior's, for a weight of the usual size
 
@@ -55,14 +56,14 @@ class Scanner:
             self.singles += self.best((), output, _MAX_COLUMNS, work)
             gains = np.maximum(gains, work.gains)
         used = [column for term in card.terms for column in problem.facts(term).columns]
-        self.columns = np.union1d(np.argsort(-gains, kind="stable")[:_MAX_COLUMNS], used).astype(
-            np.int64
-        )
+        promising = np.argsort(-gains, kind="stable")[:_MAX_COLUMNS]
+        self.columns = np.union1d(promising, used).astype(np.int64)
 
     def workspace(self) -> Workspace:
         return Workspace.of(self.problem.graph, self._gradient.shape[1], BINS + MAX_SET_SIZE)
 
     def best(self, rule: Antecedent, output: int, count: int, work: Workspace) -> list[Term]:
+        """The best condition of each of the ``count`` best columns."""
         problem, columns = self.problem, self.columns
         scan(
             problem.graph,
@@ -90,8 +91,10 @@ def single_terms(scanner: Scanner, card: Card) -> Iterator[Antecedent]:
         if (knots := problem.basis.knots.get(column)) is not None:
             pairs = np.argwhere((knots.is_supported) & (knots.n_bends <= 1))
             if column not in used:
-                pairs = pairs[(knots.n_bends[*pairs.T] == 0) | (pairs.sum(axis=1) % 4 == 0)]
-            yield from (((column, SLOPE, 2, low, high),) for low, high in pairs.tolist())
+                pairs = pairs[
+                    (knots.n_bends[*pairs.T] == 0) | (pairs.sum(axis=1) % _BEND_STRIDE == 0)
+                ]
+            yield from (slope_term(column, low, high) for low, high in pairs.tolist())
 
 
 def neighbours(problem: Problem, term: Antecedent) -> Iterator[Antecedent]:
@@ -102,7 +105,7 @@ def neighbours(problem: Problem, term: Antecedent) -> Iterator[Antecedent]:
             n_knots, (low, high) = len(problem.basis.knots[column].values), named
             pairs = [(other, high) for other in range(high)]
             pairs += [(low, other) for other in range(low + 1, n_knots)]
-            yield from (((column, SLOPE, 2, *pair),) for pair in pairs)
+            yield from (slope_term(column, *pair) for pair in pairs)
             continue
         changed = [(column, operator ^ 1, size, *named)]
         if operator <= ABOVE:
@@ -139,7 +142,7 @@ def grown(scanner: Scanner, starts: Sequence[Start], map_: Map) -> Iterator[Ante
         work, found = scanner.workspace(), []
         for rule, output, reversals in starts[first : first + _RULES_PER_TASK]:
             for is_reversed in reversals:
-                rule = rule[len(rule) == max_length :]
+                rule = rule[1:] if len(rule) == max_length else rule
                 if not (best := scanner.best(rule, output, _BEST_EXTENSIONS, work)):
                     break
                 found += [each for condition in best for each in _both_sides(rule, condition)]
@@ -163,7 +166,8 @@ def vertices(graph: Graph, term: Antecedent) -> list[int]:
 def joined(rule: Antecedent, condition: Term) -> Antecedent:
     """In order, and with the new condition in place of any like it on the same column."""
     column, operator = condition[:2]
-    others = (c for c in rule if c[0] != column or (c[1] ^ operator == 1 and operator < IN))
+    other_bound = operator ^ 1 if operator <= ABOVE else None
+    others = (each for each in rule if each[0] != column or each[1] == other_bound)
     return tuple(sorted([*others, condition]))
 
 

@@ -14,12 +14,11 @@ from skswarm.rules.base import BaseRuleClassifier
 from skswarm.rules.model.scorecard import ClassScorecard, Odds
 from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
-from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.parameters import (
     SCORECARD_PARAMETERS,
     ScorecardParameters,
     documented,
-    scorecard_rules,
 )
 from skswarm.rules.swarm.scorecards.refitting import Fit
 from skswarm.rules.swarm.scorecards.rounding import smallest_scale, whole_points
@@ -108,31 +107,27 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         label = self._counted_class(classes, totals)
         constraints = ScorecardConstraints.of(self, data.table.columns, len(classes))
         warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
-        terms: list[WrittenTerm] = []
         if np.count_nonzero(totals) > 1:
-            terms, fit, signs, *_ = self._search(data, constraints, monitor, _USUAL_SIZE)
+            terms, n_kept, fit, *_ = self._search(data, constraints, monitor, _USUAL_SIZE)
         else:
             monitor.stop_reason, self.pheromone_ = "converged", np.zeros(len(data.table.columns))
-            fit, signs = (
-                Fit(np.zeros((1, 1)), np.ones((1, 1, 1)), totals.sum(keepdims=True)),
-                np.zeros(1),
-            )
+            terms, n_kept = [], 0
+            fit = Fit(np.zeros((1, 1)), np.ones((1, 1, 1)), totals.sum(keepdims=True), np.zeros(1))
 
-        weights, hessian = _class_scores(fit, totals > 0, data.without_costs(data.class_weight))
+        fit = _for_every_class(fit, totals > 0, data.without_costs(data.class_weight))
         if label is not None:
             direction = 1 if label else -1
-            weights, hessian = direction * (weights[1:] - weights[:1]), hessian[1:]
-            signs = direction * signs
+            lead = direction * (fit.weights[1:] - fit.weights[:1])
+            fit = Fit(lead, fit.hessian[1:], fit.coverage, direction * fit.signs)
         slopes = [slope for _, slope in terms]
         if self.base_score is None:
-            scale = self.points_to_double_odds or smallest_scale(weights, hessian, slopes, signs)
+            scale = self.points_to_double_odds or smallest_scale(fit, slopes)
             odds = Odds(scale, label)
         else:
             scale = self.points_to_double_odds or _CREDIT_POINTS_TO_DOUBLE
             odds = Odds(scale, label, self.base_score, self.base_odds)
-            weights[0, 0] += self.base_score * math.log(2) / scale - math.log(self.base_odds)
-        rounded = whole_points(weights, hessian, slopes, signs, scale)
-        rules = scorecard_rules(terms, rounded, fit.coverage, constraints.n_kept)
+            fit.weights[0, 0] += self.base_score * math.log(2) / scale - math.log(self.base_odds)
+        rules = whole_points(fit, slopes, scale).rules(terms, fit.coverage, n_kept)
         return ClassScorecard.of(rules, classes, odds, data.costs, target)
 
     def _counted_class(self, classes: np.ndarray, totals: np.ndarray) -> int | None:
@@ -152,9 +147,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         return risk if self.base_score is None else 1 - risk
 
 
-def _class_scores(
-    fit: Fit, present: np.ndarray, tilts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _for_every_class(fit: Fit, present: np.ndarray, tilts: np.ndarray) -> Fit:
     """Weights and a Hessian for every class, from those of the search's outputs."""
     weights = np.zeros((len(present), fit.weights.shape[1]))
     hessian = np.repeat(fit.hessian[:1], len(present), axis=0)
@@ -165,4 +158,4 @@ def _class_scores(
     weights[present] -= np.quantile(weights[present], 0.5, axis=0, method="lower")
     weights[~present] = weights[present.argmax()]
     weights[~present, 0] += _ABSENT
-    return weights, hessian
+    return fit._replace(weights=weights, hessian=hessian)

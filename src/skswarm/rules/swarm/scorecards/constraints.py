@@ -12,34 +12,51 @@ from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.scorecard import Slope
 from skswarm.rules.model.scorecard_text import parse_terms
 
+# A term as people write it: conditions, or else a slope.
 WrittenTerm = tuple[tuple[Condition, ...], Slope | None]
 
 
 @dataclass(frozen=True)
 class ScorecardConstraints(Constraints):
     terms: list[WrittenTerm]
-    n_kept: int
+    keeps_terms: bool
+    learns_slopes: bool
 
     @classmethod
     def of(cls, parameters: Any, columns: Sequence[Column], n_classes: int | None) -> Self:
         text = parameters.initial_rules
         terms = [] if text is None else list(dict.fromkeys(parse_terms(str(text), columns)))
         given = [condition for conditions, _ in terms for condition in conditions]
-        n_kept = len(terms) if parameters.keep_initial_rules else 0
         return cls.from_parameters(
-            parameters, columns, n_classes, given, terms=terms, n_kept=n_kept
+            parameters,
+            columns,
+            n_classes,
+            given,
+            terms=terms,
+            keeps_terms=parameters.keep_initial_rules,
+            learns_slopes=parameters.slopes,
         )
 
     @property
     def slopes(self) -> list[Slope]:
         return [slope for _, slope in self.terms if slope is not None]
 
+    @property
+    def sloped_columns(self) -> list[Column]:
+        """The columns on which the card may have a slope."""
+        if self.learns_slopes:
+            return [column for column in self.usable if column.kind == "numeric"]
+        names = {slope.column.name for slope in self.slopes}
+        return [column for column in self.usable if column.name in names]
+
+    def forbids_learned_slope(self, column: Column, low: float, high: float) -> bool:
+        return not self.learns_slopes or self.forbids_slope(column, low, high)
+
     def forbids_slope(self, column: Column, low: float, high: float) -> bool:
         """A slope tells apart the values on both sides of every threshold between its bounds."""
         above = Condition(column, ">", float(np.nextafter(high, -np.inf)))
-        return self.forbids(above) or self.forbids(
-            Condition(column, "<=", float(np.nextafter(low, np.inf)))
-        )
+        below = Condition(column, "<=", float(np.nextafter(low, np.inf)))
+        return self.forbids(above) or self.forbids(below)
 
     def signs(self, term: WrittenTerm) -> set[int]:
         """The signs that the monotone columns ask of a term's points. With both, none will do."""

@@ -33,23 +33,34 @@ class Design(NamedTuple):
 
     covers: np.ndarray  # [term, word]: the rows of a rule
     fields: np.ndarray  # [term]: the numbers of a slope, or -1
-    slopes: np.ndarray  # [term, 3]: its low bound, its high bound and its scale
+    slopes: np.ndarray  # [term, 4]: its low bound, its high bound, its scale and its offset
     numbers: np.ndarray
 
     @staticmethod
     def of(basis: Basis, block: Block, terms: Sequence[Antecedent]) -> "Design":
-        fields, slopes = np.full(1 + len(terms), -1), np.zeros((1 + len(terms), 3))
+        fields, slopes = np.full(1 + len(terms), -1), np.zeros((1 + len(terms), 4))
         rules: list[Antecedent] = [(), *terms]
         for index, ((column, operator, _, *bounds), *_) in enumerate(terms, start=1):
             if operator == SLOPE:
                 (low, high), knots = bounds, basis.knots[column]
-                slopes[index] = knots.values[low], knots.values[high], knots.scales[low, high]
+                slopes[index, :2] = knots.values[bounds]
+                slopes[index, 2:] = knots.scales[low, high], knots.offsets[low, high]
                 fields[index], rules[index] = basis.fields[column], ()
         batch = Batch.of([rules])
         conditions = term_covers(block, basis.n_bins, batch)
         covers = np.empty((len(rules), conditions.shape[1]), np.uint64)
         _intersect(conditions, batch.uses, batch.rule_starts, covers)
         return Design(covers, fields, slopes, block.numbers)
+
+    @property
+    def highest_values(self) -> np.ndarray:
+        """[term]: 1 for a rule, and a slope's value at its high bound."""
+        low, high, scale, _ = self.slopes.T
+        return np.where(self.fields < 0, 1.0, (high - low) * scale)
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return self.slopes[:, 3]
 
     def take(self, terms: np.ndarray) -> "Design":
         return Design(self.covers[terms], self.fields[terms], self.slopes[terms], self.numbers)
@@ -66,7 +77,10 @@ class Design(NamedTuple):
     def products(
         self, n_first: int, gradient: np.ndarray, curvature: np.ndarray, map_: Map
     ) -> "Products":
-        """The sums that Newton's method needs, of the first so many terms with all."""
+        """The sums that Newton's method needs, of the first so many terms with all.
+
+        The values are less their ``offsets``, as single precision cannot hold a large mean.
+        """
         step = _CHUNK_WORDS * _CHUNKS_PER_TASK
         gradient, curvature = gradient.astype(np.float32), curvature.astype(np.float32)
         task = partial(_products, self, n_first, gradient, curvature)
@@ -81,6 +95,14 @@ class Products(NamedTuple):
     def __add__(self, other: "Products") -> "Products":  # type: ignore[override]
         return Products(*map(add, self, other))
 
+    def centred(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The three, for the terms less their means, which the intercept takes up; the means."""
+        sums = self.gram[:, 0, 1:]
+        means = sums / (self.gram[:, :1, 0] + 1e-12)
+        gram = self.gram[:, 1:, 1:] - self.gram[:, 1:, :1] * means[:, None]
+        gradient = self.gradient[:, 1:] - self.gradient[:, :1] * means
+        return gram, self.squares[:, 1:] - sums * means, gradient, means
+
 
 def _products(
     design: Design, n_first: int, gradient: np.ndarray, curvature: np.ndarray, first_word: int
@@ -90,6 +112,8 @@ def _products(
     last_word = min(design.covers.shape[1], first_word + _CHUNK_WORDS * _CHUNKS_PER_TASK)
     for word in range(first_word, last_word, _CHUNK_WORDS):
         values = design.values(word, word + _CHUNK_WORDS, np.float32)
+        if design.offsets.any():
+            values -= design.offsets[:, None]
         rows = slice(word * WORD, (word + _CHUNK_WORDS) * WORD)
         for gram, weights in zip(sums.gram, curvature[:, rows], strict=True):
             if n_first == len(values):

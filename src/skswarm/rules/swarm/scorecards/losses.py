@@ -59,8 +59,7 @@ class LogisticLoss(Loss):
     """For two classes, with one output."""
 
     def intercepts(self) -> np.ndarray:
-        hits = self.targets @ self.weights
-        return np.log(hits / (self.weights.sum() - hits))
+        return np.log(self.targets @ self.weights / ((1 - self.targets) @ self.weights))
 
     def cost(self, scores: np.ndarray) -> float:
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))

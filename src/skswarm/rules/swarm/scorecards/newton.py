@@ -5,7 +5,8 @@ import numpy as np
 from skswarm.rules.swarm.scorecards import losses
 
 _MAX_STEPS = 30
-_FRESH_HESSIAN = (0, 2, 5, 10, 20)  # steps
+_FRESH_HESSIAN = (0, 2, 5, 10, 20)  # the steps that compute it again, which is most of the work
+_STEP_SHARES = np.array([1, 0.5, 0.1, 0.01])  # are tried in turn, until one gains
 _CONVERGED = 0.02  # nats
 
 
@@ -33,7 +34,7 @@ def fit_weights(
         direction = step + max(0, np.vdot(step, gradient - last_gradient) / last_gain) * direction
         last_gradient, last_gain, change = gradient, gain, direction @ values
         along = loss.curvature_along(scores, curvature, change) + np.vdot(ridges, direction**2)
-        for size in np.vdot(direction, gradient) / (along + 1e-12) * np.array([1, 0.5, 0.1, 0.01]):
+        for size in np.vdot(direction, gradient) / (along + 1e-12) * _STEP_SHARES:
             moved = weights + size * direction, scores + size * change
             if (lower := loss.cost(moved[1]) + losses.penalty(moved[0][:, 1:]).sum()) < cost:
                 (weights, scores), cost = moved, lower

@@ -1,11 +1,10 @@
-"""What the two scorecard learners share: their parameters, checks and docstring entries."""
+"""What the two scorecard learners share: their parameters, and the search that those set."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from skswarm.core.docstrings import shared_docs
@@ -15,12 +14,10 @@ from skswarm.core.parameters import number, of_type, one_of, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.optimize import MaxMin
 from skswarm.rules.base import as_rows
-from skswarm.rules.model.base import Rule
-from skswarm.rules.model.scorecard import Points, Scorecard
+from skswarm.rules.model.scorecard import Scorecard
 from skswarm.rules.parameters import LearnerParameters
-from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.problem import Limits
-from skswarm.rules.swarm.scorecards.rounding import Rounded
 from skswarm.rules.swarm.scorecards.search import SearchResult, Settings, search_scorecard
 from skswarm.rules.training import ClassificationData, RegressionData
 
@@ -41,7 +38,7 @@ class ScorecardParameters(LearnerParameters):
     initial_rules: Scorecard | str | None = None
     keep_initial_rules: bool = False
     n_ants: int = 4
-    max_iter: int = 30
+    max_iter: int = 50
     evaporation: float = 0.3
 
     def _search(
@@ -63,29 +60,15 @@ class ScorecardParameters(LearnerParameters):
             max_conditions=int(usual if self.max_conditions is None else self.max_conditions),
             max_rule_length=int(min(self.max_rule_length or MAX_RULE_LENGTH, MAX_RULE_LENGTH)),
             min_samples_rule=as_rows(self.min_samples_rule, data.total_weight),
-            n_kept=constraints.n_kept,
         )
         policy = MaxMin(self.evaporation)
-        settings = Settings(limits, self.complexity, self.slopes, self.n_ants, policy, log)
+        settings = Settings(limits, self.complexity, self.n_ants, policy, log)
         seed = root_seed(self.random_state)
         # The threads are ours, and so the order of each sum is fixed.
         with threadpool_limits(1, "blas"), thread_map(self.n_jobs) as map_:
             result = search_scorecard(data, constraints, settings, monitor, seed, map_)
         self.pheromone_ = result.column_pheromone
         return result
-
-
-def scorecard_rules(
-    terms: Sequence[WrittenTerm], rounded: Rounded, coverage: np.ndarray, n_kept: int
-) -> list[Rule[Points]]:
-    """The start, and the terms that are kept or have points."""
-    rules = []
-    for index, (conditions, slope) in enumerate([((), None), *terms]):
-        if index <= n_kept or rounded.points[:, index].any():
-            slope = slope and replace(slope, unit=float(rounded.units[index]))
-            points = tuple((rounded.points[:, index] + 0.0).tolist())
-            rules.append(Rule(conditions, Points(points, slope, float(coverage[index]))))
-    return rules
 
 
 SCORECARD_PARAMETERS = {
@@ -127,7 +110,7 @@ documented = shared_docs(
     colony="""
     n_ants : int, default=4
         The cards that are tried in each iteration. With none, the search is greedy, with swaps.
-    max_iter : int, default=30
+    max_iter : int, default=50
         The most iterations. The search stops sooner when a few in a row gain nothing.
     evaporation : float, default=0.3
         The share of the pheromone that is replaced in each iteration. Zero turns learning off.

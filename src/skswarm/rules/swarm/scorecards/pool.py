@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.jit.bits import WORD
 from skswarm.core.jit.threads import Map
 from skswarm.rules.index.terms import IN, NOT_IN, Antecedent
 from skswarm.rules.swarm.scorecards import losses
@@ -17,6 +18,8 @@ from skswarm.rules.swarm.scorecards.subsets import NONE, Pool
 
 # The products are summed in single precision, whose error this share of the diagonal exceeds.
 _ROUNDING = 1e-5
+# Plain ridges that stand in for the prior: to choose a term to replace, and to guess a weight.
+_SWAP_RIDGE, _FIRST_RIDGE = 1.0, 0.5
 
 
 class Candidates(NamedTuple):
@@ -26,7 +29,7 @@ class Candidates(NamedTuple):
     design: Design
     pool: Pool
     means: np.ndarray  # [output, term], weighted by the curvature
-    best_addition: int
+    best_addition: int  # the new term that saves most, or NONE
 
 
 def pooled(
@@ -45,52 +48,44 @@ def pooled(
     design = Design.of(problem.basis, problem.block, terms)
     products = design.products(1 + n_own, *derivatives, map_)
     added, swapped, weights = _savings(problem, card, terms, products)
+    # A term has the better of its two ranks: as an addition, and as a replacement.
     ranks = np.minimum(*(np.argsort(np.argsort(-each, kind="stable")) for each in (added, swapped)))
     ranks[: len(sure)] = -1
-    is_wide = _is_supported(problem, design)[1:] | (ranks < 0)
-    chosen = np.flatnonzero(is_wide)
+    is_supported = _is_supported(problem, design)[1:] | (ranks < 0)
+    chosen = np.flatnonzero(is_supported)
     chosen = np.sort(chosen[np.argsort(ranks[chosen], kind="stable")[: len(sure) + size]])
 
     terms, design = [terms[i] for i in chosen], design.take(np.r_[0, 1 + chosen])
     products = design.products(1 + len(terms), *derivatives, map_)
-    gram, _, gradient, means = centred(products)
+    gram, _, gradient, means = products.centred()
     moments = gradient + np.einsum("kij,ki->kj", gram[:, :n_own], card.weights[:, 1:])
-    diagonal = np.arange(len(terms))
     # Each term gets the ridge that stands for its prior near its likely weight.
-    ridges = losses.ridge(likely := weights[:, chosen])
+    likely, diagonal = weights[:, chosen], np.arange(len(terms))
+    ridges = losses.ridge(likely)
     offsets = (losses.penalty(likely) - ridges * likely**2 / 2).sum(axis=0)
     gram[:, diagonal, diagonal] += ridges + _ROUNDING * products.squares[:, 1:]
     facts = list(map(problem.facts, terms))
     columns = np.full((len(terms), max([1, *map(len, terms)])), NONE)
     for row, fact in zip(columns, facts, strict=True):
         row[: len(fact.columns)] = fact.columns
+    row_curvature = problem.loss.least_curvature(derivatives[1], problem.row_weights)
     pool = Pool(
-        gram,
-        moments,
-        np.array([fact.price for fact in facts]) + offsets,
-        np.array(list(map(len, terms)), np.int64),
-        columns,
-        np.array([fact.sign for fact in facts], np.int64),
-        np.array(list(map(pheromone_of, terms)), np.float64),
-        _conflicts(problem, terms, design),
-        problem.loss.least_curvature(derivatives[1], problem.row_weights)
-        * problem.limits.min_samples_rule,
-        problem.prices.columns,
-        problem.violation_cost,
-        problem.limits.n_kept,
-        problem.limits.max_conditions,
+        gram=gram,
+        moments=moments,
+        prices=np.array([fact.price for fact in facts]) + offsets,
+        n_conditions=np.array(list(map(len, terms)), np.int64),
+        columns=columns,
+        signs=problem.priced_signs(terms),
+        pheromone=np.array(list(map(pheromone_of, terms)), np.float64),
+        conflicts=_conflicts(problem, terms, design),
+        least_variance=row_curvature * problem.limits.min_samples_rule,
+        column_prices=problem.prices.columns,
+        violation_cost=problem.violation_cost,
+        n_kept=problem.n_kept,
+        max_conditions=problem.limits.max_conditions,
     )
     best = n_own + int(added[chosen[n_own:]].argmax()) if len(terms) > n_own else NONE
-    return Candidates(terms, design, pool, means, best)
-
-
-def centred(products: Products) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The products of the terms less their means, which the intercept takes up; and the means."""
-    gram, squares, gradient = products
-    sums = gram[:, 0, 1:]
-    means = sums / (gram[:, :1, 0] + 1e-12)
-    centred = gram[:, 1:, 1:] - gram[:, 1:, :1] * means[:, None]
-    return centred, squares[:, 1:] - sums * means, gradient[:, 1:] - gradient[:, :1] * means, means
+    return Candidates(terms, design, pool, means + design.offsets[1:], best)
 
 
 def _savings(
@@ -100,7 +95,7 @@ def _savings(
 
     It earns only what the card's other terms cannot explain.
     """
-    gram, squares, gradient, _ = centred(products)
+    gram, squares, gradient, _ = products.centred()
     n_own, own = len(card.terms), card.weights[:, 1:]
     ridges = losses.ridge(own) + _ROUNDING * products.squares[:, 1 : 1 + n_own]
     inverse = np.linalg.inv(gram[:, :, :n_own] + ridges[..., None] * np.eye(n_own))
@@ -114,13 +109,13 @@ def _savings(
     added, weights = _gains(gradient, variances)
     if not n_own:
         return added - prices, added - prices, weights
+    # [output, own term, term]: the gradients and variances once that own term has gone
     freed = (
         gradient[:, None] + shared * own[..., None] / pivots,
         variances[:, None] + shared**2 / pivots,
     )
     lost = (own[..., None] ** 2 / pivots).sum(axis=0) / 2 - prices[:n_own, None]
-    # The term to replace is chosen under a plain ridge, which is quick.
-    slots = ((freed[0] ** 2 / (freed[1] + 1)).sum(axis=0) / 2 - lost).argmax(axis=0)
+    slots = ((freed[0] ** 2 / (freed[1] + _SWAP_RIDGE)).sum(axis=0) / 2 - lost).argmax(axis=0)
     swapped, in_place = _gains(*(each[:, slots, np.arange(len(terms))] for each in freed))
     swapped += (losses.penalty(own) - ridges * own**2 / 2).sum(axis=0)[slots] - lost[slots, 0]
     weights = np.where(swapped > added, in_place, weights)
@@ -130,7 +125,7 @@ def _savings(
 
 def _gains(gradients: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What each term's best weights save under the prior, and those weights."""
-    weights = gradients / (variances + 0.5)
+    weights = gradients / (variances + _FIRST_RIDGE)
     for _ in range(2):
         weights = gradients / (variances + losses.ridge(weights))
     gains = gradients * weights - variances * weights**2 / 2 - losses.penalty(weights)
@@ -164,8 +159,7 @@ def _conflicts(problem: Problem, terms: Sequence[Antecedent], design: Design) ->
 
 def _is_supported(problem: Problem, design: Design) -> np.ndarray:
     """Whether enough rows pass each rule, and enough fail it. Knots see to that for slopes."""
-    counts = np.bitwise_count(design.covers)
-    weights = counts @ problem.row_weights[::64]
-    return (np.minimum(weights, weights[0] - weights) >= problem.limits.min_samples_rule) | (
-        design.fields >= 0
-    )
+    # The rows of a word are of one class, and so of one weight.
+    passing = np.bitwise_count(design.covers) @ problem.row_weights[::WORD]
+    fewer = np.minimum(passing, passing[0] - passing)
+    return (fewer >= problem.limits.min_samples_rule) | (design.fields >= 0)

@@ -1,7 +1,7 @@
 """What a scorecard costs on the sample: its loss, and a price for each term and each column."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,29 +9,32 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.data.blocks import Block
-from skswarm.rules.index.terms import ABOVE, Antecedent, Graph, Term
+from skswarm.rules.index.terms import ABOVE, Antecedent, Graph
 from skswarm.rules.swarm.scorecards import losses
 from skswarm.rules.swarm.scorecards.design import Basis, Design
 from skswarm.rules.swarm.scorecards.newton import fit_weights
 from skswarm.rules.swarm.scorecards.slopes import SLOPE
+from skswarm.rules.swarm.scorecards.vocabulary import CardVocabulary
 
 # Tuned on the 17 two-class field tables, for AUC and against shuffled columns, with
 # benchmarks/scorecards.py: a term, each further condition, a threshold and a slope's inner bound.
-_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.7, 3.0, 3.0, 2.5
-_COLUMN = 0.0
+_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.6, 3.0, 3.0, 2.5
 # So that a last idle column is not nearly free.
-_MORE_COLUMNS = 2
+_MORE_COLUMNS = 1
 # Finer cuts than these are near copies of each other, and no further choice.
 _MANY_CUTS = 16
 # The rows of a class at which the prior and the data have equal say in a weight.
 _EVEN_ROWS = 15
+# Past so many nats in the target, prices rise with them: more rows make a card surer, not longer.
+_FULL_PRICE_NATS = 6000
+# What it costs to break a monotone constraint, in nats, as for a list.
+_SOFT_VIOLATION, _HARD_VIOLATION = 30.0, 1e7
 
 
 class Limits(NamedTuple):
     max_conditions: int
     max_rule_length: int
     min_samples_rule: float
-    n_kept: int  # of the expert's terms
 
 
 class Prices(NamedTuple):
@@ -45,7 +48,7 @@ class Prices(NamedTuple):
         """A new column costs the logarithm of the number still unused, as in Holm's test."""
         n_usable = int(np.count_nonzero(np.add.reduceat(graph.allowed, 2 * graph.first)))
         unused = np.maximum(n_usable - np.arange(len(graph.n_bins)), 1) + _MORE_COLUMNS
-        return Prices(scale, scale * np.r_[0, np.cumsum(_COLUMN + np.log(unused))])
+        return Prices(scale, scale * np.r_[0, np.cumsum(np.log(unused))])
 
     def on(self, graph: Graph) -> Graph:
         """The graph, with what each column's conditions cost beyond a flag."""
@@ -73,19 +76,41 @@ class TermFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    vocabulary: CardVocabulary
     block: Block
-    basis: Basis
     graph: Graph  # with the price of each column's conditions
     loss: losses.Loss
     row_weights: np.ndarray  # [row], in the table's rows
     prices: Prices
-    violation_cost: float
-    allows: Callable[[Term], bool]
-    given: Mapping[
-        Antecedent, set[int]
-    ]  # the expert's terms, with the signs that are asked of each
     limits: Limits
     _facts: dict[Antecedent, TermFacts] = field(default_factory=dict)
+
+    @staticmethod
+    def of(
+        vocabulary: CardVocabulary,
+        block: Block,
+        loss: losses.Loss,
+        row_weights: np.ndarray,
+        limits: Limits,
+        complexity: float,
+    ) -> "Problem":
+        scale = max(1.0, loss.information / _FULL_PRICE_NATS) / complexity
+        prices = Prices.of(vocabulary.graph, scale)
+        graph = prices.on(vocabulary.graph)
+        return Problem(vocabulary, block, graph, loss, row_weights, prices, limits)
+
+    @property
+    def basis(self) -> Basis:
+        return self.vocabulary.basis
+
+    @property
+    def n_kept(self) -> int:
+        """So many of the expert's terms come first in every card."""
+        return self.vocabulary.n_kept
+
+    @property
+    def violation_cost(self) -> float:
+        return _HARD_VIOLATION if self.vocabulary.constraints.hard else _SOFT_VIOLATION
 
     @cached_property
     def further_classes(self) -> float:
@@ -98,32 +123,34 @@ class Problem:
             facts = self._facts[term] = self._work_out(term)
         return facts
 
+    def priced_signs(self, terms: Sequence[Antecedent]) -> np.ndarray:
+        """The signs whose violation costs. A kept term's is free, or any term that turned its
+        weight round would be worth having."""
+        signs = np.array([self.facts(term).sign for term in terms], np.int64)
+        signs[: self.n_kept] = 0
+        return signs
+
     def _work_out(self, term: Antecedent) -> TermFacts:
         graph, prices, signs = self.graph, self.prices, set()
         price = prices.scale * (_TERM + _CONJUNCT * (len(term) - 1))
         price += prices.scale * self.further_classes
+        is_allowed = len(term) <= self.limits.max_rule_length
+        is_allowed = is_allowed and all(map(self.vocabulary.allows, term))
         for column, operator, size, *named in term:
             direction = int(graph.monotone[column])
             if operator == SLOPE:
                 knots, pair = self.basis.knots[column], tuple(named)
                 price += prices.scale * _BEND * knots.n_bends[pair]
-                price += 0 if knots.is_supported[pair] or term in self.given else math.inf
+                is_allowed = is_allowed and knots.is_supported[pair]
                 signs.add(direction)
-            else:
-                is_missing = named[0] == graph.n_bins[column]
-                price += (
-                    0
-                    if is_missing
-                    else graph.price[column] + (size - 1) * graph.member_price[column]
-                )
-                signs.add(0 if is_missing else direction if operator == ABOVE else -direction)
-        signs = self.given.get(term, signs - {0})
-        price += self.violation_cost * (len(signs) > 1)  # it pulls both ways
-        is_allowed = all(map(self.allows, term)) and len(term) <= self.limits.max_rule_length
-        if not is_allowed and term not in self.given:
-            price = math.inf
+            elif named[0] != graph.n_bins[column]:  # the bin of missing cells
+                price += graph.price[column] + (size - 1) * graph.member_price[column]
+                signs.add(direction if operator == ABOVE else -direction)
+        if (written := self.vocabulary.given.get(term)) is not None:
+            is_allowed, signs = True, self.vocabulary.constraints.signs(written)
+        price += self.violation_cost * (len(signs - {0}) > 1)  # it pulls both ways
         columns = tuple({condition[0] for condition in term})
-        return TermFacts(float(price), sum(signs), columns)
+        return TermFacts(float(price) if is_allowed else math.inf, sum(signs), columns)
 
     def at_prices_times(self, factor: float) -> "Problem":
         prices = Prices(factor * self.prices.scale, factor * self.prices.columns)
@@ -139,7 +166,5 @@ class Problem:
         facts = list(map(self.facts, terms))
         cost += sum(fact.price for fact in facts)
         cost += self.prices.columns[len({column for fact in facts for column in fact.columns})]
-        cost += self.violation_cost * sum(
-            f.sign * w < 0 for f, w in zip(facts, weights[0, 1:], strict=True)
-        )
+        cost += self.violation_cost * np.sum(self.priced_signs(terms) * weights[0, 1:] < 0)
         return Card(tuple(terms), weights, scores, float(cost))

@@ -13,9 +13,10 @@ from skswarm.distributed.binning import AnyBlocks
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.swarm.scorecards import losses
 from skswarm.rules.swarm.scorecards.design import Basis, Design
+from skswarm.rules.swarm.scorecards.problem import Card, Problem
 from skswarm.rules.swarm.scorecards.responses import Response, row_weights
 
-_MAX_ROUNDS = 60
+_MAX_ROUNDS = 60  # passes over the table
 # In standard errors of the weights.
 _CONVERGED = 0.05
 
@@ -33,31 +34,66 @@ class Sums(NamedTuple):
 class Fit(NamedTuple):
     weights: np.ndarray  # [output, 1 + term]
     hessian: np.ndarray  # with the ridge
-    coverage: np.ndarray
+    coverage: np.ndarray  # [1 + term]
+    signs: np.ndarray  # [1 + term]: those that the weights must keep, or 0
+
+    def for_values(self, values: np.ndarray) -> "Fit":
+        """With each weight for that value of its term, in place of 1."""
+        hessian = self.hessian / values / values[:, None]
+        return self._replace(weights=self.weights * values, hessian=hessian)
 
 
-def refit(
+def fit_table(
+    blocks: AnyBlocks, problem: Problem, response: Response, card: Card, reliability: float
+) -> tuple[list[Antecedent], Fit]:
+    """The terms and their fit. One whose sign breaks a hard constraint goes or, if it is kept, is
+    held at zero."""
+    terms, weights, held = list(card.terms), card.weights, list[int]()
+    is_hard = problem.vocabulary.constraints.hard
+    while True:
+        weights, sums = _refit(blocks, problem.basis, response, terms, weights, held, reliability)
+        signs = np.array([0, *(problem.facts(term).sign * is_hard for term in terms)])
+        if not len(wrong := np.flatnonzero(signs * weights[0] < 0)):
+            return terms, Fit(weights, sums.hessian, sums.coverage, signs)
+        if wrong[0] <= problem.n_kept:
+            held.append(wrong[0])
+        else:
+            del terms[wrong[0] - 1]
+        # Its weight may have been large, and the others are then no start.
+        weights = np.c_[problem.loss.intercepts(), np.zeros((len(weights), len(terms)))]
+        free = np.delete(np.arange(1 + len(terms)), held)
+        weights[:, free] = problem.card_of([terms[index - 1] for index in free[1:]]).weights
+
+
+def _refit(
     blocks: AnyBlocks,
     basis: Basis,
     response: Response,
     terms: Sequence[Antecedent],
     start: np.ndarray,
+    held: list[int],
     reliability: float,
-) -> Fit:
-    """L-BFGS, in coordinates where each output's curvature at the start is the identity."""
+) -> tuple[np.ndarray, Sums]:
+    """The best weights, of which those ``held`` stay as they are; and the sums at the start.
+
+    It is L-BFGS, in coordinates where each output's curvature at the start is the identity.
+    """
     ridges = losses.ridge(start) * (np.arange(1 + len(terms)) > 0)
 
     def sums(weights: np.ndarray, with_hessian: bool) -> Sums:
         statistic = partial(_block_sums, basis, response, terms, weights, with_hessian)
         cost, gradient, hessian, coverage = blocks.total(statistic)
         if with_hessian:
+            # The small amounts keep it positive definite, whatever the rounding.
             diagonal = ridges + 1e-9 + 1e-10 * reliability * hessian.diagonal(axis1=1, axis2=2)
             hessian = reliability * hessian + diagonal[..., None] * np.eye(1 + len(terms))
         cost = reliability * cost + (ridges * weights**2).sum() / 2
         return Sums(cost, reliability * gradient - ridges * weights, hessian, coverage)
 
     first = sums(start, with_hessian=True)
-    whitening = np.linalg.inv(np.linalg.cholesky(first.hessian))
+    free, whitening = np.delete(np.arange(1 + len(terms)), held), np.zeros_like(first.hessian)
+    among_free = np.s_[:, free[:, None], free]
+    whitening[among_free] = np.linalg.inv(np.linalg.cholesky(first.hessian[among_free]))
 
     def weights_at(point: np.ndarray) -> np.ndarray:
         return start + np.einsum("kij,ki->kj", whitening, point.reshape(start.shape))
@@ -68,7 +104,7 @@ def refit(
 
     options = {"gtol": _CONVERGED, "ftol": 1e-9, "maxfun": _MAX_ROUNDS}
     best = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
-    return Fit(weights_at(best.x), first.hessian, first.coverage)
+    return weights_at(best.x), first
 
 
 def _block_sums(

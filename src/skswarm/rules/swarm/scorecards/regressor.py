@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import logsumexp
 
 from skswarm.core.parameters import one_of
 from skswarm.core.progress import Monitor
@@ -17,7 +18,6 @@ from skswarm.rules.swarm.scorecards.parameters import (
     SCORECARD_PARAMETERS,
     ScorecardParameters,
     documented,
-    scorecard_rules,
 )
 from skswarm.rules.swarm.scorecards.responses import ValueResponse
 from skswarm.rules.swarm.scorecards.rounding import short_amounts
@@ -26,6 +26,7 @@ from skswarm.rules.training import RegressionData, allowing_for_copies
 _USUAL_SIZE = 30  # conditions
 # A condition that was searched for uses up more than the one degree of freedom of its weight.
 _FREEDOM_PER_CONDITION = 3.0
+_MOST_FREEDOM = 0.6  # of the rows, at which the intervals are twice as wide as the errors
 
 
 @documented
@@ -87,20 +88,36 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
         found = self._search(data, constraints, monitor, _USUAL_SIZE, self.log_target)
         response, slopes = found.response, [slope for _, slope in found.terms]
         assert isinstance(response, ValueResponse)
-        weights, errors = found.fit.weights * response.spread, found.errors * response.spread
+        fit, errors = found.fit, found.errors * response.spread
         # The exponential of a mean logarithm is below the mean (Duan's smearing estimate).
-        shift = math.log(np.exp(errors).mean()) if response.log else 0.0
-        weights[0, 0] += response.centre + shift
-        rounded = short_amounts(weights, found.fit.hessian, response.spread, slopes, found.signs)
-        rules = scorecard_rules(found.terms, rounded, found.fit.coverage, constraints.n_kept)
+        shift = float(logsumexp(errors)) - math.log(len(errors)) if response.log else 0.0
+        fit.weights[0, 0] += (response.centre + shift) / response.spread
+        rounded = short_amounts(fit, slopes, response.spread)
+        rules = rounded.rules(found.terms, fit.coverage, found.n_kept)
 
         n_conditions = sum(len(conditions) or 1 for conditions, _ in found.terms)
         quantiles = _new_errors(errors, data.total_weight * data.reliability, n_conditions) - shift
+        if not np.diff(quantiles).all():
+            quantiles = _around_ties(quantiles, ValueScorecard(rules, response.log), data)
         return ValueScorecard(rules, response.log, [float(f"{q:.3g}") for q in quantiles], target)
 
 
 def _new_errors(errors: np.ndarray, n_rows: float, n_conditions: int) -> np.ndarray:
     """Quantiles of the errors on new rows, which exceed those on the rows that were fitted."""
-    freedom = min(1 + _FREEDOM_PER_CONDITION * n_conditions, 0.6 * n_rows)
+    freedom = min(1 + _FREEDOM_PER_CONDITION * n_conditions, _MOST_FREEDOM * n_rows)
     optimism = math.sqrt((n_rows + freedom) / (n_rows - freedom))  # Akaike's final prediction error
     return np.quantile(errors, ERROR_LEVELS, method="weibull") * optimism
+
+
+def _around_ties(quantiles: np.ndarray, card: ValueScorecard, data: RegressionData) -> np.ndarray:
+    """The quantiles, widened to hold those of the rounded card's own errors.
+
+    Where many rows have one error, as with a target that is mostly zero, an interval that is off
+    by a last digit misses them all.
+    """
+    table, values, weights = data.sampled([c.name for c in card.columns or data.table.columns[:1]])
+    errors = (np.log(values) if card.log else values) - card.points(table)
+    own = np.quantile(errors, ERROR_LEVELS, weights=weights, method="inverted_cdf")
+    margin = 0.01 * np.abs(own)  # more than three digits lose
+    lows, highs = np.minimum(quantiles, own - margin), np.maximum(quantiles, own + margin)
+    return np.where(np.less(ERROR_LEVELS, 0.5), lows, highs)

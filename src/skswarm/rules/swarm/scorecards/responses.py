@@ -6,11 +6,23 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from skswarm.core.data.blocks import PADDING, Block
+from skswarm.core.data.sampling import Sample
+from skswarm.core.jit.bits import WORD
+from skswarm.distributed.binning import AnyBlocks
 from skswarm.rules.swarm.scorecards.losses import HuberLoss, LogisticLoss, Loss, SoftmaxLoss
+from skswarm.rules.training import ClassificationData, TrainingData
 
 
 def row_weights(block: Block) -> np.ndarray:
     return block.weights if len(block.weights) else (block.codes[0] != PADDING) * 1.0
+
+
+def sample_weights(sample: Sample, reliability: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the sample's rows, the table's weight that it stands for, and its evidence."""
+    block, by_class = sample.block, sample.row_weight
+    in_table = np.repeat(by_class, np.diff(block.class_words) * WORD) * row_weights(block)
+    # However many rows a drawn one stands for, it is one observation.
+    return in_table, in_table * min(reliability, 1 / by_class[by_class > 0].min())
 
 
 @dataclass(frozen=True)
@@ -78,3 +90,25 @@ class ValueResponse:
 
 
 Response = ClassResponse | ValueResponse
+
+
+def possible_responses(
+    data: TrainingData, blocks: AnyBlocks, sample: Block, log: bool | str
+) -> list[Response]:
+    """The classes, or else a number on each scale that ``log`` and its values allow."""
+    if isinstance(data, ClassificationData):
+        present = np.flatnonzero(blocks.class_totals).tolist()
+        return [ClassResponse(tuple(present[1:] if len(present) == 2 else present))]
+    can_log = bool(log) and not blocks.total(_n_not_positive)
+    if log == "auto":
+        varies = np.ptp(sample.numbers[-1, sample.stretch(0)]) > 0
+        scales = [False, True] if can_log and varies else [False]
+    elif log and not can_log:
+        raise ValueError("log_target=True needs a target that is above zero in every row.")
+    else:
+        scales = [can_log]
+    return [ValueResponse.of(sample, each) for each in scales]
+
+
+def _n_not_positive(block: Block) -> int:
+    return int(np.count_nonzero(block.numbers[-1, block.stretch(0)] <= 0))

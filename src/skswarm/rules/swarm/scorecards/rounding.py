@@ -1,11 +1,16 @@
 """From fitted weights to whole points and short amounts, at little cost in likelihood."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.rules.model.scorecard import Slope
+from skswarm.rules.model.base import Rule
+from skswarm.rules.model.scorecard import Points, Slope
+from skswarm.rules.swarm.scorecards.constraints import WrittenTerm
+from skswarm.rules.swarm.scorecards.refitting import Fit
 
 _SCALES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
 # Chance alone costs half a nat for each weight. Rounding may add this much, or on a large table
@@ -13,6 +18,8 @@ _SCALES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _NATS_PER_WEIGHT, _SHARE_OF_GAIN = 0.1, 0.002
 # A slope's unit is large enough to earn so many points, where its range allows.
 _LEAST_POINTS = 4
+# However little a small table says of the rates, rounding may move their log-odds only so far.
+_MOST_SHIFT = 0.05
 
 
 class Rounded(NamedTuple):
@@ -20,67 +27,68 @@ class Rounded(NamedTuple):
     units: np.ndarray  # [1 + term]: a slope's, and otherwise 1
     cost: float  # in nats
 
+    def rules(
+        self, terms: Sequence[WrittenTerm], coverage: np.ndarray, n_kept: int
+    ) -> list[Rule[Points]]:
+        """The start, and the terms that are kept or have points."""
+        rules = []
+        for index, (conditions, slope) in enumerate([((), None), *terms]):
+            if index <= n_kept or self.points[:, index].any():
+                slope = slope and replace(slope, unit=float(self.units[index]))
+                points = tuple(self.points[:, index].tolist())
+                rules.append(Rule(conditions, Points(points, slope, float(coverage[index]))))
+        return rules
 
-def whole_points(
-    weights: np.ndarray,
-    hessian: np.ndarray,
-    slopes: list[Slope | None],
-    signs: np.ndarray,
-    points_to_double: float,
-) -> Rounded:
-    """``weights`` are log-odds for each unit of a column. ``signs`` are those that must hold."""
+
+def whole_points(fit: Fit, slopes: list[Slope | None], points_to_double: float) -> Rounded:
+    """The weights are log-odds, and a slope's is for its whole range."""
     factor = points_to_double / math.log(2)
-    sizes = np.abs(weights[:, 1:]).max(axis=0) * factor
+    sizes = np.abs(fit.weights[:, 1:]).max(axis=0) * factor
     units = np.array([1.0, *map(_points_unit, slopes, sizes)])
-    steps = 1 / (factor * units)
-    points, costs = zip(
-        *(_nearest(*fit, steps, signs) for fit in zip(weights, hessian, strict=True)), strict=True
-    )
+    steps = _widths(slopes) / units / factor
+    outputs = zip(fit.weights, fit.hessian, strict=True)
+    points, costs = zip(*(_nearest(*each, steps, fit.signs) for each in outputs), strict=True)
     return Rounded(np.array(points), units, sum(costs))
 
 
-def smallest_scale(
-    weights: np.ndarray, hessian: np.ndarray, slopes: list[Slope | None], signs: np.ndarray
-) -> int:
+def smallest_scale(fit: Fit, slopes: list[Slope | None]) -> int:
     """The fewest points to double the odds at which whole points lose next to nothing."""
+    weights, hessian = fit.weights, fit.hessian
     centred = hessian[:, 1:, 1:] - hessian[:, 1:, :1] * hessian[:, :1, 1:] / hessian[:, :1, :1]
     gain = np.einsum("ki,kij,kj->", weights[:, 1:], centred, weights[:, 1:]) / 2
-    allowed = _NATS_PER_WEIGHT * weights.size + _SHARE_OF_GAIN * gain
-    # One term must not round the rates away, however little a small table says of them.
-    allowed = min(allowed, 0.5 * 0.05**2 * hessian[:, 0, 0].sum() + _SHARE_OF_GAIN * gain)
-    costs = (whole_points(weights, hessian, slopes, signs, scale).cost for scale in _SCALES)
-    return next((s for s, cost in zip(_SCALES, costs, strict=True) if cost <= allowed), _SCALES[-1])
+    of_shift = _MOST_SHIFT**2 * hessian[:, 0, 0].sum() / 2
+    allowed = min(_NATS_PER_WEIGHT * weights.size, of_shift) + _SHARE_OF_GAIN * gain
+    return next((s for s in _SCALES if whole_points(fit, slopes, s).cost <= allowed), _SCALES[-1])
 
 
-def short_amounts(
-    weights: np.ndarray,
-    hessian: np.ndarray,
-    spread: float,
-    slopes: list[Slope | None],
-    signs: np.ndarray,
-) -> Rounded:
-    """Each amount ends at the digit of its standard error. The Hessian is for a ``spread`` of 1."""
-    units = np.array(
-        [1.0, *(1.0 if slope is None else _units(slope, (1,))[-1] for slope in slopes)]
-    )
-    errors = spread * units / np.sqrt(hessian[0].diagonal())
-    exponents = np.floor(np.log10(np.minimum(errors, np.abs(weights[0] * units) + errors / 100)))
+def short_amounts(fit: Fit, slopes: list[Slope | None], spread: float) -> Rounded:
+    """Each amount ends at the digit of its standard error. The weights are in ``spread``s."""
+    [weights], [hessian] = fit.weights, fit.hessian
+    units = np.array([1.0, *(_units(slope, (1,))[-1] if slope else 1.0 for slope in slopes)])
+    shares = units / _widths(slopes)
+    errors = 1 / np.sqrt(hessian.diagonal())
+    # An amount below its error keeps a digit, unless it is next to nothing.
+    sizes = np.minimum(errors, np.abs(weights) + errors / 100)
+    exponents = np.floor(np.log10(sizes * shares * spread))
     exponents[0] = min(exponents)
-    counts, cost = _nearest(
-        weights[0] / spread, hessian[0], 10.0**exponents / units / spread, signs
-    )
+    counts, cost = _nearest(weights, hessian, 10.0**exponents / spread / shares, fit.signs)
     amounts = [
         float(f"{count:.0f}e{power:.0f}") for count, power in zip(counts, exponents, strict=True)
     ]
     return Rounded(np.array([amounts]) + 0.0, units, cost)
 
 
+def _widths(slopes: list[Slope | None]) -> np.ndarray:
+    return np.array([1.0, *(slope.high - slope.low if slope else 1.0 for slope in slopes)])
+
+
 def _points_unit(slope: Slope | None, size: float) -> float:
+    """The least unit that earns enough of the range's ``size`` points: a power of ten, if any."""
     if slope is None:
         return 1.0
-    units = _units(slope, (1, 2, 5))
-    tens = [unit for unit in _units(slope, (1,)) if unit * size >= _LEAST_POINTS]
-    return (tens or [unit for unit in units if unit * size >= _LEAST_POINTS] or units[-1:])[0]
+    tens, units = _units(slope, (1,)), _units(slope, (1, 2, 5))
+    width = slope.high - slope.low
+    return next((u for u in tens + units if u / width * size >= _LEAST_POINTS), units[-1])
 
 
 def _units(slope: Slope, digits: tuple[int, ...]) -> list[float]:

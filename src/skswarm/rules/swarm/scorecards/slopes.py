@@ -1,5 +1,6 @@
 """The bounds between which a slope may run, for each numeric column."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,14 +10,17 @@ import numpy as np
 from skswarm.core.data.cuts import shortest_number
 from skswarm.rules.index.terms import Antecedent
 
-# A slope is an antecedent of one term: its column, this operator, 2, and the numbers of two knots.
-SLOPE = 6
+SLOPE = 6  # an operator beside those of `rules.index.terms`
 _INNER_KNOTS = 9
 _KNOT_SLACK = 0.35  # of the way to the next knot
 # The outer knots lie at most this share of the range beyond the training values.
 _OVERHANG = 0.02
 # An edge that is within this share of the edges' range from an end says nothing more.
 _NEAR = 0.001
+# The outermost edges only cut off outliers, so their knots stray from them so much less.
+_END_STIFFNESS = 3
+# A slope that varies by less than this share of its mean is a constant, to single precision.
+_LEAST_SPREAD = 1e-4
 
 
 class Knots(NamedTuple):
@@ -24,6 +28,8 @@ class Knots(NamedTuple):
 
     values: np.ndarray
     scales: np.ndarray  # [low, high]: gives the slope an even flag's spread
+    # [low, high]: the mean value of a slope that an expert starts below the data, and otherwise 0
+    offsets: np.ndarray
     is_supported: np.ndarray  # [low, high]: whether enough rows lie on both sides
     n_bends: np.ndarray  # [low, high]: how many of the two lie inside the column's range
 
@@ -48,28 +54,40 @@ class Knots(NamedTuple):
         low, high = values[:, None, None], values[None, :, None]
         with np.errstate(all="ignore"):  # a range near the limits of float64 gets no slope
             shares = np.nan_to_num(((means - low) / (high - low)).clip(0, 1)) * (high > low)
-            spread = np.sqrt(shares**2 @ sizes / total - (shares @ sizes / total) ** 2)
-            scales = np.nan_to_num(0.5 / spread / (high - low)[..., 0], posinf=0, neginf=0)
+            mean, widths = shares @ sizes / total, (high - low)[..., 0]
+            spread = np.sqrt(shares**2 @ sizes / total - mean**2)
+            varies = spread > _LEAST_SPREAD * mean
+            scales = np.nan_to_num(np.where(varies, 0.5 / spread, 1) / widths, posinf=0, neginf=0)
+            is_below = values < min(own.min(initial=np.inf), cells.min(initial=np.inf))
+            offsets = np.where(is_below[:, None] & (scales > 0), mean * widths * scales, 0.0)
         support = np.minimum((shares > 0) @ sizes, (shares < 1) @ sizes)
-        is_end = np.isin(
-            values,
-            own[[0, -1] if len(edges) <= _INNER_KNOTS else [0, 1, -2, -1]] if len(own) else [],
-        )
-        n_bends = 2 - is_end[:, None] - is_end[None, :].astype(int)
-        return Knots(
-            values,
-            np.where(scales > 0, scales, 1.0),
-            (scales > 0) & (support >= min_weight),
-            n_bends,
-        )
+        is_supported = varies & (scales > 0) & (support >= min_weight)
+        ends = [0, -1] if len(edges) <= _INNER_KNOTS else [0, 1, -2, -1]
+        is_inner = np.isin(values, own[ends] if len(own) else [], invert=True).astype(int)
+        n_bends = is_inner[:, None] + is_inner
+        return Knots(values, np.where(scales > 0, scales, 1.0), offsets, is_supported, n_bends)
 
 
-def end_to_end(slopes: Sequence[Antecedent]) -> Sequence[Antecedent]:
-    """One column's slopes as pieces that do not overlap, unless that takes more terms."""
-    column, pairs = slopes[0][0][0], [slope[0][3:] for slope in slopes]
-    knots = sorted({knot for pair in pairs for knot in pair})
-    pieces = [(a, b) for a, b in pairwise(knots) if any(low <= a < high for low, high in pairs)]
-    return slopes if len(pieces) > len(slopes) else [((column, SLOPE, 2, *p),) for p in pieces]
+def slope_term(column: int, low: int, high: int) -> Antecedent:
+    """The slope between the column's knots of these numbers."""
+    return ((column, SLOPE, 2, low, high),)
+
+
+def end_to_end(terms: Sequence[Antecedent]) -> list[Antecedent]:
+    """The rules, then each column's slopes: as pieces that do not overlap, unless they are more."""
+    laid, slopes = [], defaultdict(list)
+    for term in terms:
+        column, operator, _, *bounds = term[0]
+        if operator == SLOPE:
+            slopes[column].append(tuple(bounds))
+        else:
+            laid.append(term)
+    for column, pairs in slopes.items():
+        knots = sorted({knot for pair in pairs for knot in pair})
+        pieces = [(a, b) for a, b in pairwise(knots) if any(low <= a < high for low, high in pairs)]
+        shorter = pairs if len(pieces) > len(pairs) else pieces
+        laid += [slope_term(column, *pair) for pair in shorter]
+    return laid
 
 
 def _short_knots(cells: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -82,8 +100,8 @@ def _short_knots(cells: np.ndarray, edges: np.ndarray) -> np.ndarray:
     if len(edges) > _INNER_KNOTS:
         places, step = np.linspace(0, len(edges) - 1, _INNER_KNOTS, retstep=True)
         distances = np.abs(np.arange(len(edges)) - places[:, None]) / step
-        distances[[0, -1]] *= 3  # these stay near the ends, where they only cut off outliers
-        lengths = np.where(distances <= _KNOT_SLACK, _digits(edges), 99)
+        distances[[0, -1]] *= _END_STIFFNESS
+        lengths = np.where(distances <= _KNOT_SLACK, _digits(edges), 99)  # or too many
         edges = edges[(lengths + distances).argmin(axis=1)]
     return np.union1d(ends, edges[(edges > least + near) & (edges < most - near)])
 

@@ -14,8 +14,11 @@ from skswarm.core.jit.random import randint, uniform
 
 NONE = -1
 SIZE, N_CONDITIONS, N_COLUMNS, N_EVALS = range(4)
-_LEAST_GAIN = 1e-3
-_MAX_DROPPED, _MAX_FORCED = 4, 3
+_LEAST_GAIN = 1e-3  # nats
+# A step drops about so many related terms, in so many draws, and takes up to so many others.
+_MEAN_DROPPED, _DRAWS_TO_DROP, _MAX_FORCED = 4, 16, 3
+# Far more than a descent takes. Without a limit, rounding errors could keep it in a circle.
+_MAX_MOVES_PER_TERM = 10
 
 
 class Pool(NamedTuple):
@@ -109,7 +112,7 @@ def walk(pool: Pool, subset: Subset, best: np.ndarray, n_steps: int, stream: np.
 def _perturb(pool: Pool, subset: Subset, stream: np.ndarray) -> None:
     # Terms that share a column are dropped together, as they can only be replaced together.
     column = NONE
-    for _ in range(4 * _MAX_DROPPED if subset.counts[SIZE] > pool.n_kept else 0):
+    for _ in range(_DRAWS_TO_DROP if subset.counts[SIZE] > pool.n_kept else 0):
         slot = randint(stream, subset.counts[SIZE])
         term, is_related = subset.terms[slot], column == NONE
         for own in pool.columns[term]:
@@ -120,7 +123,7 @@ def _perturb(pool: Pool, subset: Subset, stream: np.ndarray) -> None:
                 column = pool.columns[term, 0] if column == NONE else column
             subset.is_tabu[term] = True
             _drop(pool, subset, slot)
-            if subset.counts[SIZE] == 0 or uniform(stream) * _MAX_DROPPED < 1:
+            if subset.counts[SIZE] == 0 or uniform(stream) * _MEAN_DROPPED < 1:
                 break
     for _ in range(randint(stream, signed(_MAX_FORCED + 1))):
         _fill_gains(pool, subset, signed(NONE))
@@ -139,7 +142,7 @@ def _perturb(pool: Pool, subset: Subset, stream: np.ndarray) -> None:
 @kernel
 def _descend(pool: Pool, subset: Subset) -> None:
     """Make the best addition, removal or swap, while one pays. Tabu terms stay as they are."""
-    while True:
+    for _ in range(_MAX_MOVES_PER_TERM * len(subset.gains)):
         most, leaving, entering = _LEAST_GAIN, NONE, NONE
         for slot in range(NONE, subset.counts[SIZE]):
             saved = 0.0
@@ -250,11 +253,8 @@ def _subtract(row: np.ndarray, factor: float, other: np.ndarray) -> None:
 def _add(pool: Pool, subset: Subset, term: int) -> None:
     size = subset.counts[SIZE]
     for k in range(len(subset.weights)):
-        projections, inverse, new = (
-            subset.projections[k],
-            subset.inverse[k],
-            subset.projections[k, size],
-        )
+        projections, inverse = subset.projections[k], subset.inverse[k]
+        new = projections[size]
         variance, gradient = subset.variances[k, term], subset.gradients[k, term]
         for other in span(0, len(new)):
             new[other] = pool.gram[k, term, other] / variance
@@ -279,11 +279,8 @@ def _add(pool: Pool, subset: Subset, term: int) -> None:
 def _drop(pool: Pool, subset: Subset, slot: int) -> None:
     last, term = subset.counts[SIZE] - 1, subset.terms[slot]
     for k in range(len(subset.weights)):
-        projections, inverse, old = (
-            subset.projections[k],
-            subset.inverse[k],
-            subset.projections[k, slot],
-        )
+        projections, inverse = subset.projections[k], subset.inverse[k]
+        old = projections[slot]
         pivot, weight = inverse[slot, slot], subset.weights[k, slot]
         for other in span(0, len(old)):
             subset.variances[k, other] += old[other] ** 2 / pivot

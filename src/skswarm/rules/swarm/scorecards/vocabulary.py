@@ -1,0 +1,93 @@
+"""The terms that a search may use on a table, and their translation to what people write."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skswarm.core.data.blocks import Block
+from skswarm.core.data.table import Column
+from skswarm.rules.index.binning import allowed_graph
+from skswarm.rules.index.terms import ABOVE, MISSING, Antecedent, Term
+from skswarm.rules.index.vocabulary import Vocabulary
+from skswarm.rules.model.scorecard import Slope
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.design import Basis
+from skswarm.rules.swarm.scorecards.slopes import SLOPE, Knots, slope_term
+
+
+class CardVocabulary:
+    """A table's conditions, with its slopes and the expert's terms.
+
+    ``numeric`` are the columns of the block's numbers, and ``weights`` are in the table's rows.
+    """
+
+    def __init__(
+        self,
+        conditions: Vocabulary,
+        constraints: ScorecardConstraints,
+        block: Block,
+        weights: np.ndarray,
+        numeric: Sequence[Column],
+        min_samples_rule: float,
+    ) -> None:
+        self.constraints, self._conditions = constraints, conditions
+        self.columns = [bins.column for bins in conditions.bins]
+        self._places = {column.name: place for place, column in enumerate(self.columns)}
+        self.graph = allowed_graph(conditions, block, constraints)
+        self._allowed: dict[Term, bool] = {}
+
+        fields, knots = {}, {}
+        for field, column in enumerate(numeric):
+            place = self._places[column.name]
+            cells, edges = block.numbers[field], conditions.bins[place].edges
+            bounds = [(s.low, s.high) for s in constraints.slopes if s.column.name == column.name]
+            fields[place] = field
+            knots[place] = Knots.of(
+                cells, edges, block.codes[place], weights, min_samples_rule, bounds
+            )
+        self.basis = Basis(self.graph.n_bins, fields, knots)
+
+        # Of the expert's terms that say the same in other words, the first stands for all.
+        self.given: dict[Antecedent, WrittenTerm] = {}
+        for written in constraints.terms:
+            self.given.setdefault(self._term(written), written)
+        self.n_kept = len(self.given) if constraints.keeps_terms else 0
+
+    def allows(self, condition: Term) -> bool:
+        """Whether a learned term may have this condition, or be this slope."""
+        if condition not in self._allowed:
+            self._allowed[condition] = self._work_out(condition)
+        return self._allowed[condition]
+
+    def written(self, term: Antecedent) -> WrittenTerm:
+        if self.n_kept and term in self.given:
+            return self.given[term]
+        if term[0][1] == SLOPE:
+            return (), self._slope(term[0])
+        return tuple(map(self._conditions.condition, term)), None
+
+    def _term(self, written: WrittenTerm) -> Antecedent:
+        conditions, slope = written
+        if slope is None:
+            return tuple(sorted(set(map(self._conditions.term, conditions))))
+        place = self._places[slope.column.name]
+        low, high = self.basis.knots[place].values.searchsorted([slope.low, slope.high]).tolist()
+        return slope_term(place, low, high)
+
+    def _slope(self, condition: Term) -> Slope:
+        place, _, _, *bounds = condition
+        low, high = self.basis.knots[place].values[bounds].tolist()
+        return Slope(self.columns[place], low, high, 1.0)
+
+    def _work_out(self, condition: Term) -> bool:
+        (place, operator, _, *named), graph = condition, self.graph
+        if operator == SLOPE:
+            bounds = self.basis.knots[place].values[named]
+            return not self.constraints.forbids_learned_slope(self.columns[place], *bounds)
+        # An expert's `x = 3`, or category without rows, has neighbours that are not on the graph.
+        if min(named) < 0 or (operator < MISSING and (operator <= ABOVE) != graph.ordered[place]):
+            return False
+        if not all(graph.allowed[2 * (graph.first[place] + b) + operator % 2] for b in named):
+            return False
+        is_set = len(named) > 1
+        return not (is_set and self.constraints.forbids(self._conditions.condition(condition)))
