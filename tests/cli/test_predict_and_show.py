@@ -85,3 +85,13 @@ def test_predicts_with_a_network_and_a_clusterer(run, loans):
 
     skswarm.save(SwarmFeatureSelector(max_iter=1).fit(X, loans.risk), "selector.json")
     assert "predicts nothing" in run("predict selector.json loans.csv", fails=True).err
+
+
+@pytest.mark.parametrize("n_rows", [2, 300])
+@pytest.mark.parametrize("groups", ["loan,person,person,outcome", "loan,work,life,outcome"])
+def test_names_below_a_row_of_groups_are_pointed_out(run, loans, tmp_path, groups, n_rows):
+    run("rules loans.csv --target risk --score expert.txt -o model.json")
+    (tmp_path / "new.csv").write_text(f"{groups}\n{loans[:n_rows].to_csv(index=False)}")
+    assert "--header-row 2" in run("predict model.json new.csv", fails=True).err
+    assert "--header-row 2" in run("rules new.csv --target risk", fails=True).err
+    assert len(run("predict model.json new.csv --header-row 2").rows) == n_rows

@@ -85,6 +85,20 @@ def require(wanted: Collection[str], names: Collection[str], purpose: str = "") 
     return found
 
 
+def refuse_names_below(wanted: Collection[str], names: Collection[str], source: Source) -> None:
+    """In a header of two rows, the upper may name only groups of columns."""
+    if source.second_row is None:
+        return
+    number, cells = source.second_row
+    present = set(match(wanted, names).values())
+    absent = [name for name in wanted if name not in present]
+    if absent and (found := match(absent, [tidy(as_typed(cell)) for cell in cells])):
+        raise ValueError(
+            f"The header lacks {listing(found.values())}, which row {number} holds. "
+            f"If the names are in that row, use --header-row {number}."
+        )
+
+
 def refuse_duplicates(names: Mapping[int, str]) -> None:
     first: dict[str, int] = {}
     for position, name in names.items():

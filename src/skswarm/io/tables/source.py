@@ -58,6 +58,8 @@ class Source(ABC):
     """The kinds that the file declares."""
     sample: Sequence[Sequence[Any]] = ()
     """The first rows, if they show how the file spells numbers and dates."""
+    second_row: tuple[int, Sequence[Any]] | None = None
+    """The number and the cells of the row below a header that --header-row could move."""
     unused: Collection[int] = ()
     """The columns that the file marks as no data. They are read only if asked for by name."""
     ordered: Collection[int] = ()

@@ -25,6 +25,8 @@ def read_source(
 ) -> Table:
     """``read_table`` for an open file."""
     in_file, indices = header.column_names(source, options, note)
+    wanted = [*(only or ()), *as_text, *options.labels]
+    header.refuse_names_below(wanted, in_file.values(), source)
     ignored = header.require(options.ignore, in_file.values(), " to ignore")
     declared = header.require(options.categorical, in_file.values(), " to read as categorical")
     dated = header.require(options.date, in_file.values(), " to read as dates")

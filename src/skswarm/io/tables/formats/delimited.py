@@ -106,6 +106,7 @@ class Delimited(Source):
         self._is_small = len(first) < SAMPLE_ROWS - 1
         head = find_head(first, options, self._note)
         self.names, self._header_lines = head.names, set[str]()
+        self.second_row = head.second
         if head.repeatable:
             line = "".join(lines[head.repeatable[0] - 1 : head.repeatable[0]])
             self._header_lines = set() if line.count('"') % 2 else {line, "\ufeff" + line}

@@ -104,6 +104,7 @@ class Sheet(Source):
         rows = [row for row in unskipped if any(tidy(cell) != "" for cell in row[1])]
         head = find_head(rows[: SAMPLE_ROWS + (options.header_row or 0)], options, note)
         self.names, self.kinds = head.names, [None] * len(head.names)
+        self.second_row = head.second
         top = head.above[0] if head.above else 0
         rows = [row for row in (unskipped if options.all_rows else rows) if row[0] > top]
         if head.repeatable:

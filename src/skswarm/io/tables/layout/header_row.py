@@ -24,6 +24,8 @@ class Head(NamedTuple):
     """The last row of the header."""
     repeatable: Row | None = None
     """The header, if a later row that equals it is a repeat, as in files that were joined."""
+    second: Row | None = None
+    """The row below the header, be it data or not."""
 
 
 def find_head(rows: Sequence[Row], options: ReadOptions, note: Note) -> Head:
@@ -43,7 +45,8 @@ def find_head(rows: Sequence[Row], options: ReadOptions, note: Note) -> Head:
         start = count_subheaders(below, len(names), options, note)
     if not below:
         raise EmptyTableError("The table is empty: it has a header but no rows.")
-    return Head(names, below[start:], [header, *below][start], header if may_repeat else None)
+    repeatable = header if may_repeat else None
+    return Head(names, below[start:], [header, *below][start], repeatable, below[0])
 
 
 def _header_index(rows: Sequence[Row], header_row: int | None, note: Note) -> int:
