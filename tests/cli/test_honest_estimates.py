@@ -63,6 +63,7 @@ def test_a_stream_keeps_its_reading_of_weights(run):
     second = run(f"{line} --count n")
     assert second.figure("Accuracy") == 80
     assert "the 1,000 rows of counts.csv" in second.out
+    assert "has seen 16 counted lines" in second.err
 
 
 @pytest.mark.parametrize(
@@ -154,3 +155,24 @@ def test_a_mixture_is_a_clusterer(run, loans):
     method = "GaussianMixture(n_components=3)"
     line = f"compare loans.csv --target risk --task clustering --jobs 1 --method {method}"
     assert "5 runs on loans.csv" in run(line).out
+
+
+@pytest.mark.parametrize(
+    ("written", "cost", "default"),
+    [("", 2, "good"), ("", 5, "bad"), ("ELSE good", 5, "good")],
+)
+def test_an_absent_default_is_the_cheapest_class(run, tmp_path, written, cost, default):
+    (tmp_path / "t.csv").write_text("x,y,n\n9,bad,50\n1,bad,20\n1,good,80\n")
+    (tmp_path / "rules.txt").write_text(f"IF x > 5 THEN bad\n{written}")
+    out = run(f"rules t.csv --target y --count n --score rules.txt --cost bad={cost}").out
+    correct = {"good": 80, "bad": 20}[default]
+    assert re.search(rf"ELSE {default} +# 100 rows \(66.7%\), {correct}.0% correct", out)
+
+
+@pytest.mark.parametrize("shift", [0, 100])
+def test_a_negative_r2_beside_a_better_error_is_explained(run, tmp_path, shift):
+    frame = pd.DataFrame({"x": np.arange(40) % 20, "y": np.arange(40) % 20 + 0.5})
+    frame.to_csv("old.csv", index=False)
+    frame.assign(x=frame.x + shift, y=frame.y + shift).to_csv("new.csv", index=False)
+    out = run(f"rules old.csv --target y --test new.csv {QUICK}").out
+    assert ("# R2: -" in out) == ("the scored rows' own mean" in out) == bool(shift)

@@ -99,10 +99,11 @@ class NextBatchJob(FirstBatchJob):
         before, n_drifts, sample = model.rules_, model.n_drifts_, rows.sample
         self._fit(model, data)
         memory = model._stream.memory
+        unit = "counted line" if model.weights_are_counts is True else "row"
         if model.n_drifts_ > n_drifts:
-            note(f"The rules had begun to fail, so only the last {len(memory):,} rows are kept.")
+            note(f"The rules had begun to fail, so only the last {len(memory):,} {unit}s are kept.")
         changed = "changed" if _said(before) != _said(model.rules_) else "are as they were"
-        note(f"The rules {changed}. The stream has seen {count(model.n_samples_seen_, 'row')}.")
+        note(f"The rules {changed}. The stream has seen {count(model.n_samples_seen_, unit)}.")
 
         weights = None if np.all(memory.weights == 1) else memory.weights
         remembered = Sample(memory.table, memory.labels, memory.classes, weights)

@@ -19,6 +19,8 @@ from skswarm.rules.model.value_list import ValueList
 _ROWS_PER_CLASS = 100
 _CARD = re.compile(r"^(?:ODDS (?:of|double) |PREDICT .*total)", re.MULTILINE)
 
+Costs = Mapping[Any, float]
+
 
 class Form(Protocol):
     other_command: str
@@ -36,7 +38,7 @@ class Form(Protocol):
         """A person's model as a search takes it, with the table's spelling of each column."""
 
     def written(
-        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool
+        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool, costs: Costs
     ) -> tuple[Any, list[str]]:
         """A person's model, checked against the rows, and the columns that it names."""
 
@@ -61,7 +63,7 @@ class ListForm:
         return with_names(as_list(text), names, of_numbers)
 
     def written(
-        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool
+        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool, costs: Costs
     ) -> tuple[Any, list[str]]:
         _refuse_card(text)
         text = with_names(text, sample.X.names, isinstance(sample, ValueSample))
@@ -71,11 +73,17 @@ class ListForm:
         else:
             kind = RuleTree if is_tree(text) else RuleList
             # A set is printed in the order of confidence, so as a list it predicts the same.
-            rules = kind.parse(text, *_with_every_class(sample))
+            X, y, weights = _with_every_class(sample)
+            rules = kind.parse(text, X, y, weights)
             if isinstance(rules, ValueList):
                 raise ValueError(
                     "These rules predict numbers, not classes. Pass --task regression."
                 )
+            if costs and not for_search:
+                # An absent ELSE takes the class that weighs most, which is then the cheapest.
+                dearer = np.array([costs.get(label, 1.0) for label in y.tolist()])
+                dearer *= 1.0 if weights is None else weights
+                rules = kind.parse(text, X, y, dearer).recount(X, y, weights)
             # A search takes a tree as the list of its leaves.
             rules = (RuleList if for_search else kind)(rules.rules, rules.classes, target)
         return rules, [column.name for column in rules.columns]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.cli.rules.forms import Form
+from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.shared.console import progress_bar
 from skswarm.cli.shared.fitting.steps import learnable, screen
 from skswarm.cli.shared.tables.held_out import HeldOutFile
@@ -37,8 +37,8 @@ class RowsInMemory:
         self.sample = self.file.sample(self.features)
         return self.sample.classes, self.sample.class_totals
 
-    def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
-        return self._form.written(text, self.sample, self.target, for_search)
+    def written(self, text: str, for_search: bool, costs: Costs) -> tuple[Any, list[str]]:
+        return self._form.written(text, self.sample, self.target, for_search, costs)
 
     def screened(self, wanted: Collection[str]) -> dict[str, str]:
         return screen(self.file.features, wanted, self.file.counts)

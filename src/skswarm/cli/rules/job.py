@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import is_regressor
 
-from skswarm.cli.rules.forms import Form
+from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.rule_files import read_rule_file
 from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
@@ -56,7 +56,7 @@ class Rows(Protocol):
     def read_classes(self) -> tuple[np.ndarray, np.ndarray]:
         """Take it as classes, and give them with their weights."""
 
-    def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
+    def written(self, text: str, for_search: bool, costs: Costs) -> tuple[Any, list[str]]:
         """A person's rules as a learner takes them, and the columns that they name."""
 
     def screened(self, wanted: Collection[str]) -> dict[str, str]:
@@ -109,7 +109,9 @@ class RuleJob(Job[Path]):
             else:
                 target = ClassTarget(*rows.read_classes(), self.positive, self.costs, hierarchy)
             with blaming(self._rule_file):
-                written, named = (None, []) if text is None else rows.written(text, not self.score)
+                written, named = (
+                    (None, []) if text is None else rows.written(text, not self.score, target.costs)
+                )
             directions = {find_name(name, rows.features, "--monotone"): way for name, way in typed}
             use = [find_name(name, rows.features, "--use") for name in self.use]
             ignored = dict.fromkeys(self.options.ignore, "named with --ignore")

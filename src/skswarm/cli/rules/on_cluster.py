@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.base import clone
 
 from skswarm.cli.rules.column_stats import ColumnStats
+from skswarm.cli.rules.forms import Costs
 from skswarm.cli.rules.job import Rows, RuleJob
 from skswarm.cli.rules.preparation import Mapped, Named, Preparation
 from skswarm.cli.shared.console import note, progress_bar
@@ -107,7 +108,7 @@ class RowsOnCluster:
         self._classes = list(totals)
         return np.array(self._classes, object), np.array(list(totals.values()))
 
-    def written(self, text: str, for_search: bool) -> tuple[Any, list[str]]:
+    def written(self, text: str, for_search: bool, costs: Costs) -> tuple[Any, list[str]]:
         """They stay text, as only the learner's first round finds the columns' categories."""
         text = self._job.form.search_text(text, self.features, of_numbers=self._classes is None)
         words = re.sub(r"(?m)^\s*#.*", "", text)

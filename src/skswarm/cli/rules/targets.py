@@ -22,6 +22,7 @@ class ValueTarget:
 
     def __init__(self, linear: bool) -> None:
         self._linear = linear
+        self.costs: dict[Any, float] = {}
 
     def parameters(self, directions: dict[str, int], form: Form) -> dict[str, Any]:
         """The learner's parameters that say what the user knows of the domain."""
@@ -57,7 +58,7 @@ class ClassTarget:
         elif len(classes) == 2:
             self._positive = self._labels[int(totals[1] <= totals[0])]
         self.outcome = f"the probability of {self._positive!r}"
-        self._costs = {
+        self.costs = {
             self._labels[find_class(typed, classes, "--cost")]: cost
             for typed, cost in map(parse_cost, costs)
         }
@@ -65,8 +66,8 @@ class ClassTarget:
     def parameters(self, directions: dict[str, int], form: Form) -> dict[str, Any]:
         labels = self._labels
         parameters = form.class_parameters(labels, self._positive if self._chose_positive else None)
-        if self._costs:
-            parameters["costs"] = {label: self._costs.get(label, 1.0) for label in labels}
+        if self.costs:
+            parameters["costs"] = {label: self.costs.get(label, 1.0) for label in labels}
         if directions:
             if len(labels) != 2:
                 raise ValueError(f"--monotone needs two classes, but the target has {len(labels)}.")
@@ -83,7 +84,7 @@ class ClassTarget:
         return RuleStudy(
             classes=classes,
             positive=classes.index(self._positive) if self._positive in classes else None,
-            costs=self._costs or getattr(model, "costs", None) or {},
+            costs=self.costs or getattr(model, "costs", None) or {},
             reweighted=getattr(model, "class_weight", None) is not None,
             hierarchy=self._hierarchy,
             fidelity=getattr(model, "fidelity_", None),

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from skswarm.cli.rules.forms import Costs
 from skswarm.cli.rules.rule_files import respelled
 from skswarm.core.messages import listing
 from skswarm.evaluation.estimates import Estimate
@@ -43,7 +44,7 @@ class CardForm:
         return respelled(text, read_card(text).column_names(), names)
 
     def written(
-        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool
+        self, text: str, sample: Sample | ValueSample, target: str, for_search: bool, costs: Costs
     ) -> tuple[Any, list[str]]:
         text = self.search_text(text, sample.X.names, isinstance(sample, ValueSample))
         if for_search:  # The terms need no points, and so stay text.

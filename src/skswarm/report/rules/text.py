@@ -123,6 +123,13 @@ def provenance(study: Study) -> list[str]:
             f"Estimated on {rows} in {count(estimate.n_folds, 'period')} of {estimate.time!r}: "
             "these later rows were each judged by a search on earlier ones alone."
         ]
+    if isinstance(scores := estimate.scores, Errors) and scores.rmse < scores.baseline_rmse:
+        r2: Any = getattr(scores.r2, "value", scores.r2)
+        if r2 is not None and r2 < 0:
+            sentences.append(
+                "The model beats the mean of the rows that it learned from. R2 is below zero as it "
+                "does not beat the scored rows' own mean."
+            )
     if estimate.has_copies:
         sentences.append("Some rows are copies of others, and were held out together with them.")
     if estimate.source not in ("test", "stream") and study.written_in is not None:
