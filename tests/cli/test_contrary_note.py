@@ -18,3 +18,13 @@ def test_a_reversed_sign_gets_one_note(run, loans, options, sign, outcome):
     assert f"--monotone debt={sign}" in note
     assert outcome in note
     assert "monotonic_cst" not in said
+
+
+@pytest.mark.parametrize("mode", ["hard", "soft"])
+def test_a_kept_rule_that_cannot_state_its_rate_says_so(run, tmp_path, mode):
+    rows = ["9,bad"] * 10 + ["9,good"] * 90 + ["1,bad"] * 40 + ["1,good"] * 60
+    (tmp_path / "t.csv").write_text("\n".join(["x,y", *rows]))
+    (tmp_path / "kept.txt").write_text("IF x > 5 THEN bad")
+    line = "rules t.csv --target y --fixed kept.txt --monotone x=+1 --set max_iter=2"
+    said = run(f"{line} --set monotonic_mode={mode}").err
+    assert ("of 0.399, as the 0.101 of its own rows" in said) == (mode == "hard")

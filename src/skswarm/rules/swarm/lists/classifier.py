@@ -190,7 +190,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
             pheromone = past[1]
         task = ClassificationTask(data, constraints)
         result = search_list(task, settings, monitor, seed, self.n_jobs, pheromone)
-        _warn_of_contradictions(result.rules[: constraints.n_kept], data.class_weight, classes)
+        _warn_of_contradictions(result.rules, constraints.n_kept, data, classes)
         self.pheromone_ = result.column_pheromone
         return RuleList(result.rules, classes, target), result.pheromone
 
@@ -201,11 +201,19 @@ def _has_new_codes(table: Table, rules: RuleList) -> bool:
 
 
 def _warn_of_contradictions(
-    kept: list[Rule], class_weight: np.ndarray, classes: np.ndarray
+    rules: list[Rule], n_kept: int, data: ClassificationData, classes: np.ndarray
 ) -> None:
     labels = classes.tolist()
-    for rule in kept:
-        label, shares = rule.consequent.prediction, rule.consequent.counts * class_weight
+    rates = data.probabilities(np.array([rule.consequent.counts for rule in rules]))
+    for rule, own in zip(rules[:n_kept], rates, strict=False):
+        label, shares = rule.consequent.prediction, rule.consequent.counts * data.class_weight
+        if not np.allclose(stated := rule.consequent.probabilities, own, atol=5e-4):
+            warnings.warn(
+                f"The kept rule {format_conditions(rule.conditions)} gives {labels[label]!r} a "
+                f"probability of {stated[label]:.3f}, as the {own[label]:.3f} of its own rows "
+                "would break a hard monotone constraint. monotonic_mode='soft' keeps its own.",
+                stacklevel=7,
+            )
         if shares.max() > shares[label]:
             warnings.warn(
                 f"The kept rule {format_conditions(rule.conditions)} predicts {labels[label]!r}, "
