@@ -73,3 +73,10 @@ def test_several_classes_and_numbers_have_pages(loans, tmp_path, visit):
     assert page.locator(".panel .legend li").all_inner_texts() == ["high", "low"]
     page = visit(page_of(loans, tmp_path, AMOUNTS, "loss"))
     assert (page.locator("polyline").count(), page.locator("#risks").count()) == (1, 0)
+
+
+def test_a_panel_names_no_remark_that_the_card_does_not():
+    remarks = pd.DataFrame({"remark": [f"r{i}" for i in range(30)]})
+    card = Scorecard.parse("remark in {r1, r2, r3, r4} +2\nPREDICT the total", remarks)
+    [panel] = card_panels(card, as_table(remarks))
+    assert [bar.label for bar in panel.bars] == ["26 others", "r1, r2 and 2 more"]

@@ -131,7 +131,7 @@ def _column_panel(card: Scorecard, terms: Terms, table: Table) -> Panel:
     if table.missing(column.name).any() or any(test.tests_missing for test in tests):
         missing = [Bar("missing", points([MISSING_CODE if column.is_categorical else np.nan])[0])]
     if column.is_categorical:
-        bars = _category_bars(column, points(np.arange(len(column.categories))))
+        bars = _category_bars(column, points(np.arange(len(column.categories))), set(listed))
         return Panel((column.name,), bars + missing)
 
     cells = cells[~np.isnan(cells)]
@@ -181,19 +181,25 @@ def _round_values(low: float, high: float, most: int) -> list[float]:
     return [float(value) + 0.0 for value in values if low <= value <= high]
 
 
-def _category_bars(column: Column, points: np.ndarray) -> list[Bar]:
-    """Categories with the same points share a bar. Ordered ones keep their order."""
+def _category_bars(column: Column, points: np.ndarray, listed: set[Any]) -> list[Bar]:
+    """Categories with the same points share a bar. Ordered ones keep their order.
+
+    Many that the card does not list are only counted, as they may be names or remarks.
+    """
     pairs = list(zip(map(tuple, points.tolist()), column.categories, strict=True))
     if column.kind != "ordinal":
         pairs.sort(key=lambda pair: pair[0])
     bars = []
     for earned, run in groupby(pairs, key=lambda pair: pair[0]):
-        names = [shortened(str(category), _LONGEST_NAME) for _, category in run]
+        categories = [category for _, category in run]
+        names = [shortened(str(category), _LONGEST_NAME) for category in categories]
         if len(names) <= _NAMED_CATEGORIES:
             label = ", ".join(names)
         elif column.kind == "ordinal":
             label = f"{names[0]} to {names[-1]}"
+        elif own := [n for n, c in zip(names, categories, strict=True) if c in listed][:2]:
+            label = f"{', '.join(own)} and {len(names) - len(own):,} more"
         else:
-            label = f"{names[0]}, {names[1]} and {len(names) - 2:,} more"
+            label = f"{len(names):,} others"
         bars.append(Bar(label, np.array(earned)))
     return bars
