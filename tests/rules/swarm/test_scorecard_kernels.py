@@ -24,6 +24,7 @@ from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.scorecard import Slope
 from skswarm.rules.swarm.scorecards import rounding
 from skswarm.rules.swarm.scorecards.design import Basis, Design
+from skswarm.rules.swarm.scorecards.refitting import Fit
 from skswarm.rules.swarm.scorecards.responses import row_weights
 from skswarm.rules.swarm.scorecards.scan import Workspace, scan
 from skswarm.rules.swarm.scorecards.slopes import SLOPE, Knots
@@ -134,9 +135,8 @@ def test_points_are_whole_and_the_others_make_up_for_rounding(binned):
     values = np.c_[np.ones(200), np.random.default_rng(0).random((200, 2))]
     values[:, 2] = values[:, 1] + 0.05 * values[:, 2]
     hessian, weights = values.T @ values, np.array([0.2, 1.45, 2.45])
-    rounded = rounding.whole_points(
-        weights[None], hessian[None], [None] * 2, np.zeros(3), np.log(2)
-    )
+    fit = Fit(weights[None], hessian[None], np.ones(3), np.zeros(3))
+    rounded = rounding.whole_points(fit, [None] * 2, np.log(2))
 
     def cost(points):
         return (points - weights) @ hessian @ (points - weights) / 2
@@ -156,6 +156,7 @@ def test_points_are_whole_and_the_others_make_up_for_rounding(binned):
     ],
 )
 def test_a_slope_gets_a_round_unit(binned, low, high, weight, unit, points):
-    slope, weights = Slope(binned[0].columns[0], low, high, 1.0), np.array([[0, weight]])
-    rounded = rounding.whole_points(weights, np.eye(2)[None], [slope], np.zeros(2), np.log(2))
+    slope = Slope(binned[0].columns[0], low, high, 1.0)
+    fit = Fit(np.array([[0, weight * (high - low)]]), np.eye(2)[None], np.ones(2), np.zeros(2))
+    rounded = rounding.whole_points(fit, [slope], np.log(2))
     assert (rounded.units[1], rounded.points[0, 1]) == (unit, points)

@@ -213,6 +213,61 @@ class TestSteering:
             classifier(**settings).fit(X, y)
 
 
+class TestExpertTerms:
+    def fit(self, terms, rows=X, y=Y, learner=classifier, **settings):
+        return learner(initial_rules=terms, keep_initial_rules=True, **settings).fit(rows, y)
+
+    def test_an_equality_on_a_number_starts_no_sets(self):
+        card = self.fit("late = 1", y=X.late.isin([1, 3]))
+        assert "late = 1" in str(card.rules_)
+        assert card.score(X, X.late.isin([1, 3])) == 1
+
+    @pytest.mark.filterwarnings("ignore:.*pilot")
+    def test_a_category_without_rows_gets_no_points(self):
+        card = self.fit("job = pilot", y=X.job == "own")
+        assert card.rules_.to_frame().set_index("conditions").points["job = pilot"] == 0
+        assert card.score(X, X.job == "own") == 1
+
+    def test_an_equality_on_a_level_does_not_loosen_a_hard_constraint(self):
+        levels = np.arange(3000) % 6
+        rows = pd.DataFrame({"grade": pd.Categorical.from_codes(levels, [*"ABCDEF"], True)})
+        y = np.random.default_rng(0).normal(np.array([0, 0, 3, 1, 1, 4])[levels])
+        said = self.fit("grade = F", rows, y, regressor, monotonic_cst=[1]).predict(rows[:6])
+        np.testing.assert_allclose(said, [0, 0, 5 / 3, 5 / 3, 5 / 3, 4], atol=0.1)
+
+    def test_terms_that_say_the_same_are_kept_once(self):
+        twice = self.fit("late > 1 AND debt > 0.5\ndebt > 0.5 AND late > 1")
+        assert twice.rules_ == self.fit("late > 1 AND debt > 0.5").rules_
+
+    @pytest.mark.parametrize("sign", [-1, 1])
+    def test_an_idle_term_s_sign_does_not_steer_the_search(self, sign):
+        card = self.fit("height > 170", monotonic_cst={"height": sign})
+        assert used(card) == {"late", "debt", "job", "income", "height"}
+        assert np.abs(card.predict_proba(NEW)[:, 0] - RISK).mean() < 0.02
+
+    @pytest.mark.filterwarnings("ignore:The data runs against")
+    def test_a_term_that_is_held_at_zero_leaves_the_rate(self):
+        card = self.fit("debt > 0.2", X[["debt"]], X.debt > 0.2, monotonic_cst=[-1])
+        np.testing.assert_allclose(card.predict_proba(X[["debt"]])[:, 1], 0.8, atol=0.02)
+
+    @pytest.mark.parametrize("bounds", ["-1000 to 1000", "-1e30 to -5", "5 to 9", "0 to 1e12"])
+    def test_a_slope_far_beyond_the_data(self, bounds):
+        card = self.fit(f"debt, for each 1 from {bounds}", X, rents(X, 0, False), regressor)
+        assert card.score(NEW, rents(NEW, 1, False)) > 0.84  # of 0.855 at best
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_a_column_s_unit_does_not_matter(unit):
+    card = classifier().fit(X[["debt"]] * unit, Y)
+    expected = LogisticRegression(C=1e6).fit(X[["debt"]], Y).predict_proba(X[["debt"]])
+    np.testing.assert_allclose(card.predict_proba(X[["debt"]] * unit), expected, atol=0.02)
+
+
+def test_a_class_of_next_to_no_weight():
+    card = classifier().fit(X, Y, np.where(Y == "bad", 1e-18, 1))
+    assert card.predict_proba(X)[:, 0].max() < 1e-15
+
+
 def rents(rows, seed, log):
     mean = 2 * rows.debt + 0.8 * (rows.job == "own") - 0.5 * (rows.late > 0)
     noisy = np.random.default_rng(10 + seed).normal(mean, 0.3)
@@ -249,6 +304,13 @@ class TestNumbers:
         rows, y = X[:600].assign(pool=np.r_[500, 700, np.zeros(598)]), rents(X[:600], 0, False)
         y[:2] += 5000
         assert "pool" not in used(regressor().fit(rows, y))
+
+    @pytest.mark.parametrize("share", [0.03, 0.15 * (X.job == "own")])
+    def test_intervals_hold_a_target_that_is_mostly_zero(self, share):
+        rng = np.random.default_rng(7)
+        y = (rng.random(len(X)) < share) * rng.gamma(2, 500, len(X))
+        low, high = regressor(max_conditions=1).fit(X[:1000], y[:1000]).predict_interval(X).T
+        assert np.mean((low <= y) & (y <= high)) > 0.88
 
     def test_a_log_scale_needs_positive_targets(self):
         with pytest.raises(ValueError, match="above zero"):

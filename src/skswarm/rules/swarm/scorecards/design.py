@@ -10,7 +10,7 @@ import numpy as np
 from skswarm.core.data.blocks import Block
 from skswarm.core.jit.bits import ONE, WORD, span
 from skswarm.core.jit.compiling import kernel
-from skswarm.core.jit.threads import Map
+from skswarm.core.jit.threads import Map, stop_if_cancelled
 from skswarm.rules.index.counting import Batch, term_covers
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.swarm.scorecards.slopes import SLOPE, Knots
@@ -116,6 +116,7 @@ def _products(
             values -= design.offsets[:, None]
         rows = slice(word * WORD, (word + _CHUNK_WORDS) * WORD)
         for gram, weights in zip(sums.gram, curvature[:, rows], strict=True):
+            stop_if_cancelled()
             if n_first == len(values):
                 rooted = values * np.sqrt(weights)
                 gram += rooted @ rooted.T  # BLAS halves the work of a symmetric product

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skswarm.core.jit.threads import stop_if_cancelled
 from skswarm.rules.swarm.scorecards import losses
 
 _MAX_STEPS = 30
@@ -21,11 +22,12 @@ def fit_weights(
     cost = loss.cost(scores) + losses.penalty(weights[:, 1:]).sum()
     direction, last_gradient, last_gain = np.zeros_like(weights), np.zeros_like(weights), np.inf
     for count in range(_MAX_STEPS):
+        stop_if_cancelled()
         residuals, curvature = loss.derivatives(scores)
         ridges = losses.ridge(weights) * is_term
         gradient = residuals @ values.T - ridges * weights
         if count in _FRESH_HESSIAN:
-            grams = np.array([(rooted := values * root) @ rooted.T for root in np.sqrt(curvature)])
+            grams = grams_of(values, curvature)
             inverse = np.linalg.inv(grams + (ridges[..., None] + 1e-6) * np.eye(len(values)))
             last_gain = np.inf
         step = np.einsum("kij,kj->ki", inverse, gradient)
@@ -42,3 +44,13 @@ def fit_weights(
         else:
             break
     return weights, scores, cost
+
+
+def grams_of(values: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+    """``[output, term, term]``: the products of the values, weighted by each output's curvature."""
+    grams = []
+    for each in curvature:
+        stop_if_cancelled()
+        rooted = values * np.sqrt(each)
+        grams.append(rooted @ rooted.T)  # BLAS halves the work of a symmetric product
+    return np.array(grams)

@@ -109,14 +109,20 @@ def _savings(
     added, weights = _gains(gradient, variances)
     if not n_own:
         return added - prices, added - prices, weights
-    # [output, own term, term]: the gradients and variances once that own term has gone
-    freed = (
-        gradient[:, None] + shared * own[..., None] / pivots,
-        variances[:, None] + shared**2 / pivots,
-    )
     lost = (own[..., None] ** 2 / pivots).sum(axis=0) / 2 - prices[:n_own, None]
-    slots = ((freed[0] ** 2 / (freed[1] + _SWAP_RIDGE)).sum(axis=0) / 2 - lost).argmax(axis=0)
-    swapped, in_place = _gains(*(each[:, slots, np.arange(len(terms))] for each in freed))
+
+    def freed(output: int) -> tuple[np.ndarray, np.ndarray]:
+        """``[own term, term]``: the gradients and the variances once that own term has gone."""
+        part, pivot = shared[output], pivots[output]
+        moved = gradient[output] + part * own[output, :, None] / pivot
+        return moved, variances[output] + part**2 / pivot
+
+    # One output at a time, as with many classes all would take gigabytes.
+    outputs = range(len(own))
+    regained = sum(g**2 / (v + _SWAP_RIDGE) for g, v in map(freed, outputs))
+    slots = (regained / 2 - lost).argmax(axis=0)
+    at = slots, np.arange(len(terms))
+    swapped, in_place = _gains(*np.stack([(g[at], v[at]) for g, v in map(freed, outputs)], axis=1))
     swapped += (losses.penalty(own) - ridges * own**2 / 2).sum(axis=0)[slots] - lost[slots, 0]
     weights = np.where(swapped > added, in_place, weights)
     weights[:, :n_own] = own

@@ -13,6 +13,7 @@ from skswarm.distributed.binning import AnyBlocks
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.swarm.scorecards import losses
 from skswarm.rules.swarm.scorecards.design import Basis, Design
+from skswarm.rules.swarm.scorecards.newton import grams_of
 from skswarm.rules.swarm.scorecards.problem import Card, Problem
 from skswarm.rules.swarm.scorecards.responses import Response, row_weights
 
@@ -119,6 +120,6 @@ def _block_sums(
     costs, gradient, curvature = response.row_losses(block, weights @ values)
     hessian = coverage = np.zeros(0)
     if with_hessian:
-        hessian = np.array([(values * each) @ values.T for each in curvature * rows])
+        hessian = grams_of(values, curvature * rows)
         coverage = np.array([rows @ (each > 0) for each in values])
     return Sums(float(costs @ rows), (gradient * rows) @ values.T, hessian, coverage)

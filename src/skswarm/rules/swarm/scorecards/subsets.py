@@ -11,6 +11,7 @@ import numpy as np
 from skswarm.core.jit.bits import signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
+from skswarm.core.jit.threads import stop_if_cancelled
 
 NONE = -1
 SIZE, N_CONDITIONS, N_COLUMNS, N_EVALS = range(4)
@@ -19,6 +20,8 @@ _LEAST_GAIN = 1e-3  # nats
 _MEAN_DROPPED, _DRAWS_TO_DROP, _MAX_FORCED = 4, 16, 3
 # Far more than a descent takes. Without a limit, rounding errors could keep it in a circle.
 _MAX_MOVES_PER_TERM = 10
+# A kernel call takes the steps that have so many projections in all, so that Ctrl-C is felt.
+_PROJECTIONS_PER_CALL = 2**22
 
 
 class Pool(NamedTuple):
@@ -78,15 +81,30 @@ class Subset(NamedTuple):
         )
 
 
-@kernel
 def walk(pool: Pool, subset: Subset, best: np.ndarray, n_steps: int, stream: np.ndarray) -> float:
     """Improve the subset that ``best`` marks, in place, and return its cost.
 
     After local search, each step drops a few terms, takes a few by their pheromone and their
     gain, and searches locally again.
     """
-    lowest = np.inf
-    for step in range(n_steps + 1):
+    lowest, stride = np.inf, max(1, _PROJECTIONS_PER_CALL // subset.projections.size)
+    for first in range(0, n_steps + 1, stride):
+        stop_if_cancelled()
+        lowest = _steps(pool, subset, best, lowest, first, min(first + stride, n_steps + 1), stream)
+    return lowest
+
+
+@kernel
+def _steps(
+    pool: Pool,
+    subset: Subset,
+    best: np.ndarray,
+    lowest: float,
+    first: int,
+    stop: int,
+    stream: np.ndarray,
+) -> float:
+    for step in range(first, stop):
         for slot in range(subset.counts[SIZE] - 1, -1, -1):
             if not best[subset.terms[slot]]:
                 _drop(pool, subset, slot)
