@@ -160,3 +160,10 @@ def test_a_slope_gets_a_round_unit(binned, low, high, weight, unit, points):
     fit = Fit(np.array([[0, weight * (high - low)]]), np.eye(2)[None], np.ones(2), np.zeros(2))
     rounded = rounding.whole_points(fit, [slope], np.log(2))
     assert (rounded.units[1], rounded.points[0, 1]) == (unit, points)
+
+
+def test_a_larger_scale_rounds_a_slope_more_finely(binned):
+    slope, weights = Slope(binned[0].columns[0], 0.5, 1.5, 1.0), np.array([[0, 7.0], [0, 0.4]])
+    fit = Fit(weights, np.array([np.eye(2)] * 2), np.ones(2), np.zeros(2))
+    coarse, fine = (rounding.whole_points(fit, [slope], scale) for scale in (10, 1000))
+    assert fine.cost < coarse.cost / 100

@@ -92,8 +92,8 @@ documented = shared_docs(
         Allow terms that grow with a number between two bounds. Without them, a card can be added
         up by hand.
     min_samples_rule : int or float, default=5
-        The fewest rows, by weight, that must pass a term and that must fail it; a float below one
-        is a share of the table. It does not bind an expert's terms.""",
+        The fewest rows, by weight, that must pass and that must fail each term and each of its
+        conditions; a float below one is a share of the table. An expert's terms are exempt.""",
     constraints="""
     monotonic_mode : {"hard", "soft"}, default="hard"
         A hard constraint holds for every term. A soft one yields to strong evidence.

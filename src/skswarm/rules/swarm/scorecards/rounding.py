@@ -16,8 +16,9 @@ _SCALES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
 # Chance alone costs half a nat for each weight. Rounding may add this much, or on a large table
 # this share of what the terms explain.
 _NATS_PER_WEIGHT, _SHARE_OF_GAIN = 0.1, 0.002
-# A slope's unit is large enough to earn so many points, where its range allows.
-_LEAST_POINTS = 4
+# A slope's unit is large enough to earn so many points, where its range allows, and this share of
+# those that double the odds. Without the share, a larger scale would round a slope no more finely.
+_LEAST_POINTS, _LEAST_SHARE = 4, 0.2
 # However little a small table says of the rates, rounding may move their log-odds only so far.
 _MOST_SHIFT = 0.05
 
@@ -44,7 +45,10 @@ def whole_points(fit: Fit, slopes: list[Slope | None], points_to_double: float) 
     """The weights are log-odds, and a slope's is for its whole range."""
     factor = points_to_double / math.log(2)
     sizes = np.abs(fit.weights[:, 1:]).max(axis=0) * factor
-    units = np.array([1.0, *map(_points_unit, slopes, sizes)])
+    least = max(_LEAST_POINTS, _LEAST_SHARE * points_to_double)
+    units = np.array(
+        [1.0, *(_points_unit(*pair, least) for pair in zip(slopes, sizes, strict=True))]
+    )
     steps = _widths(slopes) / units / factor
     outputs = zip(fit.weights, fit.hessian, strict=True)
     points, costs = zip(*(_nearest(*each, steps, fit.signs) for each in outputs), strict=True)
@@ -82,13 +86,13 @@ def _widths(slopes: list[Slope | None]) -> np.ndarray:
     return np.array([1.0, *(slope.high - slope.low if slope else 1.0 for slope in slopes)])
 
 
-def _points_unit(slope: Slope | None, size: float) -> float:
-    """The least unit that earns enough of the range's ``size`` points: a power of ten, if any."""
+def _points_unit(slope: Slope | None, size: float, least: float) -> float:
+    """The first unit that earns ``least`` of the range's ``size`` points; powers of ten lead."""
     if slope is None:
         return 1.0
     tens, units = _units(slope, (1,)), _units(slope, (1, 2, 5))
     width = slope.high - slope.low
-    return next((u for u in tens + units if u / width * size >= _LEAST_POINTS), units[-1])
+    return next((u for u in tens + units if u / width * size >= least), units[-1])
 
 
 def _units(slope: Slope, digits: tuple[int, ...]) -> list[float]:

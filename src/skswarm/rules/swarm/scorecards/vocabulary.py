@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skswarm.core.data.blocks import Block
+from skswarm.core.data.blocks import PADDING, Block
 from skswarm.core.data.table import Column
 from skswarm.rules.index.binning import allowed_graph
 from skswarm.rules.index.terms import ABOVE, MISSING, Antecedent, Term
@@ -35,6 +35,11 @@ class CardVocabulary:
         self._places = {column.name: place for place, column in enumerate(self.columns)}
         self.graph = allowed_graph(conditions, block, constraints)
         self._allowed: dict[Term, bool] = {}
+        self._min_samples_rule, rows = min_samples_rule, block.codes[0] != PADDING
+        self._bin_weights = [  # the last is of the missing cells
+            np.bincount(codes[rows], weights[rows], n_bins + 1)
+            for codes, n_bins in zip(block.codes, self.graph.n_bins, strict=True)
+        ]
 
         fields, knots = {}, {}
         for field, column in enumerate(numeric):
@@ -89,5 +94,14 @@ class CardVocabulary:
             return False
         if not all(graph.allowed[2 * (graph.first[place] + b) + operator % 2] for b in named):
             return False
-        is_set = len(named) > 1
-        return not (is_set and self.constraints.forbids(self._conditions.condition(condition)))
+        if len(named) > 1 and self.constraints.forbids(self._conditions.condition(condition)):
+            return False
+        return self._is_supported(condition)
+
+    def _is_supported(self, condition: Term) -> bool:
+        """Whether enough rows lie on both sides. Or else a rule could single out a few outliers."""
+        place, operator, _, *named = condition
+        weights = self._bin_weights[place]
+        side = (weights[: named[0] + 1] if operator <= ABOVE else weights[named]).sum()
+        both = (weights if operator >= MISSING else weights[:-1]).sum()
+        return bool(min(side, both - side) >= self._min_samples_rule)
