@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from scipy.special import stdtrit
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from skswarm.core.jit.threads import thread_map
 from skswarm.evaluation.folds import Fold, forward_folds, shuffled_folds
@@ -122,7 +123,8 @@ def estimate(
         return Estimate("holdout", scores, 1, None, has_copies, *beside)
 
     judged = []
-    with thread_map(model.n_jobs) as map_:
+    # BLAS's limit is the whole process's, and fits that overlap would set and lift each other's.
+    with threadpool_limits(1, "blas"), thread_map(model.n_jobs) as map_:
         try:
             for each in map_(judge, folds):
                 judged.append(each)

@@ -1,1 +1,1 @@
-"""``skswarm rules``."""
+"""``skswarm rules``, and the job that ``skswarm scorecard`` shares with it."""

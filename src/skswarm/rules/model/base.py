@@ -79,9 +79,12 @@ class RuleModel(ABC, Generic[Consequent]):
     def _arguments(self) -> tuple[Any, ...]:
         """What the constructor takes to make this model again."""
 
+    def _sql_dialect(self) -> SqlDialect:
+        return SqlDialect(self.columns)
+
     def to_sql(self, output: str = "prediction") -> str:
         """One expression, for DuckDB and SQLite alike: each row's prediction or rule."""
-        dialect = SqlDialect(self.columns)
+        dialect = self._sql_dialect()
         if output == "prediction":
             return self.policy.sql(dialect, self._results(dialect))
         if not isinstance(self.policy, WinnerPolicy):
@@ -202,7 +205,7 @@ class ClassModel(RuleModel[Consequent]):
             return super().to_sql(output)
         if output != "probability":
             raise ValueError("output must be 'prediction', 'rule', or 'probability' with a label.")
-        return self._probability_sql(SqlDialect(self.columns), self._position(label))
+        return self._probability_sql(self._sql_dialect(), self._position(label))
 
     def _position(self, label: Any) -> int:
         if label not in (labels := self.classes.tolist()):

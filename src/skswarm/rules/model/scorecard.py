@@ -247,7 +247,7 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
         It gives each row's prediction, the probability of ``label``, or its points: those of
         ``label``, if each class has its own.
         """
-        dialect, labels = SqlDialect(self.columns), self.classes.tolist()
+        dialect, labels = self._sql_dialect(), self.classes.tolist()
         if output == "prediction" and label is None:
             return self._prediction_sql(dialect)
         if output == "probability":
@@ -421,7 +421,7 @@ class ValueScorecard(Scorecard, ValueModel[Points]):
         """One expression, for DuckDB and SQLite alike: each row's prediction or its points."""
         if output not in ("prediction", "points"):
             raise ValueError("output must be 'prediction' or 'points'.")
-        dialect = SqlDialect(self.columns)
+        dialect = self._sql_dialect()
         total = self.policy.sql(dialect, self._results(dialect))
         if output == "points" or not self.log:
             return total

@@ -1,4 +1,4 @@
-"""Splitting text into rows and fields."""
+"""The dialect of delimited text: how it splits into rows and fields."""
 
 import csv
 import re

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skswarm.io.tables.text import open_bytes
 
+# For each ending, the module of this package that reads it.
 _FORMATS = {
     **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
