@@ -137,10 +137,13 @@ def decoys(options: argparse.Namespace) -> None:
 
 def large(options: argparse.Namespace) -> None:
     for name in "adult", "magic":
-        fold = indexed(options.data / "classification", name).folds()[0]
-        models = classifiers(options).items()
+        rows = [
+            {"set": f"fold {number}", "model": label, **judged(model, *fold)}
+            for number, fold in enumerate(indexed(options.data / "classification", name).folds())
+            for label, model in classifiers(options).items()
+        ]
         print(name)
-        show([{"set": name, "model": n, **judged(model, *fold)} for n, model in models], options)
+        show(rows, options)
 
 
 def regression(options: argparse.Namespace) -> None:
