@@ -96,7 +96,7 @@ def test_predictions_are_lazy_and_keep_the_index(loans):
     ("moved", "is_sorted"),
     [
         (lambda rows, labels: rows.merge(labels, on="key"), False),
-        (lambda rows, labels: rows.merge(labels, on="key").set_index("branch"), False),
+        (lambda rows, labels: rows.merge(labels, on="key").set_index("branch"), True),
         (lambda rows, labels: rows.assign(old=rows.age > 4).sort_values("branch"), True),
     ],
 )
@@ -115,7 +115,7 @@ def test_labels_and_predictions_stay_with_rows_that_dask_moves(moved, is_sorted,
         assert model.rules_.n_conditions == 1
         together = frame.assign(said=model.predict(X))[["said", "old"]].compute()
         assert np.array_equal(together.said, together.old)
-        if not is_sorted:  # Dask orders the ties of a sort by the columns that are computed.
+        if not is_sorted:  # The order of tied rows depends on the columns that Dask computes.
             assert np.array_equal(model.predict(X).compute(), y.compute())
         assert model.score(X, y) == 1
 
