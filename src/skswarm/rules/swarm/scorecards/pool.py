@@ -30,6 +30,7 @@ class Candidates(NamedTuple):
     pool: Pool
     means: np.ndarray  # [output, term], weighted by the curvature
     best_addition: int  # the new term that saves most, or NONE
+    ridges: np.ndarray  # [output, term]: the prior's part of the pool's Gram matrix
 
 
 def pooled(
@@ -85,7 +86,7 @@ def pooled(
         max_conditions=problem.limits.max_conditions,
     )
     best = n_own + int(added[chosen[n_own:]].argmax()) if len(terms) > n_own else NONE
-    return Candidates(terms, design, pool, means + design.offsets[1:], best)
+    return Candidates(terms, design, pool, means + design.offsets[1:], best, ridges)
 
 
 def _savings(

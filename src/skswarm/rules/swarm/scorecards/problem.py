@@ -112,6 +112,12 @@ class Problem:
     def violation_cost(self) -> float:
         return _HARD_VIOLATION if self.vocabulary.constraints.hard else _SOFT_VIOLATION
 
+    @property
+    def half_price_share(self) -> float:
+        """The share of these prices that half of the rows would pay."""
+        nats = self.loss.information / _FULL_PRICE_NATS
+        return max(1.0, nats / 2) / max(1.0, nats)
+
     @cached_property
     def further_classes(self) -> float:
         """Chance gains half a nat for each further weight that the prior leaves free."""
