@@ -17,7 +17,7 @@ from skswarm.rules.swarm.lists.colony.tour import Tour, pack_list
 from skswarm.rules.swarm.lists.colony.trail import Trail, TrailSnapshot
 
 # The local search cools between the first two temperatures, in nats. A scout has the third.
-_HOT, _COLD, _SCOUTING = 8.0, 0.3, 0.1
+_HOT, COLD, _SCOUTING = 8.0, 0.3, 0.1
 # Of the worst third of the ants, those so many nats behind start again from the best list. They
 # lose up to so many of its rules, but no more than this share.
 _FAR_BEHIND, _MAX_RULES_LOST, _MAX_SHARE_LOST = 15.0, 4, 0.6
@@ -89,11 +89,11 @@ def run_colony(
 
     while monitor.stop_reason is None:
         elapsed = monitor.n_iter / max(1, monitor.max_iter - 1)
-        temperature = _HOT * (_COLD / _HOT) ** elapsed
+        temperature = _HOT * (COLD / _HOT) ** elapsed
         _assign_defaults(problem, ants, elapsed < _EARLY)
-        send = partial(_send, kernels, problem, trail.snapshot(), n_evals, temperature, monitor)
+        walk = partial(send, kernels, problem, trail.snapshot(), n_evals, temperature, monitor)
         with monitor.interruptible():
-            tours = sorted(enumerate(map_(send, ants)), key=lambda pair: pair[1].cost)
+            tours = sorted(enumerate(map_(walk, ants)), key=lambda pair: pair[1].cost)
         best = min(best, tours[0][1], key=lambda tour: tour.cost)
         found = near_best([*found, *(tour for _, tour in tours)])
 
@@ -110,12 +110,12 @@ def run_colony(
 
     if monitor.stop_reason == "max_time":  # the lists are still hot, and hold needless terms
         kernels.load(problem, ants[0], best.terms, best.lengths)
-        kernels.walk(problem, ants[0], trail.snapshot(), min(n_evals, _stage(ants[0])), _COLD)
+        kernels.walk(problem, ants[0], trail.snapshot(), min(n_evals, _stage(ants[0])), COLD)
         found = near_best([*found, kernels.tour(problem, ants[0])])
     return first, found, trail
 
 
-def _send(
+def send(
     kernels: ObjectiveKernels,
     problem: Problem,
     snapshot: TrailSnapshot,
@@ -124,6 +124,7 @@ def _send(
     monitor: Monitor,
     ant: Ant,
 ) -> Tour:
+    """One ant's walk, in stages."""
     stop = ant.counters[N_EVALS] + n_evals
     while ant.counters[N_EVALS] < stop and not monitor.halted:
         kernels.walk(

@@ -89,13 +89,24 @@ def without_small_rules(
     objective: BatchObjective, limits: Limits, n_classes: int, antecedents: list[Antecedent]
 ) -> tuple[list[Antecedent], np.ndarray]:
     """The final list and its sums. A sample or a starting list can leave a rule too few rows."""
-    while True:
-        sums = objective.sums(Batch.of([antecedents]))
-        sizes = sums[limits.n_fixed : -1, :n_classes].sum(axis=1)
-        small = np.flatnonzero(sizes < limits.min_samples_rule)
-        if not len(small):
-            return antecedents, sums
-        antecedents = _edited(antecedents, [(limits.n_fixed + small[0], ())])
+    return each_without_small_rules(objective, limits, n_classes, [antecedents])[0]
+
+
+def each_without_small_rules(
+    objective: BatchObjective, limits: Limits, n_classes: int, lists: Sequence[list[Antecedent]]
+) -> list[tuple[list[Antecedent], np.ndarray]]:
+    """The same for several lists, which share the rounds."""
+    pending, done = dict(enumerate(lists)), {}
+    while pending:
+        batch = Batch.of(list(pending.values()))
+        all_sums = np.split(objective.sums(batch), batch.list_starts[1:-1])
+        for (index, antecedents), sums in zip(list(pending.items()), all_sums, strict=True):
+            sizes = sums[limits.n_fixed : -1, :n_classes].sum(axis=1)
+            if len(small := np.flatnonzero(sizes < limits.min_samples_rule)):
+                pending[index] = _edited(antecedents, [(limits.n_fixed + small[0], ())])
+            else:
+                done[index] = pending.pop(index), sums
+    return [done[index] for index in range(len(lists))]
 
 
 def _edits(graph: Graph, antecedents: Sequence[Antecedent], n_fixed: int) -> Iterator[Edit]:

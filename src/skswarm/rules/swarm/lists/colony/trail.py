@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.optimize import MaxMin
-from skswarm.rules.index.terms import BINS, COLUMN, OPERATOR, SIZE
+from skswarm.rules.index.terms import BINS, COLUMN, OPERATOR, SIZE, Graph
 from skswarm.rules.swarm.lists.colony.ant import Problem
 from skswarm.rules.swarm.lists.colony.tour import Tour
 
@@ -26,6 +26,14 @@ class TrailSnapshot(NamedTuple):
     rules: np.ndarray  # [rule]
     terms: np.ndarray  # [rule, term, field]
     lengths: np.ndarray  # [rule]
+
+    def without(self, graph: Graph, column: int) -> "TrailSnapshot":
+        """With no pheromone on a column's conditions, or on the rules that have one."""
+        vertices = np.diff(self.vertices, prepend=0) * (graph.column_of.repeat(2) != column)
+        in_use = np.arange(self.terms.shape[1]) < self.lengths[:, None]
+        kept = ~(in_use & (self.terms[..., COLUMN] == column)).any(axis=1)
+        rules = np.diff(self.rules, prepend=0)[kept].cumsum()
+        return TrailSnapshot(vertices.cumsum(axis=1), rules, self.terms[kept], self.lengths[kept])
 
 
 class Trail:

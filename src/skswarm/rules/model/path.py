@@ -1,0 +1,30 @@
+"""A path: the models of several sizes that one fit gives, from the smallest."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from skswarm.rules.model.base import RuleModel
+
+# Up to the first, a path has every size. Each later size is about so many times the last.
+_EVERY_SIZE, _GROWTH = 10, 1.25
+
+Model = TypeVar("Model", bound=RuleModel)
+
+
+def path_sizes(least: int, stop: int) -> list[int]:
+    """The sizes from ``least`` and below ``stop``. All fits share them, so that folds agree."""
+    sizes, size = [least], 0
+    while (size := size + 1 if size < _EVERY_SIZE else round(size * _GROWTH)) < stop:
+        sizes += [size] * (size > least)
+    return sizes if least < stop else []
+
+
+def as_path(chosen: Model, others: Iterable[Model]) -> tuple[Model, ...]:
+    """One model of each size: the chosen one, or else the last."""
+    by_size = {model.size: model for model in (*others, chosen)}
+    return tuple(by_size[size] for size in sorted(by_size))
+
+
+def at_size(path: Sequence[Model], size: int) -> Model:
+    """The largest model that is no larger or, if there is none, the smallest."""
+    return next((model for model in reversed(path) if model.size <= size), path[0])

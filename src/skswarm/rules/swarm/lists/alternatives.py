@@ -1,0 +1,103 @@
+"""The other lists of a fit, as models: its alternatives, and its best list at each size."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.jit.threads import Map
+from skswarm.core.progress import Monitor
+from skswarm.distributed.schema import Piece
+from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.model.base import Rule
+from skswarm.rules.model.path import Model, as_path
+from skswarm.rules.model.value_list import ValueList
+from skswarm.rules.swarm.lists.colony.ant import Limits, Problem
+from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
+from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, each_without_small_rules
+from skswarm.rules.swarm.lists.colony.tour import Tour
+from skswarm.rules.swarm.lists.colony.trail import Trail
+from skswarm.rules.swarm.lists.colony.variants import search_variants
+from skswarm.rules.training import RegressionData
+
+# Under a time limit, the other lists get this share of it, even if the search has used it all.
+_EXTRA_TIME = 0.1
+
+
+class OtherLists(NamedTuple):
+    alternatives: Sequence[list[Rule]] = ()
+    path: Sequence[list[Rule]] = ()
+
+    def models(
+        self, chosen: Model, model_of: Callable[[list[Rule]], Model]
+    ) -> tuple[tuple[Model, ...], tuple[Model, ...]]:
+        """``alternatives_`` and ``rules_path_``."""
+        # Dropped rules and formulas can leave two lists with the same columns after all.
+        distinct, taken = [], [{column.name for column in chosen.columns}]
+        for model in map(model_of, self.alternatives):
+            names = {column.name for column in model.columns}
+            if taken[0] - names and names not in taken:
+                distinct.append(model)
+                taken.append(names)
+        return tuple(distinct), as_path(chosen, map(model_of, self.path))
+
+    def value_models(
+        self, chosen: ValueList, data: RegressionData
+    ) -> tuple[tuple[ValueList, ...], tuple[ValueList, ...]]:
+        """The same for numbers, with each rule's coverage and error from one pass over the rows."""
+        alternatives, path = self.models(chosen, partial(ValueList, target=chosen.target))
+        lists = [*alternatives, *path]
+        sums = data.pieces.total(partial(_error_sums, lists))
+        each = np.split(sums, np.cumsum(list(map(len, lists)))[:-1])
+        measured = tuple(map(ValueList.with_sums, lists, each))
+        return measured[: len(alternatives)], measured[len(alternatives) :]
+
+
+def _error_sums(lists: Sequence[ValueList], piece: Piece) -> np.ndarray:
+    return np.vstack([rules.error_sums(piece.table, piece.cells, piece.weights) for rules in lists])
+
+
+class Unfinished(NamedTuple):
+    alternatives: Sequence[list[Antecedent]] = ()
+    path: Sequence[list[Antecedent]] = ()
+
+    def finished(
+        self,
+        objective: BatchObjective,
+        limits: Limits,
+        n_classes: int,
+        centred: Callable[[list[Antecedent]], list[Antecedent]],
+        written: Callable[[list[Antecedent], np.ndarray], list[Rule]],
+    ) -> OtherLists:
+        """Take the chosen list's last steps, with the counts of the whole table."""
+        lists = list(map(centred, [*self.alternatives, *self.path]))
+        alternatives, path = list[list[Rule]](), list[list[Rule]]()
+        counted = each_without_small_rules(objective, limits, n_classes, lists)
+        for index, (antecedents, sums) in enumerate(counted):
+            # For a number, the least size binds the default rule too.
+            if n_classes > 1 or not antecedents or sums[-1, 0] >= limits.min_samples_rule:
+                found = alternatives if index < len(self.alternatives) else path
+                found.append(written(antecedents, sums))
+        return OtherLists(alternatives, path)
+
+
+def search_others(
+    kernels: ObjectiveKernels,
+    problem: Problem,
+    tours: Sequence[Tour],
+    trail: Trail,
+    chosen: list[Antecedent],
+    monitor: Monitor,
+    seed: np.random.SeedSequence,
+    map_: Map,
+) -> Unfinished:
+    """There are none if there was no search, or if its callback asked it to stop."""
+    if not monitor.n_iter or monitor.stop_reason == "callback":
+        return Unfinished()
+    own = Monitor(1, monitor.max_time and _EXTRA_TIME * monitor.max_time, None, 0)
+    return Unfinished(
+        *search_variants(
+            kernels, problem, tours, trail.snapshot(), chosen, monitor.n_evals, own, seed, map_
+        )
+    )

@@ -1,0 +1,160 @@
+"""Other lists round the one that a colony chose: shorter, longer, and on other columns."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.jit.random import spawn_streams
+from skswarm.core.jit.threads import Map
+from skswarm.core.progress import Monitor
+from skswarm.rules.index.terms import COLUMN, Antecedent
+from skswarm.rules.model.path import path_sizes
+from skswarm.rules.swarm.lists.colony.ant import Problem
+from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
+from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE
+from skswarm.rules.swarm.lists.colony.revising import Reviser
+from skswarm.rules.swarm.lists.colony.tour import Tour
+from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
+
+MAX_ALTERNATIVES = 3
+# Shares of the colony's evaluations, for all shorter lists, all longer ones, and all that avoid a
+# column. Together they keep the cost near a tenth of a fit; see benchmarks/alternatives.py.
+_SHORTER, _LONGER, _AVOIDING = 0.025, 0.008, 0.025
+_MAX_AVOIDED = 4
+# Longer lists are searched at these shares of the prices, and each may be so much longer.
+_DISCOUNTS, _MAX_GROWTH, _LEAST_ROOM = (0.5, 0.25), 1.5, 3
+# An alternative keeps at least this share of what the chosen list saves over the default rule.
+_LEAST_SAVING = 0.85
+
+Rules = list[Antecedent]
+
+
+class Variants(NamedTuple):
+    alternatives: list[Rules]  # the cheapest first
+    path: list[Rules]
+
+
+def search_variants(
+    kernels: ObjectiveKernels,
+    problem: Problem,
+    tours: Sequence[Tour],
+    snapshot: TrailSnapshot,
+    chosen: Rules,
+    n_evals: int,
+    monitor: Monitor,
+    seed: np.random.SeedSequence,
+    map_: Map,
+) -> Variants:
+    """``tours`` are the colony's good lists, on which it spent ``n_evals`` evaluations."""
+    first, second, *streams = spawn_streams(seed, 2 + _MAX_AVOIDED)
+    search = _Search(kernels, problem, snapshot, chosen, n_evals, monitor)
+    reviser = Reviser(kernels, problem, snapshot, first, monitor)
+    cost, bare = reviser.cost(chosen), reviser.cost(chosen[: problem.limits.n_fixed])
+    avoided = search.leading_columns(reviser)[:_MAX_AVOIDED]
+    jobs: list[Callable[[], list[Tour]]] = [
+        partial(search.shorter, reviser),
+        partial(search.longer, second),
+        *(
+            partial(search.avoiding, column, stream, _AVOIDING / len(avoided))
+            for column, stream in zip(avoided, streams, strict=False)
+        ),
+    ]
+    with monitor.interruptible():
+        shorter, longer, *others = map_(lambda job: job(), jobs)
+    near = [tour for each in (tours, *others) for tour in each]
+    near = [tour for tour in near if tour.cost <= cost + _tolerance(cost, bare)]
+    path = [tour.antecedents() for tour in (*shorter, *longer) if tour.cost < INFEASIBLE]
+    return Variants([tour.antecedents() for tour in _most_different(chosen, near)], path)
+
+
+def _tolerance(cost: float, bare: float) -> float:
+    """In nats. The difference of two lists' likelihoods varies about as the root of what is at
+    stake: the nats that they explain or, if those are fewer, the nats that they leave."""
+    saving = max(0.0, bare - cost)
+    at_stake = max(0.0, min(saving, cost))
+    return min(math.sqrt(at_stake) + 0.03 * at_stake, (1 - _LEAST_SAVING) * saving)
+
+
+def _most_different(chosen: Rules, near: Sequence[Tour]) -> list[Tour]:
+    """Each in turn lacks the most columns of the list that it is most like, and at least one."""
+    cheapest: dict[frozenset[int], Tour] = {}
+    for tour in sorted(near, key=lambda tour: tour.cost):
+        in_use = np.arange(tour.terms.shape[1]) < tour.lengths[:, None]
+        cheapest.setdefault(frozenset(tour.terms[in_use, COLUMN].tolist()), tour)
+    taken = [frozenset(term[COLUMN] for rule in chosen for term in rule)]
+
+    def n_lacking(columns: frozenset[int]) -> int:
+        return min(len(other - columns) for other in taken)
+
+    while len(taken) <= MAX_ALTERNATIVES and any(map(n_lacking, cheapest)):
+        taken.append(max(cheapest, key=n_lacking))
+    return [tour for columns, tour in cheapest.items() if columns in taken[1:]]
+
+
+@dataclass(frozen=True)
+class _Search:
+    kernels: ObjectiveKernels
+    problem: Problem
+    snapshot: TrailSnapshot
+    chosen: Rules
+    n_evals: int
+    monitor: Monitor
+
+    def shorter(self, reviser: Reviser) -> list[Tour]:
+        """Each is the one before, shortened, and then improved within its size."""
+        kept = self.chosen[: self.problem.limits.n_fixed]
+        sizes = path_sizes(_size(kept), _size(self.chosen))
+        rules, found = self.chosen, []
+        for size in reversed(sizes):
+            if (shortened := reviser.shortened(rules, size)) is None:
+                break
+            n_evals = _SHORTER * self.n_evals / max(1, len(sizes) - 1) * (size > sizes[0])
+            found.append(reviser.walked(shortened, int(n_evals), size))
+            rules = found[-1].antecedents()
+        return found
+
+    def longer(self, stream: np.ndarray) -> list[Tour]:
+        rules, found = self.chosen, []
+        for discount in _DISCOUNTS:
+            problem = self.problem._replace(graph=self.problem.graph.with_prices_times(discount))
+            reviser = Reviser(self.kernels, problem, self.snapshot, stream, self.monitor)
+            most = max(int(_MAX_GROWTH * _size(rules)), _size(rules) + _LEAST_ROOM)
+            found.append(reviser.walked(rules, int(_LONGER * self.n_evals / len(_DISCOUNTS)), most))
+            rules = found[-1].antecedents()
+        return [tour for tour in found if tour.lengths.sum() > _size(self.chosen)]
+
+    def leading_columns(self, reviser: Reviser) -> list[int]:
+        """Those to try to do without: spread from the one that the list needs most to the least.
+
+        A stand-in for the first would be the best find, and one for the last is the likeliest.
+        """
+        n_fixed = self.problem.limits.n_fixed
+        kept = {term[COLUMN] for rule in self.chosen[:n_fixed] for term in rule}
+        columns = sorted({term[COLUMN] for rule in self.chosen for term in rule} - kept)
+        columns.sort(key=lambda column: -reviser.cost(list(_without(self.chosen, column))))
+        places = np.linspace(0, len(columns) - 1, min(len(columns), _MAX_AVOIDED))
+        return [columns[round(place)] for place in places]
+
+    def avoiding(self, column: int, stream: np.ndarray, share: float) -> list[Tour]:
+        graph = self.problem.graph
+        graph = graph._replace(allowed=graph.allowed & (graph.column_of.repeat(2) != column))
+        if not graph.allowed.any():
+            return []
+        problem, snapshot = self.problem._replace(graph=graph), self.snapshot.without(graph, column)
+        reviser = Reviser(self.kernels, problem, snapshot, stream, self.monitor)
+        rules = list(_without(self.chosen, column))
+        return [reviser.walked(rules, int(share * self.n_evals), problem.limits.max_conditions)]
+
+
+def _without(rules: Rules, column: int) -> Iterator[Antecedent]:
+    for rule in rules:
+        if rest := tuple(term for term in rule if term[COLUMN] != column):
+            yield rest
+
+
+def _size(rules: Rules) -> int:
+    return sum(map(len, rules))
