@@ -1,0 +1,179 @@
+"""The cards that halves of the sample would give, and how often they have each term of a card.
+
+No half is searched afresh. All share one pool round the card, with half of its Gram matrix, and
+differ only in their gradients. An ant then searches each on those sums.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, starmap
+from typing import NamedTuple
+
+import numpy as np
+
+from skswarm.core.jit.bits import WORD
+from skswarm.core.jit.random import spawn_streams
+from skswarm.core.jit.threads import Map, stop_if_cancelled
+from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.scorecard import Scorecard, Slope
+from skswarm.rules.swarm.resampling import LEAST_EFFECT
+from skswarm.rules.swarm.scorecards.candidates import Scanner, neighbours, single_terms
+from skswarm.rules.swarm.scorecards.colony import MAX_TERMS
+from skswarm.rules.swarm.scorecards.constraints import WrittenTerm
+from skswarm.rules.swarm.scorecards.design import Design
+from skswarm.rules.swarm.scorecards.pool import Candidates, pooled
+from skswarm.rules.swarm.scorecards.problem import Card, Problem
+from skswarm.rules.swarm.scorecards.subsets import Pool, Subset, walk
+
+# Chosen against real refits, with benchmarks/stability.py.
+_POOL_SIZE, _STEPS = 40, 2
+_CHUNK_WORDS = 16
+
+
+class Resampled(NamedTuple):
+    """A card for each half, on the terms that any of them has. The chosen card's come first."""
+
+    terms: list[WrittenTerm]
+    weights: np.ndarray  # [resample, output, 1 + term]; a slope's is for its whole range
+    stability: np.ndarray  # [term of the chosen card]
+
+    def of_rules(self, card: Scorecard) -> np.ndarray:
+        """``rule_stability_`` for the finished card, which has its own order. The start has 1."""
+        known = dict(zip(starmap(_without_unit, self.terms), self.stability, strict=False))
+        terms = (_without_unit(rule.conditions, rule.consequent.slope) for rule in list(card)[1:])
+        return np.array([1.0, *(known[term] for term in terms)])
+
+
+def _without_unit(conditions: tuple[Condition, ...], slope: Slope | None) -> WrittenTerm:
+    return conditions, slope and replace(slope, unit=1.0)
+
+
+def resampled(
+    problem: Problem,
+    card: Card,
+    drawn: np.ndarray,
+    least_saving: float,
+    seed: np.random.SeedSequence,
+    map_: Map,
+) -> Resampled:
+    """``drawn`` marks each half's rows. One whose terms save less than ``least_saving`` gets none.
+
+    An expert's terms are not kept, so their stability says whether the data alone finds them.
+    """
+    terms, weights = _cards(problem, card, drawn, least_saving, seed, map_)
+    design = Design.of(problem.basis, problem.block, terms)
+    stability = _stability(problem, card, design, weights, map_)
+    written = list(map(problem.vocabulary.written, terms))
+    return Resampled(written, weights * design.highest_values, stability)
+
+
+def _cards(
+    problem: Problem,
+    card: Card,
+    drawn: np.ndarray,
+    least_saving: float,
+    seed: np.random.SeedSequence,
+    map_: Map,
+) -> tuple[list[Antecedent], np.ndarray]:
+    block, n_own = problem.block, len(card.terms)
+    gradient, curvature = derivatives = problem.loss.derivatives(card.scores)
+    proposed = chain(
+        single_terms(Scanner(problem, card, gradient, curvature), card),
+        *(neighbours(problem, term) for term in card.terms),
+    )
+    candidates = pooled(problem, card, derivatives, (), proposed, _POOL_SIZE, lambda _: 1.0, map_)
+    pool, means = _halved(problem, card, candidates), candidates.means
+
+    step = range(0, block.class_words[-1], _CHUNK_WORDS)
+    # What a half's gradient has beyond half of the whole's.
+    luck = sum(map_(partial(_gradients, candidates.design, gradient, drawn), step))
+    moments = pool.moments + luck[..., 1:] - luck[..., :1] * means
+
+    search = partial(_best_weights, pool, n_own, least_saving)
+    streams = spawn_streams(seed, len(drawn))
+    weights = np.array(list(map_(search, zip(moments, streams, strict=True))))
+    level = card.weights[:, 0] + (card.weights[:, 1:] * means[:, :n_own]).sum(axis=1)
+    used = np.flatnonzero(weights.any(axis=(0, 1)) | (np.arange(len(candidates.terms)) < n_own))
+    intercepts = level - (weights * means).sum(axis=2)
+    terms = [candidates.terms[index] for index in used]
+    return terms, np.dstack([intercepts, weights[..., used]])
+
+
+def _stability(
+    problem: Problem, card: Card, design: Design, weights: np.ndarray, map_: Map
+) -> np.ndarray:
+    """For each of the card's terms, the share of the resamples that give it half of its weight.
+
+    A resample's totals are regressed on the card's terms, so a term is also found in other words,
+    such as a threshold for a slope, as far as those say the same beside the other terms.
+    """
+    n_own, rows = len(card.terms), problem.row_weights[None]
+    [gram], *_ = design.products(1 + n_own, 0 * rows, rows, map_).centred()
+    theirs = weights[..., 1:] @ np.linalg.lstsq(gram[:, :n_own], gram)[0].T
+    own = card.weights[:, 1:]
+    if len(own) > 1:  # only differences between classes matter
+        own = own - own.mean(axis=0)
+    return ((theirs * own).sum(axis=1) > LEAST_EFFECT * (own**2).sum(axis=0)).mean(axis=0)
+
+
+def _halved(problem: Problem, card: Card, candidates: Candidates) -> Pool:
+    """The pool of a half that has no luck of its own. The prior weighs as much as before."""
+    pool, n_own, diagonal = candidates.pool, len(card.terms), np.arange(len(candidates.terms))
+    gram, share = pool.gram / 2, problem.half_price_share
+    gram[:, diagonal, diagonal] += candidates.ridges / 2
+    listed = np.array([problem.facts(term).price for term in candidates.terms])
+    prices = pool.prices - (1 - share) * listed
+    prices[:n_own] -= _unseen_savings(problem, card, candidates) / 2
+    return pool._replace(
+        gram=gram,
+        moments=pool.moments / 2,
+        prices=prices,
+        column_prices=share * pool.column_prices,
+        n_kept=0,
+    )
+
+
+def _unseen_savings(problem: Problem, card: Card, candidates: Candidates) -> np.ndarray:
+    """What each of the card's terms saves beyond Newton's approximation.
+
+    Rows that a term makes nearly certain have no curvature, so it would seem idle (Hauck and
+    Donner 1977). The loss is therefore measured where the approximation says that the other
+    weights would go without the term.
+    """
+    n_own, loss = len(card.terms), problem.loss
+    values, own = candidates.design.take(np.arange(1 + n_own)).values(), card.weights[:, 1:]
+    inverse = np.linalg.inv(candidates.pool.gram[:, :n_own, :n_own])
+    pivots, ridges = inverse.diagonal(axis1=1, axis2=2), candidates.ridges[:, :n_own]
+    before, savings = loss.cost(card.scores) + (ridges * own**2).sum() / 2, np.empty(n_own)
+    for term in range(n_own):
+        stop_if_cancelled()
+        step = inverse[:, term] * (own / pivots)[:, term, None]
+        shift = (step * candidates.means[:, :n_own]).sum(axis=1)
+        after = loss.cost(card.scores + np.c_[shift, -step] @ values)
+        savings[term] = after + (ridges * (own - step) ** 2).sum() / 2 - before
+    return savings - (own**2 / pivots).sum(axis=0) / 2
+
+
+def _gradients(design: Design, gradient: np.ndarray, drawn: np.ndarray, word: int) -> np.ndarray:
+    """``[resample, output, 1 + term]``, on some words: each half's gradient less the mean one."""
+    stop_if_cancelled()
+    rows = slice(word * WORD, (word + _CHUNK_WORDS) * WORD)
+    values, signs = design.values(word, word + _CHUNK_WORDS), drawn[:, rows] - 0.5
+    return np.stack([(signs * each) @ values.T for each in gradient[:, rows]], axis=1)
+
+
+def _best_weights(
+    pool: Pool, n_own: int, least_saving: float, half: Sequence[np.ndarray]
+) -> np.ndarray:
+    """``[output, term]``: the card that an ant reaches on a half's moments."""
+    moments, stream = half
+    pool, weights = pool._replace(moments=moments), np.zeros_like(moments)
+    is_member = np.arange(moments.shape[1]) < n_own
+    subset = Subset.empty(pool, max(MAX_TERMS, n_own))
+    if walk(pool, subset, is_member, _STEPS, stream) < -least_saving:
+        chosen = np.flatnonzero(is_member)
+        gram = pool.gram[:, chosen[:, None], chosen]
+        weights[:, chosen] = np.linalg.solve(gram, moments[:, chosen, None])[..., 0]
+    return weights
