@@ -14,6 +14,7 @@ from skswarm.rules.base import BaseRuleClassifier
 from skswarm.rules.model.scorecard import ClassScorecard, Odds
 from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
+from skswarm.rules.swarm.resampling import note_stability
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.parameters import (
     SCORECARD_PARAMETERS,
@@ -108,10 +109,11 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         constraints = ScorecardConstraints.of(self, data.table.columns, len(classes))
         warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
         if np.count_nonzero(totals) > 1:
-            terms, n_kept, fit, *_ = self._search(data, constraints, monitor, _USUAL_SIZE)
+            found = self._search(data, constraints, monitor, _USUAL_SIZE)
+            terms, n_kept, fit, resampled = found.terms, found.n_kept, found.fit, found.resampled
         else:
             monitor.stop_reason, self.pheromone_ = "converged", np.zeros(len(data.table.columns))
-            terms, n_kept = [], 0
+            terms, n_kept, resampled = [], 0, None
             fit = Fit(np.zeros((1, 1)), np.ones((1, 1, 1)), totals.sum(keepdims=True), np.zeros(1))
 
         fit = _for_every_class(fit, totals > 0, data.without_costs(data.class_weight))
@@ -128,7 +130,9 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
             odds = Odds(scale, label, self.base_score, self.base_odds)
             fit.weights[0, 0] += self.base_score * math.log(2) / scale - math.log(self.base_odds)
         rules = whole_points(fit, slopes, scale).rules(terms, fit.coverage, n_kept)
-        return ClassScorecard.of(rules, classes, odds, data.costs, target)
+        card = ClassScorecard.of(rules, classes, odds, data.costs, target)
+        note_stability(self, resampled and resampled.of_rules(card))
+        return card
 
     def _counted_class(self, classes: np.ndarray, totals: np.ndarray) -> int | None:
         """The class whose odds the points raise, if there are two."""

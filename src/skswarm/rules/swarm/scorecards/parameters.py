@@ -16,6 +16,7 @@ from skswarm.optimize import MaxMin
 from skswarm.rules.base import as_rows
 from skswarm.rules.model.scorecard import Scorecard
 from skswarm.rules.parameters import LearnerParameters
+from skswarm.rules.swarm.resampling import N_RESAMPLES
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.problem import Limits
 from skswarm.rules.swarm.scorecards.search import SearchResult, Settings, search_scorecard
@@ -40,6 +41,7 @@ class ScorecardParameters(LearnerParameters):
     n_ants: int = 4
     max_iter: int = 50
     evaporation: float = 0.3
+    n_resamples: int = 40
 
     def _search(
         self,
@@ -62,7 +64,7 @@ class ScorecardParameters(LearnerParameters):
             min_samples_rule=as_rows(self.min_samples_rule, data.total_weight),
         )
         policy = MaxMin(self.evaporation)
-        settings = Settings(limits, self.complexity, self.n_ants, policy, log)
+        settings = Settings(limits, self.complexity, self.n_ants, policy, log, self.n_resamples)
         seed = root_seed(self.random_state)
         # The threads are ours, and so the order of each sum is fixed.
         with threadpool_limits(1, "blas"), thread_map(self.n_jobs) as map_:
@@ -76,6 +78,7 @@ SCORECARD_PARAMETERS = {
     "max_conditions": optional(whole(0, 2**31)),
     "max_rule_length": optional(whole(1)),
     "n_ants": whole(0, 1024),
+    "n_resamples": N_RESAMPLES,
     "slopes": one_of(True, False),
     "monotonic_cst": optional(of_type("a dict or a list", Collection)),
     "monotonic_mode": one_of("hard", "soft"),
@@ -114,9 +117,15 @@ documented = shared_docs(
         The most iterations. The search stops sooner when a few in a row gain nothing.
     evaporation : float, default=0.3
         The share of the pheromone that is replaced in each iteration. Zero turns learning off.
+    n_resamples : int, default=40
+        The halves of the rows that ``rule_stability_`` is measured on; 0 leaves it out. They do
+        not change the card.
     max_time, callback, random_state, n_jobs, verbose
         As for :class:`SwarmRuleClassifier`.""",
     attributes="""
+    rule_stability_ : ndarray of shape (len(rules_),)
+        For each term, the share of the resamples whose card has it again; the start has 1. A
+        search that ``max_time`` or a callback stops leaves none.
     columns_ : tuple of Column
         The name and kind of each training column.
     weights_are_counts_ : bool

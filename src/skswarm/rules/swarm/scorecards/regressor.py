@@ -13,6 +13,7 @@ from skswarm.distributed.table import is_partitioned
 from skswarm.rules.base import BaseRuleRegressor
 from skswarm.rules.model.scorecard import ERROR_LEVELS, ValueScorecard
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
+from skswarm.rules.swarm.resampling import note_stability
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.parameters import (
     SCORECARD_PARAMETERS,
@@ -90,7 +91,8 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
         assert isinstance(response, ValueResponse)
         fit, errors = found.fit, found.errors * response.spread
         # The exponential of a mean logarithm is below the mean (Duan's smearing estimate).
-        shift = float(logsumexp(errors)) - math.log(len(errors)) if response.log else 0.0
+        bounded = found.bounded_errors * response.spread
+        shift = float(logsumexp(bounded)) - math.log(len(errors)) if response.log else 0.0
         fit.weights[0, 0] += (response.centre + shift) / response.spread
         rounded = short_amounts(fit, slopes, response.spread)
         rules = rounded.rules(found.terms, fit.coverage, found.n_kept)
@@ -99,7 +101,9 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
         quantiles = _new_errors(errors, data.total_weight * data.reliability, n_conditions) - shift
         if not np.diff(quantiles).all():
             quantiles = _around_ties(quantiles, ValueScorecard(rules, response.log), data)
-        return ValueScorecard(rules, response.log, [float(f"{q:.3g}") for q in quantiles], target)
+        card = ValueScorecard(rules, response.log, [float(f"{q:.3g}") for q in quantiles], target)
+        note_stability(self, found.resampled and found.resampled.of_rules(card))
+        return card
 
 
 def _new_errors(errors: np.ndarray, n_rows: float, n_conditions: int) -> np.ndarray:

@@ -12,11 +12,13 @@ from skswarm.distributed.binning import holding
 from skswarm.optimize import MaxMin
 from skswarm.rules.index.binning import bin_table, sample_for
 from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.swarm.resampling import halves, may_resample
 from skswarm.rules.swarm.scorecards.colony import GREEDY, Budget, run_colony
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
 from skswarm.rules.swarm.scorecards.design import Design
 from skswarm.rules.swarm.scorecards.global_test import global_p_value
 from skswarm.rules.swarm.scorecards.losses import HuberLoss
+from skswarm.rules.swarm.scorecards.noise import evidence_shares, extreme_rows
 from skswarm.rules.swarm.scorecards.problem import Card, Limits, Problem
 from skswarm.rules.swarm.scorecards.refitting import Fit, fit_table
 from skswarm.rules.swarm.scorecards.responses import (
@@ -26,6 +28,7 @@ from skswarm.rules.swarm.scorecards.responses import (
     sample_weights,
 )
 from skswarm.rules.swarm.scorecards.slopes import end_to_end
+from skswarm.rules.swarm.scorecards.stability import Resampled, resampled
 from skswarm.rules.swarm.scorecards.vocabulary import CardVocabulary
 from skswarm.rules.training import ClassificationData, RegressionData
 
@@ -49,6 +52,7 @@ class Settings(NamedTuple):
     n_ants: int
     policy: MaxMin
     log: bool | str = False  # of a regression
+    n_resamples: int = 0
 
 
 class SearchResult(NamedTuple):
@@ -57,7 +61,9 @@ class SearchResult(NamedTuple):
     fit: Fit  # a slope's weight is for its whole range
     response: Response
     errors: np.ndarray  # of a regression: on the sample, in the response's units
+    bounded_errors: np.ndarray  # the same, where extreme targets count as the response's bounds
     column_pheromone: np.ndarray  # [column of the table]
+    resampled: Resampled | None = None
 
 
 def search_scorecard(
@@ -69,7 +75,7 @@ def search_scorecard(
     map_: Map,
 ) -> SearchResult:
     """``data`` has rows of two classes or more, or numbers."""
-    sample_seed, scale_seed, colony_seed = seed.spawn(3)
+    sample_seed, scale_seed, colony_seed, resample_seed = seed.spawn(4)
     numeric, limits = constraints.sloped_columns, settings.limits
     n_bins = int(np.clip(data.total_weight * data.reliability / _ROWS_PER_BIN, *_BINS_RANGE))
     conditions, blocks = bin_table(data, constraints, map_, max_bins=n_bins, numeric=numeric)
@@ -85,22 +91,35 @@ def search_scorecard(
         response, start = responses[0], list(vocabulary.given)
         loss = response.search_loss(block, observations)
         problem = Problem.of(vocabulary, block, loss, in_table, limits, settings.complexity)
-        if len(responses) > 1:
+        if isinstance(response, ValueResponse):
             scout = _Searcher(monitor, scale_seed, map_)
-            problem, response, start = scout.better_scale(problem, responses, start)
+            problem, response, start = scout.fitted_to_noise(problem, responses, start)
         card, trail = _Searcher(monitor, colony_seed, map_).best_card(problem, start, settings)
         if isinstance(problem.loss, HuberLoss) and isinstance(response, ValueResponse):
             response = replace(response, variance=problem.loss.variance(card.scores))
         terms, fit = fit_table(blocks, problem, response, card, data.reliability)
 
-    design, errors = Design.of(problem.basis, block, terms), np.zeros(0)
+    design, errors = Design.of(problem.basis, block, terms), [np.zeros(0)] * 2
     if isinstance(response, ValueResponse):
-        errors = (problem.loss.targets - fit.weights @ design.values())[0, block.stretch(0)]
+        scores, both = fit.weights @ design.values(), (response.unbounded(), response)
+        errors = [(each.targets(block) - scores)[0, block.stretch(0)] for each in both]
     pheromone = np.zeros(len(data.table.columns))
     positions = [data.table.position(column.name) for column in vocabulary.columns]
     pheromone[positions] = np.maximum.reduceat(trail, 2 * problem.graph.first)
     written, fit = list(map(vocabulary.written, terms)), fit.for_values(design.highest_values)
-    return SearchResult(written, vocabulary.n_kept, fit, response, errors, pheromone)
+    result = SearchResult(
+        written, vocabulary.n_kept, fit, response, errors[0], errors[1], pheromone
+    )
+    if not settings.n_resamples or not may_resample(monitor):
+        return result
+    card = card if tuple(terms) == card.terms else problem.card_of(terms)
+    drawn = halves(sample, data.reliability, settings.n_resamples, resample_seed)
+    others = resampled(problem, card, drawn, _least_saving(problem, settings), resample_seed, map_)
+    return result._replace(resampled=others)
+
+
+def _least_saving(problem: Problem, settings: Settings) -> float:
+    return _LEAST_SAVING * (1 + problem.further_classes) / settings.complexity
 
 
 @dataclass(frozen=True)
@@ -118,8 +137,7 @@ class _Searcher:
             problem, start, budget, settings.policy, self.monitor, self.seed, self.map_
         )
         bare = problem.card_of(start[:n_kept])
-        least_saving = _LEAST_SAVING * (1 + problem.further_classes) / settings.complexity
-        if bare.cost < card.cost + least_saving:
+        if bare.cost < card.cost + _least_saving(problem, settings):
             card = bare
             may_add = not n_kept and self.monitor.n_iter > 0
             if may_add and global_p_value(problem, bare, self.map_) < _SIGNIFICANCE:
@@ -137,16 +155,35 @@ class _Searcher:
         monitor.n_evals += own.n_evals
         return card
 
-    def better_scale(
+    def fitted_to_noise(
         self, problem: Problem, responses: Sequence[Response], start: list[Antecedent]
     ) -> tuple[Problem, Response, list[Antecedent]]:
-        """The scale on which a greedy search finds the likelier card, and that card's terms."""
+        """The scale on which a greedy search finds the likelier card, and the terms to start from.
+
+        Rows count for less in the segments where that card's errors are far larger.
+        """
         found, block, weights = [], problem.block, problem.loss.weights
         for response in responses:
             assert isinstance(response, ValueResponse)
-            scaled = replace(problem, loss=response.search_loss(block, weights))
-            card = self.greedy_card(scaled, start)
+            card, errors = self._pilot(problem, response, start)
+            if (is_extreme := extreme_rows(errors)).any():
+                response = response.within_range_of(block, ~is_extreme)
+                card, errors = self._pilot(problem, response, start)
             margin = _LOG_MARGIN * weights.sum() if response.log else 0.0
             cost = card.cost + response.jacobian(block, weights) + margin
-            found.append((cost, (scaled, response, list(card.terms))))
-        return min(found, key=lambda pair: pair[0])[1]
+            found.append((cost, response, card, errors))
+        _, response, card, errors = min(found, key=lambda each: each[0])
+        rows, weights = block.stretch(0), weights.copy()
+        weights[rows] *= evidence_shares(
+            block.codes[:, rows], card.scores[0, rows], errors, weights[rows].mean()
+        )
+        problem = replace(problem, loss=response.search_loss(block, weights))
+        return problem, response, list(card.terms) if responses[1:] else start
+
+    def _pilot(
+        self, problem: Problem, response: ValueResponse, start: list[Antecedent]
+    ) -> tuple[Card, np.ndarray]:
+        """A greedy card on this scale, and its errors."""
+        loss = response.search_loss(problem.block, problem.loss.weights)
+        card = self.greedy_card(replace(problem, loss=loss), start)
+        return card, (loss.targets - card.scores)[0, problem.block.stretch(0)]
