@@ -1,6 +1,7 @@
 """What a scorecard predicts, read from any block of the table: a class or a number."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, log_softmax
@@ -11,6 +12,8 @@ from skswarm.core.jit.bits import WORD
 from skswarm.distributed.binning import AnyBlocks
 from skswarm.rules.swarm.scorecards.losses import HuberLoss, LogisticLoss, Loss, SoftmaxLoss
 from skswarm.rules.training import ClassificationData, TrainingData
+
+_UNBOUNDED = -math.inf, math.inf
 
 
 def row_weights(block: Block) -> np.ndarray:
@@ -59,19 +62,30 @@ class ValueResponse:
     centre: float = 0.0
     spread: float = 1.0
     variance: float = 1.0
+    bounds: tuple[float, float] = _UNBOUNDED  # a target beyond one counts as that bound
 
     @staticmethod
-    def of(block: Block, log: bool) -> "ValueResponse":
-        values = ValueResponse(log).targets(block)[0, block.stretch(0)]
+    def of(block: Block, log: bool, bounds: tuple[float, float] = _UNBOUNDED) -> "ValueResponse":
+        values = ValueResponse(log, bounds=bounds).targets(block)[0, block.stretch(0)]
         size = np.abs(values).max() or 1.0  # so that no square overflows
         if not np.ptp(values):
             return ValueResponse(log, float(values[0]), float(size * 1e-9))
         centre, spread = (values / size).mean() * size, (values / size).std() * size
-        return ValueResponse(log, float(centre), float(spread))
+        return ValueResponse(log, float(centre), float(spread), bounds=bounds)
+
+    def within_range_of(self, block: Block, mask: np.ndarray) -> "ValueResponse":
+        """With the targets held within the range of these rows', unless that leaves one value."""
+        values = block.numbers[-1, block.stretch(0)]
+        low, high = float(values[mask].min()), float(values[mask].max())
+        bounds = low if low > values.min() else -math.inf, high if high < values.max() else math.inf
+        return self if low == high else ValueResponse.of(block, self.log, bounds)
+
+    def unbounded(self) -> "ValueResponse":
+        return replace(self, bounds=_UNBOUNDED)
 
     def targets(self, block: Block) -> np.ndarray:
         targets, rows = np.zeros((1, block.codes.shape[1])), block.stretch(0)
-        values = block.numbers[-1, rows]
+        values = block.numbers[-1, rows].clip(*self.bounds)
         targets[0, rows] = ((np.log(values) if self.log else values) - self.centre) / self.spread
         return targets
 
