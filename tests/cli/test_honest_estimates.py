@@ -165,8 +165,7 @@ def test_an_absent_default_is_the_cheapest_class(run, tmp_path, written, cost, d
     (tmp_path / "t.csv").write_text("x,y,n\n9,bad,50\n1,bad,20\n1,good,80\n")
     (tmp_path / "rules.txt").write_text(f"IF x > 5 THEN bad\n{written}")
     out = run(f"rules t.csv --target y --count n --score rules.txt --cost bad={cost}").out
-    correct = {"good": 80, "bad": 20}[default]
-    assert re.search(rf"ELSE {default} +# 100 rows \(66.7%\), {correct}.0% correct", out)
+    assert re.search(rf"ELSE {default} +# 100 rows \(66.7%\), 20.3% chance of bad \(20 seen\)", out)
 
 
 @pytest.mark.parametrize("shift", [0, 100])

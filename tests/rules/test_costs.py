@@ -92,7 +92,7 @@ def test_a_set_ranks_its_rules_by_what_is_at_stake():
     costly = RuleSet(plain.rules, plain.classes, costs=[9, 1])
     for rules in costly, costly.recount(X, Y), RuleSet.parse(str(costly)):
         assert rules.predict(GRADES).tolist() == ["good", "bad", "bad"]
-    assert "cost-weighted confidence 0.794; 400 rows, 30.0% correct" in str(costly)
+    assert "cost-weighted confidence 0.794; 400 rows, 30.0% chance of bad (120 seen)" in str(costly)
 
 
 def test_measures_count_the_decision():

@@ -22,12 +22,16 @@ from skswarm.core.data.validation import (
 )
 from skswarm.core.data.weights import class_costs, class_weights, fitted_weights
 from skswarm.core.fitting import unfitted_on_failure
+from skswarm.core.messages import suggestion
 from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters, number, one_of
 from skswarm.core.progress import Monitor
 from skswarm.distributed.frames import Task
 from skswarm.distributed.predictions import by_partition, computed_together
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, is_partitioned
+from skswarm.rules.model.class_rules import ClassRules
+from skswarm.rules.model.consequents import class_of_interest
+from skswarm.rules.model.path import restate_others
 from skswarm.rules.model.value_list import ValueList
 from skswarm.rules.training import ClassificationData, RegressionData
 
@@ -163,9 +167,23 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         else:
             classes, labels = encode_labels(y, len(table))
             data = self._weighted(table, classes, labels, sample_weight)
+        positive = self._positive_class(classes, data)
         rules = self._learn(data, classes, _target_name(y), monitor)
         self.classes_ = classes
-        return rules
+        if not isinstance(rules, ClassRules):
+            return rules
+        restate_others(self, lambda other: other.with_positive(positive))
+        return rules.with_positive(positive)
+
+    def _positive_class(self, classes: np.ndarray, data: ClassificationData) -> Any:
+        """Of two classes, the one whose probability rules print."""
+        labels, chosen = classes.tolist(), getattr(self, "pos_label", None)
+        if chosen is None:
+            position = class_of_interest(data.class_totals, data.costs)
+            return None if position is None else labels[position]
+        if chosen not in labels and len(labels) > 1:
+            raise ValueError(f"pos_label={chosen!r} is not a class. {suggestion(chosen, labels)}")
+        return chosen
 
     def _weighted(
         self, table: Table, classes: np.ndarray, labels: np.ndarray, sample_weight: Any

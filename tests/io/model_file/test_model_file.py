@@ -45,10 +45,10 @@ def fitted():
 def test_a_rule_list_saved_in_format_1_still_opens():
     rules = skswarm.load(SAVED / "rule_list_1.json")
     assert str(rules).split("\n") == [
-        "0  IF age > 30.5 AND code in {1, 2} THEN good            # 2 rows (40.0%), 50.0% correct",
-        "1  ELSE IF size >= med AND flag = True THEN bad          # 1 row (20.0%), 100.0% correct",
-        "2  ELSE IF day < 2024-01-02 AND job is missing THEN bad  # 1 row (20.0%), 100.0% correct",
-        "3  ELSE good                                             # 1 row (20.0%), 100.0% correct",
+        "0  IF age > 30.5 AND code in {1, 2} THEN good            # 2 rows (40.0%), 50.0% chance of good (1 seen)",  # noqa: E501
+        "1  ELSE IF size >= med AND flag = True THEN bad          # 1 row (20.0%), 20.0% chance of good (0 seen)",  # noqa: E501
+        "2  ELSE IF day < 2024-01-02 AND job is missing THEN bad  # 1 row (20.0%), 20.0% chance of good (0 seen)",  # noqa: E501
+        "3  ELSE good                                             # 1 row (20.0%), 70.0% chance of good (1 seen)",  # noqa: E501
         "ORDER size: low < med < high",
     ]
     assert rules.target == "risk"

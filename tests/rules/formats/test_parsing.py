@@ -118,8 +118,8 @@ def test_a_long_rule_wraps_and_an_order_is_declared():
        AND job not in {part-time, "o'brien"}
        AND code in {2, 3}
        AND day < 2024-01-03 12:00:00
-       THEN good  # 1 row (25.0%), 100.0% correct
-1  ELSE bad       # 3 rows (75.0%), 66.7% correct
+       THEN good  # 1 row (25.0%), 75.0% chance of good (1 seen)
+1  ELSE bad       # 3 rows (75.0%), 37.5% chance of good (1 seen)
 ORDER size: low < med < high"""
     for table in (X, X.astype({"size": str, "day": str})):
         assert str(RuleList.parse(text, table, Y)) == text

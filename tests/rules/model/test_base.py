@@ -32,8 +32,8 @@ ROWS = pd.DataFrame({"age": [20, 50, 50, None], "job": ["cook", "cook", "vet", N
 class Sum(Policy):
     name, reading = "A sum", "Every rule that holds adds its number."
 
-    def lines(self, answers):
-        return commented(self.numbered(answers), self.comments())
+    def lines(self, answers, comments):
+        return commented(self.numbered(answers), comments)
 
     def sql(self, dialect, results):
         return " + ".join(

@@ -23,11 +23,11 @@ def rules():
     return RuleList.parse(TEXT, pd.DataFrame(DATA), pd.Series(LABELS, name="risk"))
 
 
-def test_prints_coverage_and_the_precision_of_the_predicted_class(rules):
+def test_prints_coverage_and_the_probability_of_the_rarer_class(rules):
     assert str(rules).split("\n") == [
-        '0  IF age > 30 AND job in {clerk, "night nurse"} THEN good  # 3 rows (37.5%), 66.7% correct',  # noqa: E501
-        "1  ELSE IF age < 20 THEN bad                                # 2 rows (25.0%), 100.0% correct",  # noqa: E501
-        "2  ELSE good                                                # 3 rows (37.5%), 33.3% correct",  # noqa: E501
+        '0  IF age > 30 AND job in {clerk, "night nurse"} THEN good  # 3 rows (37.5%), 59.4% chance of good (2 seen)',  # noqa: E501
+        "1  ELSE IF age < 20 THEN bad                                # 2 rows (25.0%), 12.5% chance of good (0 seen)",  # noqa: E501
+        "2  ELSE good                                                # 3 rows (37.5%), 34.4% chance of good (1 seen)",  # noqa: E501
     ]
 
 

@@ -44,9 +44,9 @@ def test_the_score_counts_each_row_once(rules):
 def test_the_text_says_that_the_rules_are_unordered(rules):
     assert repr(rules).split("\n") == [
         "# Unordered rules: of those that match a row, the most confident decides.",
-        "0  IF age > 25 THEN high  # confidence 0.893; 3 rows, 100.0% correct",
-        "1  IF age < 35 THEN low   # confidence 0.607; 3 rows, 66.7% correct",
-        "2  ELSE low               # 1 row, 100.0% correct",
+        "0  IF age > 25 THEN high  # confidence 0.893; 3 rows, 10.7% chance of low (0 seen)",
+        "1  IF age < 35 THEN low   # confidence 0.607; 3 rows, 60.7% chance of low (2 seen)",
+        "2  ELSE low               # 1 row, 71.4% chance of low (1 seen)",
     ]
 
 

@@ -44,13 +44,13 @@ def test_else_takes_missing_values_and_other_categories(tree):
 
 def test_the_text_is_indented_and_reads_back(tree):
     assert str(tree).split("\n") == [
-        "0  IF job = cook THEN bad      # 1 row (12.5%), 100.0% correct",
+        "0  IF job = cook THEN bad      # 1 row (12.5%), 68.8% chance of bad (1 seen)",
         "   ELSE IF job = nurse",
-        "1  |   IF age <= 30 THEN fair  # 1 row (12.5%), 100.0% correct",
-        "2  |   ELSE good               # 2 rows (25.0%), 100.0% correct",
+        "1  |   IF age <= 30 THEN fair  # 1 row (12.5%), 68.8% chance of fair (1 seen)",
+        "2  |   ELSE good               # 2 rows (25.0%), 75.0% chance of good (2 seen)",
         "   ELSE",
-        "3  |   IF age > 50 THEN fair   # 2 rows (25.0%), 100.0% correct",
-        "4  |   ELSE bad                # 2 rows (25.0%), 100.0% correct",
+        "3  |   IF age > 50 THEN fair   # 2 rows (25.0%), 79.2% chance of fair (2 seen)",
+        "4  |   ELSE bad                # 2 rows (25.0%), 79.2% chance of bad (2 seen)",
     ]
     assert RuleTree.parse(str(tree), X, Y) == tree
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skswarm.cli.rules.choosing import choice_flag
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.job import RuleJob
 from skswarm.cli.rules.targets import ClassTarget
@@ -39,6 +40,8 @@ class FirstBatchJob(RuleJob):
             raise ValueError("--score runs no search, so it takes no --stream.")
         if self.task == "regression" or self.linear:
             raise ValueError("--stream learns classes, and does not go with a regression.")
+        if flag := choice_flag(self.choice):
+            raise ValueError(f"--stream keeps one list up to date, so it takes no {flag}.")
         return super()._checked_method()
 
     def _implied_task(self, method: str) -> Any:
@@ -109,6 +112,7 @@ class NextBatchJob(FirstBatchJob):
         remembered = Sample(memory.table, memory.labels, memory.classes, weights)
         rows.sample = remembered = remembered.reading_weights(model.weights_are_counts)
         target = ClassTarget(memory.classes, remembered.class_totals, self.positive, self.costs)
+        model.rules_ = target.stating(model.rules_)
         if self.test is None:
             labels = np.searchsorted(memory.classes, sample.classes)[sample.y]
             batch = replace(sample, y=labels, classes=memory.classes)

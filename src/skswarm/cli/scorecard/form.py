@@ -35,6 +35,13 @@ class CardForm:
         given["--no-slopes"] = "slopes", False if self.no_slopes else None
         return {flag: setting for flag, setting in given.items() if setting[1] is not None}
 
+    @property
+    def described(self) -> dict[str, Any]:
+        return {
+            flag.removeprefix("--"): "" if isinstance(value, bool) else f"{value:g}"
+            for flag, (_, value) in self.flags.items()
+        }
+
     def class_parameters(self, labels: list[Any], positive: Any) -> dict[str, Any]:
         if self.base_score is not None and len(labels) != 2:
             raise ValueError(f"--base-score needs two classes, but the target has {len(labels)}.")

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 MAX_CHARACTERS = 1_000_000
 MAX_RULES = 10_000
@@ -43,6 +43,7 @@ _TOKEN = re.compile(
     |(?P<stray>.)""",
     re.VERBOSE,
 )
+_LINE = re.compile(r"[^\r\n]{0,1000}")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinity)", re.I | re.A)
 
 SIGNS = {"+": 1.0, "-": -1.0, "−": -1.0}
@@ -136,6 +137,7 @@ class Outline:
     missing_codes: list[Clause] = field(default_factory=list)
     fill_values: dict[str, tuple[Token, float]] = field(default_factory=dict)
     target: str | None = None
+    labels: tuple[Token, ...] = ()  # of a CLASSES line
 
     @property
     def products(self) -> list[Product]:
@@ -179,7 +181,13 @@ def read_clauses(text: str) -> list[Clause]:
     return clauses
 
 
-def _tokens(text: str) -> Iterator[Token]:
+def rest_of_line(token: Token) -> str:
+    """What follows a token, up to the length of any printed comment."""
+    end = cast(re.Match[str], _TOKEN.match(token.source, token.start)).end()
+    return cast(re.Match[str], _LINE.match(token.source, end))[0]
+
+
+def tokens_of(text: str) -> Iterator[Token]:
     end = 0
     for match in _TOKEN.finditer(text):
         kind, spelling = str(match.lastgroup), match[0]
@@ -208,7 +216,7 @@ class Reader:
             raise ValueError(
                 f"The rule text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
             )
-        self._tokens = _tokens(text)
+        self._tokens = tokens_of(text)
         self._n_clauses = 0
         self.next = next(self._tokens)
 
@@ -242,6 +250,11 @@ class Reader:
         outline = Outline(self.next)
         while self.next.kind != "end":
             if self.declaration(outline):
+                continue
+            if self.accept("classes"):
+                self.expect("the classes in braces, such as {bad, good}", "{")
+                outline.labels = self.operands(",")
+                self.expect("a comma or a closing brace", "}")
                 continue
             if outline.rules and not outline.rules[-1][0]:
                 self.next.fail("No rule can follow the default rule, which takes every row.")

@@ -49,8 +49,12 @@ def format_measure(number: float) -> str:
     return np.format_float_positional(number, 3, fractional=False, trim="-")
 
 
+def format_count(rows: float) -> str:
+    return f"{rows:,.1f}".removesuffix(".0") if rows >= 1 else f"{rows:.2g}"
+
+
 def format_rows(rows: float, total: float | None) -> str:
-    count = f"{rows:,.1f}".removesuffix(".0") if rows >= 1 else f"{rows:.2g}"
+    count = format_count(rows)
     noun = "row" if count == "1" else "rows"
     return f"{count} {noun}" + (f" ({rows / total:.1%})" if total else "")
 

@@ -79,6 +79,9 @@ class RuleModel(ABC, Generic[Consequent]):
     def _arguments(self) -> tuple[Any, ...]:
         """What the constructor takes to make this model again."""
 
+    def _comments(self) -> list[str]:
+        return self.policy.comments()
+
     def _sql_dialect(self) -> SqlDialect:
         return SqlDialect(self.columns)
 
@@ -118,7 +121,7 @@ class RuleModel(ABC, Generic[Consequent]):
 
     def __str__(self) -> str:
         codes = [missing_codes_line(column) for column in self.columns if column.missing_codes]
-        return "\n".join([*self.policy.lines(self.answers()), *codes])
+        return "\n".join([*self.policy.lines(self.answers(), self._comments()), *codes])
 
     def __repr__(self) -> str:
         return str(self)

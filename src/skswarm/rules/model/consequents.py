@@ -77,10 +77,20 @@ class ClassConsequent:
         return self.counts[self.prediction] / self.coverage if self.coverage else float("nan")
 
     def statistics(self, total: float | None = None) -> str:
-        """The rule's rows, as a share of any ``total`` too, and how well it does on them."""
-        if not self.coverage:
-            return "0 rows"
-        return f"{format_rows(self.coverage, total)}, {self.precision:.1%} correct"
+        """The rule's rows, as a share of any ``total`` too."""
+        return format_rows(self.coverage, total) if self.coverage else "0 rows"
+
+    def stating(self, position: int, probability: float) -> "ClassConsequent":
+        """With this probability for one class. The others share the rest as they do now."""
+        others = np.array(self.probabilities, float)
+        others[position] = 0
+        if not others.any():
+            others[np.arange(len(others)) != position] = 1
+        if not others.any():  # there is only one class
+            return self
+        shares = others / others.sum() * (1 - probability)
+        shares[position] = probability
+        return ClassConsequent(tuple(shares.tolist()), self.counts, self.prediction)
 
 
 @dataclass(frozen=True)
@@ -165,6 +175,17 @@ def finite(number: float) -> float:
     if not math.isfinite(number):
         raise ValueError(f"The numbers in a rule must be finite, but one is {number}.")
     return float(number)
+
+
+def class_of_interest(
+    totals: np.ndarray, costs: Sequence[float] | np.ndarray | None = None
+) -> int | None:
+    """The costlier of two classes or else the rarer, which is the second if they are even."""
+    if len(totals) != 2:
+        return None
+    if costs is not None and costs[0] != costs[1]:
+        return int(costs[1] > costs[0])
+    return int(totals[1] <= totals[0]) if totals.any() else None
 
 
 def class_probabilities(counts: np.ndarray, class_weight: np.ndarray | float = 1.0) -> np.ndarray:

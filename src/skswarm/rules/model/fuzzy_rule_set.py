@@ -51,8 +51,8 @@ class BestMatch(WinnerPolicy):
             np.maximum(best, degrees, out=best)
         return winners
 
-    def lines(self, answers: Answers) -> list[str]:
-        rules = commented(self.numbered(answers), self.comments(), aligned=False)
+    def lines(self, answers: Answers, comments: Sequence[str]) -> list[str]:
+        rules = commented(self.numbered(answers), comments, aligned=False)
         return [f"# Fuzzy rules: {self.remark}", *rules, *self.declarations()]
 
     def declarations(self) -> list[str]:

@@ -110,7 +110,7 @@ class Vote(WinnerPolicy):
             for node, clauses in zip(self._homes, super().clauses(), strict=True)
         ]
 
-    def lines(self, answers: Answers) -> list[str]:
+    def lines(self, answers: Answers, comments: Sequence[str]) -> list[str]:
         """Each set shows the answers and statistics of its own level."""
         lines, digits = [_HEADING], len(str(len(self.rules) - 1)) + 2
         for position, (node, sets) in enumerate(self.nodes.items()):
@@ -120,7 +120,7 @@ class Vote(WinnerPolicy):
                     lines.append(f"  SET {count} OF {len(sets)}" + (remark and f"  # {remark}"))
                 said = [[self._ballots[n].text(with_vote=len(sets) > 1)] for n in numbers]
                 blocks = rules.policy.numbered(said, numbers.start, digits)
-                lines += commented(blocks, [r.consequent.statistics() for r in rules], False)
+                lines += commented(blocks, rules.level_comments(), False)
                 lines += [f"  {line}" for line in rules.policy.declarations()]
         return lines
 

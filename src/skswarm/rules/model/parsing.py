@@ -22,6 +22,7 @@ from skswarm.rules.formats.binding import (
     ordered_column,
     refuse_missing,
 )
+from skswarm.rules.formats.chances import Chance, read_chance
 from skswarm.rules.formats.syntax import (
     DATE,
     ORDERINGS,
@@ -40,6 +41,7 @@ from skswarm.rules.model.matching import matched_table
 MAX_PROBABILITIES = 2_000_000  # rules × classes
 
 ParsedRule = tuple[tuple[Condition, ...], int]
+Stated = tuple[int, Chance] | None  # with the position of its class
 ParsedValueRule = tuple[tuple[Condition, ...], ValueConsequent]
 
 _MAX_WARNINGS = 10  # each searches a column's categories for the nearest
@@ -70,18 +72,30 @@ def parse_conditions(text: str, columns: Sequence[Column]) -> tuple[Condition, .
 
 def parse_rule_list(
     text: str, X: Any, classes: np.ndarray | None
-) -> tuple[list[ParsedRule], np.ndarray, str | None]:
-    """The rules, their classes and their target. With ``classes``, the default is optional."""
+) -> tuple[list[ParsedRule], list[Stated], np.ndarray, str | None]:
+    """The rules, their printed probabilities, their classes and their target.
+
+    With ``classes``, the default is optional.
+    """
     outline = _complete(read_rules(text), classes is None, "a class")
+    predicted = [label for _, label in outline.rules]
+    chances = list(map(read_chance, predicted))
     if classes is None:
-        classes = inferred_classes([label for _, label in outline.rules])
+        # A person's own remark on the chance of something has no rows, and names no class.
+        stated = [chance.label for chance in chances if chance and chance.seen]
+        classes = inferred_classes([*predicted, *stated, *outline.labels])
     if len(outline.rules) * len(classes) > MAX_PROBABILITIES:
         raise ValueError(
             f"{len(outline.rules):,} rules of {len(classes):,} classes are too many: "
             f"the limit on their product is {MAX_PROBABILITIES:,}."
         )
     scope = Scope(named_columns(outline, X), outline.orders, given=False)
-    return _with_classes(outline, scope, classes), classes, outline.target
+    return (
+        _with_classes(outline, scope, classes),
+        _placed(chances, classes),
+        classes,
+        outline.target,
+    )
 
 
 def parse_value_list(
@@ -124,6 +138,17 @@ def _with_classes(outline: Outline, scope: "Scope", classes: Iterable[Any]) -> l
             token.fail(f"There is no class {token.text!r}. {suggestion(token.text, labels)}")
         rules.append((conditions, labels[label]))
     return rules
+
+
+def _placed(chances: Sequence[Chance | None], classes: np.ndarray) -> list[Stated]:
+    positions = {label: position for position, label in enumerate(classes.tolist())}
+    known = lookup(positions)
+    return [
+        None
+        if chance is None or (label := find(chance.label, known)) is None
+        else (positions[label], chance)
+        for chance in chances
+    ]
 
 
 def _with_formulas(outline: Outline, scope: "Scope", X: Any) -> list[ParsedValueRule]:

@@ -1,7 +1,7 @@
-"""A path: the models of several sizes that one fit gives, from the smallest."""
+"""The several models of one fit. A path has them by size, from the smallest."""
 
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from skswarm.rules.model.base import RuleModel
 
@@ -28,3 +28,16 @@ def as_path(chosen: Model, others: Iterable[Model]) -> tuple[Model, ...]:
 def at_size(path: Sequence[Model], size: int) -> Model:
     """The largest model that is no larger or, if there is none, the smallest."""
     return next((model for model in reversed(path) if model.size <= size), path[0])
+
+
+def restate_others(learner: Any, stated: Callable[[Any], Any]) -> None:
+    """Change how a fitted learner's other models are stated, as is done to its own."""
+    for name in ("alternatives_", "rules_path_"):
+        if hasattr(learner, name):
+            setattr(learner, name, tuple(map(stated, getattr(learner, name))))
+
+
+def lacking(model: RuleModel, other: RuleModel) -> list[str]:
+    """The columns of a model that another does without."""
+    names = {column.name for column in other.columns}
+    return [column.name for column in model.columns if column.name not in names]

@@ -154,9 +154,11 @@ class Sum(Policy):
             return [""] * len(self.rules)
         return [start.statistics(), *(term.statistics(start.coverage) for term in terms)]
 
-    def lines(self, answers: Answers, heading: Sequence[str] = ()) -> list[str]:
+    def lines(
+        self, answers: Answers, comments: Sequence[str], heading: Sequence[str] = ()
+    ) -> list[str]:
         """The terms and their points, under any ``heading`` of classes."""
-        tests, comments = self.antecedents(), self.comments()
+        tests = self.antecedents()
         if heading:
             tests, answers, comments = [["CLASSES"], *tests], [heading, *answers], ["", *comments]
         return commented(card_lines(tests, answers), comments, aligned=False)

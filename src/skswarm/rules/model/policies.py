@@ -67,8 +67,8 @@ class Policy(ABC):
         return sum(len(rule.conditions) for rule in self.rules)
 
     @abstractmethod
-    def lines(self, answers: Answers) -> list[str]:
-        """The rules as they are printed."""
+    def lines(self, answers: Answers, comments: Sequence[str]) -> list[str]:
+        """The rules as they are printed, each with its comment."""
 
     @abstractmethod
     def sql(self, dialect: SqlDialect, results: Sequence[str]) -> str:
@@ -152,8 +152,8 @@ class FirstMatch(WinnerPolicy):
             winners += undecided
         return winners
 
-    def lines(self, answers: Answers) -> list[str]:
-        return [*commented(self.numbered(answers), self.comments()), *self.declarations()]
+    def lines(self, answers: Answers, comments: Sequence[str]) -> list[str]:
+        return [*commented(self.numbered(answers), comments), *self.declarations()]
 
     def sql(self, dialect: SqlDialect, results: Sequence[str]) -> str:
         return dialect.first_match([rule.tests(dialect) for rule in self.rules], results)

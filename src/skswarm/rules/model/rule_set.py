@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from skswarm.core.data.table import Table
+from skswarm.rules.model.consequents import ClassConsequent
 from skswarm.rules.model.policies import Answers, FirstMatch, Rule, check_default
 from skswarm.rules.model.rule_list import RuleList
 
@@ -38,9 +39,9 @@ class MostConfident(FirstMatch):
             unmatched &= ~matched
         return np.array(counts, np.float64)
 
-    def lines(self, answers: Answers) -> list[str]:
+    def lines(self, answers: Answers, comments: Sequence[str]) -> list[str]:
         heading = "# Unordered rules: of those that match a row, the most confident decides."
-        return [heading, *super().lines(answers)]
+        return [heading, *super().lines(answers, comments)]
 
     def comments(self) -> list[str]:
         if not any(rule.consequent.coverage for rule in self.rules):
@@ -94,6 +95,12 @@ class RuleSet(RuleList):
         known = dict(zip(self.classes.tolist(), self.costs or (), strict=False))
         costs = [known.get(label, 1.0) for label in classes.tolist()] if known else None
         return type(self)(rules, classes, self.target, costs)
+
+    def _with_consequents(self, consequents: Sequence[ClassConsequent]) -> Self:
+        """Text holds no costs, so its probabilities are dropped if they would change its order."""
+        stated = super()._with_consequents(consequents)
+        is_same = all(a.conditions is b.conditions for a, b in zip(self, stated, strict=True))
+        return stated if is_same or self._is_counted else self
 
     def _arguments(self) -> tuple[Any, ...]:
         return *super()._arguments(), self.costs

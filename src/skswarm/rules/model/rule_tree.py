@@ -75,20 +75,20 @@ class TreeWalk(FirstMatch):
             waiting[depth + 1] = rows
         return winners
 
-    def lines(self, answers: Answers) -> list[str]:
+    def lines(self, answers: Answers, comments: Sequence[str]) -> list[str]:
         if not self._branches:
-            return super().lines(answers)
-        digits, statistics = len(str(len(self.rules) - 1)), self.comments()
-        lines, comments = [], []
+            return super().lines(answers, comments)
+        digits = len(str(len(self.rules) - 1))
+        lines, beside = [], []
         for depth, keyword, condition, rules, _ in self._branches:
             test = "" if condition is None else f" {condition}"
             number, outcome, comment = "", "", ""
             if len(rules) == 1:
-                number, comment = str(rules.start), statistics[rules.start]
+                number, comment = str(rules.start), comments[rules.start]
                 outcome = f"{test and ' THEN'} {' '.join(answers[rules.start])}"
             lines.append([f"{number:>{digits}}  {_INDENT * depth}{keyword}{test}{outcome}"])
-            comments.append(comment)
-        return [*commented(lines, comments), *self.declarations()]
+            beside.append(comment)
+        return [*commented(lines, beside), *self.declarations()]
 
 
 class RuleTree(RuleList):

@@ -283,9 +283,9 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
             meaning = scorecard_text.several_class_lines(
                 labels, self.odds, self.offsets, self.target
             )
-            return [*self.policy.lines(self.answers(), labels), "", *meaning]
+            return [*self.policy.lines(self.answers(), self._comments(), labels), "", *meaning]
         return [
-            *self.policy.lines(self.answers()),
+            *self.policy.lines(self.answers(), self._comments()),
             "",
             *scorecard_text.risk_lines(labels, self.odds, *self._risks()),
             *scorecard_text.two_class_lines(labels, self.odds, self.cutoff, self.target),
@@ -432,7 +432,7 @@ class ValueScorecard(Scorecard, ValueModel[Points]):
 
     def _lines(self) -> list[str]:
         meaning = scorecard_text.value_lines(self.log, self.errors, self.target)
-        return [*self.policy.lines(self.answers()), "", *meaning]
+        return [*self.policy.lines(self.answers(), self._comments()), "", *meaning]
 
     def _prediction_python(self, dialect: PythonDialect) -> list[str]:
         if not self.log:

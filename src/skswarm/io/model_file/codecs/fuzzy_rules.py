@@ -5,7 +5,12 @@ from typing import Any, Self
 from msgspec import field
 
 from skswarm.io.model_file.arrays import Listed
-from skswarm.io.model_file.codecs.rules import ClassRule, ConditionRecord, RuleModelRecord, rules_of
+from skswarm.io.model_file.codecs.rules import (
+    ClassModelRecord,
+    ClassRule,
+    ConditionRecord,
+    rules_of,
+)
 from skswarm.io.model_file.columns import ColumnRecord, Columns
 from skswarm.io.model_file.records import Record
 from skswarm.rules.model.fuzzy_terms import FuzzyCondition, Partition
@@ -49,7 +54,7 @@ class _Rule(ClassRule):
     conditions: tuple[_Condition, ...] = field(name="if")
 
 
-class FuzzyRules(RuleModelRecord):
+class FuzzyRules(ClassModelRecord):
     classes: Listed
     columns: tuple[ColumnRecord, ...]
     partitions: tuple[_Terms, ...] = field(name="terms")

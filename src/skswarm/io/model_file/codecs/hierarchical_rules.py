@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from skswarm.io.model_file.arrays import Listed
 from skswarm.io.model_file.codecs.rules import (
+    ClassModelRecord,
     ClassRecord,
-    RuleModelRecord,
     checked,
     decode_rules,
     encode_rules,
@@ -23,7 +23,7 @@ class _Set(Record):
     rules: Any
 
 
-class Hierarchy(RuleModelRecord):
+class Hierarchy(ClassModelRecord):
     classes: Listed
     paths: tuple[tuple[str, ...], ...]
     sets: tuple[_Set, ...]

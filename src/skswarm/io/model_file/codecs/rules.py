@@ -152,7 +152,27 @@ class RuleModelRecord(Record):
         raise NotImplementedError
 
 
-class ClassRulesRecord(RuleModelRecord):
+class ClassModelRecord(RuleModelRecord, kw_only=True):
+    """``positive`` is the class whose probability the rules print, if that is not the rarer."""
+
+    positive: Count | None = None
+
+    @classmethod
+    def encode(cls, model: Any, /, **given: Any) -> Self:
+        position = None if model.pos_label is None else model.stated_classes()[0]
+        positive = None if position == model.rarer_class else position
+        return super().encode(model, positive=positive, **given)
+
+    def decode(self, cls: type) -> Any:
+        model = super().decode(cls)
+        if self.positive is None:
+            return model
+        if self.positive >= 2 or len(model.classes) != 2:
+            self.fail("positive", "the position of one of two classes")
+        return model.with_positive(model.classes.tolist()[self.positive])
+
+
+class ClassRulesRecord(ClassModelRecord):
     classes: Listed
     columns: tuple[ColumnRecord, ...]
     rules: tuple[ClassRule, ...]
