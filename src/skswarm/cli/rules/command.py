@@ -29,6 +29,10 @@ EPILOG = "\b\n" + textwrap.fill(f"Methods: {', '.join(METHODS)}.", 76, break_on_
 class ListOptions:
     method: str = flag("NAME", "The learner: one of those listed below.", "swarm")
     linear: bool = switch("In a regression, let each rule predict by a formula.")
+    alternative: int | None = flag("N", "Keep this one of the lists that fit about as well.", min=1)
+    teacher: str | None = flag(
+        "auto|none|FILE", "A saved model for the rules to explain; by default, auto."
+    )
     stream: Stream = None
 
 
@@ -42,20 +46,45 @@ def rules(
     or --fixed.
     Repeat an option to give it several columns, labels or values.
     """
-    check_options(context, given, own.stream)
+    teacher = _named_teacher(own.teacher)
+    file = teacher if isinstance(teacher, Path) else None
+    if file is not None and own.stream is not None:
+        context.fail("A stream's file cannot keep a teacher, so --stream takes no --teacher FILE.")
+    check_options(context, given, own.stream, file)
     from skswarm.cli.rules.forms import ListForm
 
-    rule_command(context, given, cluster, METHODS, ListForm(), **vars(own))
+    rule_command(
+        context,
+        given,
+        cluster,
+        METHODS,
+        ListForm(teacher),
+        own.method,
+        own.linear,
+        own.stream,
+        own.alternative,
+    )
 
 
-def check_options(context: typer.Context, given: RuleOptions, stream: Path | None = None) -> None:
+def _named_teacher(typed: str | None) -> str | Path | None:
+    if typed is None:
+        return None
+    return typed.lower() if typed.lower() in ("auto", "none") else Path(typed)
+
+
+def check_options(
+    context: typer.Context,
+    given: RuleOptions,
+    stream: Path | None = None,
+    teacher: Path | None = None,
+) -> None:
     """What can be refused before any library is imported."""
     shared.refuse_more_files(context)
     if given.weight is not None and given.count is not None:
         context.fail("Give --weight or --count, not both.")
     if given.test_option and given.test is None:
         context.fail("--test-option is for the table of --test. Give one.")
-    inputs = [given.data, given.test, given.start, given.fixed, given.score]
+    inputs = [given.data, given.test, given.start, given.fixed, given.score, teacher]
     check_outputs([given.output, given.report, stream], inputs)
 
 
@@ -68,12 +97,14 @@ def rule_command(
     method: str = "swarm",
     linear: bool = False,
     stream: Path | None = None,
+    alternative: int | None = None,
 ) -> None:
     """Learn a model of this ``forms.Form``, write its files, and print it."""
     from skswarm.cli.rules.batch import batch_job
     from skswarm.cli.rules.places import choose_job, refuse_with_stream
     from skswarm.cli.shared.tables.held_out import HeldOutFile
     from skswarm.core.files import write_files
+    from skswarm.evaluation.choice import Choice
     from skswarm.io.model_file.document import dumps
     from skswarm.report.rules.text import rule_text
 
@@ -101,6 +132,7 @@ def rule_command(
         start=given.start,
         fixed=given.fixed,
         score=given.score,
+        choice=Choice(alternative, given.size),
         **shared.fit_options(context),
     ).run()
 

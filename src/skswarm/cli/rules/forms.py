@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +13,10 @@ from skswarm.cli.rules.rule_files import as_list, is_tree, with_names
 from skswarm.evaluation.estimates import Estimate
 from skswarm.evaluation.guidance import clear_lead
 from skswarm.evaluation.sample import Sample, ValueSample
+from skswarm.io.model_file.document import load_for_use
+from skswarm.kinds import kind_of
 from skswarm.report.rules.text import baseline_name, lead_text
+from skswarm.rules.model.base import RuleModel
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.model.rule_tree import RuleTree
 from skswarm.rules.model.value_list import ValueList
@@ -31,6 +37,10 @@ class Form(Protocol):
     def flags(self) -> Mapping[str, tuple[str, Any]]:
         """The command's own options that were given, each with its parameter and value."""
 
+    @property
+    def described(self) -> dict[str, Any]:
+        """The same options by name, with their values as a report shows them."""
+
     def class_parameters(self, labels: list[Any], positive: Any) -> dict[str, Any]:
         """What the learner is told of the classes. ``positive`` is None unless it was chosen."""
 
@@ -46,14 +56,28 @@ class Form(Protocol):
         """Why the other command would do better, if the estimate shows that."""
 
 
+@dataclass(frozen=True)
 class ListForm:
-    """As ``Form``, for lists and the other models of ``skswarm rules``."""
+    """As ``Form``, for lists and the other models of ``skswarm rules``.
+
+    ``teacher`` is "auto", "none" or a model file, if it was given.
+    """
+
+    teacher: str | Path | None = None
 
     other_command, has_methods, has_rival = "scorecard", True, False
 
-    @property
+    @cached_property
     def flags(self) -> Mapping[str, tuple[str, Any]]:
-        return {}
+        if self.teacher is None:
+            return {}
+        if isinstance(self.teacher, Path):
+            return {"--teacher": ("teacher", _read_teacher(self.teacher))}
+        return {"--teacher": ("teacher", None if self.teacher == "none" else self.teacher)}
+
+    @property
+    def described(self) -> dict[str, Any]:
+        return {"teacher": getattr(self.teacher, "name", self.teacher)}
 
     def class_parameters(self, labels: list[Any], positive: Any) -> dict[str, Any]:
         return {}
@@ -83,9 +107,11 @@ class ListForm:
                 # An absent ELSE takes the class that weighs most, which is then the cheapest.
                 dearer = np.array([costs.get(label, 1.0) for label in y.tolist()])
                 dearer *= 1.0 if weights is None else weights
-                rules = kind.parse(text, X, y, dearer).recount(X, y, weights)
+                if (cheapest := kind.parse(text, X, y, dearer)).labels() != rules.labels():
+                    rules = cheapest.recount(X, y, weights)
             # A search takes a tree as the list of its leaves.
-            rules = (RuleList if for_search else kind)(rules.rules, rules.classes, target)
+            rules = RuleList(rules.rules, rules.classes) if for_search else rules
+            rules = rules.with_target(target)
         return rules, [column.name for column in rules.columns]
 
     def advice(self, estimate: Estimate) -> str | None:
@@ -98,6 +124,17 @@ class ListForm:
             f"{baseline_name(estimate)} is clearly ahead of these rules ({lead_text(lead)}). "
             "A scorecard adds up its terms as that does, and should suit this table better"
         )
+
+
+def _read_teacher(path: Path) -> Any:
+    if not path.exists():
+        raise ValueError(f"--teacher takes auto, none or a model file, and there is no {path}.")
+    model = load_for_use(path)
+    if not (isinstance(model, RuleModel) or hasattr(model, "classes_")):
+        raise ValueError(
+            f"--teacher takes no {kind_of(model).name}, only a classifier or a regressor."
+        )
+    return model
 
 
 def _refuse_card(text: str) -> None:

@@ -12,6 +12,7 @@ from skswarm.cli.shared.arguments.settings import parse_cost
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.tables.labelled import find_class
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
+from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.swarm.contrary import ContraryDataWarning, against
 
 
@@ -29,8 +30,11 @@ class ValueTarget:
         parameters: dict[str, Any] = {"consequent": "linear"} if self._linear else {}
         return parameters | ({"monotonic_cst": directions} if directions else {})
 
+    def stating(self, rules: Any) -> Any:
+        return rules
+
     def study(self, model: Any, classes: Any, **shared: Any) -> ValueStudy:
-        return ValueStudy(**shared)
+        return ValueStudy(**_teaching(model), **shared)
 
 
 class ClassTarget:
@@ -80,6 +84,17 @@ class ClassTarget:
             )
         return parameters
 
+    def stating(self, rules: Any) -> Any:
+        """Rules that print the probability of the class of --positive, or else the costlier."""
+        if not isinstance(rules, ClassRules):
+            return rules
+        if self._chose_positive:
+            return rules.with_positive(self._positive)
+        costs = [self.costs.get(label, 1.0) for label in self._labels]
+        if min(costs) == max(costs):
+            return rules
+        return rules.with_positive(self._labels[int(np.argmax(costs))])
+
     def study(self, model: Any, classes: list[Any], **shared: Any) -> RuleStudy:
         return RuleStudy(
             classes=classes,
@@ -87,12 +102,19 @@ class ClassTarget:
             costs=self.costs or getattr(model, "costs", None) or {},
             reweighted=getattr(model, "class_weight", None) is not None,
             hierarchy=self._hierarchy,
-            fidelity=getattr(model, "fidelity_", None),
+            **_teaching(model),
             **shared,
         )
 
 
 Target = ClassTarget | ValueTarget
+
+
+def _teaching(model: Any) -> dict[str, Any]:
+    found: dict[str, Any] = {"fidelity": getattr(model, "fidelity_", None)}
+    if hasattr(model, "teacher") and found["fidelity"] is not None:
+        found["teacher"] = "own" if isinstance(model.teacher, str) else "given"
+    return found
 
 
 @contextmanager

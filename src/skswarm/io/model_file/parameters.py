@@ -32,7 +32,11 @@ class Omitted:
 
 
 def encode_parameters(estimator: Any) -> dict[str, Any]:
-    return {name: _encode(value) for name, value in estimator.get_params(deep=False).items()}
+    parameters = estimator.get_params(deep=False)
+    # Rules are passed on where their teacher may not be, as it can hold training rows.
+    if not isinstance(teacher := parameters.get("teacher"), str | Omitted | None):
+        parameters["teacher"] = Omitted(type(teacher).__qualname__)
+    return {name: _encode(value) for name, value in parameters.items()}
 
 
 def new_estimator(cls: Any, parameters: Mapping[str, Any], place: str) -> Any:

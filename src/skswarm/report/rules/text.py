@@ -33,6 +33,7 @@ def _value_lines(study: ValueStudy) -> list[str]:
             for name, error, plain in errors
         ),
         *_baseline_lines(study),
+        *teacher_lines(study),
         *provenance(study),
     ]
 
@@ -59,13 +60,29 @@ def _class_lines(study: RuleStudy) -> list[str]:
         lines.append(
             f"Hierarchical F-measure: {f_measure} (precision {precision}, recall {recall})"
         )
-    lines += _baseline_lines(study) + provenance(study)
-    if study.fidelity is not None:
+    lines += _baseline_lines(study) + teacher_lines(study) + provenance(study)
+    if study.fidelity is not None and study.teacher is None:
         lines.append(
             f"Fidelity: {percent(study.fidelity)} (training rows on which the rules agree with the "
             "model that they describe)"
         )
     return lines
+
+
+def teacher_lines(study: RuleStudy | ValueStudy) -> list[str]:
+    if study.teacher is None or study.fidelity is None:
+        return []
+    who = "a scorecard fitted to the table" if study.teacher == "own" else _teacher_file(study)
+    fidelity = (
+        f"R2 {study.fidelity:.3f} against its predictions, on generated rows"
+        if isinstance(study, ValueStudy)
+        else f"{percent(study.fidelity)} of generated rows get the same class from both"
+    )
+    return [f"Teacher: {who}. Fidelity: {fidelity}."]
+
+
+def _teacher_file(study: Study) -> str:
+    return dict(study.settings).get("--teacher", "the given model")
 
 
 def _baseline_lines(study: RuleStudy | ValueStudy) -> list[str]:
@@ -135,5 +152,12 @@ def provenance(study: Study) -> list[str]:
     if estimate.source not in ("test", "stream") and study.written_in is not None:
         sentences.append(
             f"If {study.written_in} was made from these rows, that flatters the result."
+        )
+    if study.teacher == "given":
+        sentences.append(
+            f"Every search had the same teacher. If {_teacher_file(study)} was fitted on these "
+            "rows, they are not unseen: give --test rows that it never saw."
+            if study.is_flattered
+            else f"They are unseen only if {_teacher_file(study)} was not fitted on them."
         )
     return sentences

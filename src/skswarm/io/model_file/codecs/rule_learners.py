@@ -45,6 +45,6 @@ class RuleLearner(Estimator):
         if self.named_columns:
             model.feature_names_in_ = np.array(list(columns), dtype=object)
         self.search.restore(model)
-        if self.fidelity is not None:
+        if self.fidelity is not None or hasattr(model, "teacher"):
             model.fidelity_ = self.fidelity
         return model
