@@ -11,7 +11,7 @@ from skswarm.core.progress import Monitor
 from skswarm.distributed.schema import Piece
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.model.base import Rule
-from skswarm.rules.model.path import Model, as_path
+from skswarm.rules.model.path import Model, as_path, lacking
 from skswarm.rules.model.value_list import ValueList
 from skswarm.rules.swarm.lists.colony.ant import Limits, Problem
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
@@ -34,12 +34,11 @@ class OtherLists(NamedTuple):
     ) -> tuple[tuple[Model, ...], tuple[Model, ...]]:
         """``alternatives_`` and ``rules_path_``."""
         # Dropped rules and formulas can leave two lists with the same columns after all.
-        distinct, taken = [], [{column.name for column in chosen.columns}]
+        distinct: list[Model] = []
         for model in map(model_of, self.alternatives):
-            names = {column.name for column in model.columns}
-            if taken[0] - names and names not in taken:
+            is_new = all(lacking(model, other) or lacking(other, model) for other in distinct)
+            if is_new and lacking(chosen, model):
                 distinct.append(model)
-                taken.append(names)
         return tuple(distinct), as_path(chosen, map(model_of, self.path))
 
     def value_models(

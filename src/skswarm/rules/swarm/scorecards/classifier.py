@@ -15,7 +15,7 @@ from skswarm.rules.model.scorecard import ClassScorecard, Odds
 from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
 from skswarm.rules.swarm.resampling import note_stability
-from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
 from skswarm.rules.swarm.scorecards.parameters import (
     SCORECARD_PARAMETERS,
     ScorecardParameters,
@@ -110,13 +110,28 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
         if np.count_nonzero(totals) > 1:
             found = self._search(data, constraints, monitor, _USUAL_SIZE)
-            terms, n_kept, fit, resampled = found.terms, found.n_kept, found.fit, found.resampled
+            resampled = found.resampled
+            fits = [(each.terms, each.n_kept, each.fit) for each in (found, *found.path)]
         else:
             monitor.stop_reason, self.pheromone_ = "converged", np.zeros(len(data.table.columns))
-            terms, n_kept, resampled = [], 0, None
             fit = Fit(np.zeros((1, 1)), np.ones((1, 1, 1)), totals.sum(keepdims=True), np.zeros(1))
+            fits, resampled = [([], 0, fit)], None
+        card, *others = (self._card(data, classes, label, target, *each) for each in fits)
+        note_stability(self, resampled and resampled.of_rules(card))
+        self._note_path(card, others)
+        return card
 
-        fit = _for_every_class(fit, totals > 0, data.without_costs(data.class_weight))
+    def _card(
+        self,
+        data: ClassificationData,
+        classes: np.ndarray,
+        label: int | None,
+        target: str | None,
+        terms: list[WrittenTerm],
+        n_kept: int,
+        fit: Fit,
+    ) -> ClassScorecard:
+        fit = _for_every_class(fit, data.class_totals > 0, data.without_costs(data.class_weight))
         if label is not None:
             direction = 1 if label else -1
             lead = direction * (fit.weights[1:] - fit.weights[:1])
@@ -130,9 +145,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
             odds = Odds(scale, label, self.base_score, self.base_odds)
             fit.weights[0, 0] += self.base_score * math.log(2) / scale - math.log(self.base_odds)
         rules = whole_points(fit, slopes, scale).rules(terms, fit.coverage, n_kept)
-        card = ClassScorecard.of(rules, classes, odds, data.costs, target)
-        note_stability(self, resampled and resampled.of_rules(card))
-        return card
+        return ClassScorecard.of(rules, classes, odds, data.costs, target)
 
     def _counted_class(self, classes: np.ndarray, totals: np.ndarray) -> int | None:
         """The class whose odds the points raise, if there are two."""

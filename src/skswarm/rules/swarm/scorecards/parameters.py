@@ -1,7 +1,7 @@
 """What the two scorecard learners share: their parameters, and the search that those set."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from skswarm.core.parameters import number, of_type, one_of, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.optimize import MaxMin
 from skswarm.rules.base import as_rows
+from skswarm.rules.model.path import as_path
 from skswarm.rules.model.scorecard import Scorecard
 from skswarm.rules.parameters import LearnerParameters
 from skswarm.rules.swarm.resampling import N_RESAMPLES
@@ -42,6 +43,7 @@ class ScorecardParameters(LearnerParameters):
     max_iter: int = 50
     evaporation: float = 0.3
     n_resamples: int = 40
+    fit_path: bool = False
 
     def _search(
         self,
@@ -64,13 +66,21 @@ class ScorecardParameters(LearnerParameters):
             min_samples_rule=as_rows(self.min_samples_rule, data.total_weight),
         )
         policy = MaxMin(self.evaporation)
-        settings = Settings(limits, self.complexity, self.n_ants, policy, log, self.n_resamples)
+        settings = Settings(
+            limits, self.complexity, self.n_ants, policy, log, self.n_resamples, self.fit_path
+        )
         seed = root_seed(self.random_state)
         # The threads are ours, and so the order of each sum is fixed.
         with threadpool_limits(1, "blas"), thread_map(self.n_jobs) as map_:
             result = search_scorecard(data, constraints, settings, monitor, seed, map_)
         self.pheromone_ = result.column_pheromone
         return result
+
+    def _note_path(self, card: Scorecard, others: Iterable[Scorecard]) -> None:
+        if self.fit_path:
+            self.rules_path_ = as_path(card, others)
+        else:
+            vars(self).pop("rules_path_", None)
 
 
 SCORECARD_PARAMETERS = {
@@ -79,6 +89,7 @@ SCORECARD_PARAMETERS = {
     "max_rule_length": optional(whole(1)),
     "n_ants": whole(0, 1024),
     "n_resamples": N_RESAMPLES,
+    "fit_path": one_of(True, False),
     "slopes": one_of(True, False),
     "monotonic_cst": optional(of_type("a dict or a list", Collection)),
     "monotonic_mode": one_of("hard", "soft"),
@@ -120,12 +131,17 @@ documented = shared_docs(
     n_resamples : int, default=40
         The halves of the rows that ``rule_stability_`` is measured on; 0 leaves it out. They do
         not change the card.
+    fit_path : bool, default=False
+        Also fit cards of other sizes, for ``rules_path_``. They do not change the card.
     max_time, callback, random_state, n_jobs, verbose
         As for :class:`SwarmRuleClassifier`.""",
     attributes="""
     rule_stability_ : ndarray of shape (len(rules_),)
         For each term, the share of the resamples whose card has it again; the start has 1. A
         search that ``max_time`` or a callback stops leaves none.
+    rules_path_ : tuple of Scorecard
+        With ``fit_path``, the best card found at each size, from the smallest; ``rules_`` is among
+        them.
     columns_ : tuple of Column
         The name and kind of each training column.
     weights_are_counts_ : bool

@@ -22,6 +22,7 @@ from skswarm.rules.swarm.scorecards.parameters import (
 )
 from skswarm.rules.swarm.scorecards.responses import ValueResponse
 from skswarm.rules.swarm.scorecards.rounding import short_amounts
+from skswarm.rules.swarm.scorecards.search import SearchResult
 from skswarm.rules.training import RegressionData, allowing_for_copies
 
 _USUAL_SIZE = 30  # conditions
@@ -87,23 +88,28 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
         constraints = ScorecardConstraints.of(self, data.table.columns, None)
         warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
         found = self._search(data, constraints, monitor, _USUAL_SIZE, self.log_target)
-        response, slopes = found.response, [slope for _, slope in found.terms]
-        assert isinstance(response, ValueResponse)
-        fit, errors = found.fit, found.errors * response.spread
-        # The exponential of a mean logarithm is below the mean (Duan's smearing estimate).
-        bounded = found.bounded_errors * response.spread
-        shift = float(logsumexp(bounded)) - math.log(len(errors)) if response.log else 0.0
-        fit.weights[0, 0] += (response.centre + shift) / response.spread
-        rounded = short_amounts(fit, slopes, response.spread)
-        rules = rounded.rules(found.terms, fit.coverage, found.n_kept)
-
-        n_conditions = sum(len(conditions) or 1 for conditions, _ in found.terms)
-        quantiles = _new_errors(errors, data.total_weight * data.reliability, n_conditions) - shift
-        if not np.diff(quantiles).all():
-            quantiles = _around_ties(quantiles, ValueScorecard(rules, response.log), data)
-        card = ValueScorecard(rules, response.log, [float(f"{q:.3g}") for q in quantiles], target)
+        card, *others = (_card(each, data, target) for each in (found, *found.path))
         note_stability(self, found.resampled and found.resampled.of_rules(card))
+        self._note_path(card, others)
         return card
+
+
+def _card(found: SearchResult, data: RegressionData, target: str | None) -> ValueScorecard:
+    response, slopes = found.response, [slope for _, slope in found.terms]
+    assert isinstance(response, ValueResponse)
+    fit, errors = found.fit, found.errors * response.spread
+    # The exponential of a mean logarithm is below the mean (Duan's smearing estimate).
+    bounded = found.bounded_errors * response.spread
+    shift = float(logsumexp(bounded)) - math.log(len(errors)) if response.log else 0.0
+    fit.weights[0, 0] += (response.centre + shift) / response.spread
+    rounded = short_amounts(fit, slopes, response.spread)
+    rules = rounded.rules(found.terms, fit.coverage, found.n_kept)
+
+    n_conditions = sum(len(conditions) or 1 for conditions, _ in found.terms)
+    quantiles = _new_errors(errors, data.total_weight * data.reliability, n_conditions) - shift
+    if not np.diff(quantiles).all():
+        quantiles = _around_ties(quantiles, ValueScorecard(rules, response.log), data)
+    return ValueScorecard(rules, response.log, [float(f"{q:.3g}") for q in quantiles], target)
 
 
 def _new_errors(errors: np.ndarray, n_rows: float, n_conditions: int) -> np.ndarray:

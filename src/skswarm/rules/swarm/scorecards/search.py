@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
-from skswarm.distributed.binning import holding
+from skswarm.distributed.binning import AnyBlocks, holding
 from skswarm.optimize import MaxMin
 from skswarm.rules.index.binning import bin_table, sample_for
 from skswarm.rules.index.terms import Antecedent
@@ -19,6 +20,7 @@ from skswarm.rules.swarm.scorecards.design import Design
 from skswarm.rules.swarm.scorecards.global_test import global_p_value
 from skswarm.rules.swarm.scorecards.losses import HuberLoss
 from skswarm.rules.swarm.scorecards.noise import evidence_shares, extreme_rows
+from skswarm.rules.swarm.scorecards.path import other_cards
 from skswarm.rules.swarm.scorecards.problem import Card, Limits, Problem
 from skswarm.rules.swarm.scorecards.refitting import Fit, fit_table
 from skswarm.rules.swarm.scorecards.responses import (
@@ -53,6 +55,7 @@ class Settings(NamedTuple):
     policy: MaxMin
     log: bool | str = False  # of a regression
     n_resamples: int = 0
+    fit_path: bool = False
 
 
 class SearchResult(NamedTuple):
@@ -64,6 +67,7 @@ class SearchResult(NamedTuple):
     bounded_errors: np.ndarray  # the same, where extreme targets count as the response's bounds
     column_pheromone: np.ndarray  # [column of the table]
     resampled: Resampled | None = None
+    path: Sequence[Any] = ()  # the results of other sizes
 
 
 def search_scorecard(
@@ -75,7 +79,7 @@ def search_scorecard(
     map_: Map,
 ) -> SearchResult:
     """``data`` has rows of two classes or more, or numbers."""
-    sample_seed, scale_seed, colony_seed, resample_seed = seed.spawn(4)
+    sample_seed, scale_seed, colony_seed, resample_seed, path_seed = seed.spawn(5)
     numeric, limits = constraints.sloped_columns, settings.limits
     n_bins = int(np.clip(data.total_weight * data.reliability / _ROWS_PER_BIN, *_BINS_RANGE))
     conditions, blocks = bin_table(data, constraints, map_, max_bins=n_bins, numeric=numeric)
@@ -95,27 +99,51 @@ def search_scorecard(
             scout = _Searcher(monitor, scale_seed, map_)
             problem, response, start = scout.fitted_to_noise(problem, responses, start)
         card, trail = _Searcher(monitor, colony_seed, map_).best_card(problem, start, settings)
-        if isinstance(problem.loss, HuberLoss) and isinstance(response, ValueResponse):
-            response = replace(response, variance=problem.loss.variance(card.scores))
-        terms, fit = fit_table(blocks, problem, response, card, data.reliability)
+        pheromone = np.zeros(len(data.table.columns))
+        positions = [data.table.position(column.name) for column in vocabulary.columns]
+        pheromone[positions] = np.maximum.reduceat(trail, 2 * problem.graph.first)
+        finished = partial(_finished, blocks, problem, response, data.reliability, pheromone)
+        terms, result = finished(card)
+        if settings.fit_path and monitor.stop_reason != "callback":
+            own = Monitor(min(monitor.max_iter, 1), monitor.max_time, None, 0)
+            path = other_cards(problem, card, _Searcher(own, path_seed, map_).greedy_card)
+            result = result._replace(path=[finished(_tidied(problem, each))[1] for each in path])
 
-    design, errors = Design.of(problem.basis, block, terms), [np.zeros(0)] * 2
-    if isinstance(response, ValueResponse):
-        scores, both = fit.weights @ design.values(), (response.unbounded(), response)
-        errors = [(each.targets(block) - scores)[0, block.stretch(0)] for each in both]
-    pheromone = np.zeros(len(data.table.columns))
-    positions = [data.table.position(column.name) for column in vocabulary.columns]
-    pheromone[positions] = np.maximum.reduceat(trail, 2 * problem.graph.first)
-    written, fit = list(map(vocabulary.written, terms)), fit.for_values(design.highest_values)
-    result = SearchResult(
-        written, vocabulary.n_kept, fit, response, errors[0], errors[1], pheromone
-    )
     if not settings.n_resamples or not may_resample(monitor):
         return result
     card = card if tuple(terms) == card.terms else problem.card_of(terms)
     drawn = halves(sample, data.reliability, settings.n_resamples, resample_seed)
     others = resampled(problem, card, drawn, _least_saving(problem, settings), resample_seed, map_)
     return result._replace(resampled=others)
+
+
+def _finished(
+    blocks: AnyBlocks,
+    problem: Problem,
+    response: Response,
+    reliability: float,
+    pheromone: np.ndarray,
+    card: Card,
+) -> tuple[list[Antecedent], SearchResult]:
+    """The terms that stay once a card is fitted on the whole table, and that fit."""
+    block, vocabulary = problem.block, problem.vocabulary
+    if isinstance(problem.loss, HuberLoss) and isinstance(response, ValueResponse):
+        response = replace(response, variance=problem.loss.variance(card.scores))
+    terms, fit = fit_table(blocks, problem, response, card, reliability)
+    design, errors = Design.of(problem.basis, block, terms), [np.zeros(0)] * 2
+    if isinstance(response, ValueResponse):
+        scores, both = fit.weights @ design.values(), (response.unbounded(), response)
+        errors = [(each.targets(block) - scores)[0, block.stretch(0)] for each in both]
+    written, fit = list(map(vocabulary.written, terms)), fit.for_values(design.highest_values)
+    return terms, SearchResult(
+        written, vocabulary.n_kept, fit, response, errors[0], errors[1], pheromone
+    )
+
+
+def _tidied(problem: Problem, card: Card) -> Card:
+    n_kept = problem.n_kept
+    terms = list(dict.fromkeys([*card.terms[:n_kept], *end_to_end(card.terms[n_kept:])]))
+    return card if {*terms} == {*card.terms} else problem.card_of(terms)
 
 
 def _least_saving(problem: Problem, settings: Settings) -> float:
@@ -143,8 +171,7 @@ class _Searcher:
             if may_add and global_p_value(problem, bare, self.map_) < _SIGNIFICANCE:
                 # Many weak effects: the strongest few are worth having, though each is unsure.
                 card = self.greedy_card(problem.at_prices_times(_WEAK_EFFECTS_PRICE), [])
-        terms = list(dict.fromkeys([*card.terms[:n_kept], *end_to_end(card.terms[n_kept:])]))
-        return card if {*terms} == {*card.terms} else problem.card_of(terms), trail
+        return _tidied(problem, card), trail
 
     def greedy_card(self, problem: Problem, start: list[Antecedent]) -> Card:
         """A short search, beside the one that the monitor follows."""
@@ -167,8 +194,12 @@ class _Searcher:
             assert isinstance(response, ValueResponse)
             card, errors = self._pilot(problem, response, start)
             if (is_extreme := extreme_rows(errors)).any():
-                response = response.within_range_of(block, ~is_extreme)
-                card, errors = self._pilot(problem, response, start)
+                bounded = response.within_range_of(block, ~is_extreme)
+                held = self._pilot(problem, bounded, start)
+                # The terms that then come to light may explain those rows after all.
+                card, errors = self._pilot(problem, response, list(held[0].terms))
+                if extreme_rows(errors).any():
+                    response, (card, errors) = bounded, held
             margin = _LOG_MARGIN * weights.sum() if response.log else 0.0
             cost = card.cost + response.jacobian(block, weights) + margin
             found.append((cost, response, card, errors))
@@ -178,7 +209,7 @@ class _Searcher:
             block.codes[:, rows], card.scores[0, rows], errors, weights[rows].mean()
         )
         problem = replace(problem, loss=response.search_loss(block, weights))
-        return problem, response, list(card.terms) if responses[1:] else start
+        return problem, response, list(card.terms)
 
     def _pilot(
         self, problem: Problem, response: ValueResponse, start: list[Antecedent]
