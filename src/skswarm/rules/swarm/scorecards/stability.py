@@ -23,12 +23,15 @@ from skswarm.rules.swarm.scorecards.candidates import Scanner, neighbours, singl
 from skswarm.rules.swarm.scorecards.colony import MAX_TERMS
 from skswarm.rules.swarm.scorecards.constraints import WrittenTerm
 from skswarm.rules.swarm.scorecards.design import Design
+from skswarm.rules.swarm.scorecards.losses import HuberLoss
 from skswarm.rules.swarm.scorecards.pool import Candidates, pooled
 from skswarm.rules.swarm.scorecards.problem import Card, Problem
 from skswarm.rules.swarm.scorecards.subsets import Pool, Subset, walk
 
 # Chosen against real refits, with benchmarks/stability.py.
 _POOL_SIZE, _STEPS = 40, 2
+# A tempered card has at most this share of the weights, and this spread of its log-odds.
+_MOST_SHARE, _MOST_SPREAD = 0.5, 1.0
 _CHUNK_WORDS = 16
 
 
@@ -62,7 +65,7 @@ def resampled(
 
     An expert's terms are not kept, so their stability says whether the data alone finds them.
     """
-    terms, weights = _cards(problem, card, drawn, least_saving, seed, map_)
+    terms, weights = _cards(problem, _tempered(problem, card), drawn, least_saving, seed, map_)
     design = Design.of(problem.basis, problem.block, terms)
     stability = _stability(problem, card, design, weights, map_)
     written = list(map(problem.vocabulary.written, terms))
@@ -77,6 +80,7 @@ def _cards(
     seed: np.random.SeedSequence,
     map_: Map,
 ) -> tuple[list[Antecedent], np.ndarray]:
+    """The terms, and each half's weights, from Newton's approximation round a card."""
     block, n_own = problem.block, len(card.terms)
     gradient, curvature = derivatives = problem.loss.derivatives(card.scores)
     proposed = chain(
@@ -84,7 +88,7 @@ def _cards(
         *(neighbours(problem, term) for term in card.terms),
     )
     candidates = pooled(problem, card, derivatives, (), proposed, _POOL_SIZE, lambda _: 1.0, map_)
-    pool, means = _halved(problem, card, candidates), candidates.means
+    pool, means = _halved(problem, candidates), candidates.means
 
     step = range(0, block.class_words[-1], _CHUNK_WORDS)
     # What a half's gradient has beyond half of the whole's.
@@ -96,6 +100,7 @@ def _cards(
     weights = np.array(list(map_(search, zip(moments, streams, strict=True))))
     level = card.weights[:, 0] + (card.weights[:, 1:] * means[:, :n_own]).sum(axis=1)
     used = np.flatnonzero(weights.any(axis=(0, 1)) | (np.arange(len(candidates.terms)) < n_own))
+    level += gradient.sum(axis=1) / curvature.sum(axis=1)
     intercepts = level - (weights * means).sum(axis=2)
     terms = [candidates.terms[index] for index in used]
     return terms, np.dstack([intercepts, weights[..., used]])
@@ -110,22 +115,42 @@ def _stability(
     such as a threshold for a slope, as far as those say the same beside the other terms.
     """
     n_own, rows = len(card.terms), problem.row_weights[None]
-    [gram], *_ = design.products(1 + n_own, 0 * rows, rows, map_).centred()
-    theirs = weights[..., 1:] @ np.linalg.lstsq(gram[:, :n_own], gram)[0].T
-    own = card.weights[:, 1:]
+    [gram], *_ = design.products(len(design.covers), 0 * rows, rows, map_).centred()
+    own, theirs = card.weights[:, 1:], weights[..., 1:]
     if len(own) > 1:  # only differences between classes matter
-        own = own - own.mean(axis=0)
+        own, theirs = own - own.mean(axis=0), theirs - theirs.mean(axis=1, keepdims=True)
+    # Where classes part sharply, fewer rows shrink all weights alike. That loses no term.
+    shared = np.einsum("rkj,kj->r", theirs, own @ gram[:n_own])
+    scales = np.maximum(1, shared / (np.einsum("rkj,rkj->r", theirs, theirs @ gram) + 1e-12))
+    projection = np.linalg.lstsq(gram[:n_own, :n_own], gram[:n_own])[0]
+    theirs = scales[:, None, None] * theirs @ projection.T
     return ((theirs * own).sum(axis=1) > LEAST_EFFECT * (own**2).sum(axis=0)).mean(axis=0)
 
 
-def _halved(problem: Problem, card: Card, candidates: Candidates) -> Pool:
+def _tempered(problem: Problem, card: Card) -> Card:
+    """A less certain card, round which to approximate the loss of classes.
+
+    Rows that are nearly certain have no curvature, so round the card itself its surest terms would
+    seem idle (Hauck and Donner 1977).
+    """
+    if isinstance(problem.loss, HuberLoss):
+        return card
+    scores = card.scores[:, problem.row_weights > 0]
+    if len(scores) > 1:  # as the log-odds between two classes
+        scores = (scores - scores.mean(axis=0)) * 2**0.5
+    share = _MOST_SPREAD / max(scores.var(axis=1).mean() ** 0.5, _MOST_SPREAD / _MOST_SHARE)
+    bare, weights = (1 - share) * problem.loss.intercepts(), share * card.weights
+    weights[:, 0] += bare
+    return card._replace(weights=weights, scores=share * card.scores + bare[:, None])
+
+
+def _halved(problem: Problem, candidates: Candidates) -> Pool:
     """The pool of a half that has no luck of its own. The prior weighs as much as before."""
-    pool, n_own, diagonal = candidates.pool, len(card.terms), np.arange(len(candidates.terms))
+    pool, diagonal = candidates.pool, np.arange(len(candidates.terms))
     gram, share = pool.gram / 2, problem.half_price_share
     gram[:, diagonal, diagonal] += candidates.ridges / 2
     listed = np.array([problem.facts(term).price for term in candidates.terms])
     prices = pool.prices - (1 - share) * listed
-    prices[:n_own] -= _unseen_savings(problem, card, candidates) / 2
     return pool._replace(
         gram=gram,
         moments=pool.moments / 2,
@@ -133,27 +158,6 @@ def _halved(problem: Problem, card: Card, candidates: Candidates) -> Pool:
         column_prices=share * pool.column_prices,
         n_kept=0,
     )
-
-
-def _unseen_savings(problem: Problem, card: Card, candidates: Candidates) -> np.ndarray:
-    """What each of the card's terms saves beyond Newton's approximation.
-
-    Rows that a term makes nearly certain have no curvature, so it would seem idle (Hauck and
-    Donner 1977). The loss is therefore measured where the approximation says that the other
-    weights would go without the term.
-    """
-    n_own, loss = len(card.terms), problem.loss
-    values, own = candidates.design.take(np.arange(1 + n_own)).values(), card.weights[:, 1:]
-    inverse = np.linalg.inv(candidates.pool.gram[:, :n_own, :n_own])
-    pivots, ridges = inverse.diagonal(axis1=1, axis2=2), candidates.ridges[:, :n_own]
-    before, savings = loss.cost(card.scores) + (ridges * own**2).sum() / 2, np.empty(n_own)
-    for term in range(n_own):
-        stop_if_cancelled()
-        step = inverse[:, term] * (own / pivots)[:, term, None]
-        shift = (step * candidates.means[:, :n_own]).sum(axis=1)
-        after = loss.cost(card.scores + np.c_[shift, -step] @ values)
-        savings[term] = after + (ridges * (own - step) ** 2).sum() / 2 - before
-    return savings - (own**2 / pivots).sum(axis=0) / 2
 
 
 def _gradients(design: Design, gradient: np.ndarray, drawn: np.ndarray, word: int) -> np.ndarray:
