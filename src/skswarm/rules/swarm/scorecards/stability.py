@@ -176,7 +176,7 @@ def _best_weights(
     pool, weights = pool._replace(moments=moments), np.zeros_like(moments)
     is_member = np.arange(moments.shape[1]) < n_own
     subset = Subset.empty(pool, max(MAX_TERMS, n_own))
-    if walk(pool, subset, is_member, _STEPS, stream) < -least_saving:
+    if len(is_member) and walk(pool, subset, is_member, _STEPS, stream) < -least_saving:
         chosen = np.flatnonzero(is_member)
         gram = pool.gram[:, chosen[:, None], chosen]
         weights[:, chosen] = np.linalg.solve(gram, moments[:, chosen, None])[..., 0]
