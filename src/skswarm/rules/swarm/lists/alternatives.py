@@ -90,6 +90,7 @@ def search_others(
     monitor: Monitor,
     seed: np.random.SeedSequence,
     map_: Map,
+    column_price: float = 0.0,
 ) -> Unfinished:
     """There are none if there was no search, or if its callback asked it to stop."""
     if not monitor.n_iter or monitor.stop_reason == "callback":

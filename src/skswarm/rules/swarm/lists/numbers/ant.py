@@ -7,6 +7,7 @@ import numpy as np
 
 from skswarm.core.jit.bits import ONE, WORD, lowest_bit, popcount, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.rules.index.terms import copy_term
 from skswarm.rules.swarm.lists.colony.ant import (
     DRAFT,
     N_CONDITIONS,
@@ -183,16 +184,23 @@ def _update_costs(objective: Objective, ant: Ant) -> None:
             ant.cost[rule] = fit(objective, ant.counts[rule], ant.space.formula)
 
 
+@kernel
 def load(problem: Problem, ant: Ant, terms: np.ndarray, lengths: np.ndarray) -> None:
     """Make these rules the ant's list; the default follows them."""
     default = ant.order[0]
     ant.length[default] = 0
     find_cover(problem, ant, default)
-    ant.counts[default] = ant.space.products.sum(axis=0, dtype=np.float64)
+    moments, products = ant.counts[default], ant.space.products
+    clear(moments)
+    for row in span(0, len(products)):
+        for k in span(0, len(moments)):
+            moments[k] += products[row, k]
     ant.cost[default] = fit(problem.objective, ant.counts[default], ant.space.formula)
     ant.counters[N_RULES], ant.counters[N_CONDITIONS] = 1, 0
-    for position, length in enumerate(lengths):
-        ant.length[DRAFT], ant.terms[DRAFT] = length, terms[position]
+    for position in range(len(lengths)):
+        ant.length[DRAFT] = lengths[position]
+        for i in range(lengths[position]):
+            copy_term(terms[position, i], ant.terms[DRAFT, i])
         find_cover(problem, ant, DRAFT)
         sum_overlap(ant, DRAFT, NONE)
         insert(problem, ant, position)
