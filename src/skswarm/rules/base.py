@@ -31,7 +31,7 @@ from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, is_partitioned
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import class_of_interest
-from skswarm.rules.model.path import restate_others
+from skswarm.rules.model.path import other_models, restate_others
 from skswarm.rules.model.value_list import ValueList
 from skswarm.rules.training import ClassificationData, RegressionData
 
@@ -234,11 +234,16 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
         if not self._HAS_WINNERS:
             return rules
         # A pass of its own: a search's moments cannot give the errors of a bounded formula.
-        return rules.with_sums(data.pieces.total(partial(_error_sums, rules)))
+        lists = list(dict.fromkeys([rules, *other_models(self)]))
+        sums = data.pieces.total(partial(_error_sums, lists))
+        each = np.split(sums, np.cumsum(list(map(len, lists)))[:-1])
+        measured = dict(zip(lists, map(ValueList.with_sums, lists, each), strict=True))
+        restate_others(self, measured.__getitem__)
+        return measured[rules]
 
 
-def _error_sums(rules: ValueList, piece: Piece) -> np.ndarray:
-    return rules.error_sums(piece.table, piece.cells, piece.weights)
+def _error_sums(lists: list[ValueList], piece: Piece) -> np.ndarray:
+    return np.vstack([rules.error_sums(piece.table, piece.cells, piece.weights) for rules in lists])
 
 
 def _target_name(y: Any) -> str | None:

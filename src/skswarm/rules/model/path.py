@@ -7,6 +7,7 @@ from skswarm.rules.model.base import RuleModel
 
 # Up to the first, a path has every size. Each later size is about so many times the last.
 _EVERY_SIZE, _GROWTH = 10, 1.25
+_OTHERS = "alternatives_", "rules_path_"
 
 Model = TypeVar("Model", bound=RuleModel)
 
@@ -30,9 +31,13 @@ def at_size(path: Sequence[Model], size: int) -> Model:
     return next((model for model in reversed(path) if model.size <= size), path[0])
 
 
+def other_models(learner: Any) -> list[Any]:
+    return [model for name in _OTHERS for model in getattr(learner, name, ())]
+
+
 def restate_others(learner: Any, stated: Callable[[Any], Any]) -> None:
     """Change how a fitted learner's other models are stated, as is done to its own."""
-    for name in ("alternatives_", "rules_path_"):
+    for name in _OTHERS:
         if hasattr(learner, name):
             setattr(learner, name, tuple(map(stated, getattr(learner, name))))
 

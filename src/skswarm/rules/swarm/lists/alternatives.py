@@ -1,25 +1,21 @@
 """The other lists of a fit, as models: its alternatives, and its best list at each size."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
-from skswarm.distributed.schema import Piece
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.path import Model, as_path, lacking
-from skswarm.rules.model.value_list import ValueList
 from skswarm.rules.swarm.lists.colony.ant import Limits, Problem
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, each_without_small_rules
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.colony.trail import Trail
 from skswarm.rules.swarm.lists.colony.variants import search_variants
-from skswarm.rules.training import RegressionData
 
 # Under a time limit, the other lists get this share of it, even if the search has used it all.
 _EXTRA_TIME = 0.1
@@ -40,21 +36,6 @@ class OtherLists(NamedTuple):
             if is_new and lacking(chosen, model):
                 distinct.append(model)
         return tuple(distinct), as_path(chosen, map(model_of, self.path))
-
-    def value_models(
-        self, chosen: ValueList, data: RegressionData
-    ) -> tuple[tuple[ValueList, ...], tuple[ValueList, ...]]:
-        """The same for numbers, with each rule's coverage and error from one pass over the rows."""
-        alternatives, path = self.models(chosen, partial(ValueList, target=chosen.target))
-        lists = [*alternatives, *path]
-        sums = data.pieces.total(partial(_error_sums, lists))
-        each = np.split(sums, np.cumsum(list(map(len, lists)))[:-1])
-        measured = tuple(map(ValueList.with_sums, lists, each))
-        return measured[: len(alternatives)], measured[len(alternatives) :]
-
-
-def _error_sums(lists: Sequence[ValueList], piece: Piece) -> np.ndarray:
-    return np.vstack([rules.error_sums(piece.table, piece.cells, piece.weights) for rules in lists])
 
 
 class Unfinished(NamedTuple):

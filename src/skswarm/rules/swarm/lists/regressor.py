@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from skswarm.core.jit.random import root_seed
@@ -99,7 +100,9 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
         task, seed = RegressionTask(data, constraints), root_seed(self.random_state)
         result = search_list(task, settings, monitor, seed, self.n_jobs)
         self.pheromone_ = result.column_pheromone[0]
-        return ValueList(result.rules, target)
+        rules, model_of = ValueList(result.rules, target), partial(ValueList, target=target)
+        self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
+        return rules
 
 
 def _warn_of_unused_columns(constraints: RegressionConstraints) -> None:
