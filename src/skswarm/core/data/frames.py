@@ -212,6 +212,29 @@ def new_frame(columns: dict[str, Any]) -> Any:
     return import_module(library).DataFrame(columns)
 
 
+def as_frame_or_array(table: Table, named: bool) -> Any:
+    """A table as another library's estimator takes it: a frame if ``named``, and else an array."""
+
+    def cells(column: Column, array: np.ndarray) -> np.ndarray:
+        if column.kind == "date":
+            return (1e6 * array).astype("timedelta64[us]") + np.datetime64(0, "us")
+        if not column.is_categorical:
+            return array
+        is_text = any(isinstance(value, str) for value in column.categories)
+        blank = [np.nan] * int((array == MISSING_CODE).any())
+        return np.array([*column.categories, *blank], object if is_text else None)[array]
+
+    arrays = list(map(cells, table.columns, table.arrays))
+    if not named:
+        return np.column_stack(arrays)
+    frame = nw.from_native(new_frame(dict(zip(table.names, arrays, strict=True))))
+    if not frame.implementation.is_pandas():
+        return frame.to_native()
+    # Boosting libraries know categories by their type.
+    text = [name for name, array in zip(table.names, arrays, strict=True) if array.dtype == object]
+    return frame.to_native().astype(dict.fromkeys(text, "category"))
+
+
 def positional_names(n_columns: int) -> list[str]:
     return [f"x{position}" for position in range(n_columns)]
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,12 +21,15 @@ from skswarm.rules.model.conditions import format_conditions
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
+from skswarm.rules.swarm.lists.classes.scorecard_teacher import taught_by_scorecard
 from skswarm.rules.swarm.lists.classes.task import ClassificationTask
+from skswarm.rules.swarm.lists.classes.taught import ExplainingTask
 from skswarm.rules.swarm.lists.colony.condition_pheromone import ConditionPheromone
 from skswarm.rules.swarm.lists.parameters import LIST_PARAMETERS, ListParameters, documented
-from skswarm.rules.swarm.lists.search import search_list
+from skswarm.rules.swarm.lists.search import SearchResult, Task, search_list
 from skswarm.rules.swarm.lists.streams.memory import MAX_MEMORY, Memory
 from skswarm.rules.swarm.lists.streams.state import Stream, resuming, with_classes
+from skswarm.rules.swarm.lists.teachers import Teacher, check_teacher, teacher_seed
 from skswarm.rules.training import ClassificationData, allowing_for_copies
 
 # A stream's search gets this share of the iterations when most of its rows were searched before.
@@ -56,6 +60,13 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         Each rule predicts the class that costs least, and its probabilities stay rates.
     class_weight : dict or "balanced", optional
         A weight for each class. It weighs errors as ``costs`` does, and tilts probabilities too.
+    pos_label : optional
+        Of two classes, the one whose probability each rule prints. By default it is the costlier,
+        or else the rarer. It changes no prediction.
+    teacher : "auto", None or a fitted classifier, default="auto"
+        The model that labels rows drawn round the table. "auto" takes a scorecard where that
+        describes the labels as briefly as a list does, and the list learns from both kinds of row.
+        With a model of yours, the rules explain its predictions; cloning leaves it fitted.
     {reading}
     monotonic_cst : dict or list of int, optional
         For two classes: 1 where a higher value of the column may never lower the probability of
@@ -81,6 +92,9 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
     rules_ : RuleList
     classes_ : ndarray
     {attributes}
+    teacher_ : ClassScorecard, your model, or None
+    fidelity_ : float or None
+        The share of new generated rows on which the list predicts what its teacher does.
     pheromone_ : ndarray of shape (n_classes, n_features_in_)
         The pheromone on each column's conditions, for the rules of each class.
     n_iter_, n_evals_ : int
@@ -100,6 +114,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
     """
 
     initial_rules: RuleList | str | None = None
+    pos_label: Any = None
     memory_size: int = 10_000
 
     _TAKES_PARTITIONS = True
@@ -141,11 +156,14 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
             seed = np.random.SeedSequence([stream.seed, stream.n_rows])
             target = target_name(y) if rules is None else rules.target
             past = None if rules is None else (rules, stream.pheromone)
-            self.rules_, pheromone = self._search(data, memory.classes, target, monitor, seed, past)
-            stream = replace(stream, pheromone=pheromone, n_unsearched=0)
+            found, result = self._search(data, memory.classes, target, monitor, seed, past, False)
+            self.rules_ = found.with_positive(self._positive_class(memory.classes, data))
+            stream = replace(stream, pheromone=result.pheromone, n_unsearched=0)
             self._note_search(monitor)
         elif len(memory.classes) > len(rules.classes):
             self.rules_ = with_classes(rules, memory.classes)
+        for name in ("alternatives_", "rules_path_", "rule_stability_"):
+            self.__dict__.pop(name, None)
         self._adopt(stream)
         return self
 
@@ -164,9 +182,11 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> RuleList:
         seed = root_seed(self.random_state)
-        rules, pheromone = self._search(data, classes, target, monitor, seed, None)
+        rules, result = self._search(data, classes, target, monitor, seed, None, True)
+        model_of = partial(RuleList, classes=classes, target=target)
+        self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
         self._stream = replace(
-            Stream.inheriting(rules, data.table.columns, seed), pheromone=pheromone
+            Stream.inheriting(rules, data.table.columns, seed), pheromone=result.pheromone
         )
         for name in ("n_drifts_", "n_samples_seen_", "n_remembered_"):
             self.__dict__.pop(name, None)
@@ -180,7 +200,8 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         monitor: Monitor,
         seed: np.random.SeedSequence,
         past: tuple[RuleList, tuple[ConditionPheromone, ...]] | None,
-    ) -> tuple[RuleList, tuple[ConditionPheromone, ...]]:
+        with_others: bool,
+    ) -> tuple[RuleList, SearchResult]:
         data = allowing_for_copies(data)
         constraints = ClassListConstraints.of(self, data.table.columns, classes)
         settings, pheromone = self._settings(constraints, data.total_weight), None
@@ -188,11 +209,33 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         if past is not None:
             constraints = resuming(constraints, settings.limits, past[0], data.table)
             pheromone = past[1]
-        task = ClassificationTask(data, constraints)
+        task = self._task(data, constraints, classes, target, seed)
+        settings = settings._replace(with_others=with_others)
         result = search_list(task, settings, monitor, seed, self.n_jobs, pheromone)
         _warn_of_contradictions(result.rules, constraints.n_kept, data, classes)
-        self.pheromone_ = result.column_pheromone
-        return RuleList(result.rules, classes, target), result.pheromone
+        rules, task = RuleList(result.rules, classes, target), result.task
+        self.pheromone_, self.teacher_, self.fidelity_ = result.column_pheromone, None, None
+        if isinstance(task, ExplainingTask):
+            self.teacher_, self.fidelity_ = task.teacher.model, task.fidelity(rules)
+        return rules, result
+
+    def _task(
+        self,
+        data: ClassificationData,
+        constraints: ClassListConstraints,
+        classes: np.ndarray,
+        target: str | None,
+        seed: np.random.SeedSequence,
+    ) -> Task:
+        if self.teacher is None or not (self.max_iter and data.information):
+            return ClassificationTask(data, constraints)
+        seed = teacher_seed(seed)
+        if isinstance(self.teacher, str):
+            find = partial(taught_by_scorecard, self, data, constraints, classes, target, seed)
+            return ClassificationTask(data, constraints, find)
+        check_teacher(self.teacher, of_classes=True)
+        teacher = Teacher.of(self.teacher, data, seed, [c.column for c in constraints.given])
+        return ExplainingTask(data, constraints, teacher, classes)
 
 
 def _has_new_codes(table: Table, rules: RuleList) -> bool:

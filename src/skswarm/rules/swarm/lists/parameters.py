@@ -1,8 +1,11 @@
 """The parameters that the learners of lists share: their defaults, checks and docstring entries."""
 
 from collections.abc import Collection
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
 
 from skswarm.core.docstrings import shared_docs
 from skswarm.core.parameters import number, of_type, one_of, optional, whole
@@ -12,6 +15,7 @@ from skswarm.rules.list_constraints import ListConstraints
 from skswarm.rules.parameters import LearnerParameters
 from skswarm.rules.swarm.lists.colony.ant import Limits
 from skswarm.rules.swarm.lists.search import Settings
+from skswarm.rules.swarm.lists.teachers import TEACHER
 
 MAX_RULE_LENGTH = 12
 
@@ -29,9 +33,18 @@ class ListParameters(LearnerParameters):
     forbidden_conditions: Any = None
     initial_rules: Any = None
     keep_initial_rules: bool = False
+    teacher: Any = "auto"
     n_ants: int = 6
     max_iter: int = 20
     evaporation: float = 0.3
+
+    def __sklearn_clone__(self) -> Self:
+        """A teacher stays fitted, as in a ``FrozenEstimator``."""
+        untaught = copy(self)
+        untaught.teacher = None
+        twin = BaseEstimator.__sklearn_clone__(untaught)
+        twin.teacher = self.teacher
+        return twin
 
     def _settings(self, constraints: ListConstraints, total_weight: float) -> Settings:
         lengths = [len(antecedent) for antecedent in constraints.antecedents]
@@ -60,6 +73,7 @@ LIST_PARAMETERS = {
     "max_rule_length": optional(whole(1)),
     "monotonic_cst": optional(of_type("a dict or a list", Collection)),
     "forbidden_conditions": optional(of_type("a list of conditions", Collection)),
+    "teacher": TEACHER,
     "monotonic_mode": one_of("hard", "soft"),
     "keep_initial_rules": one_of(True, False),
 }
@@ -103,6 +117,10 @@ documented = shared_docs(
         The name and kind of each training column.
     weights_are_counts_ : bool
         The reading that was taken; set by a fit with weights.
+    alternatives_ : tuple of rule lists
+        Up to three lists that fit about as well as ``rules_``, each without some of its columns.
+    rules_path_ : tuple of rule lists
+        The best list found at each size, from the shortest; ``rules_`` is among them.
     history_ : ndarray
         The colony's lowest objective by the end of each iteration, in nats.""",
 )

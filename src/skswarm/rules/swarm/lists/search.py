@@ -6,21 +6,25 @@ It steers by sums over rows, which add up wherever the rows are. A ``Task`` says
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skswarm.core.data.sampling import Sample
 from skswarm.core.data.table import Column
-from skswarm.core.jit.threads import thread_map
+from skswarm.core.jit.random import spawn_streams
+from skswarm.core.jit.threads import Map, thread_map
 from skswarm.core.progress import Monitor
 from skswarm.distributed.binning import AnyBlocks, holding
 from skswarm.optimize import MaxMin
 from skswarm.rules.index.binning import MAX_SAMPLE_ROWS, allowed_graph, bin_table, sample_for
 from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.list_constraints import ListConstraints
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
+from skswarm.rules.swarm.lists.alternatives import OtherLists, search_others
 from skswarm.rules.swarm.lists.colony.ant import Limits, Problem
 from skswarm.rules.swarm.lists.colony.centring import centre_thresholds
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels, run_colony
@@ -30,6 +34,7 @@ from skswarm.rules.swarm.lists.colony.condition_pheromone import (
     vertex_pheromone,
 )
 from skswarm.rules.swarm.lists.colony.consensus import LEAST_CANDIDATES
+from skswarm.rules.swarm.lists.colony.idle_columns import without_idle_columns
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, descend, without_small_rules
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.training import ClassificationData, RegressionData
@@ -54,9 +59,21 @@ class Task(ABC):
     def seeds(self, seed: np.random.SeedSequence) -> list[np.random.SeedSequence]:
         """For the sample, the colony, the scout and the choice among the colony's lists."""
 
+    def sample(
+        self, vocabulary: Vocabulary, blocks: AnyBlocks, seed: np.random.SeedSequence
+    ) -> Sample:
+        """The rows that ants search."""
+        return sample_for(vocabulary, blocks, seed, self.max_sample_rows)
+
     @abstractmethod
     def sample_objective(self, blocks: AnyBlocks, sample: Sample) -> Any:
         """The objective as ants see it, where a row of the sample stands for several."""
+
+    def taught(
+        self, problem: Problem, seed: np.random.SeedSequence, monitor: Monitor
+    ) -> "Task | None":
+        """The task that starts afresh in this one's place, if a teacher would do better."""
+        return None
 
     @abstractmethod
     def priced(
@@ -69,6 +86,10 @@ class Task(ABC):
         self, problem: Problem, near: list[Tour], seed: np.random.SeedSequence
     ) -> Tour:
         """The list that is nearest to the average of these, of which the first is the best."""
+
+    def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
+        """What each column of a finished list must save, beyond the prices of its conditions."""
+        return 0.0
 
     @abstractmethod
     def table_objective(self, blocks: AnyBlocks, problem: Problem, tour: Tour) -> BatchObjective:
@@ -90,12 +111,15 @@ class Settings(NamedTuple):
     complexity: float
     n_ants: int
     policy: MaxMin
+    with_others: bool = True  # the alternatives, and the best list at each size
 
 
 class SearchResult(NamedTuple):
     rules: list[Rule]
     column_pheromone: np.ndarray  # [class, column of the table]
     pheromone: tuple[ConditionPheromone, ...]
+    others: OtherLists
+    task: Task  # the one that was searched
 
 
 def search_list(
@@ -107,18 +131,19 @@ def search_list(
     pheromone: Sequence[ConditionPheromone] | None = None,
 ) -> SearchResult:
     """With ``pheromone`` it resumes an earlier search, whose list is the starting one."""
-    constraints, limits, resumes = task.constraints, settings.limits, pheromone is not None
+    limits, resumes = settings.limits, pheromone is not None
     sample_seed, colony_seed, scout_seed, choice_seed = task.seeds(seed)
     with ExitStack() as stack:
         map_ = stack.enter_context(thread_map(n_jobs))
-        vocabulary, blocks = bin_table(task.data, constraints, map_, numeric=task.numeric)
-        stack.enter_context(holding(blocks))
-        sample = sample_for(vocabulary, blocks, sample_seed, task.max_sample_rows)
-        graph = allowed_graph(vocabulary, sample.block, constraints)
-        problem = Problem.of(sample.block, graph, task.sample_objective(blocks, sample), limits)
-        if task.is_constant or not graph.allowed.any():
+        prepared = partial(_prepared, limits, sample_seed, stack, map_)
+        vocabulary, blocks, sample, problem = prepared(task)
+        if _is_open(task, problem) and (taught := task.taught(problem, scout_seed, monitor)):
+            task = taught
+            vocabulary, blocks, sample, problem = prepared(task)
+        if not _is_open(task, problem):
             monitor.stop_reason = "converged"
         problem = task.priced(problem, settings.complexity, scout_seed, monitor)
+        constraints, graph = task.constraints, problem.graph
 
         first, tours, trail = run_colony(
             task.kernels,
@@ -138,22 +163,56 @@ def search_list(
             tour = task.most_typical(problem, tours, choice_seed)
 
         antecedents, objective = tour.antecedents(), task.table_objective(blocks, problem, tour)
-        if monitor.n_iter and not sample.exact and monitor.stop_reason != "callback":
+        goes_on = monitor.n_iter > 0 and monitor.stop_reason != "callback"
+        price = task.column_price(problem, antecedents)
+        if goes_on and price and not stands:
+            stream = spawn_streams(choice_seed, 2)[1]
+            antecedents = without_idle_columns(
+                task.kernels, problem, trail.snapshot(), antecedents, price, stream, monitor
+            )
+        if goes_on and not sample.exact:
             antecedents = descend(objective, limits.n_fixed, antecedents, monitor)
-        if monitor.n_iter and sample.exact and not stands:
-            edges = [bins.edges for bins in vocabulary.bins]
-            antecedents = centre_thresholds(problem, edges, antecedents, limits.n_fixed)
-        n_classes = len(blocks.class_totals)
-        antecedents, sums = without_small_rules(objective, limits, n_classes, antecedents)
 
-        # Kept rules stay as they were written.
-        free = [tuple(map(vocabulary.condition, rule)) for rule in antecedents[limits.n_fixed :]]
-        conditions = constraints.antecedents[: limits.n_fixed] + free
-        consequents = task.consequents(blocks, antecedents, conditions, sums)
+        def centred(antecedents: list[Antecedent]) -> list[Antecedent]:
+            if not (monitor.n_iter and sample.exact) or stands:
+                return antecedents
+            edges = [bins.edges for bins in vocabulary.bins]
+            return centre_thresholds(problem, edges, antecedents, limits.n_fixed)
+
+        def written(antecedents: list[Antecedent], sums: np.ndarray) -> list[Rule]:
+            """Kept rules stay as they were written."""
+            free = [tuple(map(vocabulary.condition, r)) for r in antecedents[limits.n_fixed :]]
+            conditions = constraints.antecedents[: limits.n_fixed] + free
+            consequents = task.consequents(blocks, antecedents, conditions, sums)
+            return list(map(Rule, [*conditions, ()], consequents))
+
+        n_classes = len(blocks.class_totals)
+        antecedents, sums = without_small_rules(objective, limits, n_classes, centred(antecedents))
+        rules, others = written(antecedents, sums), OtherLists()
+        if settings.with_others:
+            others = search_others(
+                task.kernels, problem, tours, trail, antecedents, monitor, colony_seed, map_, price
+            ).finished(objective, limits, n_classes, centred, written)
 
     table, totals = task.data.table, np.add.reduceat(trail.vertices, 2 * graph.first, axis=1)
     by_column = np.zeros((n_classes, len(table.columns)))
     positions = [table.position(bins.column.name) for bins in vocabulary.bins]
     by_column[:, positions] = totals[np.arange(n_classes) % len(totals)]
-    rules = list(map(Rule, [*conditions, ()], consequents))
-    return SearchResult(rules, by_column, condition_pheromone(trail.excess, vocabulary, graph))
+    laid = condition_pheromone(trail.excess, vocabulary, graph)
+    return SearchResult(rules, by_column, laid, others, task)
+
+
+def _prepared(
+    limits: Limits, seed: np.random.SeedSequence, stack: ExitStack, map_: Map, task: Task
+) -> tuple[Vocabulary, AnyBlocks, Sample, Problem]:
+    vocabulary, blocks = bin_table(task.data, task.constraints, map_, numeric=task.numeric)
+    stack.enter_context(holding(blocks))
+    sample = task.sample(vocabulary, blocks, seed)
+    graph = allowed_graph(vocabulary, sample.block, task.constraints)
+    problem = Problem.of(sample.block, graph, task.sample_objective(blocks, sample), limits)
+    return vocabulary, blocks, sample, problem
+
+
+def _is_open(task: Task, problem: Problem) -> bool:
+    """Whether there is anything to search."""
+    return not task.is_constant and bool(problem.graph.allowed.any())

@@ -104,10 +104,22 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> ClassScorecard:
         refuse_above(len(classes), MAX_CLASSES, "classes", "Use SwarmRuleClassifier.")
-        data, totals = allowing_for_copies(data), data.class_totals
-        label = self._counted_class(classes, totals)
+        data = allowing_for_copies(data)
         constraints = ScorecardConstraints.of(self, data.table.columns, len(classes))
         warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
+        return self._fit_card(data, constraints, classes, target, monitor)
+
+    def _fit_card(
+        self,
+        data: ClassificationData,
+        constraints: ScorecardConstraints,
+        classes: np.ndarray,
+        target: str | None,
+        monitor: Monitor,
+    ) -> ClassScorecard:
+        """A list that wants a teacher comes in here, with data that it has checked."""
+        totals = data.class_totals
+        label = self._counted_class(classes, totals)
         if np.count_nonzero(totals) > 1:
             found = self._search(data, constraints, monitor, _USUAL_SIZE)
             resampled = found.resampled

@@ -1,7 +1,7 @@
 """The search for class rules: the scale of its objective, its prices and its consequents."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from skswarm.core.data.sampling import Sample
 from skswarm.core.progress import Monitor
 from skswarm.distributed.binning import AnyBlocks
 from skswarm.rules.index.counting import Batch, class_counts
-from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.index.terms import Antecedent, rule_price
 from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.consequents import ClassConsequent, class_consequents
@@ -29,8 +29,11 @@ from skswarm.rules.training import ClassificationData
 # These were tuned on the UCI sets of benchmarks/rule_accuracy.py, and not on its KEEL sets.
 # In nats, as is the code length.
 _ERROR_COST = 2.5
+_COLUMN_PRICE = 1.5
 # A scout that shortens the labels' code by less than about this share has found weak structure.
 _SCOUT_EVALS, _WEAK = 600, 0.08
+# A table needs no teacher if the scout's list leaves less than this share of the labels' code.
+_CRISP = 0.4
 # Prices grow with this power of the labels' information, and are unscaled at so many nats.
 _PRICE_EXPONENT, _REFERENCE_NATS = 0.21, 280
 # An ant's evaluations in an iteration: so many, and so many more for each root of a nat.
@@ -43,8 +46,15 @@ class ClassificationTask(Task):
     data: ClassificationData
     constraints: ClassListConstraints
 
-    def __init__(self, data: ClassificationData, constraints: ClassListConstraints) -> None:
-        self.data, self.constraints = data, constraints
+    def __init__(
+        self,
+        data: ClassificationData,
+        constraints: ClassListConstraints,
+        find_teacher: Callable[[float, Monitor], Task | None] | None = None,
+    ) -> None:
+        """``find_teacher`` is told the nats that a scout's list saves, which it has to beat."""
+        self.data, self.constraints, self._find_teacher = data, constraints, find_teacher
+        self._scouted: tuple[Tour, Tour] | None = None
         self.kernels = ObjectiveKernels(new_ant, load, walk, list_cost)
         self.n_evals = _LEAST_EVALS + int(_EVALS_PER_ROOT * data.information**0.5)
         self.is_constant = not data.information
@@ -71,6 +81,26 @@ class ClassificationTask(Task):
             rate_ceiling=ceiling,
         ).for_rows_of(np.where(sample.row_weight > 0, sample.row_weight, 1.0))
 
+    def _scout(self, problem: Problem, seed: np.random.SeedSequence) -> tuple[Tour, Tour]:
+        """The empty list, and what a scout makes of it by description length alone."""
+        if self._scouted is None:
+            objective = problem.objective._replace(error_cost=0 * problem.objective.error_cost)
+            strict = problem._replace(objective=objective)
+            self._scouted = Scout(self.kernels, strict, seed).walk(strict, _SCOUT_EVALS)
+        return self._scouted
+
+    def taught(
+        self, problem: Problem, seed: np.random.SeedSequence, monitor: Monitor
+    ) -> Task | None:
+        if self._find_teacher is None:
+            return None
+        empty, found = self._scout(problem, seed)
+        graph, rules = problem.graph, zip(found.terms, found.lengths, strict=True)
+        code_length = found.cost - sum(rule_price(graph, *rule) for rule in rules)
+        if code_length < _CRISP * empty.cost:
+            return None
+        return self._find_teacher(empty.cost - found.cost, monitor)
+
     def priced(
         self, problem: Problem, complexity: float, seed: np.random.SeedSequence, monitor: Monitor
     ) -> Problem:
@@ -85,14 +115,14 @@ class ClassificationTask(Task):
         if monitor.stop_reason == "converged":
             return problem
         objective, nats = problem.objective, max(1.0, self.data.information)
-        strict = problem._replace(objective=objective._replace(error_cost=0 * objective.error_cost))
-        empty, found = Scout(self.kernels, strict, seed).walk(strict, _SCOUT_EVALS)
+        empty, found = self._scout(problem, seed)
         trust = 1 - math.exp(-max(0.0, 1 - found.cost / empty.cost) / _WEAK)
         error_cost = trust * objective.error_cost
         at_stake = empty.counts[0] * error_cost
         errors = float(at_stake.sum() - at_stake.max())
         size_factor = (nats / _REFERENCE_NATS) ** _PRICE_EXPONENT
         unit = (1 - trust / 2) * (1 + errors / nats) * size_factor / complexity
+        self._unit = unit
         graph = problem.graph.with_prices_times(unit)
         return problem._replace(graph=graph, objective=objective._replace(error_cost=error_cost))
 
@@ -100,6 +130,9 @@ class ClassificationTask(Task):
         self, problem: Problem, near: list[Tour], seed: np.random.SeedSequence
     ) -> Tour:
         return most_typical(problem, near, seed)
+
+    def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
+        return _COLUMN_PRICE * self._unit * math.log(1 + sum(map(len, antecedents)))
 
     def table_objective(self, blocks: AnyBlocks, problem: Problem, tour: Tour) -> BatchObjective:
         n_classes, limits = len(blocks.class_totals), problem.limits
@@ -118,6 +151,11 @@ class ClassificationTask(Task):
         conditions: list[tuple[Condition, ...]],
         sums: np.ndarray,
     ) -> Sequence[ClassConsequent]:
-        rates, predictions = self.data.probabilities(sums), self.data.decisions(sums)
+        rates, predictions = self.rates_and_decisions(antecedents, sums)
         rates, predictions = self.constraints.enforce(conditions, rates, predictions)
         return class_consequents(rates, sums, predictions)
+
+    def rates_and_decisions(
+        self, antecedents: list[Antecedent], sums: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return self.data.probabilities(sums), self.data.decisions(sums)

@@ -27,11 +27,12 @@ class TrailSnapshot(NamedTuple):
     terms: np.ndarray  # [rule, term, field]
     lengths: np.ndarray  # [rule]
 
-    def without(self, graph: Graph, column: int) -> "TrailSnapshot":
-        """With no pheromone on a column's conditions, or on the rules that have one."""
-        vertices = np.diff(self.vertices, prepend=0) * (graph.column_of.repeat(2) != column)
+    def within(self, graph: Graph) -> "TrailSnapshot":
+        """With no pheromone on the columns that a graph rules out, or on their rules."""
+        vertices = np.diff(self.vertices, prepend=0) * graph.allowed
+        ruled_out = np.add.reduceat(graph.allowed, 2 * graph.first) == 0
         in_use = np.arange(self.terms.shape[1]) < self.lengths[:, None]
-        kept = ~(in_use & (self.terms[..., COLUMN] == column)).any(axis=1)
+        kept = ~(in_use & ruled_out[self.terms[..., COLUMN]]).any(axis=1)
         rules = np.diff(self.rules, prepend=0)[kept].cumsum()
         return TrailSnapshot(vertices.cumsum(axis=1), rules, self.terms[kept], self.lengths[kept])
 

@@ -1,9 +1,10 @@
 """Other lists round the one that a colony chose: shorter, longer, and on other columns."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from skswarm.rules.index.terms import COLUMN, Antecedent
 from skswarm.rules.model.path import path_sizes
 from skswarm.rules.swarm.lists.colony.ant import Problem
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
+from skswarm.rules.swarm.lists.colony.idle_columns import columns_of, without_column
 from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE
 from skswarm.rules.swarm.lists.colony.revising import Reviser
 from skswarm.rules.swarm.lists.colony.tour import Tour
@@ -23,8 +25,8 @@ from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
 MAX_ALTERNATIVES = 3
 # Shares of the colony's evaluations, for all shorter lists, all longer ones, and all that avoid a
 # column. Together they keep the cost near a tenth of a fit; see benchmarks/alternatives.py.
-_SHORTER, _LONGER, _AVOIDING = 0.025, 0.008, 0.025
-_MAX_AVOIDED = 4
+_SHORTER, _LONGER, _AVOIDING = 0.035, 0.006, 0.02
+_MAX_AVOIDED, _MOST_GROWN = 4, 8
 # Longer lists are searched at these shares of the prices, and each may be so much longer.
 _DISCOUNTS, _MAX_GROWTH, _LEAST_ROOM = (0.5, 0.25), 1.5, 3
 # An alternative keeps at least this share of what the chosen list saves over the default rule.
@@ -85,7 +87,7 @@ def _most_different(chosen: Rules, near: Sequence[Tour]) -> list[Tour]:
     for tour in sorted(near, key=lambda tour: tour.cost):
         in_use = np.arange(tour.terms.shape[1]) < tour.lengths[:, None]
         cheapest.setdefault(frozenset(tour.terms[in_use, COLUMN].tolist()), tour)
-    taken = [frozenset(term[COLUMN] for rule in chosen for term in rule)]
+    taken = [frozenset(columns_of(chosen))]
 
     def n_lacking(columns: frozenset[int]) -> int:
         return min(len(other - columns) for other in taken)
@@ -105,17 +107,26 @@ class _Search:
     monitor: Monitor
 
     def shorter(self, reviser: Reviser) -> list[Tour]:
-        """Each is the one before, shortened, and then improved within its size."""
+        """Each is the next longer one, shortened, and then improved within its size.
+
+        What is left of a long list makes a poor short one, so those are also grown from nothing.
+        """
         kept = self.chosen[: self.problem.limits.n_fixed]
         sizes = path_sizes(_size(kept), _size(self.chosen))
-        rules, found = self.chosen, []
+        n_walks = len(sizes[1:]) + len(sizes[1 : _MOST_GROWN + 1])
+        n_evals = int(_SHORTER * self.n_evals / max(1, n_walks))
+        rules, found = self.chosen, {}
         for size in reversed(sizes):
             if (shortened := reviser.shortened(rules, size)) is None:
                 break
-            n_evals = _SHORTER * self.n_evals / max(1, len(sizes) - 1) * (size > sizes[0])
-            found.append(reviser.walked(shortened, int(n_evals), size))
-            rules = found[-1].antecedents()
-        return found
+            found[size] = reviser.walked(shortened, n_evals * (size > sizes[0]), size)
+            rules = found[size].antecedents()
+        for smaller, size in pairwise(sizes[: _MOST_GROWN + 1]):
+            if smaller in found:
+                grown = reviser.walked(found[smaller].antecedents(), n_evals, size)
+                found[size] = min(found[size], grown, key=lambda tour: tour.cost)
+        # Of two lists of one size, the later stands.
+        return sorted(found.values(), key=lambda tour: -tour.cost)
 
     def longer(self, stream: np.ndarray) -> list[Tour]:
         rules, found = self.chosen, []
@@ -133,9 +144,8 @@ class _Search:
         A stand-in for the first would be the best find, and one for the last is the likeliest.
         """
         n_fixed = self.problem.limits.n_fixed
-        kept = {term[COLUMN] for rule in self.chosen[:n_fixed] for term in rule}
-        columns = sorted({term[COLUMN] for rule in self.chosen for term in rule} - kept)
-        columns.sort(key=lambda column: -reviser.cost(list(_without(self.chosen, column))))
+        columns = sorted(columns_of(self.chosen) - columns_of(self.chosen[:n_fixed]))
+        columns.sort(key=lambda column: -reviser.cost(list(without_column(self.chosen, column))))
         places = np.linspace(0, len(columns) - 1, min(len(columns), _MAX_AVOIDED))
         return [columns[round(place)] for place in places]
 
@@ -144,16 +154,10 @@ class _Search:
         graph = graph._replace(allowed=graph.allowed & (graph.column_of.repeat(2) != column))
         if not graph.allowed.any():
             return []
-        problem, snapshot = self.problem._replace(graph=graph), self.snapshot.without(graph, column)
+        problem, snapshot = self.problem._replace(graph=graph), self.snapshot.within(graph)
         reviser = Reviser(self.kernels, problem, snapshot, stream, self.monitor)
-        rules = list(_without(self.chosen, column))
+        rules = list(without_column(self.chosen, column))
         return [reviser.walked(rules, int(share * self.n_evals), problem.limits.max_conditions)]
-
-
-def _without(rules: Rules, column: int) -> Iterator[Antecedent]:
-    for rule in rules:
-        if rest := tuple(term for term in rule if term[COLUMN] != column):
-            yield rest
 
 
 def _size(rules: Rules) -> int:

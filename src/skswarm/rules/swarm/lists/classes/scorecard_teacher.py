@@ -1,0 +1,61 @@
+"""Choosing from the data whether a scorecard teaches a list."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from skswarm.core.progress import Monitor
+from skswarm.rules.list_constraints import ClassListConstraints
+from skswarm.rules.swarm.lists.classes.taught import TaughtTask
+from skswarm.rules.swarm.lists.teachers import Teacher
+from skswarm.rules.swarm.scorecards.classifier import SwarmScorecardClassifier
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
+from skswarm.rules.training import ClassificationData
+
+# These were tuned on the field tables and the UCI sets. A list does as well alone where the labels
+# hold more nats than this.
+_MAX_NATS = 8000
+# A scorecard's time grows with its classes.
+_MAX_CLASSES = 10
+# It teaches if it saves what the scout's list does, less so many nats. With more than two classes
+# it must save this share more, since it then leaves out columns that only one class needs.
+_SLACK, _LEAD = 3.0, 0.1
+_TIME_SHARE = 0.3
+_SHARED = "monotonic_cst", "monotonic_mode", "forbidden_columns", "forbidden_conditions", "n_jobs"
+
+
+def taught_by_scorecard(
+    learner: Any,
+    data: ClassificationData,
+    constraints: ClassListConstraints,
+    classes: np.ndarray,
+    target: str | None,
+    seed: np.random.SeedSequence,
+    scout_saving: float,
+    monitor: Monitor,
+) -> TaughtTask | None:
+    """A scorecard under the learner's constraints teaches if it describes the labels as briefly."""
+    nats, n_classes = data.information, np.count_nonzero(data.class_totals)
+    if nats > _MAX_NATS or len(classes) > _MAX_CLASSES:
+        return None
+    card_seed, rows_seed = seed.spawn(2)
+    scorecard = SwarmScorecardClassifier(
+        **{name: getattr(learner, name) for name in _SHARED},
+        complexity=max(1.0, learner.complexity),
+        n_ants=0,
+        n_resamples=0,
+        random_state=int(card_seed.generate_state(1)[0]),
+    )
+    own = Monitor(scorecard.max_iter, monitor.max_time and _TIME_SHARE * monitor.max_time, None, 0)
+    # Its probabilities must be rates, so any class weights become costs.
+    weights = data.class_weight
+    costs = None if np.ptp(weights) == 0 else np.where(weights > 0, weights, weights.max())
+    allowed = ScorecardConstraints.of(scorecard, data.table.columns, len(classes))
+    card = scorecard._fit_card(replace(data, costs=costs), allowed, classes, target, own)
+    wanted = scout_saving * (1 + _LEAD * (n_classes > 2)) - _SLACK
+    if not own.n_iter or nats - own.history[-1] < wanted:
+        return None
+    # A stream's present list is only a start, but an expert's rules keep their columns.
+    written = [] if learner.initial_rules is None else [c.column for c in constraints.given]
+    return TaughtTask(data, constraints, Teacher.of(card, data, rows_seed, written), classes)
