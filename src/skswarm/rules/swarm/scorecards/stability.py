@@ -36,17 +36,18 @@ _CHUNK_WORDS = 16
 
 
 class Resampled(NamedTuple):
-    """A card for each half, on the terms that any of them has. The chosen card's come first."""
-
     terms: list[WrittenTerm]
-    weights: np.ndarray  # [resample, output, 1 + term]; a slope's is for its whole range
-    stability: np.ndarray  # [term of the chosen card]
+    shares: np.ndarray  # [resample, term]: of the term's weight, in that half's card
+
+    def shares_of(self, card: Scorecard) -> np.ndarray:
+        """``[resample, rule]`` for the finished card, which has its own order. The start has 1."""
+        known = dict(zip(starmap(_without_unit, self.terms), self.shares.T, strict=True))
+        terms = (_without_unit(rule.conditions, rule.consequent.slope) for rule in list(card)[1:])
+        return np.column_stack([np.ones(len(self.shares)), *(known[term] for term in terms)])
 
     def of_rules(self, card: Scorecard) -> np.ndarray:
-        """``rule_stability_`` for the finished card, which has its own order. The start has 1."""
-        known = dict(zip(starmap(_without_unit, self.terms), self.stability, strict=False))
-        terms = (_without_unit(rule.conditions, rule.consequent.slope) for rule in list(card)[1:])
-        return np.array([1.0, *(known[term] for term in terms)])
+        """The card's ``rule_stability_``."""
+        return (self.shares_of(card) > LEAST_EFFECT).mean(axis=0)
 
 
 def _without_unit(conditions: tuple[Condition, ...], slope: Slope | None) -> WrittenTerm:
@@ -66,10 +67,8 @@ def resampled(
     An expert's terms are not kept, so their stability says whether the data alone finds them.
     """
     terms, weights = _cards(problem, _tempered(problem, card), drawn, least_saving, seed, map_)
-    design = Design.of(problem.basis, problem.block, terms)
-    stability = _stability(problem, card, design, weights, map_)
-    written = list(map(problem.vocabulary.written, terms))
-    return Resampled(written, weights * design.highest_values, stability)
+    shares = _shares(problem, card, Design.of(problem.basis, problem.block, terms), weights, map_)
+    return Resampled(list(map(problem.vocabulary.written, card.terms)), shares)
 
 
 def _cards(
@@ -80,7 +79,7 @@ def _cards(
     seed: np.random.SeedSequence,
     map_: Map,
 ) -> tuple[list[Antecedent], np.ndarray]:
-    """The terms, and each half's weights, from Newton's approximation round a card."""
+    """The terms that the card or any half has, and ``[resample, output, term]`` their weights."""
     block, n_own = problem.block, len(card.terms)
     gradient, curvature = derivatives = problem.loss.derivatives(card.scores)
     proposed = chain(
@@ -98,25 +97,21 @@ def _cards(
     search = partial(_best_weights, pool, n_own, least_saving)
     streams = spawn_streams(seed, len(drawn))
     weights = np.array(list(map_(search, zip(moments, streams, strict=True))))
-    level = card.weights[:, 0] + (card.weights[:, 1:] * means[:, :n_own]).sum(axis=1)
     used = np.flatnonzero(weights.any(axis=(0, 1)) | (np.arange(len(candidates.terms)) < n_own))
-    level += gradient.sum(axis=1) / curvature.sum(axis=1)
-    intercepts = level - (weights * means).sum(axis=2)
-    terms = [candidates.terms[index] for index in used]
-    return terms, np.dstack([intercepts, weights[..., used]])
+    return [candidates.terms[index] for index in used], weights[..., used]
 
 
-def _stability(
-    problem: Problem, card: Card, design: Design, weights: np.ndarray, map_: Map
+def _shares(
+    problem: Problem, card: Card, design: Design, theirs: np.ndarray, map_: Map
 ) -> np.ndarray:
-    """For each of the card's terms, the share of the resamples that give it half of its weight.
+    """For each resample and each of the card's terms, the share of its weight that it gets there.
 
     A resample's totals are regressed on the card's terms, so a term is also found in other words,
     such as a threshold for a slope, as far as those say the same beside the other terms.
     """
     n_own, rows = len(card.terms), problem.row_weights[None]
     [gram], *_ = design.products(len(design.covers), 0 * rows, rows, map_).centred()
-    own, theirs = card.weights[:, 1:], weights[..., 1:]
+    own = card.weights[:, 1:]
     if len(own) > 1:  # only differences between classes matter
         own, theirs = own - own.mean(axis=0), theirs - theirs.mean(axis=1, keepdims=True)
     # Where classes part sharply, fewer rows shrink all weights alike. That loses no term.
@@ -124,7 +119,7 @@ def _stability(
     scales = np.maximum(1, shared / (np.einsum("rkj,rkj->r", theirs, theirs @ gram) + 1e-12))
     projection = np.linalg.lstsq(gram[:n_own, :n_own], gram[:n_own])[0]
     theirs = scales[:, None, None] * theirs @ projection.T
-    return ((theirs * own).sum(axis=1) > LEAST_EFFECT * (own**2).sum(axis=0)).mean(axis=0)
+    return (theirs * own).sum(axis=1) / ((own**2).sum(axis=0) + 1e-12)
 
 
 def _tempered(problem: Problem, card: Card) -> Card:

@@ -36,10 +36,15 @@ def near_best(tours: Sequence[Tour]) -> list[Tour]:
 def deciding_rules(graph: Graph, codes: np.ndarray, tours: Sequence[Tour]) -> np.ndarray:
     """For each list, the position of the rule that decides each row. The rows fill whole words."""
     index = bitsets_of(graph, codes)
-    deciding = np.empty((len(tours), codes.shape[1]), np.int64)
-    scratch = np.empty((2, index.shape[1]), np.uint64)
-    for tour, rules in zip(tours, deciding, strict=True):
-        _decide(graph, index, tour.terms, tour.lengths, scratch, rules)
+    return np.array([deciding_rule(graph, index, tour.terms, tour.lengths) for tour in tours])
+
+
+def deciding_rule(
+    graph: Graph, index: np.ndarray, terms: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    """The same for one list, on rows that have their cumulative bitsets."""
+    deciding = np.empty(index.shape[1] * WORD, np.int64)
+    _decide(graph, index, terms, lengths, np.empty((2, index.shape[1]), np.uint64), deciding)
     return deciding
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.jit.bits import ONE, WORD, lowest_bit, popcount, span
+from skswarm.core.jit.bits import ONE, WORD, has_bit, lowest_bit, popcount, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.rules.index.terms import copy_term
 from skswarm.rules.swarm.lists.colony.ant import (
@@ -193,8 +193,9 @@ def load(problem: Problem, ant: Ant, terms: np.ndarray, lengths: np.ndarray) -> 
     moments, products = ant.counts[default], ant.space.products
     clear(moments)
     for row in span(0, len(products)):
-        for k in span(0, len(moments)):
-            moments[k] += products[row, k]
+        if has_bit(ant.cover[default], row):  # a resample has only some
+            for k in span(0, len(moments)):
+                moments[k] += products[row, k]
     ant.cost[default] = fit(problem.objective, ant.counts[default], ant.space.formula)
     ant.counters[N_RULES], ant.counters[N_CONDITIONS] = 1, 0
     for position in range(len(lengths)):
