@@ -15,6 +15,7 @@ class RuleLearner(Estimator):
     rules: Any
     search: Search
     fidelity: float | None = None
+    rule_stability: tuple[float, ...] | None = None
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -47,4 +48,8 @@ class RuleLearner(Estimator):
         self.search.restore(model)
         if self.fidelity is not None or hasattr(model, "teacher"):
             model.fidelity_ = self.fidelity
+        if (shares := self.rule_stability) is not None:
+            if len(shares) != len(model.rules_) or not all(0 <= share <= 1 for share in shares):
+                self.fail("rule_stability", "a share from 0 to 1 for each rule")
+            model.rule_stability_ = np.array(shares)
         return model

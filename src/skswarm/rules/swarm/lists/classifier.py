@@ -30,6 +30,7 @@ from skswarm.rules.swarm.lists.search import SearchResult, Task, search_list
 from skswarm.rules.swarm.lists.streams.memory import MAX_MEMORY, Memory
 from skswarm.rules.swarm.lists.streams.state import Stream, resuming, with_classes
 from skswarm.rules.swarm.lists.teachers import Teacher, check_teacher, teacher_seed
+from skswarm.rules.swarm.resampling import note_stability
 from skswarm.rules.training import ClassificationData, allowing_for_copies
 
 # A stream's search gets this share of the iterations when most of its rows were searched before.
@@ -185,6 +186,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         rules, result = self._search(data, classes, target, monitor, seed, None, True)
         model_of = partial(RuleList, classes=classes, target=target)
         self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
+        note_stability(self, result.stability)
         self._stream = replace(
             Stream.inheriting(rules, data.table.columns, seed), pheromone=result.pheromone
         )

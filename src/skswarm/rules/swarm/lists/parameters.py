@@ -16,6 +16,7 @@ from skswarm.rules.parameters import LearnerParameters
 from skswarm.rules.swarm.lists.colony.ant import Limits
 from skswarm.rules.swarm.lists.search import Settings
 from skswarm.rules.swarm.lists.teachers import TEACHER
+from skswarm.rules.swarm.resampling import N_RESAMPLES
 
 MAX_RULE_LENGTH = 12
 
@@ -37,6 +38,7 @@ class ListParameters(LearnerParameters):
     n_ants: int = 6
     max_iter: int = 20
     evaporation: float = 0.3
+    n_resamples: int = 10
 
     def __sklearn_clone__(self) -> Self:
         """A teacher stays fitted, as in a ``FrozenEstimator``."""
@@ -63,11 +65,13 @@ class ListParameters(LearnerParameters):
             min_samples_rule=as_rows(self.min_samples_rule, total_weight),
             n_fixed=constraints.n_kept,
         )
-        return Settings(limits, self.complexity, self.n_ants, MaxMin(self.evaporation))
+        policy = MaxMin(self.evaporation)
+        return Settings(limits, self.complexity, self.n_ants, policy, self.n_resamples)
 
 
 LIST_PARAMETERS = {
     "complexity": number(above=0),
+    "n_resamples": N_RESAMPLES,
     "max_rules": optional(whole(1)),
     "max_conditions": optional(whole(0, 2**31)),
     "max_rule_length": optional(whole(1)),
@@ -103,6 +107,9 @@ documented = shared_docs(
         Seconds after which the best list so far is returned. The result then depends on timing.
     evaporation : float, default=0.3
         The share of the pheromone that is replaced in each iteration. Zero turns learning off.
+    n_resamples : int, default=10
+        The halves of the rows that ``rule_stability_`` is measured on; 0 leaves it out. They do
+        not change the list.
     callback : callable, optional
         Called after each iteration with an object that has ``iteration``, ``max_iter``, ``best``,
         ``n_evals`` and ``seconds``. Returning True stops the search.
@@ -121,6 +128,9 @@ documented = shared_docs(
         Up to three lists that fit about as well as ``rules_``, each without some of its columns.
     rules_path_ : tuple of rule lists
         The best list found at each size, from the shortest; ``rules_`` is among them.
+    rule_stability_ : ndarray of shape (len(rules_),)
+        For each rule, the share of the resamples whose list sets its rows apart again; the default
+        rule has 1. Formulas, streams, and a search that ``max_time`` or a callback stops have none.
     history_ : ndarray
         The colony's lowest objective by the end of each iteration, in nats.""",
 )

@@ -15,6 +15,7 @@ from skswarm.rules.swarm.lists.numbers.constraints import RegressionConstraints
 from skswarm.rules.swarm.lists.numbers.task import RegressionTask
 from skswarm.rules.swarm.lists.parameters import LIST_PARAMETERS, ListParameters, documented
 from skswarm.rules.swarm.lists.search import search_list
+from skswarm.rules.swarm.resampling import note_stability
 from skswarm.rules.training import RegressionData, allowing_for_copies
 
 
@@ -98,8 +99,11 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
         warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
         settings = self._settings(constraints, data.total_weight)
         task, seed = RegressionTask(data, constraints), root_seed(self.random_state)
+        if constraints.max_terms:  # stability compares levels, which do not describe a formula
+            settings = settings._replace(n_resamples=0)
         result = search_list(task, settings, monitor, seed, self.n_jobs)
         self.pheromone_ = result.column_pheromone[0]
+        note_stability(self, result.stability)
         rules, model_of = ValueList(result.rules, target), partial(ValueList, target=target)
         self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
         return rules

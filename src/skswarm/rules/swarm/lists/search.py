@@ -37,6 +37,8 @@ from skswarm.rules.swarm.lists.colony.consensus import LEAST_CANDIDATES
 from skswarm.rules.swarm.lists.colony.idle_columns import without_idle_columns
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, descend, without_small_rules
 from skswarm.rules.swarm.lists.colony.tour import Tour
+from skswarm.rules.swarm.lists.stability import Half, on_rows, rule_stability
+from skswarm.rules.swarm.resampling import halves, may_resample
 from skswarm.rules.training import ClassificationData, RegressionData
 
 # A stream's list gives way only to one that is so many nats better, so that it stays familiar.
@@ -105,12 +107,20 @@ class Task(ABC):
     ) -> Sequence[Any]:
         """What each rule predicts, and then the default rule."""
 
+    def halves(
+        self, problem: Problem, sample: Sample, n_resamples: int, seed: np.random.SeedSequence
+    ) -> list[Half]:
+        """The problem on halves of the rows, for ``rule_stability_``."""
+        drawn = halves(sample, self.data.reliability, n_resamples, seed)
+        return [partial(on_rows, problem, rows) for rows in drawn]
+
 
 class Settings(NamedTuple):
     limits: Limits
     complexity: float
     n_ants: int
     policy: MaxMin
+    n_resamples: int
     with_others: bool = True  # the alternatives, and the best list at each size
 
 
@@ -119,6 +129,7 @@ class SearchResult(NamedTuple):
     column_pheromone: np.ndarray  # [class, column of the table]
     pheromone: tuple[ConditionPheromone, ...]
     others: OtherLists
+    stability: np.ndarray | None  # [rule]
     task: Task  # the one that was searched
 
 
@@ -194,12 +205,20 @@ def search_list(
                 task.kernels, problem, tours, trail, antecedents, monitor, colony_seed, map_, price
             ).finished(objective, limits, n_classes, centred, written)
 
+    stability = None
+    if settings.with_others and settings.n_resamples and may_resample(monitor):
+        parts = task.halves(problem, sample, settings.n_resamples, sample_seed)
+        snapshot, n_evals = trail.snapshot(), monitor.n_evals
+        stability = rule_stability(
+            task.kernels, problem, snapshot, antecedents, parts, n_evals, scout_seed, n_jobs
+        )
+
     table, totals = task.data.table, np.add.reduceat(trail.vertices, 2 * graph.first, axis=1)
     by_column = np.zeros((n_classes, len(table.columns)))
     positions = [table.position(bins.column.name) for bins in vocabulary.bins]
     by_column[:, positions] = totals[np.arange(n_classes) % len(totals)]
     laid = condition_pheromone(trail.excess, vocabulary, graph)
-    return SearchResult(rules, by_column, laid, others, task)
+    return SearchResult(rules, by_column, laid, others, stability, task)
 
 
 def _prepared(

@@ -36,6 +36,8 @@ class Teacher:
     model: Any
     rows: Table
     unseen: Table
+    # Of our own scorecard, [resample, term]: the share of its points that a half gives each term.
+    term_shares: np.ndarray | None = None
 
     @classmethod
     def of(

@@ -130,6 +130,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
             fits, resampled = [([], 0, fit)], None
         card, *others = (self._card(data, classes, label, target, *each) for each in fits)
         note_stability(self, resampled and resampled.of_rules(card))
+        self._term_shares = resampled and resampled.shares_of(card)  # for a list that it teaches
         self._note_path(card, others)
         return card
 

@@ -44,7 +44,7 @@ def taught_by_scorecard(
         **{name: getattr(learner, name) for name in _SHARED},
         complexity=max(1.0, learner.complexity),
         n_ants=0,
-        n_resamples=0,
+        n_resamples=learner.n_resamples,
         random_state=int(card_seed.generate_state(1)[0]),
     )
     own = Monitor(scorecard.max_iter, monitor.max_time and _TIME_SHARE * monitor.max_time, None, 0)
@@ -58,4 +58,7 @@ def taught_by_scorecard(
         return None
     # A stream's present list is only a start, but an expert's rules keep their columns.
     written = [] if learner.initial_rules is None else [c.column for c in constraints.given]
-    return TaughtTask(data, constraints, Teacher.of(card, data, rows_seed, written), classes)
+    teacher = replace(
+        Teacher.of(card, data, rows_seed, written), term_shares=scorecard._term_shares
+    )
+    return TaughtTask(data, constraints, teacher, classes)

@@ -15,9 +15,12 @@ from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.swarm.lists.classes.task import ClassificationTask
+from skswarm.rules.swarm.lists.classes.taught_halves import taught_halves
 from skswarm.rules.swarm.lists.colony.ant import Problem
 from skswarm.rules.swarm.lists.colony.tour import Tour
+from skswarm.rules.swarm.lists.stability import Half
 from skswarm.rules.swarm.lists.teachers import Teacher
+from skswarm.rules.swarm.resampling import halves
 from skswarm.rules.training import ClassificationData
 
 # These were tuned on the 17 two-class field tables, with benchmarks/rule_field.py.
@@ -132,6 +135,14 @@ class TaughtTask(ExplainingTask):
 
     def _evidence_scale(self) -> float:
         return 1.0
+
+    def halves(
+        self, problem: Problem, sample: Sample, n_resamples: int, seed: np.random.SeedSequence
+    ) -> list[Half]:
+        drawn = halves(self.real, self.data.reliability, n_resamples, seed)
+        cheaper = problem._replace(graph=problem.graph.with_prices_times(0.5**_PRICE_EXPONENT))
+        n_generated = _SAMPLE_ROWS // 2
+        return taught_halves(cheaper, self.real, drawn, self.teacher, n_generated, self.mixed, seed)
 
     def rates_and_decisions(
         self, antecedents: list[Antecedent], sums: np.ndarray
