@@ -52,7 +52,10 @@ class Case:
         self.vocabulary, self.blocks = bin_table(data, constraints, map, numeric=task.numeric)
         sample = Sample(self.blocks.blocks[0], np.ones(1), True)
         objective = task.sample_objective(self.blocks, sample)
-        self.objective = objective._replace(noise=0.1, max_terms=min(3, objective.max_terms))
+        prices = objective.term_price * (1 + np.arange(len(objective.term_price)))
+        self.objective = objective._replace(
+            noise=0.1, max_terms=min(3, objective.max_terms), term_price=prices
+        )
         self.scales, self.columns = task.scales, list(range(len(task.numeric)))
         self.numbers = np.column_stack([X.iloc[:, self.columns], y])
         scaled = np.nan_to_num((self.numbers - self.scales.centre) / self.scales.spread)
@@ -111,12 +114,15 @@ def slow_fit(objective, gram):
         (squares, coefficients), n_terms = ridge(fields), len(fields) - 1
         optimism = objective.rule_optimism + n_terms * objective.term_optimism
         cost = squares / (2 * objective.noise) * (1 + 2 * optimism / max(count - len(fields), 1))
-        stages.append((cost + n_terms * objective.term_price, coefficients))
+        stages.append((cost + objective.term_price[fields[1:]].sum(), coefficients))
         best = min(range(len(stages)), key=lambda i: stages[i][0])
         left = [f for f in range(len(gram) - 1) if f not in fields]
         if not left or n_terms + 1 > min(objective.max_terms, count / 2 - 1) or n_terms - best == 2:
             return stages[best]
-        fields.append(min(left, key=lambda f: ridge([*fields, f])[0]))
+        costs = [
+            ridge([*fields, f])[0] + 2 * objective.noise * objective.term_price[f] for f in left
+        ]
+        fields.append(left[np.argmin(costs)])
 
 
 @cases

@@ -30,9 +30,9 @@ def test_extreme_targets_do_not_hide_the_signal(noise, offset, seed):
 
 def test_a_few_extreme_targets_that_a_term_explains_keep_their_size():
     rng, X = table(0)
-    X["chief"] = np.arange(1000) < 10
+    X["chief"] = np.arange(1000) < 6
     y = X.a + 500 * X.chief + rng.normal(size=1000)
-    assert fit(X, y).predict(X[:10]).mean() == pytest.approx(500, rel=0.02)
+    assert fit(X, y).predict(X[:6]).mean() == pytest.approx(500, rel=0.02)
 
 
 @pytest.mark.parametrize("seed", range(4))

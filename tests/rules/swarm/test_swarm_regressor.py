@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skswarm.rules import SwarmRuleRegressor, ValueList
 from skswarm.rules.model.conditions import format_conditions
+from skswarm.rules.swarm.lists.numbers import shrinking
 
 KINDS = ["constant", "linear"]
 both = pytest.mark.parametrize("consequent", KINDS)
@@ -87,7 +88,8 @@ def test_one_seed_gives_one_model_at_any_n_jobs(consequent, friedman):
 
 
 @both
-def test_numbers_are_short_and_cost_no_accuracy(consequent, friedman):
+def test_numbers_are_short_and_cost_no_accuracy(consequent, friedman, monkeypatch):
+    monkeypatch.setattr(shrinking, "_PRIOR_ROWS", 0.0)  # which gives up training error by design
     X, y = friedman
     model = fit(X, y, consequent=consequent)
     deciding, least = model.apply(X), 0.0

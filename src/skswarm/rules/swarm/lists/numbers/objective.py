@@ -4,6 +4,7 @@ A row's fields are a one, the formula's candidate columns and the target, all st
 are the summed products of each two fields: the upper triangle of a Gram matrix, row by row.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Objective(NamedTuple):
     # Nats for choosing a rule's rows, and for each term, times its own variance over `noise`.
     rule_optimism: float
     term_optimism: float
-    term_price: float
+    term_price: np.ndarray  # [field]; that of the one is not paid
     max_terms: int
     signs: np.ndarray  # [field]: -1, 0 or 1
     violation_cost: float  # for each rule or term that breaks monotonicity
@@ -44,7 +45,9 @@ class Objective(NamedTuple):
 
     def on_fields(self, fields: list[int]) -> "Objective":
         """The same objective, where formulas can use only these fields. The first is the one."""
-        return self._replace(ridge=self.ridge[fields], signs=self.signs[fields])
+        return self._replace(
+            ridge=self.ridge[fields], term_price=self.term_price[fields], signs=self.signs[fields]
+        )
 
 
 class Formula(NamedTuple):
@@ -69,9 +72,14 @@ def n_moments(objective: Objective) -> int:
     return n_fields * (n_fields + 1) // 2
 
 
+@cache
+def upper_triangle(n_fields: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(n_fields)
+
+
 def gram_matrix(moments: np.ndarray) -> np.ndarray:
     n_fields = int((2 * len(moments)) ** 0.5)
-    gram, upper = np.zeros((n_fields, n_fields)), np.triu_indices(n_fields)
+    gram, upper = np.zeros((n_fields, n_fields)), upper_triangle(n_fields)
     gram[upper] = gram.T[upper] = moments
     return gram
 
@@ -125,7 +133,7 @@ def fit(objective: Objective, moments: np.ndarray, formula: Formula) -> float:
         held_back = level(objective, moments[0], moments[1]) - moments[1] / variance[0]
         squares += variance[0] * held_back**2
 
-    best, size, n_wrong, chosen = np.inf, signed(0), 0, signed(0)
+    best, size, n_wrong, chosen, price = np.inf, signed(0), 0, signed(0), 0.0
     while chosen >= 0:
         factor, root = formula.factor[size], np.sqrt(variance[chosen])
         formula.fields[size], factor[chosen] = chosen, root
@@ -136,7 +144,8 @@ def fit(objective: Objective, moments: np.ndarray, formula: Formula) -> float:
             squares, size, n_wrong = max(0.0, squares - gain), size + 1, wrong
             optimism = objective.rule_optimism + (size - 1) * objective.term_optimism
             cost = squares / per_nat * (1 + 2 * optimism / max(count - size, 1.0))
-            cost += (size - 1) * objective.term_price + n_wrong * objective.violation_cost
+            price += objective.term_price[chosen] if chosen else 0.0
+            cost += price + n_wrong * objective.violation_cost
             if cost < best:
                 best, formula.size[0] = cost, size
             if size > min(objective.max_terms, count / 2 - 1):
@@ -151,10 +160,11 @@ def fit(objective: Objective, moments: np.ndarray, formula: Formula) -> float:
                     factor[field] = shared / root
                     variance[field] -= factor[field] ** 2
                     covariance[field] -= factor[field] * factor[target]
-        chosen, most = signed(-1), 0.0
+        chosen, most = signed(-1), -np.inf
         for field in range(1, target):
             if variance[field] > _DEPENDENT * _moment(moments, target, field, field):
                 gain = covariance[field] ** 2 / variance[field]
+                gain -= per_nat * objective.term_price[field]
                 if gain > most:
                     chosen, most = field, gain
     return best

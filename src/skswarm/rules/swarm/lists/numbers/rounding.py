@@ -6,6 +6,7 @@ import numpy as np
 
 from skswarm.rules.swarm.lists.numbers.objective import Formula, Objective, fit, gram_matrix, solve
 from skswarm.rules.swarm.lists.numbers.scales import Scales
+from skswarm.rules.swarm.lists.numbers.shrinking import shrunk
 
 # Rounding a rule's numbers may add this share to its squared error.
 _ROUNDING_LOSS = 1e-3
@@ -21,14 +22,21 @@ _MAX_DIGITS = 17  # of a float
 
 
 def short_formula(
-    objective: Objective, scales: Scales, columns: list[int], moments: np.ndarray
+    objective: Objective,
+    scales: Scales,
+    columns: list[int],
+    moments: np.ndarray,
+    surrounding: float | None = None,
 ) -> tuple[float, dict[int, float]]:
-    """The intercept, and the coefficients by their columns' places among a block's numbers."""
+    """The intercept, and the coefficients by their columns' places among a block's numbers.
+
+    A constant is shrunk towards ``surrounding``, if that is given.
+    """
     centre, spread = float(scales.centre[-1]), float(scales.spread[-1])
     if moments[0] <= 0 or scales.lowest == scales.highest:
         return min(max(centre, scales.lowest), scales.highest), {}
     gram = gram_matrix(moments / moments[0])
-    coefficients, error = _least_squares(objective, moments, gram)
+    coefficients, error = _least_squares(objective, moments, gram, surrounding)
     fields = np.flatnonzero(coefficients[1:]) + 1
     allowed = (_ROUNDING_LOSS * error + _EXACT) / (len(fields) + 1)
 
@@ -47,7 +55,7 @@ def short_formula(
 
 
 def _least_squares(
-    objective: Objective, moments: np.ndarray, gram: np.ndarray
+    objective: Objective, moments: np.ndarray, gram: np.ndarray, surrounding: float | None
 ) -> tuple[np.ndarray, float]:
     """A rule's coefficients and mean squared error. Where the error is far below the noise that
     the search assumed, they are shrunk less, so that an exact law comes out exact."""
@@ -66,6 +74,8 @@ def _least_squares(
     same_signs = np.array_equal(np.sign(unshrunk[1:]), np.sign(coefficients[1:]))
     if n_spare >= _SPARE_ROWS and same_signs and error(unshrunk) < _EXACT_LAW * objective.noise:
         coefficients = unshrunk
+    elif surrounding is not None:
+        coefficients[0] = shrunk(objective, moments, surrounding)
     return coefficients, error(coefficients)
 
 

@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from skswarm.rules.swarm.lists.numbers.objective import Formula, Objective, fit, gram_matrix
+from skswarm.rules.swarm.lists.numbers.objective import (
+    Formula,
+    Objective,
+    fit,
+    gram_matrix,
+    upper_triangle,
+)
 
 # A term must keep this share of its coefficient without so many rows: those that favour it most.
 # Stricter settings cost R² on the skewed tables of benchmarks/regression.py.
@@ -43,7 +49,7 @@ def supported_fields(
 def moments_on(moments: np.ndarray, fields: list[int]) -> np.ndarray:
     """Those of some fields and the target."""
     kept = [*fields, -1]
-    return gram_matrix(moments)[np.ix_(kept, kept)][np.triu_indices(len(kept))]
+    return gram_matrix(moments)[np.ix_(kept, kept)][upper_triangle(len(kept))]
 
 
 def _shares_kept(X: np.ndarray, y: np.ndarray, ridge: np.ndarray, n_few: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The search for regression rules: the scale of its objective, and its formulas."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -32,6 +33,7 @@ from skswarm.rules.swarm.lists.numbers.objective import (
 from skswarm.rules.swarm.lists.numbers.pricing import priced
 from skswarm.rules.swarm.lists.numbers.rounding import short_bounds, short_formula, target_edges
 from skswarm.rules.swarm.lists.numbers.scales import Scales
+from skswarm.rules.swarm.lists.numbers.shrinking import surrounding_means
 from skswarm.rules.swarm.lists.numbers.support import moments_on, supported_fields
 from skswarm.rules.swarm.lists.numbers.walk import walk
 from skswarm.rules.swarm.lists.search import Task
@@ -92,7 +94,7 @@ class RegressionTask(Task):
             ridge=np.array([_INTERCEPT_RIDGE, *[_TERM_RIDGE] * len(signs)]),
             rule_optimism=_RULE_OPTIMISM,
             term_optimism=_TERM_OPTIMISM,
-            term_price=math.log(2 + len(self.numeric)),
+            term_price=np.full(1 + len(signs), math.log(2 + len(self.numeric))),
             max_terms=int(min(constraints.max_terms, len(signs))),
             signs=np.array([0, *signs]),
             violation_cost=violation_cost(constraints),
@@ -104,7 +106,11 @@ class RegressionTask(Task):
     def priced(
         self, problem: Problem, complexity: float, seed: np.random.SeedSequence, monitor: Monitor
     ) -> Problem:
-        return priced(problem, self.kernels, complexity, seed, monitor)
+        def rows_of(tour: Tour) -> Iterator[np.ndarray]:
+            batch = Batch.of([tour.antecedents()])
+            return decided_rows(problem.graph.n_bins, self.scales, batch, self._block)
+
+        return priced(problem, self.kernels, self._fields, rows_of, complexity, seed, monitor)
 
     def most_typical(
         self, problem: Problem, near: list[Tour], seed: np.random.SeedSequence
@@ -120,6 +126,7 @@ class RegressionTask(Task):
         fields, self._n_bins = sorted(used), problem.graph.n_bins
         self._columns = [self._columns[field - 1] for field in fields[1:]]
         self._objective = objective = problem.objective.for_rows_of(1.0).on_fields(fields)
+        self._known: dict[bytes, ValueConsequent] = {}
         moments_of = partial(rule_moments, blocks, self._n_bins, self.scales, self._columns)
         budget, width, space = _POLISHING_WORK, n_moments(objective), Formula.of(objective)
 
@@ -140,18 +147,31 @@ class RegressionTask(Task):
         conditions: list[tuple[Condition, ...]],
         sums: np.ndarray,
     ) -> list[ValueConsequent]:
-        scales, batch = self.scales, Batch.of([antecedents])
+        batch = Batch.of([antecedents])
+        found = (
+            self._formulas(blocks, batch, sums) if self._columns else self._constants(batch, sums)
+        )
+        return self.constraints.enforced(conditions, found)
+
+    def _constants(self, batch: Batch, sums: np.ndarray) -> list[ValueConsequent]:
+        means = surrounding_means(self._n_bins, batch, self._block, self._fields[-1])
+        return [
+            ValueConsequent(short_formula(self._objective, self.scales, [], moments, mean)[0])
+            for moments, mean in zip(sums, means, strict=True)
+        ]
+
+    def _formulas(self, blocks: AnyBlocks, batch: Batch, sums: np.ndarray) -> list[ValueConsequent]:
+        scales, edges, found = self.scales, target_edges(self.scales), []
         sample = scales.fields(self._block, self._columns).T
         masks = decided_rows(self._n_bins, scales, batch, self._block)
-        found = [self._formula(own, sample, mask) for own, mask in zip(sums, masks, strict=True)]
-        if self._columns:
-            edges = target_edges(scales)
-            histograms = blocks.total(partial(block_histograms, self._n_bins, scales, edges, batch))
-            found = [
-                replace(then, bounds=short_bounds(scales, edges, histogram)) if then.terms else then
-                for then, histogram in zip(found, histograms, strict=True)
-            ]
-        return self.constraints.enforced(conditions, found)
+        histograms = blocks.total(partial(block_histograms, self._n_bins, scales, edges, batch))
+        for moments, mask, histogram in zip(sums, masks, histograms, strict=True):
+            # A fit's several lists share most of their rules.
+            if (then := self._known.get(key := moments.tobytes())) is None:
+                then = self._known[key] = self._formula(moments, sample, mask)
+            bounds = short_bounds(scales, edges, histogram) if then.terms else None
+            found.append(replace(then, bounds=bounds))
+        return found
 
     def _formula(
         self, moments: np.ndarray, sample: np.ndarray, mask: np.ndarray
