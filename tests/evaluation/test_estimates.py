@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
@@ -61,11 +60,21 @@ def test_a_baseline_is_judged_on_the_same_folds():
     assert found.baseline.accuracy.value == pytest.approx(np.mean(rates.argmax(1) == sample.y))
 
 
-def test_each_size_is_what_its_complexity_gives():
-    sample = sample_of(300)
-    model = SwarmRuleClassifier(random_state=0).fit(sample.X, sample.labels)
-    points = size_curve(model, estimate(model, sample), sample)
-    assert len({point.rules.n_conditions for point in points}) == len(points) >= 3
+def test_each_size_is_scored_by_the_folds_own_lists_with_no_further_search(monkeypatch):
+    sample, fits = sample_of(300), []
+    model = SwarmRuleClassifier(max_iter=5, random_state=0).fit(sample.X, sample.labels)
+    fit = SwarmRuleClassifier.fit
+
+    def spy(learner, X, *rest):
+        fits.append((fit(learner, X, *rest), ~np.isin(sample.X.arrays[0], X.arrays[0])))
+
+    monkeypatch.setattr(SwarmRuleClassifier, "fit", spy)
+    own, *points = size_curve(model, estimate(model, sample, with_sizes=True))
+    assert (len(fits), own.rules, len(points)) == (5, model.rules_, len(model.rules_path_) - 1)
+    assert len(points) >= 3
     for point in points:
-        again = clone(model).set_params(complexity=point.complexity).fit(sample.X, sample.labels)
-        assert again.rules_ == point.rules
+        n_right = 0
+        for fitted, unseen in fits:
+            rules = [each for each in fitted.rules_path_ if each.size <= point.rules.size][-1]
+            n_right += np.sum(rules.predict(sample.X.take(unseen)) == sample.labels[unseen])
+        assert point.scores.accuracy.value == pytest.approx(n_right / 300)

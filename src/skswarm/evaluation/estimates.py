@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import add
 from threading import Event
 from typing import Any, Generic, Literal, TypeVar
@@ -13,19 +13,20 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from skswarm.core.jit.threads import thread_map
+from skswarm.evaluation.choice import OWN, Choice
 from skswarm.evaluation.folds import Fold, forward_folds, shuffled_folds
 from skswarm.evaluation.measures import Z_95, ClassScores
 from skswarm.evaluation.residuals import Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.evaluation.times import time_columns
 from skswarm.rules.model.base import RuleModel
+from skswarm.rules.model.path import at_size
 
 N_FOLDS = 5
 # A large table has one fold held out, so that the estimate costs less than the fit itself.
 _LARGE_ROWS = 5_000
 _LARGE_CELLS = 500_000
 _FEWEST_ROWS_TO_HOLD_OUT = 500
-_COMPLEXITY_FACTORS = (1 / 2, 2, 1 / 4, 4, 1 / 10, 1 / 50)
 
 Source = Literal["test", "cross-validation", "holdout", "training", "stream"]
 Progress = Callable[[int, int], None]
@@ -39,6 +40,7 @@ class Estimate(Generic[Scored]):
 
     With ``time``, each fold was judged by a search on the rows before it in that column.
     ``baseline`` and ``rival`` have other estimators' scores on the same rows, where there are any.
+    ``by_size`` has those of each size in the model's ``rules_path_``, if they were asked for.
     """
 
     source: Source
@@ -48,19 +50,15 @@ class Estimate(Generic[Scored]):
     has_copies: bool = False
     baseline: Scored | None = None
     rival: Scored | None = None
+    by_size: Sequence[Scored] = ()
 
 
 @dataclass(frozen=True)
 class SizePoint:
-    """The list that one ``complexity`` gives on all rows, and that setting's estimate."""
+    """A model of the fit's path, and the scores of that size on unseen rows."""
 
-    complexity: float
     rules: RuleModel
-    estimate: Estimate
-
-    @property
-    def size(self) -> int:
-        return self.rules.size
+    scores: ClassScores | Residuals
 
 
 def score(rules: RuleModel, sample: AnySample, test: AnySample | None) -> Estimate:
@@ -78,13 +76,21 @@ def estimate(
     time: str | None = None,
     baseline: Any = None,
     rival: Any = None,
+    choice: Choice = OWN,
+    with_sizes: bool = False,
 ) -> Estimate:
     """Judge a model that was fitted on ``sample``: on ``test``, or else by refitting on parts.
 
     The parts follow ``time``, which by default is any date or counter that the rules use.
     ``baseline`` and ``rival`` are estimators that take a ``Table``, to be fitted and judged on the
-    same parts. One that fails has no scores.
+    same parts. One that fails has no scores. ``choice`` says which model of a part's fit is judged,
+    and ``with_sizes`` also judges that fit's own models at the sizes of ``model.rules_path_``.
     """
+    sizes = [rules.size for rules in model.rules_path_] if with_sizes else []
+
+    def by_size(fitted: Any, seen: AnySample, unseen: AnySample) -> list[Any]:
+        scored = cache(partial(_scored, rows=unseen, training=seen))
+        return [scored(at_size(fitted.rules_path_, size)) for size in sizes]
 
     def others(seen: AnySample, unseen: AnySample) -> list[Any]:
         return [
@@ -94,10 +100,11 @@ def estimate(
 
     if test is not None or sample.n_rows < 2:
         found = score(model.rules_, sample, test)
-        if test is None or (baseline is None and rival is None):
-            return found
-        of_baseline, of_rival = others(sample, test.with_copies())
-        return replace(found, baseline=of_baseline, rival=of_rival)
+        if test is None:
+            return replace(found, by_size=by_size(model, sample, sample))
+        parts = sample, test.with_copies()
+        of_baseline, of_rival = others(*parts)
+        return replace(found, baseline=of_baseline, rival=of_rival, by_size=by_size(model, *parts))
     sample = sample.with_copies()
     if time is None:
         used = sample.X.select(column.name for column in model.rules_.columns)
@@ -110,17 +117,22 @@ def estimate(
     is_holdout = time is None and _is_large(sample)
 
     def judge(fold: Fold) -> list[Any]:
-        learner = clone(model)
+        learner = for_part(model)
         if is_holdout:
             learner.set_params(callback=lambda state: progress(state.iteration, state.max_iter))
         else:
             learner.set_params(n_jobs=1, callback=lambda _: interrupted.is_set())
-        parts = _training_part(sample, fold.training), sample.part(fold.test)
-        return [_refitted(learner, *parts), *others(*parts)]
+        seen, unseen = _training_part(sample, fold.training), sample.part(fold.test)
+        fitted = fitted_on(learner, seen)
+        own = _scored(choice.of(fitted), unseen, seen)
+        return [own, *others(seen, unseen), *by_size(fitted, seen, unseen)]
+
+    def estimated(source: Source, n_folds: int, found: list[Any]) -> Estimate:
+        scores, of_baseline, of_rival, *sized = found
+        return Estimate(source, scores, n_folds, time, has_copies, of_baseline, of_rival, sized)
 
     if is_holdout:
-        scores, *beside = judge(folds[0])
-        return Estimate("holdout", scores, 1, None, has_copies, *beside)
+        return estimated("holdout", 1, judge(folds[0]))
 
     judged = []
     # BLAS's limit is the whole process's, and fits that overlap would set and lift each other's.
@@ -131,32 +143,21 @@ def estimate(
                 progress(len(judged), len(folds))
         finally:
             interrupted.set()  # Ctrl-C reaches the main thread only
-    scores, *beside = (_pooled(each, time is not None) for each in zip(*judged, strict=True))
-    return Estimate("cross-validation", scores, len(folds), time, has_copies, *beside)
+    pooled = [_pooled(each, time is not None) for each in zip(*judged, strict=True)]
+    return estimated("cross-validation", len(folds), pooled)
 
 
-def size_curve(
-    model: Any,
-    chosen: Estimate,
-    sample: AnySample,
-    test: AnySample | None = None,
-    progress: Progress = lambda done, total: None,
-    factors: Sequence[float] = _COMPLEXITY_FACTORS,
-) -> list[SizePoint]:
-    """Refit at other complexities, judged on the same rows. The fitted model's point is first.
+def size_curve(model: Any, found: Estimate) -> list[SizePoint]:
+    """The points of an estimate that was made ``with_sizes``. The model's own is first."""
+    path = zip(model.rules_path_, found.by_size, strict=True)
+    others = [SizePoint(rules, scores) for rules, scores in path if rules != model.rules_]
+    return [SizePoint(model.rules_, found.scores), *others]
 
-    Of the settings that give one size, the earliest is kept.
-    """
-    points = {model.rules_.size: SizePoint(model.complexity, model.rules_, chosen)}
-    for done, factor in enumerate(factors):
-        progress(done, len(factors))
-        complexity = float(f"{model.complexity * factor:.3g}")
-        other = clone(model).set_params(complexity=complexity, callback=None)
-        rules = other.fit(sample.X, sample.labels, sample.weights).rules_
-        if rules.size not in points:
-            judged = estimate(other, sample, test, time=chosen.time)
-            points[rules.size] = SizePoint(complexity, rules, judged)
-    return list(points.values())
+
+def for_part(model: Any) -> Any:
+    """The learner anew, for a fit whose model is only scored."""
+    learner = clone(model)
+    return learner.set_params(n_resamples=0) if hasattr(learner, "n_resamples") else learner
 
 
 def unless_failing(score: Callable[[], Any]) -> Any:
@@ -176,8 +177,7 @@ def fitted_on(estimator: Any, seen: AnySample) -> Any:
 
 
 def _refitted(estimator: Any, seen: AnySample, unseen: AnySample) -> Any:
-    fitted = fitted_on(estimator, seen)
-    return _scored(getattr(fitted, "rules_", fitted), unseen, seen)
+    return _scored(OWN.of(fitted_on(estimator, seen)), unseen, seen)
 
 
 def _scored(model: Any, rows: Any, training: AnySample) -> Any:

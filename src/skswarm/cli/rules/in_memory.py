@@ -14,6 +14,7 @@ from skswarm.cli.shared.tables.labelled import LabelledFile
 from skswarm.cli.shared.tables.tasks import Task, choose_task
 from skswarm.evaluation import estimates
 from skswarm.evaluation.baselines import baselines
+from skswarm.evaluation.choice import Choice
 from skswarm.evaluation.sample import Sample
 
 
@@ -53,17 +54,21 @@ class RowsInMemory:
         self.sample = replace(self.sample, X=X)
         return X, self.sample.labels, self.sample.weights
 
-    def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
+    def judge(self, model: Any, choice: Choice, with_sizes: bool) -> dict[str, Any]:
+        with_sizes = with_sizes and hasattr(model, "rules_path_")
         others = baselines(model, self.sample, len(self.test or self.sample), self._form.has_rival)
         with progress_bar("Estimating on unseen rows") as advance:
-            estimate = estimates.estimate(model, self.sample, self.test, advance, **others)
-        found = self.findings(estimate)
-        if with_sizes and hasattr(model, "complexity"):
-            with progress_bar("Trying other sizes") as advance:
-                found["sizes"] = estimates.size_curve(
-                    model, estimate, self.sample, self.test, advance
-                )
-        return found
+            estimate = estimates.estimate(
+                model,
+                self.sample,
+                self.test,
+                advance,
+                **others,
+                choice=choice,
+                with_sizes=with_sizes,
+            )
+        sizes = estimates.size_curve(model, estimate) if with_sizes else ()
+        return self.findings(estimate) | {"sizes": sizes, "test": self.test}
 
     def findings(self, estimate: estimates.Estimate) -> dict[str, Any]:
         scored = self.sample if self.test is None else self.test

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from skswarm.cli.rules.column_stats import ColumnStats
 from skswarm.cli.rules.forms import Costs
@@ -30,7 +29,8 @@ from skswarm.distributed.checkpoints import checkpoint
 from skswarm.distributed.cluster import Cluster
 from skswarm.distributed.files import agreed_parts
 from skswarm.evaluation.baselines import baselines, rows_to_learn_from
-from skswarm.evaluation.estimates import Estimate, fitted_on, unless_failing
+from skswarm.evaluation.choice import Choice
+from skswarm.evaluation.estimates import Estimate, fitted_on, for_part, unless_failing
 from skswarm.evaluation.holdout import HoldOut
 from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.residuals import Errors, Residuals
@@ -135,7 +135,7 @@ class RowsOnCluster:
                 next(each_part(self._test_parts, read), None)
         return self._data, self.target, self._weight
 
-    def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
+    def judge(self, model: Any, choice: Choice, with_sizes: bool) -> dict[str, Any]:
         rules, test = model.rules_, self._job.test
         with progress_bar("Counting"):
             counted = self._scored(self._data, rules)
@@ -148,7 +148,7 @@ class RowsOnCluster:
             )
             estimate = replace(estimate, **others)
         elif counted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
-            estimate = self._held_out(model, sample)
+            estimate = self._held_out(model, choice, sample)
         classes = (
             self._classes and [*self._classes, _OTHER_CLASSES][: len(estimate.scores.confusion)]
         )
@@ -180,14 +180,14 @@ class RowsOnCluster:
         with progress_bar("Scoring a baseline"):
             return {name: unless_failing(partial(judged, each)) for name, each in others.items()}
 
-    def _held_out(self, model: Any, sample: Any) -> Estimate:
+    def _held_out(self, model: Any, choice: Choice, sample: Any) -> Estimate:
         holdout = HoldOut.of(sample, model.rules_.columns, self._job.seed)
         seen, unseen = (
             Mapped(self._data, partial(self._preparation.side, holdout, is_test))
             for is_test in (False, True)
         )
         with progress_bar("Estimating on unseen rows"):
-            rules = clone(model).fit(seen, self.target, self._weight).rules_
+            rules = choice.of(for_part(model).fit(seen, self.target, self._weight))
             scores = self._scored(unseen, rules)
         others = self._others(model, sample, seen, partial(self._scored, unseen))
         return Estimate("holdout", scores, time=holdout.time, **others)

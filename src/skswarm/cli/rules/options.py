@@ -36,6 +36,7 @@ class RuleOptions:
     start: Path | None = flag("FILE", "Start from the model in this text, and improve.")
     fixed: Path | None = flag("FILE", "Keep what this text says, and add to it.")
     score: Path | None = flag("FILE", "Score the model in this text, with no search.")
+    size: int | None = flag("N", "Keep the search's best model of at most this size.", min=0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,8 @@ import numpy as np
 from skswarm.evaluation.measures import ClassScores, GroupedCounts, Rate, Roc
 from skswarm.evaluation.rule_study import RuleStudy
 from skswarm.report.rules import plots
+from skswarm.rules.formats.chances import format_probability
+from skswarm.rules.model.class_rules import ClassRules
 
 _LARGEST_MATRIX = 26
 _CLASSES_IN_SHORT_MATRIX = 12
@@ -58,6 +60,7 @@ def sections(study: RuleStudy) -> dict[str, Any]:
     lines = _class_lines(scores, study.classes)
     aucs = [line.roc.auc for line in lines if line.roc is not None]
     return {
+        "chances": _chances(study.rules) if isinstance(study.rules, ClassRules) else [],
         "confusion": _confusion(scores, study.classes),
         "class_lines": lines,
         "mean_auc": np.mean(aucs) if aucs else None,
@@ -80,7 +83,8 @@ def evidence(study: RuleStudy, scores: ClassScores, number: int) -> Evidence:
     shown: list[int] = []
     if by_rule.rows[number]:
         present = [k for k in np.argsort(-counts, kind="stable").tolist() if counts[k]]
-        first = [int(by_rule.predictions[number]), study.positive]
+        stated = cast(ClassRules, study.rules).stated_classes()[number]
+        first = [study.classes.index(study.rules.classes.tolist()[stated]), study.positive]
         rest = [0, 1] if len(counts) == 2 else present
         shown = [k for k in dict.fromkeys([*first, *rest]) if k is not None][:_RATES_PER_RULE]
     return Evidence(
@@ -90,6 +94,15 @@ def evidence(study: RuleStudy, scores: ClassScores, number: int) -> Evidence:
         [(study.classes[label], by_rule.class_rate(label, number)) for label in shown],
         int(np.count_nonzero(counts) - np.count_nonzero(counts[shown])),
     )
+
+
+def _chances(rules: ClassRules) -> list[tuple[Any, str]]:
+    """Each rule's printed probability, after the class that it is of."""
+    labels = rules.classes.tolist()
+    return [
+        (labels[k], format_probability(rule.consequent.probabilities[k]))
+        for rule, k in zip(rules, rules.stated_classes(), strict=True)
+    ]
 
 
 def _confusion(scores: ClassScores, classes: Sequence[Any]) -> Confusion:

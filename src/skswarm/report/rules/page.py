@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.report.page import render
 from skswarm.report.rules import classes, plots, scorecards, values
-from skswarm.report.rules.text import baseline_name, baseline_scores, provenance
+from skswarm.report.rules.alternatives import alternative_lines
+from skswarm.report.rules.text import baseline_name, baseline_scores, provenance, teacher_lines
 from skswarm.rules.model.base import SingleWinner
 from skswarm.rules.model.policies import Clauses
 from skswarm.rules.model.scorecard import Scorecard
@@ -30,7 +31,8 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
     of_values = isinstance(study, ValueStudy)
     parts: ModuleType = values if of_values else classes
     points = sorted(study.sizes, key=lambda point: point.rules.size)
-    sizes, scores = [p.rules.size for p in points], [p.estimate.scores for p in points]
+    sizes, scores = [p.rules.size for p in points], [p.scores for p in points]
+    chosen = sizes and [p.rules for p in points].index(study.rules)
     card = scorecards.sections(study, study.rules) if isinstance(study.rules, Scorecard) else None
     return render(
         "values.html" if of_values else "classes.html",
@@ -38,13 +40,15 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
         policy=study.rules.policy,
         scores=study.estimate.scores,
         provenance=provenance(study),
+        teacher_lines=teacher_lines(study),
         baseline_name=baseline_name(study.estimate),
         baseline_scores=baseline_scores(study),
         scorecard=card,
         rules=[] if card else _rule_lines(study, parts),
         colours=plots.COLOURS,
         sizes=points,
-        size_plot=points and parts.size_plot(study, sizes, scores, sizes.index(study.rules.size)),
+        size_plot=points[1:] and parts.size_plot(study, sizes, scores, chosen),
+        alternatives=alternative_lines(study),
         sql=study.rules.to_sql(),
         **parts.sections(study),
     )

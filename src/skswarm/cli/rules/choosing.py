@@ -1,0 +1,60 @@
+"""--alternative and --size: keeping another of the models that one search gives."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from skswarm.cli.shared.console import note
+from skswarm.core.messages import listing
+from skswarm.evaluation.choice import Choice
+from skswarm.report.wording import count
+from skswarm.rules.model.path import lacking, restate_others
+from skswarm.rules.swarm.resampling import note_stability
+
+
+def choice_flag(choice: Choice) -> str | None:
+    if choice.alternative is not None and choice.size is not None:
+        raise ValueError("Give --alternative or --size, not both.")
+    if choice.alternative is not None:
+        return "--alternative"
+    return None if choice.size is None else "--size"
+
+
+@contextmanager
+def fitting_path(model: Any, is_needed: bool) -> Iterator[None]:
+    """A scorecard's learner fits other sizes only if asked. The saved model is as it was."""
+    was = getattr(model, "fit_path", None)
+    if was is not None:
+        model.fit_path = was or is_needed
+    yield
+    if was is not None:
+        model.fit_path = was
+
+
+def restate(model: Any, stated: Callable[[Any], Any]) -> None:
+    """Change how each of a fit's models is stated."""
+    model.rules_ = stated(model.rules_)
+    restate_others(model, stated)
+
+
+def keep(model: Any, choice: Choice) -> None:
+    """Make the chosen model the learner's own, or else tell of the alternatives."""
+    alternatives = getattr(model, "alternatives_", ())
+    if (choice.alternative or 0) > len(alternatives):
+        found = count(len(alternatives), "alternative") if alternatives else "no alternative"
+        raise ValueError(f"--alternative {choice.alternative}: this search found {found}.")
+    chosen = choice.of(model)
+    if choice.size is not None and chosen.size > choice.size:
+        raise ValueError(f"--size {choice.size}: the smallest size found is {chosen.size}.")
+    if chosen != model.rules_:
+        model.rules_ = chosen
+        # These were measured for the learner's own model.
+        note_stability(model, None)
+        if hasattr(model, "fidelity_"):
+            model.fidelity_ = None
+    if alternatives and choice_flag(choice) is None:
+        offers = (
+            f"--alternative {number} does without {listing(lacking(model.rules_, other))}"
+            for number, other in enumerate(alternatives, 1)
+        )
+        note(f"Other rules fit about as well: {'; '.join(offers)}.")
