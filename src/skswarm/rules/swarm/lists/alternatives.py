@@ -71,14 +71,12 @@ def search_others(
     monitor: Monitor,
     seed: np.random.SeedSequence,
     map_: Map,
-    column_price: float = 0.0,
+    column_price: float,
 ) -> Unfinished:
     """There are none if there was no search, or if its callback asked it to stop."""
     if not monitor.n_iter or monitor.stop_reason == "callback":
         return Unfinished()
     own = Monitor(1, monitor.max_time and _EXTRA_TIME * monitor.max_time, None, 0)
-    return Unfinished(
-        *search_variants(
-            kernels, problem, tours, trail.snapshot(), chosen, monitor.n_evals, own, seed, map_
-        )
-    )
+    colony = kernels, problem, tours, trail.snapshot()
+    found = search_variants(*colony, chosen, monitor.n_evals, own, seed, map_, column_price)
+    return Unfinished(*found)

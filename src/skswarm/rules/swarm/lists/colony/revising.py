@@ -41,12 +41,15 @@ class Reviser:
         self._kernels.load(self._problem, self._ant, terms, lengths)
         return self._kernels.list_cost(self._problem.objective, self._ant)
 
+    def tour(self, rules: Sequence[Antecedent]) -> Tour:
+        cost = self.cost(rules)
+        return Tour.of(self._ant, cost)
+
     def walked(self, rules: Sequence[Antecedent], n_evals: int, max_conditions: int) -> Tour:
         """The better of a list and the end of a cold walk from it."""
         kernels, limits = self._kernels, self._problem.limits
         limits = limits._replace(max_conditions=min(max_conditions, limits.max_conditions))
-        problem, cost = self._problem._replace(limits=limits), self.cost(rules)
-        start = Tour.of(self._ant, cost)
+        problem, start = self._problem._replace(limits=limits), self.tour(rules)
         end = send(kernels, problem, self._snapshot, n_evals, COLD, self._monitor, self._ant)
         return min(start, end, key=lambda tour: tour.cost)
 

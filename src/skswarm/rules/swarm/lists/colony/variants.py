@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
 from skswarm.rules.swarm.lists.colony.idle_columns import columns_of, without_column
 from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE
 from skswarm.rules.swarm.lists.colony.revising import Reviser
+from skswarm.rules.swarm.lists.colony.surrogates import with_surrogates
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
 
@@ -26,7 +27,8 @@ MAX_ALTERNATIVES = 3
 # Shares of the colony's evaluations, for all shorter lists, all longer ones, and all that avoid a
 # column. Together they keep the cost near a tenth of a fit; see benchmarks/alternatives.py.
 _SHORTER, _LONGER, _AVOIDING = 0.035, 0.006, 0.02
-_MAX_AVOIDED, _MOST_GROWN = 4, 8
+# The most columns to avoid, sizes to grow from nothing, and candidates to check for idle columns.
+_MAX_AVOIDED, _MOST_GROWN, _MAX_CHECKED = 4, 8, 12
 # Longer lists are searched at these shares of the prices, and each may be so much longer.
 _DISCOUNTS, _MAX_GROWTH, _LEAST_ROOM = (0.5, 0.25), 1.5, 3
 # An alternative keeps at least this share of what the chosen list saves over the default rule.
@@ -50,13 +52,14 @@ def search_variants(
     monitor: Monitor,
     seed: np.random.SeedSequence,
     map_: Map,
+    column_price: float,
 ) -> Variants:
     """``tours`` are the colony's good lists, on which it spent ``n_evals`` evaluations."""
     first, second, *streams = spawn_streams(seed, 2 + _MAX_AVOIDED)
-    search = _Search(kernels, problem, snapshot, chosen, n_evals, monitor)
+    search = _Search(kernels, problem, snapshot, chosen, n_evals, monitor, column_price)
     reviser = Reviser(kernels, problem, snapshot, first, monitor)
     cost, bare = reviser.cost(chosen), reviser.cost(chosen[: problem.limits.n_fixed])
-    avoided = search.leading_columns(reviser)[:_MAX_AVOIDED]
+    avoided = search.leading_columns(reviser)
     jobs: list[Callable[[], list[Tour]]] = [
         partial(search.shorter, reviser),
         partial(search.longer, second),
@@ -67,8 +70,10 @@ def search_variants(
     ]
     with monitor.interruptible():
         shorter, longer, *others = map_(lambda job: job(), jobs)
-    near = [tour for each in (tours, *others) for tour in each]
-    near = [tour for tour in near if tour.cost <= cost + _tolerance(cost, bare)]
+    most = cost + _tolerance(cost, bare)
+    near = _by_columns([*tours, *chain(*others)], most)
+    lacking = [tour for columns, tour in near.items() if columns_of(chosen) - columns]
+    near = _by_columns([search.supported(reviser, each) for each in lacking[:_MAX_CHECKED]], most)
     path = [tour.antecedents() for tour in (*shorter, *longer) if tour.cost < INFEASIBLE]
     return Variants([tour.antecedents() for tour in _most_different(chosen, near)], path)
 
@@ -81,12 +86,16 @@ def _tolerance(cost: float, bare: float) -> float:
     return min(math.sqrt(at_stake) + 0.03 * at_stake, (1 - _LEAST_SAVING) * saving)
 
 
-def _most_different(chosen: Rules, near: Sequence[Tour]) -> list[Tour]:
-    """Each in turn lacks the most columns of the list that it is most like, and at least one."""
+def _by_columns(tours: Sequence[Tour], max_cost: float) -> dict[frozenset[int], Tour]:
+    """The cheapest list on each set of columns, from the cheapest."""
     cheapest: dict[frozenset[int], Tour] = {}
-    for tour in sorted(near, key=lambda tour: tour.cost):
-        in_use = np.arange(tour.terms.shape[1]) < tour.lengths[:, None]
-        cheapest.setdefault(frozenset(tour.terms[in_use, COLUMN].tolist()), tour)
+    for tour in sorted((t for t in tours if t.cost <= max_cost), key=lambda tour: tour.cost):
+        cheapest.setdefault(_columns(tour), tour)
+    return cheapest
+
+
+def _most_different(chosen: Rules, cheapest: dict[frozenset[int], Tour]) -> list[Tour]:
+    """Each in turn lacks the most columns of the list that it is most like, and at least one."""
     taken = [frozenset(columns_of(chosen))]
 
     def n_lacking(columns: frozenset[int]) -> int:
@@ -105,6 +114,14 @@ class _Search:
     chosen: Rules
     n_evals: int
     monitor: Monitor
+    column_price: float
+
+    def supported(self, reviser: Reviser, tour: Tour) -> Tour:
+        """Without the columns that are new and do not save their price, as the chosen list's do."""
+        for column in sorted(_columns(tour) - columns_of(self.chosen)) if self.column_price else ():
+            rest = reviser.tour(list(without_column(tour.antecedents(), column)))
+            tour = rest if rest.cost < tour.cost + self.column_price else tour
+        return tour
 
     def shorter(self, reviser: Reviser) -> list[Tour]:
         """Each is the next longer one, shortened, and then improved within its size.
@@ -126,7 +143,7 @@ class _Search:
                 grown = reviser.walked(found[smaller].antecedents(), n_evals, size)
                 found[size] = min(found[size], grown, key=lambda tour: tour.cost)
         # Of two lists of one size, the later stands.
-        return sorted(found.values(), key=lambda tour: -tour.cost)
+        return sorted(map(partial(self.supported, reviser), found.values()), key=lambda t: -t.cost)
 
     def longer(self, stream: np.ndarray) -> list[Tour]:
         rules, found = self.chosen, []
@@ -156,8 +173,17 @@ class _Search:
             return []
         problem, snapshot = self.problem._replace(graph=graph), self.snapshot.within(graph)
         reviser = Reviser(self.kernels, problem, snapshot, stream, self.monitor)
-        rules = list(without_column(self.chosen, column))
+        starts = (
+            list(without_column(self.chosen, column)),
+            with_surrogates(problem, self.chosen, column),
+        )
+        rules = min(starts, key=reviser.cost)
         return [reviser.walked(rules, int(share * self.n_evals), problem.limits.max_conditions)]
+
+
+def _columns(tour: Tour) -> frozenset[int]:
+    in_use = np.arange(tour.terms.shape[1]) < tour.lengths[:, None]
+    return frozenset(tour.terms[in_use, COLUMN].tolist())
 
 
 def _size(rules: Rules) -> int:
