@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from skswarm.evaluation.residuals import Errors, Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.metrics import hierarchical_f_measure, hierarchical_precision, hierarchical_recall
 from skswarm.metrics.hierarchies import Hierarchy
-from skswarm.rules.model.base import ClassModel, ValueModel
+from skswarm.rules.model.base import ClassModel, RuleModel, ValueModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,10 @@ class Study:
     """An estimate, and how it came about.
 
     ``written_in`` names the file of rules that a person wrote or edited. Where the rows are on
-    workers, ``sample`` is some of them, and ``counted`` has the model's scores on all.
+    workers, ``sample`` is some of them, and ``counted`` has the model's scores on all. ``fidelity``
+    is how well the rules agree with a model that they describe. Where that is a ``teacher``, the
+    learner fitted its "own", or one was "given", and so may have seen any row. ``stability`` is the
+    learner's ``rule_stability_``.
     """
 
     sample: Sample | ValueSample
@@ -29,15 +32,26 @@ class Study:
     data_name: str
     counted: ClassScores | Errors | None = None
     test_name: str | None = None
+    test: Sample | ValueSample | None = None  # unless it is read a part at a time
     sizes: Sequence[SizePoint] = ()
+    alternatives: Sequence[RuleModel] = ()
+    stability: Sequence[float] = ()
     searched: bool = True
     written_in: str | None = None
+    teacher: Literal["own", "given"] | None = None
+    fidelity: float | None = None
     ignored: Mapping[str, str] = field(default_factory=dict)
     settings: Sequence[tuple[str, str]] = ()
 
     @property
     def n_rows(self) -> int:
         return (self.sample if self.counted is None else self.counted).n_rows
+
+    @property
+    def is_flattered(self) -> bool:
+        """Whether the scored rows may have been seen, by the search or by its teacher."""
+        source = self.estimate.source
+        return source == "training" or (self.teacher == "given" and source != "test")
 
     @property
     def weighted(self) -> bool:
@@ -64,8 +78,6 @@ class RuleStudy(Study):
 
     ``classes`` are the sample's, followed by any that only the test rows have, and ``positive``
     is a position among them. ``reweighted`` says that the probabilities include class weights.
-    ``fidelity`` is the share of the sample on which the rules agree with a model that they were
-    extracted from.
     """
 
     rules: ClassModel
@@ -77,7 +89,6 @@ class RuleStudy(Study):
     costs: Mapping[Any, float] = field(default_factory=dict)
     reweighted: bool = False
     hierarchy: Hierarchy | None = None
-    fidelity: float | None = None
 
     @cached_property
     def training_scores(self) -> ClassScores:

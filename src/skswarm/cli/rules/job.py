@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import is_regressor
 
+from skswarm.cli.rules.choosing import choice_flag, fitting_path, keep, restate
 from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.rule_files import read_rule_file
@@ -33,6 +34,7 @@ from skswarm.cli.shared.tables.labelled import LabelledFile, weight_flag
 from skswarm.cli.shared.tables.tasks import Task
 from skswarm.core.data.table import Column
 from skswarm.evaluation import estimates
+from skswarm.evaluation.choice import OWN, Choice
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.io.tables import header
 from skswarm.kinds import Kind
@@ -65,7 +67,7 @@ class Rows(Protocol):
     def select(self, names: Sequence[str]) -> tuple[Any, ...]:
         """Keep these columns, which any test file must have. Gives the arguments of ``fit``."""
 
-    def judge(self, model: Any, with_sizes: bool) -> dict[str, Any]:
+    def judge(self, model: Any, choice: Choice, with_sizes: bool) -> dict[str, Any]:
         """The fitted model's ``sample``, ``classes``, ``estimate`` and more, for its study."""
 
 
@@ -88,6 +90,7 @@ class RuleJob(Job[Path]):
     fixed: Path | None
     score: Path | None
     has_report: bool
+    choice: Choice = OWN
     counted: bool = False  # whether ``weight`` is the column of --count
 
     def run(self) -> tuple[Any, RuleStudy | ValueStudy]:
@@ -116,7 +119,8 @@ class RuleJob(Job[Path]):
             use = [find_name(name, rows.features, "--use") for name in self.use]
             ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
             if self.score is not None:
-                model, study = written, self._scored(written, rows, target)
+                model = target.stating(written)
+                study = self._scored(model, rows, target)
             else:
                 learner = self._learner(method)
                 settings = self._parameters(learner, self.form.flags)
@@ -190,10 +194,15 @@ class RuleJob(Job[Path]):
 
     def _learned(self, model: Any, data: tuple[Any, ...], rows: Any, target: Target) -> Any:
         """Fit the model, and study it."""
-        with trying_settings(self.settings):
-            self._fit(model, data)
-        model.rules_ = model.rules_.with_target(rows.target)
-        return self._study(target, model, model.rules_, rows.judge(model, self.has_report))
+        with fitting_path(model, self.has_report or self.choice.size is not None):
+            with trying_settings(self.settings):
+                self._fit(model, data)
+            restate(model, lambda rules: target.stating(rules.with_target(rows.target)))
+            keep(model, self.choice)
+            findings = rows.judge(model, self.choice, self.has_report)
+        findings["alternatives"] = getattr(model, "alternatives_", ())
+        findings["stability"] = tuple(getattr(model, "rule_stability_", ()))
+        return self._study(target, model, model.rules_, findings)
 
     def _scored(self, rules: Any, rows: Any, target: Target) -> Any:
         rows.read_test([column.name for column in rules.columns])
@@ -207,7 +216,7 @@ class RuleJob(Job[Path]):
     def _advise(self, method: str, estimate: estimates.Estimate) -> None:
         """A search that the user has steered may trail for that reason, and not for its form."""
         is_steered = self.settings or self.monotone or self._rule_file or self.form.flags
-        if is_steered or not method.startswith("swarm"):
+        if is_steered or self.choice != OWN or not method.startswith("swarm"):
             return
         if advice := self.form.advice(estimate):
             words = ["skswarm", self.form.other_command, str(self.data)]
@@ -233,6 +242,10 @@ class RuleJob(Job[Path]):
             raise ValueError("--score runs no search, so it takes neither --set nor --monotone.")
         method = find_method(self.method, self.methods)
         searching = {"--method": method != "swarm", "--linear": self.linear, **self.form.flags}
+        if chosen_by := choice_flag(self.choice):
+            searching[chosen_by] = True
+            if not method.startswith("swarm"):
+                raise ValueError(f"{chosen_by} does not apply to --method {method}, only to swarm.")
         for flag, used in searching.items():
             if self.score is not None and used:
                 raise ValueError(f"--score runs no search, so it takes no {flag}.")
@@ -241,6 +254,7 @@ class RuleJob(Job[Path]):
             ("--linear", "consequent", self.linear and method != "swarm"),
             ("--start", "initial_rules", self.start),
             ("--fixed", "keep_initial_rules", self.fixed),
+            ("--teacher", "teacher", "--teacher" in self.form.flags),
         ):
             if given and not hasattr(self._learner(method), parameter):
                 able = [name for name in self.methods if hasattr(self._learner(name), parameter)]
@@ -299,10 +313,8 @@ class RuleJob(Job[Path]):
             "seed": self.seed if self.score is None else None,
             "task": self.task,
             "linear": "" if self.linear else None,
-            **{
-                flag.removeprefix("--"): "" if isinstance(value, bool) else f"{value:g}"
-                for flag, (_, value) in self.form.flags.items()
-            },
+            **self.form.described,
+            **vars(self.choice),
             "positive": self.positive,
             self.weight_flag.removeprefix("--"): self.weight,
             "cost": self.costs,

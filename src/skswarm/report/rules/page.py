@@ -8,7 +8,13 @@ from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.report.page import render
 from skswarm.report.rules import classes, plots, scorecards, values
 from skswarm.report.rules.alternatives import alternative_lines
-from skswarm.report.rules.text import baseline_name, baseline_scores, provenance, teacher_lines
+from skswarm.report.rules.text import (
+    SURE,
+    baseline_name,
+    baseline_scores,
+    provenance,
+    teacher_lines,
+)
 from skswarm.rules.model.base import SingleWinner
 from skswarm.rules.model.policies import Clauses
 from skswarm.rules.model.scorecard import Scorecard
@@ -45,6 +51,7 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
         baseline_scores=baseline_scores(study),
         scorecard=card,
         rules=[] if card else _rule_lines(study, parts),
+        sure=SURE,
         colours=plots.COLOURS,
         sizes=points,
         size_plot=points[1:] and parts.size_plot(study, sizes, scores, chosen),

@@ -8,14 +8,45 @@ from skswarm.evaluation.residuals import Errors
 from skswarm.evaluation.rule_study import RuleStudy, Study, ValueStudy
 from skswarm.report.wording import count, percent
 from skswarm.rules.formats.text import format_measure as measure
+from skswarm.rules.model.scorecard import Scorecard
+
+# A rule that fewer resamples find is called unsure.
+SURE = 0.5
+_LISTED_UNSURE = 8
 
 
 def rule_text(study: RuleStudy | ValueStudy) -> str:
     """The rules, then their estimate as comments."""
     lines = _value_lines(study) if isinstance(study, ValueStudy) else _class_lines(study)
+    lines += _stability_lines(study)
     # A file's name may hold a line break, which would end the comment.
     comments = [f"# {line if line.isprintable() else ascii(line)}" for line in lines]
     return "\n".join([str(study.rules).rstrip("\n"), "", *comments, ""])
+
+
+def _stability_lines(study: RuleStudy | ValueStudy) -> list[str]:
+    """How many rules or terms are sure, and then the least sure ones."""
+    rules, is_card = study.rules, isinstance(study.rules, Scorecard)
+    if len(study.stability) < 2:
+        return []
+    if is_card:
+        names = [" AND ".join(tests) for tests in rules.policy.antecedents()[1:]]
+    else:
+        names = [f"rule {number}" for number in range(len(rules) - 1)]
+    shares = study.stability[1:] if is_card else study.stability[:-1]
+    unsure = sorted(
+        ((share, name) for share, name in zip(shares, names, strict=True) if share < SURE),
+        key=lambda pair: pair[0],
+    )
+    lines = [
+        f"Stability: searches on random halves of the rows usually find {len(names) - len(unsure)} "
+        f"of the {count(len(names), 'term' if is_card else 'rule')} again"
+        + (". Less sure, and how often found:" if unsure else ".")
+    ]
+    lines += [f"  {share:4.0%}  {name}" for share, name in unsure[:_LISTED_UNSURE]]
+    if n_more := len(unsure[_LISTED_UNSURE:]):
+        lines.append(f"  and {n_more} more")
+    return lines
 
 
 def _value_lines(study: ValueStudy) -> list[str]:
