@@ -13,7 +13,7 @@ from skswarm.core.jit.bits import WORD
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.progress import Monitor
-from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.index.terms import COLUMN, Antecedent
 from skswarm.rules.swarm.lists.colony.ant import Problem
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
 from skswarm.rules.swarm.lists.colony.consensus import deciding_rule
@@ -23,11 +23,11 @@ from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
 from skswarm.rules.swarm.resampling import LEAST_EFFECT
 
 # These were chosen against real refits, with benchmarks/stability.py.
-# A half's walk gets this share of the colony's evaluations.
-_WALK_SHARE = 0.006
+# A half's walk gets this share of the colony's evaluations, and at least so many.
+_WALK_SHARE, _LEAST_EVALS = 0.01, 200
 # The list's rules were fitted to all rows, and so do better on a half than its own search would
 # find. Higher prices make up for that.
-_SURCHARGE = 1.2
+_SURCHARGE = 1.3
 # Trying a list without a rule takes an evaluation for each rule, so only the weakest are tried.
 _MOST_TRIED = 32
 
@@ -59,17 +59,20 @@ def rule_stability(
     if not rules:
         return np.ones(1)
     monitor, (first, *streams) = Monitor(1, None, None, 0), spawn_streams(seed, 1 + len(halves))
-    own = Reviser(kernels, problem, snapshot, first, monitor).walked(rules, 0, 0)
+    own = Reviser(kernels, problem, snapshot, first, monitor).tour(rules)
     effects = _Effects(problem, own)
     weakest = np.argsort(effects.own[:-1], kind="stable")[:_MOST_TRIED].tolist()
+    budget = max(_LEAST_EVALS, int(_WALK_SHARE * n_evals))
 
     def effects_on(make: Half, stream: np.ndarray) -> np.ndarray:
         half = make()
         limits, graph = half.limits._replace(n_fixed=0), half.graph.with_prices_times(_SURCHARGE)
         half = half._replace(limits=limits, graph=graph)
-        reviser = Reviser(kernels, half, snapshot, stream, monitor)
-        start = _paying(reviser, rules, weakest, monitor)
-        tour = reviser.walked(start, int(_WALK_SHARE * n_evals), limits.max_conditions)
+        reviser = Reviser(kernels, half, snapshot.within(graph), stream, monitor)
+        closed = set(graph.column_of.repeat(2)[problem.graph.allowed & ~graph.allowed].tolist())
+        start = [tuple(term for term in rule if term[COLUMN] not in closed) for rule in rules]
+        start = _paying(reviser, start, weakest, monitor)
+        tour = reviser.walked(start, budget * bool(graph.allowed.any()), limits.max_conditions)
         return effects.of(tour, _predictions(half, tour))
 
     with thread_map(n_jobs) as map_, monitor.interruptible():
@@ -80,8 +83,9 @@ def rule_stability(
 def _paying(
     reviser: Reviser, rules: list[Antecedent], tried: list[int], monitor: Monitor
 ) -> list[Antecedent]:
-    """The rules, less those at the ``tried`` positions that cost more than they save."""
-    kept, lowest = dict(enumerate(rules)), reviser.cost(rules)
+    """The rules with conditions, less those at the ``tried`` positions that do not pay."""
+    kept = {position: rule for position, rule in enumerate(rules) if rule}
+    lowest = reviser.cost(list(kept.values()))
     for position in tried:
         if monitor.halted:
             break
