@@ -50,6 +50,14 @@ def test_a_probability_stands_while_its_counts_do():
 
 
 @pytest.mark.parametrize(
+    ("old", "new"),
+    [("\n", "\r\n"), (" ", "  "), (", ", "\t"), ("# ", "#"), ("seen)", "seen), checked in May")],
+)
+def test_spacing_and_a_note_lose_no_probability(old, new):
+    assert str(RuleList.parse(SHRUNK.replace(old, new), X, Y)) == SHRUNK
+
+
+@pytest.mark.parametrize(
     "comment", ["10 rows (10.0%), 30.0% correct", "30% chance of bad", "12.5% chance of rain"]
 )
 def test_other_comments_mean_nothing(comment):

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from skswarm.cli.rules.rule_files import as_list, is_tree, with_names
+from skswarm.cli.shared.arguments.settings import TYPED_NONE
 from skswarm.evaluation.estimates import Estimate
 from skswarm.evaluation.guidance import clear_lead
 from skswarm.evaluation.sample import Sample, ValueSample
@@ -73,7 +74,7 @@ class ListForm:
             return {}
         if isinstance(self.teacher, Path):
             return {"--teacher": ("teacher", _read_teacher(self.teacher))}
-        return {"--teacher": ("teacher", None if self.teacher == "none" else self.teacher)}
+        return {"--teacher": ("teacher", TYPED_NONE if self.teacher == "none" else self.teacher)}
 
     @property
     def described(self) -> dict[str, Any]:

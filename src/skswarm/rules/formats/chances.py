@@ -8,12 +8,13 @@ from skswarm.rules.formats.syntax import Token, rest_of_line, tokens_of
 from skswarm.rules.formats.text import format_count, format_value
 
 _MOST_DECIMALS = 8
-_COUNT = r"[\d.,e-]++"
+_COUNT = r"\d(?:[\d.e-]|,\d)*+"
 _COMMENT = re.compile(
-    rf"""\s*+\#\ (?:[a-z -]++[\d.]++;\ )?  # a set's confidence
-    (?:(?P<rows>{_COUNT})\ rows?(?:\ \([\d.]++%\))?,\ )?
+    rf"""\#\ ?(?:[a-z -]++[\d.]++;\ )?  # a set's confidence
+    (?:(?P<rows>{_COUNT})\ rows?(?:\ \([\d.]++%\))?\ ?[,;]?\ ?)?
     (?P<percent>\d\d?\.\d++|100\.0++)%\ chance\ of\ (?P<label>"(?:[^"\\]|\\.)*+"|[\w.+-]++)
-    (?:\ \((?P<seen>{_COUNT})\ seen\))?\s*+""",
+    (?:\ \((?P<seen>{_COUNT})\ seen\).*)?  # a person's note may follow
+    """,
     re.VERBOSE,
 )
 
@@ -44,7 +45,7 @@ def format_chance(label: Any, probability: float, seen: float | None = None) -> 
 
 def read_chance(prediction: Token) -> Chance | None:
     """What the comment after a rule's class states, if it is in the printed form."""
-    if not (found := _COMMENT.fullmatch(rest_of_line(prediction))):
+    if not (found := _COMMENT.fullmatch(" ".join(rest_of_line(prediction).split()))):
         return None
     probability = float(f"{found['percent']}e-2")
     return Chance(next(tokens_of(found["label"])), probability, found["rows"], found["seen"])

@@ -53,10 +53,14 @@ def parse_settings(
     return settings
 
 
+TYPED_NONE = object()  # a flag's value that sets None, where None itself means no flag
+
+
 def set_by_flag(settings: dict[str, Any], flag: str, parameter: str, value: Any) -> None:
     """Add the value of a parameter's own flag, if it was given."""
     if value is None:
         return
+    value = None if value is TYPED_NONE else value
     if parameter in settings and settings[parameter] != value:
         raise ValueError(f"--set {parameter} conflicts with {flag}.")
     settings[parameter] = value
