@@ -33,6 +33,12 @@ def test_the_printout_names_the_teacher_and_the_file_does_not_hold_it(run, teach
     assert stored == {"type": "omitted", "name": "RuleList"}
 
 
+def test_a_list_of_another_size_has_the_caution_and_no_fidelity(run, teacher):
+    out = run(f"{RULES} --teacher teacher.json --size 0").out
+    assert "# Teacher: teacher.json.\n" in out
+    assert "they are not unseen" in out
+
+
 def test_without_a_teacher_none_is_named(run, loans):
     assert "Teacher" not in run(f"{RULES} --teacher None -o model.json").out
     model = skswarm.load("model.json")
@@ -69,12 +75,14 @@ def test_a_teacher_that_cannot_teach_is_refused(run, teacher, options, message):
     [("", "bad"), ("--cost good=2", "good"), ("--cost good=2 --positive bad", "bad")],
 )
 def test_every_rule_prints_its_probability_of_one_class(run, loans, tmp_path, options, label):
-    out = run(f"{RULES} {options} -o model.json").out
+    out = run(f"{RULES} {options} -o model.json --report page.html").out
     rules = skswarm.load("model.json").rules_
     position = ["bad", "good"].index(label)
     printed = [float(text) / 100 for text in re.findall(rf"([\d.]+)% chance of {label}", out)]
     stated = [rule.consequent.probabilities[position] for rule in rules]
     assert printed == pytest.approx(stated, abs=5e-4)
+    chances = re.findall(r"[\d.]+% chance of \w+", out)
+    assert re.findall(r'"chance">(.*?)<', (tmp_path / "page.html").read_text()) == chances
     (tmp_path / "rules.txt").write_text(out)
     assert out.startswith(shown := run("show model.json").out)
     assert run("rules loans.csv --target risk --score rules.txt").out.startswith(shown)

@@ -112,7 +112,9 @@ Target = ClassTarget | ValueTarget
 
 def _teaching(model: Any) -> dict[str, Any]:
     found: dict[str, Any] = {"fidelity": getattr(model, "fidelity_", None)}
-    if hasattr(model, "teacher") and found["fidelity"] is not None:
+    # A loaded model has only the fidelity, and an alternative only the teacher.
+    was_taught = getattr(model, "teacher_", found["fidelity"]) is not None
+    if hasattr(model, "teacher") and was_taught:
         found["teacher"] = "own" if isinstance(model.teacher, str) else "given"
     return found
 

@@ -101,9 +101,11 @@ def _class_lines(study: RuleStudy) -> list[str]:
 
 
 def teacher_lines(study: RuleStudy | ValueStudy) -> list[str]:
-    if study.teacher is None or study.fidelity is None:
+    if study.teacher is None:
         return []
     who = "a scorecard fitted to the table" if study.teacher == "own" else _teacher_file(study)
+    if study.fidelity is None:
+        return [f"Teacher: {who}."]
     fidelity = (
         f"R2 {study.fidelity:.3f} against its predictions, on generated rows"
         if isinstance(study, ValueStudy)

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.data.validation import refuse_above
-from skswarm.core.messages import suggestion
 from skswarm.core.parameters import between, number, optional
 from skswarm.core.progress import Monitor
 from skswarm.rules.base import BaseRuleClassifier
@@ -163,10 +162,6 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
     def _counted_class(self, classes: np.ndarray, totals: np.ndarray) -> int | None:
         """The class whose odds the points raise, if there are two."""
         labels = classes.tolist()
-        if self.pos_label is not None and self.pos_label not in labels and len(labels) > 1:
-            raise ValueError(
-                f"pos_label={self.pos_label!r} is not a class. {suggestion(self.pos_label, labels)}"
-            )
         if len(labels) != 2:
             if self.base_score is not None:
                 raise ValueError(f"base_score needs two classes, but there are {len(labels)}.")
