@@ -2,20 +2,35 @@
 
 import argparse
 import time
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from learners import timed, weka_instances, weka_java
-from sklearn.datasets import make_friedman1
+from scorecards import DECOY, with_decoys
+from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeRegressor
-from tables import DataSet, measured, small_names
+from tables import DataSet, indexed, measured, small_names
 
 from skswarm.rules import AntMinerReg, SwarmRuleRegressor
 
 CLOCK = time.thread_time
+KINDS = "constant", "linear"
+# A number to predict in some of the two-class field tables. Only the first three guided defaults.
+TUNED = {"wells": "arsenic", "recidivism": "tserved", "swiss-labour": "income"}
+UNSEEN = {
+    "pension-plans": "nettfa",
+    "mortgage-denial": "lvrat",
+    "lending-club": "annual_inc",
+    "breast-recurrence": "pgr",
+    "telco-churn": "tenure",
+    "donors": "giftlast",
+}
+FIELD_ROWS, SMALL_RULE = 1200, 30
 
 
 class Outcome(NamedTuple):
@@ -70,7 +85,7 @@ def m5rules(weka: Path) -> Any:
 
 def learners(options: argparse.Namespace) -> dict[str, Any]:
     chosen = {}
-    for kind in ("constant", "linear"):
+    for kind in KINDS:
         settings = {"consequent": kind, "random_state": options.seed}
         chosen[kind] = ours(**settings)
         if options.ablations:
@@ -101,10 +116,81 @@ def compare(options: argparse.Namespace) -> None:
     print(by_set.groupby("learner", sort=False).mean().round(3).to_string())
 
 
+def decoy_sets(options: argparse.Namespace) -> dict[str, list[DataSet]]:
+    def some(data: DataSet) -> DataSet:
+        return data.take(np.random.default_rng(0).permutation(len(data.y))[:FIELD_ROWS])
+
+    def numbers(targets: dict[str, str]) -> Iterator[DataSet]:
+        for name, target in targets.items():
+            X = indexed(options.decoys, name).X.dropna(subset=target)
+            yield some(DataSet(name, X.drop(columns=target), X[target].to_numpy(float)))
+
+    uci = [measured(options.data, name) for name in small_names(options.data)]
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    return {
+        "tuned on": [*uci, some(measured(options.decoys, "ames")), *numbers(TUNED)],
+        "unseen": [DataSet("diabetes", X, y.to_numpy()), *numbers(UNSEEN)],
+    }
+
+
+def is_fooled(model: SwarmRuleRegressor) -> bool:
+    return any(column.name.endswith(DECOY) for column in model.rules_.columns)
+
+
+def decoys(options: argparse.Namespace) -> None:
+    """Each of three folds has its own shuffled copy of every column.
+
+    ``delivered`` is the slope of new rows' targets on what rules of under 30 rows state, both as
+    distances from the training mean in standard deviations. It is 1 if those values hold.
+    """
+    records = []
+    for group, sets in decoy_sets(options).items():
+        for data, kind in product(sets, KINDS):
+            for fold, rows in enumerate(KFold(3, shuffle=True, random_state=0).split(data.X)):
+                train, test = map(with_decoys(data, 3 * options.seed + fold).take, rows)
+                model = SwarmRuleRegressor(consequent=kind, random_state=options.seed, n_jobs=1)
+                model.fit(train.X, train.y)
+                sizes = np.array([rule.consequent.coverage for rule in model.rules_])
+                both = np.array([model.predict(test.X), test.y]) - train.y.mean()
+                stated, actual = both[:, sizes[model.apply(test.X)] < SMALL_RULE] / train.y.std()
+                found = {"r2": model.score(test.X, test.y), "conditions": model.rules_.n_conditions}
+                found |= {"fooled": is_fooled(model), "delivered": stated @ actual}
+                records.append({"sets": group, "kind": kind, "stated": stated @ stated, **found})
+    means = pd.DataFrame(records).groupby(["sets", "kind"], sort=False).mean()
+    print(means.assign(delivered=means.delivered / means.pop("stated")).round(3).to_string())
+
+
+def noisy_tables(seed: int) -> Iterator[DataSet]:
+    """A thousand rows of five normal columns, each with its shuffled copy."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(1000, 5)), columns=list("abcde"))
+    step, errors = 2.0 * (X.a > 0.3), rng.normal(size=1000)
+    targets = {
+        "step": step + errors,
+        "step, long tails": step + rng.standard_t(2.5, 1000),
+        "step, noisy segment": step + errors * np.where(X.b > 1, 6, 1),
+        "step, noisy side": step + errors * np.where(step, 4, 1),
+        "weak slopes": 0.2 * X.a + 0.15 * X.b + 0.1 * X.c + errors,
+    }
+    for name, y in targets.items():
+        yield with_decoys(DataSet(name, X, y.to_numpy()), seed)
+
+
+def noisy(options: argparse.Namespace) -> None:
+    records = []
+    for seed, kind in product(range(100, 100 + options.samples), KINDS):
+        for data in noisy_tables(seed):
+            model = SwarmRuleRegressor(consequent=kind, random_state=options.seed, n_jobs=1)
+            size = model.fit(data.X, data.y).rules_.n_conditions
+            found = {"fooled": is_fooled(model), "one condition": size == 1}
+            records.append({"table": data.name, "kind": kind, **found})
+    print(pd.DataFrame(records).groupby(["table", "kind"], sort=False).mean().to_string())
+
+
 def large(n_rows: int) -> None:
     """Friedman's first problem, with 5 columns that matter and 15 that do not."""
     X, y = make_friedman1(n_rows + 100_000, n_features=20, noise=1.0, random_state=0)
-    for kind in ("constant", "linear"):
+    for kind in KINDS:
         model = SwarmRuleRegressor(consequent=kind, random_state=0, n_jobs=1)
         model.fit(X[:100], y[:100])
         seconds = timed(model.fit, X[:n_rows], y[:n_rows], clock=CLOCK)
@@ -119,6 +205,10 @@ def main() -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--data", type=Path, help="a folder of CSV files with index.json")
     source.add_argument("--rows", type=int, help="time one fit to so many generated rows")
+    source.add_argument("--samples", type=int, help="fit so many samples of each noisy table")
+    parser.add_argument(
+        "--decoys", type=Path, help="the field tables' folder: add shuffled columns"
+    )
     parser.add_argument("--weka", type=Path, help="a folder of Weka's jar files, to run M5Rules")
     parser.add_argument("--ablations", action="store_true", help="also run parts of the colony off")
     parser.add_argument("--no-peers", action="store_true", help="skip AntMinerReg and the tree")
@@ -126,6 +216,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.rows:
         large(options.rows)
+    elif options.samples:
+        noisy(options)
+    elif options.decoys:
+        decoys(options)
     else:
         compare(options)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
+
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import of_type, one_of, optional, whole
 from skswarm.core.progress import Monitor
@@ -13,8 +15,10 @@ from skswarm.rules.model.value_list import ValueList
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
 from skswarm.rules.swarm.lists.numbers.constraints import RegressionConstraints
 from skswarm.rules.swarm.lists.numbers.task import RegressionTask
+from skswarm.rules.swarm.lists.numbers.taught import ExplainingTask
 from skswarm.rules.swarm.lists.parameters import LIST_PARAMETERS, ListParameters, documented
 from skswarm.rules.swarm.lists.search import search_list
+from skswarm.rules.swarm.lists.teachers import Teacher, check_teacher, teacher_seed
 from skswarm.rules.swarm.resampling import note_stability
 from skswarm.rules.training import RegressionData, allowing_for_copies
 
@@ -43,6 +47,9 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
     min_samples_rule : int or float, default=3
         The fewest rows, by weight, that a rule must decide; a float below one is a share of the
         table. It does not bind kept rules.
+    teacher : "auto", None or a fitted regressor, default="auto"
+        With a model of yours, the rules explain its predictions on rows drawn round the table;
+        cloning leaves it fitted. For a number, "auto" takes no teacher.
     {reading}
     monotonic_cst : dict or list of int, optional
         1 where a higher value of the column may never lower the prediction, -1 where it may never
@@ -64,6 +71,9 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
     ----------
     rules_ : ValueList
     {attributes}
+    teacher_ : your model, or None
+    fidelity_ : float or None
+        The list's R² against its teacher's predictions, on new generated rows.
     pheromone_ : ndarray of shape (n_features_in_,)
         The pheromone on each column's conditions.
     n_iter_, n_evals_ : int
@@ -98,7 +108,8 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
         _warn_of_unused_columns(constraints)
         warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
         settings = self._settings(constraints, data.total_weight)
-        task, seed = RegressionTask(data, constraints), root_seed(self.random_state)
+        seed = root_seed(self.random_state)
+        task = self._task(data, constraints, seed)
         if constraints.max_terms:  # stability compares levels, which do not describe a formula
             settings = settings._replace(n_resamples=0)
         result = search_list(task, settings, monitor, seed, self.n_jobs)
@@ -106,7 +117,21 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
         note_stability(self, result.stability)
         rules, model_of = ValueList(result.rules, target), partial(ValueList, target=target)
         self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
+        self.teacher_, self.fidelity_ = None, None
+        if isinstance(task, ExplainingTask):
+            self.teacher_, self.fidelity_ = task.teacher.model, task.fidelity(rules)
         return rules
+
+    def _task(
+        self, data: RegressionData, constraints: RegressionConstraints, seed: np.random.SeedSequence
+    ) -> RegressionTask:
+        if self.teacher is None or isinstance(self.teacher, str):
+            return RegressionTask(data, constraints)
+        check_teacher(self.teacher, of_classes=False)
+        written = [condition.column for condition in constraints.given]
+        written += [term.column for then in constraints.kept for term in then.terms]
+        teacher = Teacher.of(self.teacher, data, teacher_seed(seed), written)
+        return ExplainingTask(data, constraints, teacher)
 
 
 def _warn_of_unused_columns(constraints: RegressionConstraints) -> None:

@@ -1,8 +1,8 @@
 """A teacher, and the rows that it labels (Martens, Baesens and Fawcett 2011, section 5.3.1)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skswarm.core.data.frames import as_frame_or_array
 from skswarm.core.data.table import Column, Table
 from skswarm.core.parameters import Allowed
+from skswarm.rules.list_constraints import ListConstraints
 from skswarm.rules.model.base import RuleModel
 from skswarm.rules.training import TrainingData
 
@@ -22,6 +23,8 @@ _REPLACED_SHARE = 0.2
 _N_ROWS, _LEAST_ROWS, _MAX_CELLS = 20_000, 1000, 2**23
 # This share of them is kept from the search, to measure fidelity on.
 _UNSEEN_SHARE = 0.2
+
+Constraints = TypeVar("Constraints", bound=ListConstraints)
 
 TEACHER = Allowed(
     "'auto', None or a fitted model",
@@ -54,6 +57,13 @@ class Teacher:
     def predict(self, rows: Table) -> np.ndarray:
         return np.asarray(self.model.predict(self._input(rows)))
 
+    def values(self, rows: Table) -> np.ndarray:
+        """The predictions of a teacher of numbers."""
+        said = self.predict(rows)
+        if said.size != len(rows) or said.dtype.kind not in "biuf" or not np.isfinite(said).all():
+            raise ValueError("The teacher must predict one finite number for each row.")
+        return said.ravel().astype(float)
+
     def probabilities(self, classes: np.ndarray) -> np.ndarray:
         """Those of ``rows``, by these classes. A model that gives none is taken to be sure."""
         model = self.model
@@ -72,6 +82,14 @@ class Teacher:
         probabilities = np.zeros((len(said), len(classes)))
         probabilities[:, [positions[label] for label in np.asarray(own).tolist()]] = said
         return probabilities
+
+    def within(self, constraints: Constraints) -> Constraints:
+        """Without the columns that its rows lack, or the starting rules that test one."""
+        names = set(self.rows.names)
+        usable = [column for column in constraints.usable if column.name in names]
+        start = [rule for rule in constraints.antecedents if all(c.column in usable for c in rule)]
+        given = [condition for rule in start for condition in rule]
+        return replace(constraints, usable=usable, antecedents=start, given=given)
 
     def _input(self, rows: Table) -> Any:
         if isinstance(self.model, RuleModel):

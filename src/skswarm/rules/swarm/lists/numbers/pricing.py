@@ -26,7 +26,7 @@ _CONDITION_SHARE, _LINEAR_CONDITION_SHARE, _TERM_SHARE = 0.35, 0.8, 0.3
 _FEW_NATS, _GROWTH = 300, 0.4
 # However many numbers were fitted, this share of the rows counts as degrees of freedom.
 _LEAST_FREE_SHARE = 0.25
-# The further nats of a column in doubt. They were tuned against shuffled columns.
+# The further nats of a column in doubt, checked against the decoys of benchmarks/regression.py.
 _DOUBT = 1.0
 
 

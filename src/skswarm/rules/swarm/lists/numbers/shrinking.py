@@ -8,8 +8,8 @@ from skswarm.core.data.blocks import Block
 from skswarm.rules.index.counting import Batch, term_covers
 from skswarm.rules.swarm.lists.numbers.objective import Objective
 
-# Both were tuned on the part `decoys` of benchmarks/regression.py. A rule's surroundings count as
-# so many rows, times the share of the target's variance that is noise.
+# A rule's surroundings count as so many rows, times the share of the target's variance that is
+# noise. It was tuned on the nine tuning sets of benchmarks/regression.py.
 _PRIOR_ROWS = 20.0
 # Luck cannot explain a gap of many standard errors: no more than this over their square goes.
 _LUCKY_SQUARE = 40.0

@@ -78,8 +78,7 @@ class RegressionTask(Task):
         self._block, self._fields = block, scales.fields(block, self._columns)
         ant = partial(regression_ant, row_products(self._fields))
         self.kernels = ObjectiveKernels(ant, load, walk, list_cost)
-        # However many rows a drawn one stands for, it is one observation.
-        self._likelihood_weight = weight = min(1.0, float(self.data.reliability) * row_weight)
+        self._likelihood_weight = weight = self._evidence_of(row_weight)
         self.n_evals = _LEAST_EVALS + int(
             _EVALS_PER_ROOT * math.sqrt(self._fields.shape[1] * weight)
         )
@@ -102,6 +101,10 @@ class RegressionTask(Task):
             floor=floor,
             ceiling=ceiling,
         )
+
+    def _evidence_of(self, row_weight: float) -> float:
+        """However many rows a drawn one stands for, it is one observation at most."""
+        return min(1.0, float(self.data.reliability) * row_weight)
 
     def priced(
         self, problem: Problem, complexity: float, seed: np.random.SeedSequence, monitor: Monitor
@@ -154,11 +157,13 @@ class RegressionTask(Task):
         return self.constraints.enforced(conditions, found)
 
     def _constants(self, batch: Batch, sums: np.ndarray) -> list[ValueConsequent]:
-        means = surrounding_means(self._n_bins, batch, self._block, self._fields[-1])
         return [
             ValueConsequent(short_formula(self._objective, self.scales, [], moments, mean)[0])
-            for moments, mean in zip(sums, means, strict=True)
+            for moments, mean in zip(sums, self._shrinks_towards(batch), strict=True)
         ]
+
+    def _shrinks_towards(self, batch: Batch) -> list[float | None]:
+        return list(surrounding_means(self._n_bins, batch, self._block, self._fields[-1]))
 
     def _formulas(self, blocks: AnyBlocks, batch: Batch, sums: np.ndarray) -> list[ValueConsequent]:
         scales, edges, found = self.scales, target_edges(self.scales), []
