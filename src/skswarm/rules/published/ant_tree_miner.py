@@ -80,8 +80,8 @@ random_state, n_jobs, verbose
     --------
     >>> X, y = [[age] for age in range(20, 60)], ["no"] * 10 + ["yes"] * 30
     >>> print(AntTreeMiner(random_state=0).fit(X, y).rules_)
-    0  IF x0 <= 29 THEN no  # 10 rows (25.0%), 100.0% correct
-    1  ELSE yes             # 30 rows (75.0%), 100.0% correct
+    0  IF x0 <= 29 THEN no  # 10 rows (25.0%), 93.2% chance of no (10 seen)
+    1  ELSE yes             # 30 rows (75.0%), 0.81% chance of no (0 seen)
     """
 
     _PARAMETERS: ClassVar = {"patience": optional(whole(1))}
