@@ -50,12 +50,14 @@ def rule_stability(
     n_evals: int,
     seed: np.random.SeedSequence,
     n_jobs: int | None,
-) -> np.ndarray:
+) -> np.ndarray | None:
     """For each rule, the share of the halves that find it again; and 1 for the default rule.
 
     The colony spent ``n_evals``. An expert's rules are not kept, so their stability says whether
     the data alone supports them.
     """
+    if not halves:
+        return None
     if not rules:
         return np.ones(1)
     monitor, (first, *streams) = Monitor(1, None, None, 0), spawn_streams(seed, 1 + len(halves))

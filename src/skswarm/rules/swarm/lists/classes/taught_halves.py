@@ -34,6 +34,8 @@ def taught_halves(
     """``drawn`` marks each half's ``real`` rows. Its card labels the first so many generated rows,
     and the two are ``mixed`` as the whole sample was. ``columns`` are the problem's, and a half's
     list may use none that its card has lost."""
+    if teacher.term_shares is None:  # a time limit cut its search short
+        return []
     card, rows, block = teacher.model, teacher.rows.take(slice(n_generated)), real.block
     earned = np.array([card.policy.earned(term, rows) for term in card], float)
     points = np.array([term.consequent.points for term in card]).T
@@ -41,9 +43,7 @@ def taught_halves(
     n_classes = len(real.row_weight)
     labels = np.repeat(np.arange(n_classes), np.diff(block.class_words) * WORD)
 
-    def half(index: int) -> Problem:
-        assert teacher.term_shares is not None
-        shares = teacher.term_shares[index]
+    def half(index: int, shares: np.ndarray) -> Problem:
         scores = totals + points * (shares - 1) @ centred
         own = Block.of(block.codes[:, drawn[index]], labels[drawn[index]], n_classes)
         rng = np.random.default_rng([*seed.generate_state(2), index])
@@ -55,7 +55,7 @@ def taught_halves(
         graph, objective = problem.graph._replace(allowed=allowed), problem.objective
         return Problem.of(sample.block, graph, objective.for_rows_of(weight), problem.limits)
 
-    return [partial(half, index) for index in range(len(drawn))]
+    return [partial(half, *each) for each in enumerate(teacher.term_shares)]
 
 
 def _names(terms: Iterable[Rule[Points]]) -> set[str]:
