@@ -51,9 +51,25 @@ def test_the_figures_are_those_of_the_saved_model(report):
                 f"{100 * low:.1f}–{high:.1%}" in shown.locator(".rate", has_text="ill").inner_text()
             )
     chosen = page.locator(".chosen td").all_inner_texts()
-    assert chosen[:3] == ["--set complexity=1 this list", str(len(rules)), str(rules.n_conditions)]
+    assert chosen[:3] == ["this list", str(len(rules)), str(rules.n_conditions)]
     assert page.text_content("#sql pre") == rules.to_sql()
     assert page.locator("img").count() == 4
+
+
+def test_alternatives_are_shown_with_their_test_scores(report):
+    train, test = (two_classes(seed) for seed in (0, 1))
+    for frame in train, test:
+        frame.insert(0, "<u>twin</u>", 100 * frame.a)
+    test.to_csv("test.csv", index=False)
+    page = report(train, "--test", "test.csv")
+    row = page.locator("#alternatives tbody tr").nth(1).locator("td").all_inner_texts()
+    printed = page.locator("#alternatives pre").first.text_content()
+    assert page.locator("u").count() == 0
+    report(train, "--test", "test.csv", *row[0].split())
+    rules = skswarm.load("model.json").rules_
+    assert printed == str(rules)
+    assert row[1] in ("a", "<u>twin</u>")
+    assert row[4].startswith(f"{rules.score(test, test.y):.1%}")
 
 
 def test_markup_in_names_stays_text(report):

@@ -39,6 +39,8 @@ def test_a_twin_stands_in_for_its_column(learner):
     model, test = learner(random_state=0).fit(*table(learner)), table(learner, 5000, seed=1)
     assert 1 <= len(model.alternatives_) <= 3
     assert len({frozenset(names(each)) for each in model.alternatives_}) == len(model.alternatives_)
+    twins = [names(each) & {"a", "twin"} for each in (model.rules_, *model.alternatives_)]
+    assert any(len(found) == 1 and found != twins[0] for found in twins)
     for other in model.alternatives_:
         assert names(model.rules_) - names(other)
         assert "idle" not in names(other)
@@ -135,7 +137,7 @@ def test_a_stream_keeps_no_stale_lists():
 
 
 def test_sizes_of_a_path():
-    assert path_sizes(0, 20) == [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 19]
-    assert (path_sizes(11, 16), path_sizes(3, 3)) == ([11, 12, 15], [])
+    assert path_sizes(0, 20) == [0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 18]
+    assert (path_sizes(11, 27), path_sizes(3, 3)) == ([11, 12, 18], [])
     path = [np.zeros(size) for size in (2, 5)]
     assert [at_size(path, size).size for size in (0, 4, 5, 9)] == [2, 2, 5, 5]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from skswarm.rules.model.base import RuleModel
 
 # Up to the first, a path has every size. Each later size is about so many times the last.
-_EVERY_SIZE, _GROWTH = 10, 1.25
+_EVERY_SIZE, _GROWTH = 8, 1.5
 _OTHERS = "alternatives_", "rules_path_"
 
 Model = TypeVar("Model", bound=RuleModel)

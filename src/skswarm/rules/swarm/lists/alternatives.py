@@ -8,6 +8,7 @@ import numpy as np
 from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
 from skswarm.rules.index.terms import Antecedent
+from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.path import Model, as_path, lacking
 from skswarm.rules.swarm.lists.colony.ant import Limits, Problem
@@ -15,7 +16,7 @@ from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, each_without_small_rules
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.colony.trail import Trail
-from skswarm.rules.swarm.lists.colony.variants import search_variants
+from skswarm.rules.swarm.lists.colony.variants import MAX_ALTERNATIVES, search_variants
 
 # Under a time limit, the other lists get this share of it, even if the search has used it all.
 _EXTRA_TIME = 0.1
@@ -35,7 +36,7 @@ class OtherLists(NamedTuple):
             is_new = all(lacking(model, other) or lacking(other, model) for other in distinct)
             if is_new and lacking(chosen, model):
                 distinct.append(model)
-        return tuple(distinct), as_path(chosen, map(model_of, self.path))
+        return tuple(distinct[:MAX_ALTERNATIVES]), as_path(chosen, map(model_of, self.path))
 
 
 class Unfinished(NamedTuple):
@@ -80,3 +81,15 @@ def search_others(
     colony = kernels, problem, tours, trail.snapshot()
     found = search_variants(*colony, chosen, monitor.n_evals, own, seed, map_, column_price)
     return Unfinished(*found)
+
+
+def translated(
+    antecedents: list[Antecedent], source: Vocabulary, target: Vocabulary
+) -> list[Antecedent] | None:
+    """The same rules among more columns. None if those have other bins, as in a wide table."""
+    places = {bins.column.name: place for place, bins in enumerate(target.bins)}
+    moved = [places[bins.column.name] for bins in source.bins]
+    for bins, place in zip(source.bins, moved, strict=True):
+        if not np.array_equal(bins.edges, target.bins[place].edges):
+            return None
+    return [tuple((moved[column], *rest) for column, *rest in rule) for rule in antecedents]

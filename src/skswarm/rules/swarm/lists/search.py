@@ -24,7 +24,7 @@ from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.list_constraints import ListConstraints
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
-from skswarm.rules.swarm.lists.alternatives import OtherLists, search_others
+from skswarm.rules.swarm.lists.alternatives import OtherLists, Unfinished, search_others, translated
 from skswarm.rules.swarm.lists.colony.ant import Limits, Problem
 from skswarm.rules.swarm.lists.colony.centring import centre_thresholds
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels, run_colony
@@ -37,6 +37,7 @@ from skswarm.rules.swarm.lists.colony.consensus import LEAST_CANDIDATES
 from skswarm.rules.swarm.lists.colony.idle_columns import without_idle_columns
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, descend, without_small_rules
 from skswarm.rules.swarm.lists.colony.tour import Tour
+from skswarm.rules.swarm.lists.colony.variants import stand_ins
 from skswarm.rules.swarm.lists.stability import Half, on_rows, rule_stability
 from skswarm.rules.swarm.resampling import halves, may_resample
 from skswarm.rules.training import ClassificationData, RegressionData
@@ -147,7 +148,8 @@ def search_list(
     with ExitStack() as stack:
         map_ = stack.enter_context(thread_map(n_jobs))
         prepared = partial(_prepared, limits, sample_seed, stack, map_)
-        vocabulary, blocks, sample, problem = prepared(task)
+        untaught, whole = task, prepared(task)
+        vocabulary, blocks, sample, problem = whole
         if _is_open(task, problem) and (taught := task.taught(problem, scout_seed, monitor)):
             task = taught
             vocabulary, blocks, sample, problem = prepared(task)
@@ -190,20 +192,18 @@ def search_list(
             edges = [bins.edges for bins in vocabulary.bins]
             return centre_thresholds(problem, edges, antecedents, limits.n_fixed)
 
-        def written(antecedents: list[Antecedent], sums: np.ndarray) -> list[Rule]:
-            """Kept rules stay as they were written."""
-            free = [tuple(map(vocabulary.condition, r)) for r in antecedents[limits.n_fixed :]]
-            conditions = constraints.antecedents[: limits.n_fixed] + free
-            consequents = task.consequents(blocks, antecedents, conditions, sums)
-            return list(map(Rule, [*conditions, ()], consequents))
-
-        n_classes = len(blocks.class_totals)
+        written, n_classes = partial(_written, task, vocabulary, blocks), len(blocks.class_totals)
         antecedents, sums = without_small_rules(objective, limits, n_classes, centred(antecedents))
         rules, others = written(antecedents, sums), OtherLists()
         if settings.with_others:
             others = search_others(
                 task.kernels, problem, tours, trail, antecedents, monitor, colony_seed, map_, price
             ).finished(objective, limits, n_classes, centred, written)
+        if settings.with_others and goes_on and task is not untaught:
+            replaced = _with_stand_ins(
+                untaught, whole, vocabulary, antecedents, monitor, scout_seed
+            )
+            others = others._replace(alternatives=[*replaced, *others.alternatives])
 
     stability = None
     if settings.with_others and settings.n_resamples and may_resample(monitor):
@@ -219,6 +219,42 @@ def search_list(
     by_column[:, positions] = totals[np.arange(n_classes) % len(totals)]
     laid = condition_pheromone(trail.excess, vocabulary, graph)
     return SearchResult(rules, by_column, laid, others, stability, task)
+
+
+def _written(
+    task: Task,
+    vocabulary: Vocabulary,
+    blocks: AnyBlocks,
+    antecedents: list[Antecedent],
+    sums: np.ndarray,
+) -> list[Rule]:
+    """Kept rules stay as they were written."""
+    n_kept = task.constraints.n_kept
+    free = [tuple(map(vocabulary.condition, rule)) for rule in antecedents[n_kept:]]
+    conditions = task.constraints.antecedents[:n_kept] + free
+    return list(
+        map(Rule, [*conditions, ()], task.consequents(blocks, antecedents, conditions, sums))
+    )
+
+
+def _with_stand_ins(
+    task: Task,
+    prepared: tuple[Vocabulary, AnyBlocks, Sample, Problem],
+    taught: Vocabulary,
+    antecedents: list[Antecedent],
+    monitor: Monitor,
+    seed: np.random.SeedSequence,
+) -> Sequence[list[Rule]]:
+    """Alternatives with a column that the teacher left out, judged on the table's own rows."""
+    vocabulary, blocks, _, problem = prepared
+    if (chosen := translated(antecedents, taught, vocabulary)) is None:
+        return ()
+    if not (found := stand_ins(task.kernels, problem, chosen, monitor, seed)):
+        return ()
+    objective = task.table_objective(blocks, problem, found[0])
+    lists, n_classes = Unfinished([tour.antecedents() for tour in found]), len(blocks.class_totals)
+    written = partial(_written, task, vocabulary, blocks)
+    return lists.finished(objective, problem.limits, n_classes, list, written).alternatives
 
 
 def _prepared(

@@ -11,6 +11,8 @@ from skswarm.rules.swarm.lists.colony.colony import COLD, ObjectiveKernels, send
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
 
+# A list of more rules loses only whole ones: that takes a third of the trials, where they are dear.
+_MANY_RULES = 10
 # A rule, and what is left of it. A rule of which nothing is left goes.
 _Removal = tuple[Antecedent, Antecedent]
 
@@ -66,8 +68,7 @@ class Reviser:
             if self._monitor.halted:
                 return None
             rule, rest = removal = min(removals, key=lambda each: losses.get(each, -np.inf))
-            position = removals[removal]
-            shorter = [*rules[:position], *([rest] if rest else []), *rules[position + 1 :]]
+            shorter = _after(rules, removal, removals[removal])
             if removal in costs:
                 rules, cost, costs = shorter, costs[removal], {}
                 removals = dict(_removals(rules, n_fixed))
@@ -76,9 +77,33 @@ class Reviser:
                 losses[removal] = (costs[removal] - cost) / (len(rule) - len(rest))
         return rules
 
+    def pruned(self, rules: list[Antecedent]) -> list[Antecedent]:
+        """Remove rules and conditions, the worst first, while that lowers the cost."""
+        n_fixed = self._problem.limits.n_fixed
+        for by_rules in True, False:
+            while not self._monitor.halted:
+                cost, before = self.cost(rules), rules
+                removals = _removals(rules, n_fixed, by_rules)
+                costs = {each: self.cost(_after(rules, each, place)) for each, place in removals}
+                for removal in sorted((r for r in costs if costs[r] < cost), key=costs.__getitem__):
+                    if removal[0] in rules[n_fixed:]:
+                        shorter = _after(rules, removal, rules.index(removal[0], n_fixed))
+                        if (lower := self.cost(shorter)) < cost:
+                            rules, cost = shorter, lower
+                if rules is before:
+                    break
+        return rules
 
-def _removals(rules: Sequence[Antecedent], n_fixed: int) -> Iterator[tuple[_Removal, int]]:
+
+def _after(rules: list[Antecedent], removal: _Removal, position: int) -> list[Antecedent]:
+    return [*rules[:position], *([removal[1]] if removal[1] else []), *rules[position + 1 :]]
+
+
+def _removals(
+    rules: Sequence[Antecedent], n_fixed: int, by_rules: bool | None = None
+) -> Iterator[tuple[_Removal, int]]:
+    by_rules = len(rules) - n_fixed > _MANY_RULES if by_rules is None else by_rules
     for position, rule in list(enumerate(rules))[n_fixed:]:
         yield (rule, ()), position
-        for index in range(len(rule)):
+        for index in range(0 if by_rules else len(rule)):
             yield (rule, (*rule[:index], *rule[index + 1 :])), position

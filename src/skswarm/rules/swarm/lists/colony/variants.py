@@ -12,6 +12,7 @@ import numpy as np
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
+from skswarm.optimize import MaxMin
 from skswarm.rules.index.terms import COLUMN, Antecedent
 from skswarm.rules.model.path import path_sizes
 from skswarm.rules.swarm.lists.colony.ant import Problem
@@ -20,17 +21,18 @@ from skswarm.rules.swarm.lists.colony.idle_columns import columns_of, without_co
 from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE
 from skswarm.rules.swarm.lists.colony.revising import Reviser
 from skswarm.rules.swarm.lists.colony.surrogates import with_surrogates
-from skswarm.rules.swarm.lists.colony.tour import Tour
-from skswarm.rules.swarm.lists.colony.trail import TrailSnapshot
+from skswarm.rules.swarm.lists.colony.tour import Tour, pack_list
+from skswarm.rules.swarm.lists.colony.trail import Trail, TrailSnapshot
 
 MAX_ALTERNATIVES = 3
-# Shares of the colony's evaluations, for all shorter lists, all longer ones, and all that avoid a
+# Shares of the colony's evaluations, for all shorter lists, the longer one, and all that avoid a
 # column. Together they keep the cost near a tenth of a fit; see benchmarks/alternatives.py.
 _SHORTER, _LONGER, _AVOIDING = 0.035, 0.006, 0.02
-# The most columns to avoid, sizes to grow from nothing, and candidates to check for idle columns.
-_MAX_AVOIDED, _MOST_GROWN, _MAX_CHECKED = 4, 8, 12
-# Longer lists are searched at these shares of the prices, and each may be so much longer.
-_DISCOUNTS, _MAX_GROWTH, _LEAST_ROOM = (0.5, 0.25), 1.5, 3
+# The most columns to avoid by a walk or to replace without one, sizes to grow from nothing, and
+# candidates to check for idle columns.
+_MAX_AVOIDED, _MAX_REPLACED, _MOST_GROWN, _MAX_CHECKED = 4, 6, 8, 12
+# The longer list is searched at this share of the prices, and may be so much longer.
+_DISCOUNT, _MAX_GROWTH, _LEAST_ROOM = 0.3, 2, 4
 # An alternative keeps at least this share of what the chosen list saves over the default rule.
 _LEAST_SAVING = 0.85
 
@@ -59,6 +61,7 @@ def search_variants(
     search = _Search(kernels, problem, snapshot, chosen, n_evals, monitor, column_price)
     reviser = Reviser(kernels, problem, snapshot, first, monitor)
     cost, bare = reviser.cost(chosen), reviser.cost(chosen[: problem.limits.n_fixed])
+    cost = cost if cost < INFEASIBLE else tours[0].cost  # the whole table may have moved it
     avoided = search.leading_columns(reviser)
     jobs: list[Callable[[], list[Tour]]] = [
         partial(search.shorter, reviser),
@@ -76,6 +79,44 @@ def search_variants(
     near = _by_columns([search.supported(reviser, each) for each in lacking[:_MAX_CHECKED]], most)
     path = [tour.antecedents() for tour in (*shorter, *longer) if tour.cost < INFEASIBLE]
     return Variants([tour.antecedents() for tour in _most_different(chosen, near)], path)
+
+
+def stand_ins(
+    kernels: ObjectiveKernels,
+    problem: Problem,
+    chosen: Rules,
+    monitor: Monitor,
+    seed: np.random.SeedSequence,
+) -> list[Tour]:
+    """For a list that was found among few columns: its like, with another in place of one.
+
+    The lists are as long as each other, so prices are left out.
+    """
+    problem = problem._replace(graph=problem.graph.with_prices_times(0.0))
+    start = Tour(0.0, *pack_list(chosen, problem.limits.max_rule_length), np.zeros(0))
+    snapshot = Trail(problem, MaxMin(), start).snapshot()
+    reviser = Reviser(kernels, problem, snapshot, spawn_streams(seed, 1)[0], monitor)
+    kept = chosen[: problem.limits.n_fixed]
+    cost, bare = reviser.cost(chosen), reviser.cost(kept)
+    if cost >= INFEASIBLE:  # these rows break its order, so its cost is no measure
+        return []
+    found = [
+        reviser.tour(with_surrogates(_avoiding(problem, column), chosen, column))
+        for column in _by_need(reviser, chosen, kept)[:_MAX_REPLACED]
+    ]
+    near = _by_columns(found, cost + _tolerance(cost, bare))
+    return [tour for columns, tour in near.items() if columns - columns_of(chosen)]
+
+
+def _by_need(reviser: Reviser, chosen: Rules, kept: Rules) -> list[int]:
+    """The columns that no kept rule tests, from the one that the list needs most."""
+    columns = sorted(columns_of(chosen) - columns_of(kept))
+    return sorted(columns, key=lambda column: -reviser.cost(list(without_column(chosen, column))))
+
+
+def _avoiding(problem: Problem, column: int) -> Problem:
+    allowed = problem.graph.allowed & (problem.graph.column_of.repeat(2) != column)
+    return problem._replace(graph=problem.graph._replace(allowed=allowed))
 
 
 def _tolerance(cost: float, bare: float) -> float:
@@ -146,32 +187,27 @@ class _Search:
         return sorted(map(partial(self.supported, reviser), found.values()), key=lambda t: -t.cost)
 
     def longer(self, stream: np.ndarray) -> list[Tour]:
-        rules, found = self.chosen, []
-        for discount in _DISCOUNTS:
-            problem = self.problem._replace(graph=self.problem.graph.with_prices_times(discount))
-            reviser = Reviser(self.kernels, problem, self.snapshot, stream, self.monitor)
-            most = max(int(_MAX_GROWTH * _size(rules)), _size(rules) + _LEAST_ROOM)
-            found.append(reviser.walked(rules, int(_LONGER * self.n_evals / len(_DISCOUNTS)), most))
-            rules = found[-1].antecedents()
-        return [tour for tour in found if tour.lengths.sum() > _size(self.chosen)]
+        problem = self.problem._replace(graph=self.problem.graph.with_prices_times(_DISCOUNT))
+        reviser = Reviser(self.kernels, problem, self.snapshot, stream, self.monitor)
+        size = _size(self.chosen)
+        most = max(int(_MAX_GROWTH * size), size + _LEAST_ROOM)
+        tour = reviser.walked(self.chosen, int(_LONGER * self.n_evals), most)
+        return [tour] if tour.lengths.sum() > size else []
 
     def leading_columns(self, reviser: Reviser) -> list[int]:
         """Those to try to do without: spread from the one that the list needs most to the least.
 
         A stand-in for the first would be the best find, and one for the last is the likeliest.
         """
-        n_fixed = self.problem.limits.n_fixed
-        columns = sorted(columns_of(self.chosen) - columns_of(self.chosen[:n_fixed]))
-        columns.sort(key=lambda column: -reviser.cost(list(without_column(self.chosen, column))))
+        columns = _by_need(reviser, self.chosen, self.chosen[: self.problem.limits.n_fixed])
         places = np.linspace(0, len(columns) - 1, min(len(columns), _MAX_AVOIDED))
         return [columns[round(place)] for place in places]
 
     def avoiding(self, column: int, stream: np.ndarray, share: float) -> list[Tour]:
-        graph = self.problem.graph
-        graph = graph._replace(allowed=graph.allowed & (graph.column_of.repeat(2) != column))
-        if not graph.allowed.any():
+        problem = _avoiding(self.problem, column)
+        if not problem.graph.allowed.any():
             return []
-        problem, snapshot = self.problem._replace(graph=graph), self.snapshot.within(graph)
+        snapshot = self.snapshot.within(problem.graph)
         reviser = Reviser(self.kernels, problem, snapshot, stream, self.monitor)
         starts = (
             list(without_column(self.chosen, column)),
