@@ -52,6 +52,7 @@ def test_a_small_table_gives_the_model_that_it_gives_in_memory(loans, weights):
         assert spread.rules_.to_frame().coverage.tolist() == pytest.approx(counted.tolist())
     else:
         assert spread.rules_ == local.rules_
+        assert spread.rule_stability_.tolist() == local.rule_stability_.tolist()
 
 
 @pytest.mark.parametrize("consequent", ["constant", "linear"])

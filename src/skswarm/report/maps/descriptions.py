@@ -115,6 +115,7 @@ def describe(
     n_rows = int(np.clip(_ROWS_FOR_ALL // max(1, len(clusters)), _FEWEST_ROWS, _MOST_ROWS))
     rng = np.random.default_rng(root_seed(random_state))
     learner = SwarmRuleClassifier(
+        n_resamples=0,
         complexity=2,
         max_rules=_MOST_RULES + 2,
         max_rule_length=_MOST_CONDITIONS,

@@ -186,7 +186,8 @@ class HEHRS(ClassifierParameters, BaseRuleClassifier):
             [default] = class_consequents(rates, totals[None], [int(cheapest)])
             return RuleList([Rule((), default)], names), [default.standing(costs)], True
 
-        learner = SwarmRuleClassifier() if self.estimator is None else clone(self.estimator)
+        own = self.estimator
+        learner = SwarmRuleClassifier(n_resamples=0) if own is None else clone(own)
         learner.set_params(random_state=seed, weights_are_counts=data.reliability == 1)
         if "n_jobs" in learner.get_params():
             learner.set_params(n_jobs=self.n_jobs)
