@@ -6,8 +6,9 @@ differ only in their gradients. An ant then searches each on those sums.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, starmap
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,7 @@ def _cards(
 
     step = range(0, block.class_words[-1], _CHUNK_WORDS)
     # What a half's gradient has beyond half of the whole's.
-    luck = sum(map_(partial(_gradients, candidates.design, gradient, drawn), step))
+    luck = reduce(add, map_(partial(_gradients, candidates.design, gradient, drawn), step))
     moments = pool.moments + luck[..., 1:] - luck[..., :1] * means
 
     search = partial(_best_weights, pool, n_own, least_saving)

@@ -29,7 +29,7 @@ def taught_halves(
     n_generated: int,
     mixed: Callable[[Sample, np.ndarray, np.random.Generator], Sample],
     seed: np.random.SeedSequence,
-    columns: Sequence[Column] = (),
+    columns: Sequence[Column],
 ) -> list[Half]:
     """``drawn`` marks each half's ``real`` rows. Its card labels the first so many generated rows,
     and the two are ``mixed`` as the whole sample was. ``columns`` are the problem's, and a half's
