@@ -206,9 +206,7 @@ def main() -> None:
     source.add_argument("--data", type=Path, help="a folder of CSV files with index.json")
     source.add_argument("--rows", type=int, help="time one fit to so many generated rows")
     source.add_argument("--samples", type=int, help="fit so many samples of each noisy table")
-    parser.add_argument(
-        "--decoys", type=Path, help="the field tables' folder: add shuffled columns"
-    )
+    parser.add_argument("--decoys", type=Path, help="the field tables' folder, for decoys")
     parser.add_argument("--weka", type=Path, help="a folder of Weka's jar files, to run M5Rules")
     parser.add_argument("--ablations", action="store_true", help="also run parts of the colony off")
     parser.add_argument("--no-peers", action="store_true", help="skip AntMinerReg and the tree")

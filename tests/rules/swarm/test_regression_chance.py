@@ -83,3 +83,28 @@ def test_categories_are_tested_as_by_kruskal_and_wallis(monkeypatch):
     for factor, passes in (1.05, True), (0.95, False):
         monkeypatch.setattr(relevance, "_SIGNIFICANCE", factor * p_value)
         assert relevance.related([(groups, False)], values, 1.0, np.zeros(1, bool)) == [passes]
+
+
+@both
+@pytest.mark.parametrize("noise", ["three far rows", "cauchy"])
+def test_extreme_targets_do_not_hide_a_step(noise, consequent):
+    for seed in range(3):
+        rng, X = table(seed)
+        signal, far = 10.0 * (X.a > 0), rng.normal(size=600) + 1e6 * (np.arange(600) < 3)
+        y = signal + (rng.standard_cauchy(600) if noise == "cauchy" else far)
+        assert fit(X, y, consequent=consequent).score(X, signal) > 0.8
+
+
+@both
+def test_extreme_targets_that_a_rule_explains_keep_their_size(consequent):
+    rng, X = table(0, 2000)
+    X["chief"] = np.arange(2000) < 10
+    model = fit(X, (X.a > 0) + 500 * X.chief + rng.normal(size=2000), consequent=consequent)
+    assert model.predict(X[:10]).mean() == pytest.approx(500, rel=0.02)
+    assert used(model) == {"a", "chief"}
+
+
+def test_a_law_with_a_long_tail_stays_exact():
+    X = np.exp(2 * table(0)[1])
+    [rule] = fit(X, 3 * X.a, consequent="linear").rules_
+    assert [(term.column.name, term.coefficient) for term in rule.consequent.terms] == [("a", 3)]

@@ -28,6 +28,8 @@ _FEW_NATS, _GROWTH = 300, 0.4
 _LEAST_FREE_SHARE = 0.25
 # The further nats of a column in doubt, checked against the decoys of benchmarks/regression.py.
 _DOUBT = 1.0
+# An error counts as so many standard deviations at most, or one outlier would hide interactions.
+_FAR = 4.0
 
 
 class _Findings(NamedTuple):
@@ -45,7 +47,8 @@ class _Findings(NamedTuple):
 
         Luck gains so many times more among the rows of a long tail or of a noisy segment.
         """
-        return max(1.0, float(np.mean(self.residuals**4)) / (3 * self.noise**2))
+        squares = np.minimum(self.residuals**2, _FAR**2 * self.noise)
+        return max(1.0, float(np.mean(squares**2) / (3 * self.noise * (squares.mean() or 1.0))))
 
 
 def priced(

@@ -8,6 +8,7 @@ import numpy as np
 from skswarm.core.data.blocks import Block
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.distributed.binning import AnyBlocks
+from skswarm.rules.swarm.scorecards.noise import extreme_rows
 
 # A spread below this share of the mean is the rounding of the mean itself.
 _FLAT = 1e-14
@@ -23,6 +24,7 @@ class Scales(NamedTuple):
     spread: np.ndarray  # near the standard deviation
     lowest: float  # of the target
     highest: float
+    bounds: tuple[float, float] | None = None  # a target beyond one counts as that bound
 
     @staticmethod
     def of(blocks: AnyBlocks) -> "Scales":
@@ -36,21 +38,50 @@ class Scales(NamedTuple):
         unit = np.where(flat, np.where(mean == 0, 1.0, np.abs(mean)), unit)
         variance = blocks.total(partial(_mean_power, weight, mean, unit, 2))
         spread = unit * np.where(flat, 1.0, np.sqrt(variance))
-        places = [1 - int(np.floor(np.log10(each) + 1e-9)) for each in spread]
-        # The nudge keeps a mean such as 0.25 from rounding either way by its last bit.
-        centre, spread = [
-            np.array([round(float(value), n) for value, n in zip(values, places, strict=True)])
-            for values in (mean + 1e-7 * spread, spread * (1 + 1e-7))
-        ]
+        centre, spread = _short(mean, spread)
         target = blocks.total(_target_counts)
         return Scales(centre, spread, float(target.low[0]), float(target.high[-1]))
+
+    def bounding_extremes(self, sample: Block, columns: list[int]) -> "Scales":
+        """With bounds, if a few targets dwarf the rest and no formula of these columns says why.
+
+        Otherwise they would set the noise for all rows, and hide what the others show.
+        """
+        fields, values = self.fields(sample, columns), _numbers(sample)[-1]
+        if not (is_extreme := extreme_rows(fields[-1])).any():
+            return self
+        coefficients = np.linalg.lstsq(fields[:-1, ~is_extreme].T, fields[-1, ~is_extreme])[0]
+        rest = values[~(is_extreme & extreme_rows(fields[-1] - coefficients @ fields[:-1]))]
+        if len(rest) == len(values) or not np.ptp(rest):
+            return self
+        low, high = float(rest.min()), float(rest.max())
+        shares = (values.clip(low, high) - low) / (high - low)
+        own = _short(
+            low + (high - low) * shares.mean(keepdims=True),
+            (high - low) * shares.std(keepdims=True),
+        )
+        centre, spread = np.r_[self.centre[:-1], own[0]], np.r_[self.spread[:-1], own[1]]
+        bounds = low if low > values.min() else -np.inf, high if high < values.max() else np.inf
+        return self._replace(centre=centre, spread=spread, bounds=bounds)
 
     def fields(self, block: Block, columns: list[int]) -> np.ndarray:
         """A one, some of the numbers and the target, as ``[field, row]`` without the padding."""
         chosen = [*columns, -1]
         numbers = block.numbers[chosen, block.stretch(0)]
+        if self.bounds:
+            numbers[-1] = numbers[-1].clip(*self.bounds)
         scaled = (numbers - self.centre[chosen, None]) / self.spread[chosen, None]
         return np.vstack([np.ones(scaled.shape[1]), np.nan_to_num(scaled, copy=False)])
+
+
+def _short(mean: np.ndarray, spread: np.ndarray) -> list[np.ndarray]:
+    """Both, to two digits of the spread."""
+    places = [1 - int(np.floor(np.log10(each) + 1e-9)) for each in spread]
+    # The nudge keeps a mean such as 0.25 from rounding either way by its last bit.
+    return [
+        np.array([round(float(value), n) for value, n in zip(values, places, strict=True)])
+        for values in (mean + 1e-7 * spread, spread * (1 + 1e-7))
+    ]
 
 
 def _present_weight(block: Block) -> np.ndarray:

@@ -50,6 +50,8 @@ _RULE_OPTIMISM, _TERM_OPTIMISM = 7.0, 2.0
 _LEAST_EVALS, _EVALS_PER_ROOT = 100, 4
 # Polishing ends after so much work for each row: a list counts its rules, and the moments of one.
 _POLISHING_WORK = 60_000
+# A rule explains its extreme targets if they are so many, and this share of its rows.
+_LEAST_EXTREMES, _COMMON = 3, 0.1
 
 
 class RegressionTask(Task):
@@ -57,6 +59,7 @@ class RegressionTask(Task):
 
     data: RegressionData
     constraints: RegressionConstraints
+    _bounds_extremes = True
 
     def __init__(self, data: RegressionData, constraints: RegressionConstraints) -> None:
         self.data, self.constraints = data, constraints
@@ -75,6 +78,8 @@ class RegressionTask(Task):
         self.is_constant = scales.lowest == scales.highest
         # The places among `numeric` that formulas may use. `table_objective` narrows them.
         self._columns = _promising_columns(scales.fields(block, list(range(len(self.numeric)))))
+        if self._bounds_extremes:
+            self.scales = scales = scales.bounding_extremes(block, self._columns)
         self._block, self._fields = block, scales.fields(block, self._columns)
         ant = partial(regression_ant, row_products(self._fields))
         self.kernels = ObjectiveKernels(ant, load, walk, list_cost)
@@ -151,10 +156,26 @@ class RegressionTask(Task):
         sums: np.ndarray,
     ) -> list[ValueConsequent]:
         batch = Batch.of([antecedents])
+        sums = self._with_explained_extremes(blocks, batch, sums)
         found = (
             self._formulas(blocks, batch, sums) if self._columns else self._constants(batch, sums)
         )
         return self.constraints.enforced(conditions, found)
+
+    def _with_explained_extremes(
+        self, blocks: AnyBlocks, batch: Batch, sums: np.ndarray
+    ) -> np.ndarray:
+        """A rule in which extreme targets are common is fitted to them as they are."""
+        if not self.scales.bounds:
+            return sums
+        scales = self.scales._replace(bounds=None)
+        is_extreme = scales.fields(self._block, [])[-1] != self._fields[-1]
+        masks = decided_rows(self._n_bins, scales, batch, self._block)
+        explains = [is_extreme[m].sum() >= max(_LEAST_EXTREMES, _COMMON * m.sum()) for m in masks]
+        if not any(explains):
+            return sums
+        unbounded = rule_moments(blocks, self._n_bins, scales, self._columns, batch)
+        return np.where(np.c_[explains], unbounded, sums)
 
     def _constants(self, batch: Batch, sums: np.ndarray) -> list[ValueConsequent]:
         return [

@@ -33,6 +33,8 @@ _CONDITION_SHARE, _TERM_SHARE = 1.5e-3, 4e-4
 class ExplainingTask(RegressionTask):
     """The list follows a teacher. The table gives the thresholds, and each rule's least size."""
 
+    _bounds_extremes = False
+
     def __init__(
         self, data: RegressionData, constraints: RegressionConstraints, teacher: Teacher
     ) -> None:
