@@ -54,7 +54,12 @@ def keep(model: Any, choice: Choice) -> None:
             model.fidelity_ = None
     if alternatives and choice_flag(choice) is None:
         offers = (
-            f"--alternative {number} does without {listing(lacking(model.rules_, other))}"
+            f"--alternative {number} {_difference(model.rules_, other)}"
             for number, other in enumerate(alternatives, 1)
         )
         note(f"Other rules fit about as well: {'; '.join(offers)}.")
+
+
+def _difference(own: Any, other: Any) -> str:
+    added = f" and adds {listing(names)}" if (names := lacking(other, own)) else ""
+    return f"does without {listing(lacking(own, other))}{added}"
