@@ -101,6 +101,10 @@ def field_tables(options: argparse.Namespace) -> Iterator[DataSet]:
 
 def unseen_tables(options: argparse.Namespace) -> Iterator[DataSet]:
     yield from (indexed(options.data / "classification", name) for name in UNSEEN.split())
+    yield from more_tables(options)
+
+
+def more_tables(options: argparse.Namespace) -> Iterator[DataSet]:
     for path in sorted(options.more.glob("*.csv")) if options.more else ():
         frame = pd.read_csv(path)
         labels = frame.pop(frame.columns[-1])

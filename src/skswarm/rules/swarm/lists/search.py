@@ -36,6 +36,8 @@ from skswarm.rules.swarm.lists.colony.condition_pheromone import (
 from skswarm.rules.swarm.lists.colony.consensus import LEAST_CANDIDATES
 from skswarm.rules.swarm.lists.colony.idle_columns import without_idle_columns
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective, descend, without_small_rules
+from skswarm.rules.swarm.lists.colony.pruning import Strict, pruned
+from skswarm.rules.swarm.lists.colony.revising import Reviser
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.colony.variants import stand_ins
 from skswarm.rules.swarm.lists.stability import Half, on_rows, rule_stability
@@ -89,6 +91,10 @@ class Task(ABC):
         self, problem: Problem, near: list[Tour], seed: np.random.SeedSequence
     ) -> Tour:
         """The list that is nearest to the average of these, of which the first is the best."""
+
+    def strict(self) -> Strict | None:
+        """The problem by which a finished list is pruned, where the search's own rewards luck."""
+        return None
 
     def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
         """What each column of a finished list must save, beyond the prices of its conditions."""
@@ -175,11 +181,18 @@ def search_list(
         if not resumes and len(tours) >= LEAST_CANDIDATES:
             tour = task.most_typical(problem, tours, choice_seed)
 
-        antecedents, objective = tour.antecedents(), task.table_objective(blocks, problem, tour)
         goes_on = monitor.n_iter > 0 and monitor.stop_reason != "callback"
+        stream = spawn_streams(choice_seed, 1)[0]
+        if goes_on and not stands and (strict := task.strict()):
+            judge = Reviser(task.kernels, strict.problem, trail.snapshot(), stream, monitor)
+            tour, was_luck = pruned(judge, strict, tour, task.n_evals)
+            if was_luck:  # The colony's lists were shaped round it, so none of them is kept.
+                stands = resumes and judge.cost(first.antecedents()) <= tour.cost + _HYSTERESIS
+                tour = first if stands else tour
+                problem, tours = strict.problem, [tour]
+        antecedents, objective = tour.antecedents(), task.table_objective(blocks, problem, tour)
         price = task.column_price(problem, antecedents)
         if goes_on and price and not stands:
-            stream = spawn_streams(choice_seed, 2)[1]
             antecedents = without_idle_columns(
                 task.kernels, problem, trail.snapshot(), antecedents, price, stream, monitor
             )

@@ -7,6 +7,7 @@ import numpy as np
 
 from skswarm.core.progress import Monitor
 from skswarm.rules.list_constraints import ClassListConstraints
+from skswarm.rules.swarm.lists.classes.task import Scouted
 from skswarm.rules.swarm.lists.classes.taught import TaughtTask
 from skswarm.rules.swarm.lists.teachers import Teacher
 from skswarm.rules.swarm.scorecards.classifier import SwarmScorecardClassifier
@@ -18,9 +19,8 @@ from skswarm.rules.training import ClassificationData
 _MAX_NATS = 8000
 # A scorecard's time grows with its classes.
 _MAX_CLASSES = 10
-# It teaches if it saves what the scout's list does, less so many nats. With more than two classes
-# it must save this share more, since it then leaves out columns that only one class needs.
-_SLACK, _LEAD = 3.0, 0.1
+# What it must save beside the scout's list: see `_lead`. A short list has so many conditions.
+_MANY_CLASSES_AHEAD, _SHARE_AHEAD, _NATS_AHEAD, _NATS_BEHIND, _SHORT = 0.3, 0.15, 10.0, 3.0, 2
 _TIME_SHARE = 0.3
 _SHARED = "monotonic_cst", "monotonic_mode", "forbidden_columns", "forbidden_conditions", "n_jobs"
 
@@ -32,10 +32,10 @@ def taught_by_scorecard(
     classes: np.ndarray,
     target: str | None,
     seed: np.random.SeedSequence,
-    scout_saving: float,
+    scout: Scouted,
     monitor: Monitor,
 ) -> TaughtTask | None:
-    """A scorecard under the learner's constraints teaches if it describes the labels as briefly."""
+    """A scorecard under the learner's constraints teaches if it does as well as the scout."""
     nats, n_classes = data.information, np.count_nonzero(data.class_totals)
     if nats > _MAX_NATS or len(classes) > _MAX_CLASSES:
         return None
@@ -53,8 +53,7 @@ def taught_by_scorecard(
     costs = None if np.ptp(weights) == 0 else np.where(weights > 0, weights, weights.max())
     allowed = ScorecardConstraints.of(scorecard, data.table.columns, len(classes))
     card = scorecard._fit_card(replace(data, costs=costs), allowed, classes, target, own)
-    wanted = scout_saving * (1 + _LEAD * (n_classes > 2)) - _SLACK
-    if not own.n_iter or nats - own.history[-1] < wanted:
+    if not own.n_iter or nats - own.history[-1] < scout.saving + _lead(scout, n_classes):
         return None
     # A stream's present list is only a start, but an expert's rules keep their columns.
     written = [] if learner.initial_rules is None else [c.column for c in constraints.given]
@@ -62,3 +61,12 @@ def taught_by_scorecard(
         Teacher.of(card, data, rows_seed, written), term_shares=scorecard._term_shares
     )
     return TaughtTask(data, constraints, teacher, classes)
+
+
+def _lead(scout: Scouted, n_classes: int) -> float:
+    """The nats that a scorecard must save beyond the scout's list."""
+    if n_classes > 2:  # It leaves out the columns that only one class needs.
+        return _MANY_CLASSES_AHEAD * scout.saving
+    if scout.n_conditions <= _SHORT:  # That list may be the whole truth, and the rest luck.
+        return min(_SHARE_AHEAD * scout.saving, _NATS_AHEAD)
+    return -_NATS_BEHIND

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from skswarm.core.data.sampling import Sample
 from skswarm.core.progress import Monitor
@@ -22,6 +24,7 @@ from skswarm.rules.swarm.lists.colony.ant import Problem, new_ant
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels, Scout
 from skswarm.rules.swarm.lists.colony.monotone import violation_cost
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective
+from skswarm.rules.swarm.lists.colony.pruning import Strict
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.search import Task
 from skswarm.rules.training import ClassificationData
@@ -29,7 +32,14 @@ from skswarm.rules.training import ClassificationData
 # These were tuned on the UCI sets of benchmarks/rule_accuracy.py, and not on its KEEL sets.
 # In nats, as is the code length.
 _ERROR_COST = 2.5
-_COLUMN_PRICE = 1.5
+# A column pays so many times the logarithm of a list's conditions beyond a few.
+_COLUMN_PRICE, _FEW = 1.5, 3
+# Strict prices rise between these shares of the full ones, as the noisiest rule's nats do.
+_STRICT_SHARES, _NOISE_NATS = (0.4, 0.75), (20, 80)
+# For each class beyond the first, the nats by which the scout's list must beat the colony's.
+_SCOUT_MARGIN = 3.0
+# In pure noise, each condition adds so many rows of the table's mix to a rule's stated rates.
+_LUCK_ROWS = 3.0
 # A scout that shortens the labels' code by less than about this share has found weak structure.
 _SCOUT_EVALS, _WEAK = 600, 0.08
 # A table needs no teacher if the scout's list leaves less than this share of the labels' code.
@@ -38,6 +48,11 @@ _CRISP = 0.4
 _PRICE_EXPONENT, _REFERENCE_NATS = 0.21, 280
 # An ant's evaluations in an iteration: so many, and so many more for each root of a nat.
 _LEAST_EVALS, _EVALS_PER_ROOT = 100, 5
+
+
+class Scouted(NamedTuple):
+    saving: float  # in nats
+    n_conditions: int
 
 
 class ClassificationTask(Task):
@@ -50,11 +65,13 @@ class ClassificationTask(Task):
         self,
         data: ClassificationData,
         constraints: ClassListConstraints,
-        find_teacher: Callable[[float, Monitor], Task | None] | None = None,
+        find_teacher: Callable[[Scouted, Monitor], Task | None] | None = None,
     ) -> None:
-        """``find_teacher`` is told the nats that a scout's list saves, which it has to beat."""
+        """``find_teacher`` is told how a scout did, which a teacher has to beat."""
         self.data, self.constraints, self._find_teacher = data, constraints, find_teacher
         self._scouted: tuple[Tour, Tour] | None = None
+        self._strict: Strict | None = None
+        self._naming_price = 1.0  # of the first column's conditions
         self.kernels = ObjectiveKernels(new_ant, load, walk, list_cost)
         self.n_evals = _LEAST_EVALS + int(_EVALS_PER_ROOT * data.information**0.5)
         self.is_constant = not data.information
@@ -99,7 +116,7 @@ class ClassificationTask(Task):
         code_length = found.cost - sum(rule_price(graph, *rule) for rule in rules)
         if code_length < _CRISP * empty.cost:
             return None
-        return self._find_teacher(empty.cost - found.cost, monitor)
+        return self._find_teacher(Scouted(empty.cost - found.cost, found.lengths.sum()), monitor)
 
     def priced(
         self, problem: Problem, complexity: float, seed: np.random.SeedSequence, monitor: Monitor
@@ -114,6 +131,7 @@ class ClassificationTask(Task):
         """
         if monitor.stop_reason == "converged":
             return problem
+        self._strict = self._at_strict_prices(problem, seed, complexity)
         objective, nats = problem.objective, max(1.0, self.data.information)
         empty, found = self._scout(problem, seed)
         trust = 1 - math.exp(-max(0.0, 1 - found.cost / empty.cost) / _WEAK)
@@ -122,7 +140,6 @@ class ClassificationTask(Task):
         errors = float(at_stake.sum() - at_stake.max())
         size_factor = (nats / _REFERENCE_NATS) ** _PRICE_EXPONENT
         unit = (1 - trust / 2) * (1 + errors / nats) * size_factor / complexity
-        self._unit = unit
         graph = problem.graph.with_prices_times(unit)
         return problem._replace(graph=graph, objective=objective._replace(error_cost=error_cost))
 
@@ -131,8 +148,29 @@ class ClassificationTask(Task):
     ) -> Tour:
         return most_typical(problem, near, seed)
 
+    def _at_strict_prices(
+        self, problem: Problem, seed: np.random.SeedSequence, complexity: float
+    ) -> Strict:
+        """Description length alone. Prices are highest where a rule holds much noise."""
+        objective, self._naming_price = problem.objective, problem.graph.price[0]
+        found = self._scout(problem, seed)[1]
+        counts = found.counts * objective.likelihood_weight
+        sizes = np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+        noise = (sizes * entr(counts / sizes)).sum(axis=1).max()
+        share = np.interp(noise, _NOISE_NATS, _STRICT_SHARES)
+        strict = problem._replace(
+            graph=problem.graph.with_prices_times(share / complexity),
+            objective=objective._replace(error_cost=0 * objective.error_cost),
+        )
+        margin = _SCOUT_MARGIN * (np.count_nonzero(self.data.class_totals) - 1)
+        return Strict(strict, None if problem.limits.n_fixed else found.antecedents(), margin)
+
+    def strict(self) -> Strict | None:
+        return self._strict
+
     def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
-        return _COLUMN_PRICE * self._unit * math.log(1 + sum(map(len, antecedents)))
+        unit = problem.graph.price[0] / self._naming_price
+        return _COLUMN_PRICE * unit * math.log(max(1, sum(map(len, antecedents)) / _FEW))
 
     def table_objective(self, blocks: AnyBlocks, problem: Problem, tour: Tour) -> BatchObjective:
         n_classes, limits = len(blocks.class_totals), problem.limits
@@ -158,4 +196,18 @@ class ClassificationTask(Task):
     def rates_and_decisions(
         self, antecedents: list[Antecedent], sums: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        return self.data.probabilities(sums), self.data.decisions(sums)
+        """The search chose each rule's rows, so their rates are shrunk towards the table's: the
+        more, the more conditions it had to choose, and the noisier the labels are."""
+        totals = sums.sum(axis=0, keepdims=True)
+        noise = _impurity(sums) / max(_impurity(totals), 1e-300)
+        lengths = np.array([*map(len, antecedents), 0])
+        lengths[: self.constraints.n_kept] = 0
+        n_rows = _LUCK_ROWS * noise * lengths[:, None] / self.data.reliability
+        counts = sums + n_rows * totals / totals.sum()
+        return self.data.probabilities(counts), self.data.decisions(counts)
+
+
+def _impurity(counts: np.ndarray) -> float:
+    """Gini's, summed over the rows."""
+    sizes = counts.sum(axis=1)
+    return max(0.0, float((sizes - (counts**2).sum(axis=1) / np.maximum(sizes, 1e-300)).sum()))

@@ -1,6 +1,5 @@
 """The search for class rules on rows that a teacher labelled, beside the table's own."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -26,8 +25,8 @@ from skswarm.rules.training import ClassificationData
 # These were tuned on the 17 two-class field tables, with benchmarks/rule_field.py.
 _SAMPLE_ROWS, _N_EVALS = 8192, 60
 # A condition's price in nats, for labels that hold so many, and the power by which it follows them.
-_PRICE, _REFERENCE_NATS, _PRICE_EXPONENT = 1.25, 1000, 0.75
-_ERROR_SHARE = 0.2  # of what errors cost without a teacher
+_PRICE, _REFERENCE_NATS, _PRICE_EXPONENT = 1.35, 1000, 0.8
+_ERROR_SHARE = 0.1  # of what errors cost without a teacher
 # In a rule's stated rates, a scorecard's mean counts for so many rows.
 _PRIOR_ROWS = 100
 # Less likely labels are left out, or many classes would each need a copy of every row.
@@ -44,7 +43,7 @@ class ExplainingTask(ClassificationTask):
         teacher: Teacher,
         classes: np.ndarray,
     ) -> None:
-        super().__init__(data, _within(constraints, teacher.rows.names))
+        super().__init__(data, teacher.within(constraints))
         self.teacher, self.n_evals = teacher, _N_EVALS
         self.probabilities = teacher.probabilities(classes) * (data.class_totals > 0)
 
@@ -92,6 +91,9 @@ class ExplainingTask(ClassificationTask):
         self, problem: Problem, near: list[Tour], seed: np.random.SeedSequence
     ) -> Tour:
         return near[0]
+
+    def strict(self) -> None:
+        return None
 
     def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
         return 0.0
@@ -142,7 +144,10 @@ class TaughtTask(ExplainingTask):
         drawn = halves(self.real, self.data.reliability, n_resamples, seed)
         cheaper = problem._replace(graph=problem.graph.with_prices_times(0.5**_PRICE_EXPONENT))
         n_generated = _SAMPLE_ROWS // 2
-        return taught_halves(cheaper, self.real, drawn, self.teacher, n_generated, self.mixed, seed)
+        usable = self.constraints.usable
+        return taught_halves(
+            cheaper, self.real, drawn, self.teacher, n_generated, self.mixed, seed, usable
+        )
 
     def rates_and_decisions(
         self, antecedents: list[Antecedent], sums: np.ndarray
@@ -152,15 +157,7 @@ class TaughtTask(ExplainingTask):
         prior = taught / np.maximum(taught.sum(axis=1, keepdims=True), _LEAST_PROBABILITY)
         prior[: self.constraints.n_kept] = 0
         counts = sums + prior * _PRIOR_ROWS / self.data.reliability
-        return self.data.probabilities(counts), self.data.decisions(counts)
-
-
-def _within(constraints: ClassListConstraints, names: list[str]) -> ClassListConstraints:
-    """Without other columns, or the starting rules that test one."""
-    usable = [column for column in constraints.usable if column.name in set(names)]
-    start = [rule for rule in constraints.antecedents if all(c.column in usable for c in rule)]
-    given = [condition for rule in start for condition in rule]
-    return replace(constraints, usable=usable, antecedents=start, given=given)
+        return ClassificationTask.rates_and_decisions(self, antecedents, counts)
 
 
 def _class_sizes(totals: np.ndarray, n_generated: int) -> np.ndarray:
