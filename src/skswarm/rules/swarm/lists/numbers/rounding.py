@@ -70,7 +70,9 @@ def _least_squares(
         return max(0.0, float(residual @ gram @ residual))
 
     unshrunk = np.zeros(len(coefficients))
-    unshrunk[fields] = np.linalg.lstsq(gram[np.ix_(fields, fields)], gram[fields, -1])[0]
+    unshrunk[0] = gram[0, -1] / gram[0, 0]
+    if len(fields) > 1:
+        unshrunk[fields] = np.linalg.lstsq(gram[np.ix_(fields, fields)], gram[fields, -1])[0]
     same_signs = np.array_equal(np.sign(unshrunk[1:]), np.sign(coefficients[1:]))
     if n_spare >= _SPARE_ROWS and same_signs and error(unshrunk) < _EXACT_LAW * objective.noise:
         coefficients = unshrunk

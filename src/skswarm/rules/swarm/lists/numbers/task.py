@@ -133,6 +133,7 @@ class RegressionTask(Task):
             used.update(formula.fields[: formula.size[0]].tolist())
         fields, self._n_bins = sorted(used), problem.graph.n_bins
         self._columns = [self._columns[field - 1] for field in fields[1:]]
+        self._known: dict[tuple[tuple[float, ...], float | None], ValueConsequent] = {}
         self._objective = objective = problem.objective.for_rows_of(1.0).on_fields(fields)
         self._known: dict[bytes, ValueConsequent] = {}
         moments_of = partial(rule_moments, blocks, self._n_bins, self.scales, self._columns)
@@ -178,10 +179,12 @@ class RegressionTask(Task):
         return np.where(np.c_[explains], unbounded, sums)
 
     def _constants(self, batch: Batch, sums: np.ndarray) -> list[ValueConsequent]:
-        return [
-            ValueConsequent(short_formula(self._objective, self.scales, [], moments, mean)[0])
-            for moments, mean in zip(sums, self._shrinks_towards(batch), strict=True)
-        ]
+        """The lists of one fit share most of their rules."""
+        keys = list(zip(map(tuple, sums.tolist()), self._shrinks_towards(batch), strict=True))
+        for moments, mean in set(keys) - self._known.keys():
+            value, _ = short_formula(self._objective, self.scales, [], np.array(moments), mean)
+            self._known[moments, mean] = ValueConsequent(value)
+        return [self._known[key] for key in keys]
 
     def _shrinks_towards(self, batch: Batch) -> list[float | None]:
         return list(surrounding_means(self._n_bins, batch, self._block, self._fields[-1]))
