@@ -105,7 +105,7 @@ def tables(part: str, options: argparse.Namespace) -> Iterator[DataSet]:
     elif part == "numbers":
         yield from (measured(options.data / "regression", name) for name in NUMBERS.split())
     else:
-        for data in (unseen_tables if part == "unseen" else field_tables)(options):
+        for data in (field_tables if part == "field" else unseen_tables)(options):
             yield with_decoys(data, 0) if part == "decoys" else data
 
 
