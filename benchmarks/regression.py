@@ -20,7 +20,8 @@ from skswarm.rules import AntMinerReg, SwarmRuleRegressor
 
 CLOCK = time.thread_time
 KINDS = "constant", "linear"
-# A number to predict in some of the two-class field tables. Only the first three guided defaults.
+# A number to predict in some of the two-class field tables. Only the first three guided the
+# shrinking. The decoys of pension-plans and donors later showed a fault in the prices.
 TUNED = {"wells": "arsenic", "recidivism": "tserved", "swiss-labour": "income"}
 UNSEEN = {
     "pension-plans": "nettfa",

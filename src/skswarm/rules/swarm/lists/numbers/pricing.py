@@ -29,7 +29,7 @@ _LEAST_FREE_SHARE = 0.25
 # The further nats of a column in doubt, checked against the decoys of benchmarks/regression.py.
 _DOUBT = 1.0
 # An error counts as so many standard deviations at most, or one outlier would hide interactions.
-_FAR = 4.0
+_FAR = 5.0
 
 
 class _Findings(NamedTuple):
@@ -67,7 +67,7 @@ def priced(
     with the nats at stake: many rows would support more rules than anyone reads.
 
     They fall only for a column that bears on the target, or on the scout's errors, or that the
-    scout used. Any other is in doubt, and pays more than luck is likely to gain anywhere.
+    scout used twice. Any other is in doubt, and pays more than luck is likely to gain anywhere.
     ``rows_of`` gives a mask of the sample's rows for each rule of a list.
     """
     graph, objective, weight = problem.graph, problem.objective, problem.objective.likelihood_weight
@@ -100,7 +100,9 @@ def priced(
         scouted, walks = at_prices(found, 1, 1, 1), graph.allowed.any() and not monitor.halted
         _, tour = scout.walk(scouted, _SCOUT_EVALS if walks else 0)
         found = _findings(scouted.objective, fields, tour, rows_of(tour))
-    sure_columns[found.columns] = sure_fields[found.fields] = True
+    # One use may be luck, and a column that is needed once can pay the higher price.
+    sure_columns |= np.bincount(found.columns, minlength=len(sure_columns)) > 1
+    sure_fields |= np.bincount(found.fields, minlength=len(sure_fields)) > 1
     test_columns(found.residuals)
 
     explained = max(0.0, 1 - found.noise / max(_LEAST_NOISE, np.mean(fields[-1] ** 2)))
