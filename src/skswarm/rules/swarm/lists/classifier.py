@@ -66,7 +66,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         or else the rarer. It changes no prediction.
     teacher : "auto", None or a fitted classifier, default="auto"
         The model that labels rows drawn round the table. "auto" takes a scorecard where that
-        describes the labels as briefly as a list does, and the list learns from both kinds of row.
+        describes the labels as briefly as a list, and the list learns from both kinds of row.
         With a model of yours, the rules explain its predictions; cloning leaves it fitted.
     {reading}
     monotonic_cst : dict or list of int, optional

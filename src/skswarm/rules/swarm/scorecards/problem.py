@@ -18,7 +18,7 @@ from skswarm.rules.swarm.scorecards.vocabulary import CardVocabulary
 
 # Tuned on the 17 two-class field tables, for AUC and against shuffled columns, with
 # benchmarks/scorecards.py: a term, each further condition, a threshold and a slope's inner bound.
-_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.6, 3.0, 3.0, 2.5
+_TERM, _CONJUNCT, _THRESHOLD, _BEND = 0.45, 3.0, 3.0, 2.5
 # So that a last idle column is not nearly free.
 _MORE_COLUMNS = 1
 # Finer cuts than these are near copies of each other, and no further choice.

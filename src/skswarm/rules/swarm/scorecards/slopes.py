@@ -65,6 +65,8 @@ class Knots(NamedTuple):
         ends = [0, -1] if len(edges) <= _INNER_KNOTS else [0, 1, -2, -1]
         is_inner = np.isin(values, own[ends] if len(own) else [], invert=True).astype(int)
         n_bends = is_inner[:, None] + is_inner
+        for pair in (own[:2], own[-2:]) if len(ends) > 2 and len(own) > 3 else ():
+            n_bends[tuple(np.searchsorted(values, pair))] = 1  # It rises in one tail alone.
         return Knots(values, np.where(scales > 0, scales, 1.0), offsets, is_supported, n_bends)
 
 

@@ -36,7 +36,7 @@ def taught_by_scorecard(
     monitor: Monitor,
 ) -> TaughtTask | None:
     """A scorecard under the learner's constraints teaches if it does as well as the scout."""
-    nats, n_classes = data.information, np.count_nonzero(data.class_totals)
+    nats, n_classes = data.information, int(np.count_nonzero(data.class_totals))
     if nats > _MAX_NATS or len(classes) > _MAX_CLASSES:
         return None
     card_seed, rows_seed = seed.spawn(2)

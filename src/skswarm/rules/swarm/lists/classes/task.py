@@ -190,6 +190,8 @@ class ClassificationTask(Task):
         sums: np.ndarray,
     ) -> Sequence[ClassConsequent]:
         rates, predictions = self.rates_and_decisions(antecedents, sums)
+        kept = slice(self.constraints.n_kept)  # No search chose their rows.
+        rates[kept] = self.data.probabilities(sums)[kept]
         rates, predictions = self.constraints.enforce(conditions, rates, predictions)
         return class_consequents(rates, sums, predictions)
 
@@ -201,7 +203,6 @@ class ClassificationTask(Task):
         totals = sums.sum(axis=0, keepdims=True)
         noise = _impurity(sums) / max(_impurity(totals), 1e-300)
         lengths = np.array([*map(len, antecedents), 0])
-        lengths[: self.constraints.n_kept] = 0
         n_rows = _LUCK_ROWS * noise * lengths[:, None] / self.data.reliability
         counts = sums + n_rows * totals / totals.sum()
         return self.data.probabilities(counts), self.data.decisions(counts)

@@ -16,6 +16,7 @@ from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.swarm.lists.classes.task import ClassificationTask
 from skswarm.rules.swarm.lists.classes.taught_halves import taught_halves
 from skswarm.rules.swarm.lists.colony.ant import Problem
+from skswarm.rules.swarm.lists.colony.pruning import Strict
 from skswarm.rules.swarm.lists.colony.tour import Tour
 from skswarm.rules.swarm.lists.stability import Half
 from skswarm.rules.swarm.lists.teachers import Teacher
@@ -25,8 +26,10 @@ from skswarm.rules.training import ClassificationData
 # These were tuned on the 17 two-class field tables, with benchmarks/rule_field.py.
 _SAMPLE_ROWS, _N_EVALS = 8192, 60
 # A condition's price in nats, for labels that hold so many, and the power by which it follows them.
-_PRICE, _REFERENCE_NATS, _PRICE_EXPONENT = 1.35, 1000, 0.8
-_ERROR_SHARE = 0.1  # of what errors cost without a teacher
+_PRICE, _REFERENCE_NATS, _PRICE_EXPONENT = 0.9, 1000, 0.9
+# In the pruning by the teacher's labels alone, a row counts so many times: they hold no luck.
+_TEACHER_WEIGHT = 4
+_COLUMN_PRICE = 4  # in conditions
 # In a rule's stated rates, a scorecard's mean counts for so many rows.
 _PRIOR_ROWS = 100
 # Less likely labels are left out, or many classes would each need a copy of every row.
@@ -35,6 +38,8 @@ _LEAST_PROBABILITY = 1e-4
 
 class ExplainingTask(ClassificationTask):
     """The list follows a user's teacher. Only its stated rates come from the table's labels."""
+
+    error_share = 0.5  # of what errors cost without a teacher
 
     def __init__(
         self,
@@ -77,7 +82,7 @@ class ExplainingTask(ClassificationTask):
         )
         objective = objective._replace(
             likelihood_weight=scale * objective.likelihood_weight,
-            error_cost=scale * _ERROR_SHARE * objective.error_cost,
+            error_cost=scale * self.error_share * objective.error_cost,
         )
         return problem._replace(
             graph=graph.with_prices_times(price / complexity), objective=objective
@@ -92,11 +97,9 @@ class ExplainingTask(ClassificationTask):
     ) -> Tour:
         return near[0]
 
-    def strict(self) -> None:
-        return None
-
     def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
-        return 0.0
+        """Generated rows repeat the table's cells, by which an idle column can tell them apart."""
+        return _COLUMN_PRICE * problem.graph.price[0]
 
     def rates_and_decisions(
         self, antecedents: list[Antecedent], sums: np.ndarray
@@ -123,6 +126,8 @@ class ExplainingTask(ClassificationTask):
 class TaughtTask(ExplainingTask):
     """The list learns from a scorecard and from the table's labels, in equal parts."""
 
+    error_share = 0.1
+
     def mixed(self, real: Sample, probabilities: np.ndarray, rng: np.random.Generator) -> Sample:
         totals, parts = self.data.class_totals, []
         for k, size in enumerate(_class_sizes(totals, len(probabilities)) // 2):
@@ -137,6 +142,27 @@ class TaughtTask(ExplainingTask):
 
     def _evidence_scale(self) -> float:
         return 1.0
+
+    def column_price(self, problem: Problem, antecedents: list[Antecedent]) -> float:
+        """The scorecard has chosen the columns."""
+        return 0.0
+
+    def priced(
+        self, problem: Problem, complexity: float, seed: np.random.SeedSequence, monitor: Monitor
+    ) -> Problem:
+        """Real rows bring their luck, so each condition must also hold on the teacher's alone."""
+        problem, rng = (
+            super().priced(problem, complexity, seed, monitor),
+            np.random.default_rng(seed),
+        )
+        sample = super().mixed(self.real, self.probabilities, rng)
+        weight = _TEACHER_WEIGHT * np.where(sample.row_weight, sample.row_weight, 1)
+        objective = problem.objective.for_rows_of(weight)._replace(
+            row_weight=weight / _TEACHER_WEIGHT
+        )
+        graph = problem.graph
+        self._strict = Strict(Problem.of(sample.block, graph, objective, problem.limits), None, 0)
+        return problem
 
     def halves(
         self, problem: Problem, sample: Sample, n_resamples: int, seed: np.random.SeedSequence
@@ -155,7 +181,6 @@ class TaughtTask(ExplainingTask):
         """The search chose each rule's rows, and not the scorecard's opinion of them."""
         taught = self._taught_counts(antecedents)
         prior = taught / np.maximum(taught.sum(axis=1, keepdims=True), _LEAST_PROBABILITY)
-        prior[: self.constraints.n_kept] = 0
         counts = sums + prior * _PRIOR_ROWS / self.data.reliability
         return ClassificationTask.rates_and_decisions(self, antecedents, counts)
 

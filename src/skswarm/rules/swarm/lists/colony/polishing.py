@@ -104,6 +104,8 @@ def each_without_small_rules(
             sizes = sums[limits.n_fixed : -1, :n_classes].sum(axis=1)
             if len(small := np.flatnonzero(sizes < limits.min_samples_rule)):
                 pending[index] = _edited(antecedents, [(limits.n_fixed + small[0], ())])
+            elif len(sizes) and not sums[-1, :n_classes].any():  # The last rule is the default.
+                pending[index] = antecedents[:-1]
             else:
                 done[index] = pending.pop(index), sums
     return [done[index] for index in range(len(lists))]

@@ -1,7 +1,7 @@
 """The search for regression rules: the scale of its objective, and its formulas."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -133,9 +133,8 @@ class RegressionTask(Task):
             used.update(formula.fields[: formula.size[0]].tolist())
         fields, self._n_bins = sorted(used), problem.graph.n_bins
         self._columns = [self._columns[field - 1] for field in fields[1:]]
-        self._known: dict[tuple[tuple[float, ...], float | None], ValueConsequent] = {}
         self._objective = objective = problem.objective.for_rows_of(1.0).on_fields(fields)
-        self._known: dict[bytes, ValueConsequent] = {}
+        self._known: dict[Hashable, ValueConsequent] = {}
         moments_of = partial(rule_moments, blocks, self._n_bins, self.scales, self._columns)
         budget, width, space = _POLISHING_WORK, n_moments(objective), Formula.of(objective)
 
