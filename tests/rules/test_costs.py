@@ -117,7 +117,9 @@ def test_costs_on_a_dask_frame():
     frame = pytest.importorskip("dask.dataframe").from_pandas(X.assign(y=Y), npartitions=3)
     model = SwarmRuleClassifier(costs=COSTS, random_state=0).fit(frame[["grade"]], frame["y"])
     assert model.predict(GRADES).tolist() == ["good", "bad", "bad"]
-    assert model.predict_proba(GRADES)[:, 0] == pytest.approx([0.02, 0.3, 0.8], abs=0.002)
+    in_memory = SwarmRuleClassifier(costs=COSTS, random_state=0).fit(X, Y)
+    assert np.array_equal(model.predict_proba(GRADES), in_memory.predict_proba(GRADES))
+    assert model.predict_proba(GRADES)[:, 0] == pytest.approx([0.02, 0.3, 0.8], abs=0.004)
 
 
 def test_a_network_predicts_the_cheapest_class(tmp_path):

@@ -126,7 +126,9 @@ def test_a_kept_rule_stays_as_written_and_counts_its_own_rows(loans, rule):
     model = fit(X, y, initial_rules=f"if {rule} then bad", keep_initial_rules=True, max_iter=5)
     assert format_conditions(model.rules_[0].conditions) == rule
     assert model.rules_[0].consequent.prediction == 0
-    assert model.rules_ == model.rules_.recount(X, y)
+    counted = model.rules_.recount(X, y)
+    assert model.rules_[0] == counted[0]
+    assert [r.consequent.counts for r in model.rules_] == [r.consequent.counts for r in counted]
     assert len(model.rules_) > 2
 
 

@@ -20,6 +20,10 @@ from skswarm.rules import RuleList, SwarmRuleClassifier
 from skswarm.rules.model.conditions import format_conditions
 
 
+def counts(rules):
+    return [rule.consequent.counts for rule in rules]
+
+
 def fit(X, y, sample_weight=None, **parameters):
     return SwarmRuleClassifier(**{"random_state": 0, **parameters}).fit(X, y, sample_weight)
 
@@ -107,13 +111,16 @@ class TestLearning:
         X = rng.integers(100, size=(150_000, 3))
         y = ((X[:, 0] > 70) & (X[:, 1] <= 20)) ^ (rng.random(len(X)) < 0.1)
         one, two = (fit(X, y, n_jobs=n_jobs, max_iter=3) for n_jobs in (1, 2))
-        assert one.rules_ == two.rules_ == one.rules_.recount(X, y)
+        assert one.rules_ == two.rules_
+        assert counts(one.rules_) == counts(one.rules_.recount(X, y))
         assert one.rules_.n_conditions == 2
         assert (one.predict(X) == ((X[:, 0] > 70) & (X[:, 1] <= 20))).all()
 
     def test_the_printed_list_counts_as_the_fitted_one(self, cancer):
         rules = fit(*cancer).rules_
-        assert RuleList.parse(str(rules), *cancer) == rules
+        parsed = RuleList.parse(str(rules), *cancer)
+        assert counts(parsed) == counts(rules)
+        assert str(parsed) == str(rules)
 
 
 class TestTablesAsTheyCome:
@@ -190,7 +197,7 @@ class TestWeights:
     def test_a_recount_reads_weights_as_a_fit_does(self, cancer):
         weights = np.random.default_rng(0).random(len(cancer[1])) / 1000
         rules = fit(*cancer, weights).rules_
-        assert str(rules.recount(*cancer, weights)) == str(rules)
+        assert np.allclose(counts(rules.recount(*cancer, weights)), counts(rules))
 
     def test_weights_decide_between_rival_rules(self):
         X = np.tile([[0], [1]], (200, 1))

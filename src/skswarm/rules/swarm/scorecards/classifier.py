@@ -92,6 +92,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
 
     _TAKES_PARTITIONS = True
     _HAS_WINNERS = False
+    _LEARNED = ("_term_shares",)
     _PARAMETERS: ClassVar = {
         **SCORECARD_PARAMETERS,
         "points_to_double_odds": optional(between(1, 10_000)),

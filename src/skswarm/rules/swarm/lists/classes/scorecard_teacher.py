@@ -39,6 +39,8 @@ def taught_by_scorecard(
     nats, n_classes = data.information, int(np.count_nonzero(data.class_totals))
     if nats > _MAX_NATS or len(classes) > _MAX_CLASSES:
         return None
+    if constraints.n_kept and constraints.monotone:  # They bound the later rules' real rates.
+        return None
     card_seed, rows_seed = seed.spawn(2)
     scorecard = SwarmScorecardClassifier(
         **{name: getattr(learner, name) for name in _SHARED},
