@@ -18,7 +18,7 @@ from skswarm.core.parameters import SEARCH_PARAMETERS, Allowed, check_parameters
 from skswarm.core.search import CONTROL_PARAMETERS, PROGRESS_DOC, SearchEstimator
 from skswarm.maps.fitted_map import FittedMap
 from skswarm.maps.items import Items
-from skswarm.maps.space import METRICS, SCALES, read_training
+from skswarm.maps.space import METRICS, SCALES, Space, read_training, table_space
 
 MAX_SNAPSHOT_ROWS = 100_000_000
 MAP_PARAMETERS = {
@@ -42,6 +42,7 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
 
     _PARAMETERS: ClassVar[dict[str, Allowed]] = MAP_PARAMETERS
     metric: str
+    scale: str | None
     n_jobs: int | None
 
     def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
@@ -60,6 +61,9 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         self.fitted_map_, self.embedding_ = fitted, fitted.grid.embedding(cells)
         self._remember(table)
         return self
+
+    def _table_space(self, table: Table) -> Space:
+        return table_space(table, self.metric, self.scale)
 
     def _remember(self, table: Table | None) -> None:
         """A map that follows a stream keeps some of the training table."""

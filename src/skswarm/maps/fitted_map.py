@@ -27,10 +27,13 @@ class FittedMap:
     labels: np.ndarray  # [item]
     heights: np.ndarray  # [grid row, grid column]
     reach: np.ndarray | None = None  # [item]: a row further from it than this is an outlier
+    n_voters: int = 1  # where clusters overlap, so many references vote on a new row's
+    shows_gaps: bool = False  # whether the heights are gaps, on one scale for all maps
 
     def place(self, rows: Items, map_: Map = map) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cell and cluster."""
-        indices, distances = (found[:, 0] for found in nearest(rows, self.items, 1, map_))
+        found = nearest(rows, self.items, min(self.n_voters, self.items.n_items), map_)
+        indices, distances = self._elected(found.indices, found.distances), found.distances[:, 0]
         if np.isnan(self.items.values).any():
             # A row with gaps can be at no distance from several. Its own copy comes first.
             copies = {values.tobytes(): item for item, values in enumerate(self.items.values)}
@@ -40,6 +43,19 @@ class FittedMap:
         if self.reach is not None:
             labels[(distances > self.reach[indices]) | rows.blank] = OUTLIER
         return self.cells[indices], labels
+
+    def _elected(self, indices: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """Each row's own copy, or else the nearest reference of the cluster that most are in."""
+        labels = self.labels[indices]
+        votes = np.column_stack([(labels == each[:, None]).sum(axis=1) for each in labels.T])
+        ranks = np.where(distances[:, 0] == 0, 0, votes.argmax(axis=1))
+        return indices[np.arange(len(indices)), ranks]
+
+    def items_at(self, cells: np.ndarray) -> np.ndarray:
+        """The reference in each of these cells, where each has a cell of its own."""
+        item_at = np.zeros(self.grid.n_cells, np.int64)
+        item_at[self.cells] = np.arange(len(self.cells))
+        return item_at[cells]
 
     def regions(self) -> np.ndarray:
         """The cluster of each cell: that of the nearest reference on the grid."""

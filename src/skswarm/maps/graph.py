@@ -45,7 +45,7 @@ class Graph:
         linked = neighbours[:, :N_LINKS]
         stretch = (lengths / spacing[:, None]) * (lengths / spacing[linked])
         links = undirected(linked, np.exp(-2 * np.minimum(stretch, 100)))
-        coordinates = _coordinates(items, rng) / unit
+        coordinates = principal_coordinates(items, rng) / unit
         return Graph(items, unit, neighbours, distances, coordinates, spacing, codimension, links)
 
     def dimension(self, members: np.ndarray | slice) -> float:
@@ -61,7 +61,7 @@ def undirected(neighbours: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     return given + given.T
 
 
-def _coordinates(items: Items, rng: np.random.Generator) -> np.ndarray:
+def principal_coordinates(items: Items, rng: np.random.Generator) -> np.ndarray:
     """Vectors whose distances are close to the dissimilarities, by landmark scaling."""
     landmarks = rng.permutation(items.n_items)[:_N_LANDMARKS]
     distances = paired(items, np.arange(items.n_items)[:, None], items, landmarks)

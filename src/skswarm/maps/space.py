@@ -1,8 +1,8 @@
 """The space that a map's rows live in: its metric, and how its columns are read and scaled."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import validate_data
 
-from skswarm.core.data.table import Column, Table
+from skswarm.core.data.table import Category, Column, Table
 from skswarm.core.data.validation import prediction_table, refuse_above, training_table
 from skswarm.core.data.vectors import column_numbers, sparse_rows
 from skswarm.core.messages import listing
@@ -32,11 +32,41 @@ MAX_MATRIX_ROWS = 50_000
 _MATRIX_BLOCK_ROWS = 256
 
 
+class Warp(NamedTuple):
+    """What is done to a number before it is scaled. The order of its values stays."""
+
+    log: tuple[float, float] | None = None  # ln(cell + the first), or of the second if that is more
+    fences: tuple[float, float] | None = None  # beyond these, distances grow by their logarithm
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        if self.log is not None:
+            cells = np.log(np.maximum(cells + self.log[0], self.log[1]))
+        if self.fences is None:
+            return cells
+        inside, unit = cells.clip(*self.fences), (self.fences[1] - self.fences[0]) / 10
+        return inside + np.sign(cells - inside) * unit * np.log1p(np.abs(cells - inside) / unit)
+
+
+class Indicators(NamedTuple):
+    """A coordinate for each of these categories, which is ``weight`` in its rows and else 0."""
+
+    categories: tuple[Category, ...]
+    weight: float
+
+    def __call__(self, table: Table, column: Column) -> np.ndarray:
+        codes = column_numbers(table, replace(column, categories=self.categories))[:, None]
+        return np.where(
+            np.isnan(codes), np.nan, self.weight * (codes == range(len(self.categories)))
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """``columns`` are those that count, the ordered ones first; sparse data and matrices have none.
 
     An ordered column's cells, or ranks, are measured as ``(cell - offset) / spread``.
+    A learned space is Euclidean. It has ``warps`` for those columns, which come before that, and
+    ``indicators`` for the nominal ones.
     """
 
     metric: str
@@ -46,6 +76,20 @@ class Space:
     spreads: tuple[float, ...] = ()
     unrelated: float = 1.0
     from_table: bool = False
+    warps: tuple[Warp, ...] = ()
+    indicators: tuple[Indicators, ...] = ()
+
+    @property
+    def is_learned(self) -> bool:
+        return bool(self.warps or self.indicators)
+
+    @property
+    def sources(self) -> np.ndarray:
+        """For each coordinate of a table's items, its position in ``columns``."""
+        widths = [len(each.categories) for each in self.indicators]
+        return np.repeat(
+            np.arange(len(self.columns)), [1] * (len(self.columns) - len(widths)) + widths
+        )
 
     def read(self, estimator: BaseEstimator, X: Any) -> Items:
         """New rows, checked against those that the estimator was fitted on."""
@@ -59,9 +103,13 @@ class Space:
         return prediction_table(estimator, X.toarray() if _is_sparse(X) else X)
 
     def table_items(self, table: Table) -> Items:
-        values = np.empty((len(table), len(self.columns)))
-        for position, column in enumerate(self.columns):
-            values[:, position] = column_numbers(table, column)
+        sources, n_plain = self.sources, len(self.columns) - len(self.indicators)
+        values = np.empty((len(table), len(sources)))
+        for position, column in enumerate(self.columns[:n_plain]):
+            cells = column_numbers(table, column)
+            values[:, position] = self.warps[position](cells) if self.warps else cells
+        for position, indicators in enumerate(self.indicators, n_plain):
+            values[:, sources == position] = indicators(table, self.columns[position])
         ordered = values[:, : len(self.offsets)]
         ordered -= self.offsets
         ordered /= self.spreads
@@ -100,7 +148,7 @@ def read_training(estimator: Any, X: Any) -> tuple[Space, Items, Table | None]:
         space = Space("cosine" if metric == "auto" else metric)
         return space, space._sparse_items(sparse_rows(estimator, X, training=True)), None
     table = training_table(estimator, X, estimator.categorical_features)
-    space = table_space(table, metric, estimator.scale)
+    space = estimator._table_space(table)
     return space, space.table_items(table), table
 
 
@@ -131,8 +179,7 @@ def summarised_space(summaries: Mapping[Column, tuple], metric: str, scale: str 
     if metric == "gower":
         scale = "range"
     elif scale == "auto":
-        alike = not ordered or ranges.max() <= _ONE_UNIT * np.quantile(ranges, 0.25, method="lower")
-        scale = None if alike or metric == "cosine" else "standard"
+        scale = None if share_a_unit(ranges) or metric == "cosine" else "standard"
     offsets, spreads = {
         None: (np.zeros(len(ordered)), np.ones(len(ordered))),
         "standard": (means, deviations),
@@ -144,6 +191,10 @@ def summarised_space(summaries: Mapping[Column, tuple], metric: str, scale: str 
     )
     offsets, spreads = tuple(offsets.tolist()), tuple(spreads.tolist())
     return Space(metric, scale, (*ordered, *nominal), offsets, spreads, unrelated, from_table=True)
+
+
+def share_a_unit(ranges: np.ndarray) -> bool:
+    return not len(ranges) or ranges.max() <= _ONE_UNIT * np.quantile(ranges, 0.25, method="lower")
 
 
 def _is_sparse(X: Any) -> bool:

@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, Items
-from skswarm.maps.swarm.retrieval.borders import Border, _discriminant, deepest_dip, dip
+from skswarm.maps.swarm.retrieval.borders import Border, deepest_dip, dip, discriminant
 from skswarm.maps.swarm.retrieval.clusters import _settle
 from skswarm.maps.swarm.retrieval.merging import merge, merge_down
 
@@ -63,7 +63,7 @@ def test_the_discriminant_is_fisher_s(rng):
     side = np.arange(4000) % 2 == 1
     points = rng.normal(size=(4000, 2)) @ [[3, 2], [0, 1]] + np.outer(side, [1, 3])
     expected = LinearDiscriminantAnalysis().fit(points, side).decision_function(points)
-    assert np.corrcoef(_discriminant(points, side), expected)[0, 1] > 0.999
+    assert np.corrcoef(discriminant(points, side), expected)[0, 1] > 0.999
 
 
 def test_margins_leave_the_item_itself_out(rng):
@@ -76,10 +76,11 @@ def test_margins_leave_the_item_itself_out(rng):
 
 def test_a_valley_or_a_step_in_density_is_evidence_and_a_mere_cut_is_not(rng):
     square = rng.random((1000, 2))
-    assert border_of(square, square[:, 0] > 0.5).evidence < 0
+    assert not border_of(square, square[:, 0] > 0.5).has_evidence_above(0)
     blobs = rng.normal(size=(1000, 2)) + np.repeat([[-2, 0], [2, 0]], 500, axis=0)
     overlapping = border_of(blobs, blobs[:, 0] > 0)
-    assert overlapping.sharpness < 0 < overlapping.evidence
+    assert overlapping.sharpness < 0
+    assert overlapping.has_evidence_above(0)
     uneven = np.vstack([square, rng.random((60, 2)) * 2 + np.array([1, 0])])
     assert border_of(uneven, uneven[:, 0] > 1).sharpness > 0
 
@@ -89,7 +90,7 @@ def test_the_halves_of_a_ring_are_not_blobs(rng):
     ring = np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(0, 0.05, (1000, 2))
     border = border_of(ring, ring[:, 0] > 0)
     assert not border.is_between_blobs
-    assert border.evidence < 0
+    assert not border.has_evidence_above(0)
 
 
 def test_a_misplaced_border_slides_into_the_valley(rng):

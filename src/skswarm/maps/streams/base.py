@@ -18,7 +18,6 @@ from skswarm.maps.fitted_map import OUTLIER, FittedMap
 from skswarm.maps.items import Items, distinct
 from skswarm.maps.neighbours import are_far, nearest
 from skswarm.maps.placement import UNKNOWN, regridded
-from skswarm.maps.space import table_space
 from skswarm.maps.streams.batch import Batch
 from skswarm.maps.streams.memory import Memory, continued_space, stacked_tables, stacked_vectors
 
@@ -165,12 +164,18 @@ class StreamingMap(SortingMap):
         batch = self.space_.table(self, X)
         sampled = np.sort(rng.permutation(len(batch))[:size])
         table = stacked_tables(memory.table, batch.take(sampled))
-        fitting = table_space(table, self.metric, self.scale)
         n_remembered = min(len(memory.window) + len(sampled), size)
         is_due = memory.n_unreviewed + len(sampled) >= _REVIEW_SHARE * n_remembered
         is_young = self.fitted_map_.items.n_items < _FEW_ITEMS
-        space = None if is_due or is_young else continued_space(self.space_, fitting, table)
-        self.space_, self.columns_ = space or fitting, table.columns
+        space = (
+            None if is_due or is_young else continued_space(self.space_, table, self._table_space)
+        )
+        # A learned space weighs a row as often as it came.
+        as_they_came = np.r_[memory.window, len(memory.table) : len(table)]
+        self.space_ = space or self._table_space(
+            table.take(as_they_came) if self.space_.is_learned else table
+        )
+        self.columns_ = table.columns
         rows, pool = (self.space_.table_items(each) for each in (batch, table))
         return rows, sampled, pool, table, space is None
 

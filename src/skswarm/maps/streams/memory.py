@@ -1,5 +1,6 @@
 """The rows that a map remembers, and how a batch joins them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,18 +56,22 @@ def stacked_vectors(old: Items, new: Items) -> Items:
     return Items.of_sparse(old.kind, sparse.vstack([old.matrix(), new.matrix()], "csr"))
 
 
-def continued_space(old: Space, fitting: Space, table: Table) -> Space | None:
+def continued_space(old: Space, table: Table, fit: Callable[[Table], Space]) -> Space | None:
     """A space for the table in which old rows are as far apart as before, if one will do.
 
-    ``fitting`` is the space that a fit on the table would choose.
+    ``fit`` gives the space that a fit would choose. A learned one stays until the next review.
     """
-    if old.metric != fitting.metric:
+    columns = tuple(table.column(column.name)[0] for column in old.columns)
+    if columns[: len(old.spreads)] != old.columns[: len(old.spreads)]:
+        return None
+    if old.is_learned:
+        return replace(old, columns=columns)
+    fitting = fit(table)
+    if old.metric != fitting.metric or fitting.is_learned:
         return None
     if old.scale is None and fitting.scale is None:
         return fitting
-    columns = tuple(table.column(column.name)[0] for column in old.columns)
-    n_ordered = len(old.spreads)
-    if not set(fitting.columns) <= set(columns) or columns[:n_ordered] != old.columns[:n_ordered]:
+    if not set(fitting.columns) <= set(columns):
         return None
     spreads = dict(zip(columns, old.spreads, strict=False))
     if old.scale == fitting.scale:

@@ -13,7 +13,8 @@ from skswarm.maps.neighbours import Neighbours, nearest_others
 from skswarm.maps.placement import UNKNOWN
 from skswarm.maps.streams.batch import Batch
 from skswarm.maps.swarm.layout.incremental_layout import update_layout
-from skswarm.maps.swarm.retrieval.clusters import PIECE, are_apart, find_clusters, with_crowds
+from skswarm.maps.swarm.retrieval.choice import FindClusters
+from skswarm.maps.swarm.retrieval.clusters import PIECE, are_apart, with_crowds
 from skswarm.maps.swarm.retrieval.merging import gather, merge
 from skswarm.maps.swarm.retrieval.outliers import reach
 
@@ -21,6 +22,7 @@ from skswarm.maps.swarm.retrieval.outliers import reach
 def update_map(
     batch: Batch,
     neighbours: np.ndarray | None,
+    find_clusters: FindClusters,
     n_clusters: int | None,
     monitor: Monitor,
     rng: np.random.Generator,

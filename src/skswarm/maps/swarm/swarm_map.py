@@ -1,16 +1,20 @@
 """SwarmMap: a map and its clusters, with no setting to choose."""
 
 import math
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import ClassVar
+from types import SimpleNamespace
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.fft import next_fast_len
+from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.data.table import Table
 from skswarm.core.grid import Grid
 from skswarm.core.jit.random import root_seed, spawn_streams
 from skswarm.core.jit.threads import Map
-from skswarm.core.parameters import Allowed, optional, whole
+from skswarm.core.parameters import Allowed, check_parameters, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.core.search import leave_record
 from skswarm.maps.base import SortingMap, documented
@@ -18,6 +22,7 @@ from skswarm.maps.fitted_map import OUTLIER, FittedMap, by_size
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import Items, distinct
 from skswarm.maps.landscape.item_umatrix import item_umatrix
+from skswarm.maps.space import Space
 from skswarm.maps.streams.base import StreamingMap
 from skswarm.maps.streams.batch import Batch
 from skswarm.maps.streams.memory import Memory
@@ -25,10 +30,14 @@ from skswarm.maps.swarm.constrained.estimator import CONSTRAINT_PARAMETERS, Cons
 from skswarm.maps.swarm.incremental import update_map
 from skswarm.maps.swarm.layout.references import references
 from skswarm.maps.swarm.layout.steps import lay_out, n_states
+from skswarm.maps.swarm.learned_space import learned_space
+from skswarm.maps.swarm.retrieval.choice import Method, Retrieval
 from skswarm.maps.swarm.retrieval.outliers import reach
+from skswarm.maps.swarm.retrieval.recutting import recut
 
 MAX_ITEMS = 20_000
 _CELLS_PER_ITEM = 4
+_N_VOTERS = 15
 
 
 @documented
@@ -36,15 +45,23 @@ _CELLS_PER_ITEM = 4
 class SwarmMap(ConstrainedMap, StreamingMap):
     """Lay rows out on a landscape whose valleys are their clusters.
 
-    Groups of neighbouring rows merge unless a valley, a gap or a step in density parts them, so
-    data without structure gives one cluster. Each cluster then gets a territory on a toroid, where
-    its rows, as a swarm, follow each other's pheromone until each sits beside its neighbours.
+    A table's columns count as far as they go with the others. Clusters are the valleys of the rows'
+    density or, where groups overlap, the classes of a mixture that ants search; data without
+    structure gives one cluster. The rows then sort themselves on a toroid, as a swarm, until each
+    sits beside its neighbours.
 
     Parameters
     ----------
     n_clusters : int, optional
         By default, as many as the data shows. Outliers are marked in either case.
-    {space}
+    metric : {"auto", "euclidean", "cosine", "gower", "precomputed"}, default="auto"
+        "auto" learns how much each column of a table counts, and is cosine for sparse vectors. With
+        the others, every column counts.
+    scale : {"auto", "standard", "range"} or None, default="auto"
+        How numeric columns are scaled. "auto" standardises them unless they share a unit; with
+        ``metric="auto"`` it also takes logarithms of skewed amounts, and draws in wild cells.
+    categorical_features : list of str, int or bool, optional
+        The numeric columns that hold codes.
     constraints : {"hard", "soft"}, default="hard"
         Whether the labels and pairs given to ``fit`` must hold, or the data may overrule them.
     max_size_ratio : float, optional
@@ -77,6 +94,10 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         Clusters, numbered from the largest; -1 marks an outlier, such as a row without any value
         or an empty document.
     n_clusters_ : int
+    method_ : {"valleys", "mixture"}
+        What found the clusters.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the squared distances between rows; 0 for an idle one.
     new_clusters_, vanished_clusters_, n_batches_, n_remembered_
         See ``partial_fit``, after which ``embedding_`` and ``labels_`` are the batch's.
     cluster_classes_ : ndarray of shape (n_clusters_,)
@@ -106,6 +127,7 @@ class SwarmMap(ConstrainedMap, StreamingMap):
 
     n_clusters: int | None = None
     _: KW_ONLY
+    scale: str | None = "auto"
     memory_size: int = MAX_ITEMS
 
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
@@ -121,7 +143,8 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         seed = root_seed(self.random_state)
         rng = np.random.default_rng(seed)
         first, kind_of_row = distinct(rows)
-        clustering = self._clustering(rows.n_items)
+        retrieval = Retrieval(self.space_, np.random.default_rng(seed.generate_state(2)))
+        clustering = self._clustering(rows.n_items, retrieval)
         required = clustering.required(rows, kind_of_row, MAX_ITEMS)
         chosen = np.union1d(references(rows.take(first), MAX_ITEMS, rng, map_), required)
         items = rows.take(first[chosen])
@@ -149,6 +172,7 @@ class SwarmMap(ConstrainedMap, StreamingMap):
 
         reaches = None if self.max_size_ratio else reaches
         fitted = FittedMap(grid, items, cells, labels, item_umatrix(items, grid, cells), reaches)
+        fitted = self._found_by(fitted, retrieval.method)
         row_cells, row_labels = np.zeros((2, len(first)), np.int64)
         row_cells[chosen], row_labels[chosen] = cells, labels
         if len(rest := np.delete(np.arange(len(first)), chosen)):
@@ -159,11 +183,9 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         counts = np.bincount(kind_of_row)[chosen]
         self._memory = Memory.begin(seed, counts, fitted.labels, self.memory_size, neighbours)
 
-        item_at = np.zeros(grid.n_cells, np.int64)
-        item_at[cells] = np.arange(len(cells))
         row_cells = row_cells[kind_of_row]
         moves = np.array(shots, np.int64).reshape(-1, len(cells))
-        self.snapshots_ = grid.embedding(moves)[:, item_at[row_cells]]
+        self.snapshots_ = grid.embedding(moves)[:, fitted.items_at(row_cells)]
         leave_record(self, monitor)
         return fitted, row_cells, row_labels[kind_of_row]
 
@@ -184,7 +206,55 @@ class SwarmMap(ConstrainedMap, StreamingMap):
     def _follow(
         self, batch: Batch, monitor: Monitor, rng: np.random.Generator, map_: Map
     ) -> tuple[FittedMap, np.ndarray]:
-        return update_map(batch, self._memory.neighbours, self.n_clusters, monitor, rng, map_)
+        retrieval = Retrieval(self.space_, rng, self.method_)
+        fitted, neighbours = update_map(
+            batch, self._memory.neighbours, retrieval, self.n_clusters, monitor, rng, map_
+        )
+        return self._found_by(fitted, retrieval.method), neighbours
+
+    def _found_by(self, fitted: FittedMap, method: Method) -> FittedMap:
+        return replace(fitted, n_voters=_N_VOTERS if method == "mixture" else 1)
+
+    def _table_space(self, table: Table) -> Space:
+        if self.metric != "auto":
+            return super()._table_space(table)
+        return learned_space(table, self.scale)
+
+    @property
+    def method_(self) -> Method:
+        return "mixture" if self.fitted_map_.n_voters > 1 else "valleys"
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        space, items = self.space_, self.fitted_map_.items
+        if not space.from_table:
+            raise AttributeError("Only a map of a table has feature_importances_.")
+        spreads = np.ones(len(space.sources))
+        if space.metric == "euclidean":
+            spreads = np.ma.masked_invalid(items.values).var(axis=0).filled(0)
+        by_column = np.bincount(space.sources, spreads, len(space.columns))
+        shares = dict(
+            zip((c.name for c in space.columns), by_column / (by_column.sum() or 1), strict=True)
+        )
+        return np.array([shares.get(column.name, 0.0) for column in self.columns_])
+
+    def recut(self, n_clusters: int) -> Self:
+        """A copy of the fitted map with so many clusters, of which these are parts or unions.
+
+        The layout stays. The copy keeps no constraints, and cannot go on as a stream.
+        """
+        check_is_fitted(self, "fitted_map_")
+        check_parameters(SimpleNamespace(n_clusters=n_clusters), {"n_clusters": whole(1)})
+        fitted, twin = self.fitted_map_, copy(self)
+        item_of_row = fitted.items_at(fitted.grid.cells(self.embedding_))
+        counts = np.maximum(np.bincount(item_of_row, minlength=len(fitted.cells)), 1)
+        labels = recut(self.space_, fitted, counts, int(n_clusters))
+        twin.n_clusters, twin.fitted_map_ = n_clusters, replace(fitted, labels=labels)
+        twin.labels_ = np.where(self.labels_ == OUTLIER, OUTLIER, labels[item_of_row])
+        twin.cluster_classes_, twin.constraints_kept_ = np.full(n_clusters, None), {}
+        for name in ("_memory", "new_clusters_", "vanished_clusters_"):
+            vars(twin).pop(name, None)
+        return twin
 
     def _grid(self, n_items: int) -> Grid:
         side = next_fast_len(math.ceil(math.sqrt(_CELLS_PER_ITEM * n_items)) + 8, real=True)

@@ -21,7 +21,7 @@ from skswarm.maps import items as kinds
 from skswarm.maps.fitted_map import OUTLIER, FittedMap
 from skswarm.maps.items import Items
 from skswarm.maps.som.esom import ESOM
-from skswarm.maps.space import Space
+from skswarm.maps.space import Indicators, Space, Warp
 from skswarm.maps.swarm.constrained.constraints import Kept
 from skswarm.maps.swarm.constrained.estimator import ConstrainedMap
 
@@ -41,6 +41,24 @@ MOST_CLUSTERS = 2**22
 _LARGEST = 1e6 * MAX_VALUE
 
 
+class _Warp(Record):
+    log: tuple[float, ...] | None = None
+    fences: tuple[float, ...] | None = None
+
+    def decode(self) -> Warp:
+        log, fences = self.log, self.fences
+        if log and (len(log) != 2 or not 0 <= log[0] <= MAX_VALUE or log[1] <= 0):
+            self.fail("log", "a shift from 0 up, and a floor above 0")
+        if fences and (len(fences) != 2 or not LEAST_SPREAD < fences[1] - fences[0] < _LARGEST):
+            self.fail("fences", "two numbers of moderate size, the lower first")
+        return Warp(*((pair and (pair[0], pair[1])) or None for pair in (log, fences)))
+
+
+class _Indicators(Record):
+    categories: tuple[Category, ...]
+    weight: Annotated[float, Meta(ge=0, le=MAX_VALUE)]
+
+
 class _Space(Record):
     metric: str
     scale: Literal["standard", "range"] | None
@@ -49,6 +67,8 @@ class _Space(Record):
     offsets: tuple[float, ...]
     spreads: tuple[Annotated[float, Meta(ge=LEAST_SPREAD)], ...]
     unrelated: Annotated[float, Meta(ge=0, le=_LARGEST)]
+    warps: tuple[_Warp, ...] = ()
+    indicators: tuple[_Indicators, ...] = ()
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -67,8 +87,15 @@ class _Space(Record):
             self.fail("used", "some of the columns, each once")
         used = tuple(known[name] for name in self.used)
         n_ordered = sum(column.kind != "nominal" for column in used)
-        if any(c.kind == "nominal" for c in (used[:n_ordered] if metric == "gower" else used)):
+        n_plain = n_ordered if metric == "gower" or self.indicators else len(used)
+        if any(column.kind == "nominal" for column in used[:n_plain]):
             self.fail("used", "ordered columns, then nominal ones if the metric is gower")
+        if self.warps or self.indicators:
+            if metric != "euclidean" or len(self.warps) != n_ordered:
+                self.fail("warps", "one for each ordered column of a Euclidean space")
+            sizes = [len(each.categories) for each in self.indicators]
+            if len(sizes) != len(used) - n_ordered or not all(sizes):
+                self.fail("indicators", "some categories for each nominal column")
         if len(self.spreads) != n_ordered:
             self.fail("spreads", "a number for each ordered column")
         if len(self.offsets) != n_ordered or any(
@@ -77,7 +104,15 @@ class _Space(Record):
         ):
             self.fail("offsets", "a number of moderate size for each ordered column")
         return Space(
-            metric, self.scale, used, self.offsets, self.spreads, self.unrelated, from_table
+            metric,
+            self.scale,
+            used,
+            self.offsets,
+            self.spreads,
+            self.unrelated,
+            from_table,
+            tuple(warp.decode() for warp in self.warps),
+            tuple(Indicators(each.categories, each.weight) for each in self.indicators),
         )
 
 
@@ -97,6 +132,7 @@ class _References(Record, kw_only=True):
     cells: Packed
     labels: Packed
     reach: Packed | None
+    n_voters: Annotated[int, Meta(ge=1, le=100)] = 1
 
     @classmethod
     def encode(cls, fitted: Any, /, **given: Any) -> Self:
@@ -114,7 +150,7 @@ class _References(Record, kw_only=True):
             fitting = ["euclidean", "incomplete"] if space.from_table else ["sparse_euclidean"]
         if kind not in fitting:
             self.fail("kind", " or ".join(map(repr, fitting)))
-        width = len(space.columns) if space.from_table else n_features
+        width = len(space.sources) if space.from_table else n_features
         # Among dissimilarities, a reference's id is its column.
         ids = self.ids.integers((n_items,), 0, width if kind == "precomputed" else 2**63)
         if kind == "precomputed":
@@ -191,6 +227,7 @@ class Map(VectorEstimator, kw_only=True):
     grid: _Grid
     known: _Known | None = None
     heights: Packed
+    shows_gaps: bool = False
     references: _References
     rows: _Rows
 
@@ -199,7 +236,13 @@ class Map(VectorEstimator, kw_only=True):
         check_is_fitted(model, "fitted_map_")
         fitted, known = model.fitted_map_, model if getattr(model, "constraints_kept_", 0) else None
         return super().encode(
-            model, space=model, known=known, heights=fitted.heights, references=fitted, rows=model
+            model,
+            space=model,
+            known=known,
+            heights=fitted.heights,
+            shows_gaps=fitted.shows_gaps,
+            references=fitted,
+            rows=model,
         )
 
     def decode(self, cls: Any) -> Any:
@@ -225,6 +268,8 @@ class Map(VectorEstimator, kw_only=True):
             references.labels.integers(cells.shape, OUTLIER, most),
             self.heights.floats(grid.shape, sys.float_info.max),
             references.reach.floats(cells.shape, math.inf) if references.reach else None,
+            references.n_voters,
+            self.shows_gaps,
         )
         if isinstance(model, ConstrainedMap):
             model.cluster_classes_, model.constraints_kept_ = np.full(model.n_clusters_, None), {}

@@ -20,11 +20,12 @@ from skswarm.maps.swarm.constrained.conflicts import (
 from skswarm.maps.swarm.constrained.constraints import MAX_CLASSES, Constraints
 from skswarm.maps.swarm.constrained.enforcing import Enforcer
 from skswarm.maps.swarm.constrained.label_spreading import are_outvoted, spread
-from skswarm.maps.swarm.retrieval.clusters import find_clusters
+from skswarm.maps.swarm.retrieval.choice import FindClusters
 
 
 @dataclass(frozen=True, eq=False)
 class ConstrainedClustering:
+    find_clusters: FindClusters
     known: Constraints
     is_hard: bool
     n_clusters: int | None
@@ -61,7 +62,7 @@ class ConstrainedClustering:
         """Each item's group, and whether it is an outlier. The items are the ``chosen`` kinds."""
         counts = np.bincount(kind_of_row)[chosen]
         if self.is_empty:
-            return find_clusters(graph, counts, self.n_clusters)
+            return self.find_clusters(graph, counts, self.n_clusters)
         known = self.known.renumbered(np.searchsorted(chosen, kind_of_row))
         first = np.unique(kind_of_row, return_index=True)[1]
         ties = [np.zeros((0, 2), int)]
@@ -95,11 +96,11 @@ class ConstrainedClustering:
         """As many groups as are wanted, which keep all but a few of the constraints."""
         graph, known, wanted = enforcer.graph, enforcer.known, self.n_clusters
         if wanted is None:
-            groups, outliers = find_clusters(graph, counts, None)
+            groups, outliers = self.find_clusters(graph, counts, None)
             return self._regroup(enforcer, groups, map_), outliers
         # Labels and must-links join groups, so more may be needed to start from.
         for n_groups in (wanted, wanted + 1, wanted + 2, 2 * wanted + 2, 4 * wanted + 4):
-            groups, outliers = find_clusters(graph, counts, min(n_groups, len(counts)))
+            groups, outliers = self.find_clusters(graph, counts, min(n_groups, len(counts)))
             if (groups := self._regroup(enforcer, groups, map_)).max() + 1 >= wanted:
                 break
         for item in np.argsort(-graph.spacing, kind="stable"):

@@ -13,6 +13,7 @@ from skswarm.core.parameters import Allowed, number, one_of, optional
 from skswarm.maps.base import SortingMap
 from skswarm.maps.swarm.constrained.clustering import ConstrainedClustering
 from skswarm.maps.swarm.constrained.constraints import Constraints
+from skswarm.maps.swarm.retrieval.choice import FindClusters
 
 CONSTRAINT_PARAMETERS = {
     "constraints": one_of("hard", "soft"),
@@ -83,8 +84,9 @@ class ConstrainedMap(SortingMap):
         classes[: len(self.cluster_classes_)] = self.cluster_classes_
         return classes[clusters]
 
-    def _clustering(self, n_rows: int) -> ConstrainedClustering:
+    def _clustering(self, n_rows: int, find_clusters: FindClusters) -> ConstrainedClustering:
         return ConstrainedClustering(
+            find_clusters,
             getattr(self, "_known", Constraints.read)(n_rows),
             self.constraints == "hard",
             None if self.n_clusters is None else int(self.n_clusters),

@@ -47,16 +47,23 @@ class Border:
         smaller_volume = min(volumes[self.side].sum(), volumes[~self.side].sum())
         self._conductance = self._crossing[self.side].sum() / smaller_volume
 
-    @cached_property
-    def evidence(self) -> float:
-        valley = self._excess(self._winding_dip(), _WINDING_VALLEY)
-        if self.is_between_blobs:
-            # With more dimensions to turn in, a plane finds more by chance.
-            freedom = math.log(np.clip(self.dimension / 4, 1, 2))
-            valley = max(valley, self._excess(self._straight_dip() - freedom, _STRAIGHT_VALLEY))
+    def has_evidence_above(self, bar: float) -> bool:
+        """The cheap signs come first. A dip cannot be deeper than the smaller group can fill."""
+        if self.sharpness > bar:
+            return True
         if self.dimension > _CURVE:
-            valley += self._density_ratio(self._within(1)) * min(self.dimension, 4) * _UNEVEN_BANKS
-        return max(valley, self.sharpness)
+            bar -= self._density_ratio(self._within(1)) * min(self.dimension, 4) * _UNEVEN_BANKS
+        deepest = math.sqrt(2 * self.n_smaller + 0.5)
+        # With more dimensions to turn in, a plane finds more by chance.
+        freedom = math.log(np.clip(self.dimension / 4, 1, 2))
+        if (
+            self._excess(deepest - freedom, _STRAIGHT_VALLEY) > bar
+            and self._excess(self._straight_dip() - freedom, _STRAIGHT_VALLEY) > bar
+            and self.is_between_blobs
+        ):
+            return True
+        may_wind = self._excess(deepest, _WINDING_VALLEY) > bar
+        return may_wind and self._excess(self._winding_dip(), _WINDING_VALLEY) > bar
 
     @cached_property
     def sharpness(self) -> float:
@@ -75,7 +82,7 @@ class Border:
         Otherwise the groups are bent, and a line through them shows dips where there are none.
         """
         points, spacing = self.graph.coordinates[self.members], self.graph.spacing[self.members]
-        meeting = _meeting(_discriminant(points, self.side), self.side)
+        meeting = _meeting(discriminant(points, self.side), self.side)
         # Bends show on the widest axes. On all of them, no yes-or-no row is near any centre.
         points = points - points.mean(axis=0)
         points = points @ np.linalg.eigh(points.T @ points)[1][:, -3:]
@@ -115,7 +122,7 @@ class Border:
         """
         points, side, depths = self.graph.coordinates[self.members], self.side, []
         for _ in range(3):
-            positions = _discriminant(points, side)
+            positions = discriminant(points, side)
             depth, place = deepest_dip(positions)
             depths.append(depth)
             side = positions > place
@@ -141,7 +148,7 @@ class Border:
         return measured - threshold[0] - threshold[1] * math.log(n_items / 1000)
 
 
-def _discriminant(points: np.ndarray, side: np.ndarray) -> np.ndarray:
+def discriminant(points: np.ndarray, side: np.ndarray) -> np.ndarray:
     """Positions on Fisher's axis, shrunk for few points, with the centres at 0 and 1."""
     first, second = points[~side].mean(axis=0), points[side].mean(axis=0)
     residuals = points - np.where(side[:, None], second, first)
@@ -166,7 +173,7 @@ def dip(positions: np.ndarray) -> float:
     The answer is in standard errors, at the bandwidth that shows it best.
     """
     ranks = np.unique(np.geomspace(1, max(1, 0.6 * len(positions)), _N_BANDWIDTHS).astype(int))
-    bandwidths = np.maximum(np.sort(np.abs(positions))[ranks], _grain(positions, 0) + 1e-12)
+    bandwidths = np.maximum(np.sort(np.abs(positions))[ranks], grain(positions, 0) + 1e-12)
     counts = _weights(positions / bandwidths[:, None, None] - np.r_[0, -_STEPS, _STEPS][:, None])
     counts = counts.sum(axis=2)
     peaks = counts[:, 1:].reshape(len(counts), 2, -1).max(axis=2).min(axis=1)
@@ -177,7 +184,7 @@ def deepest_dip(positions: np.ndarray) -> tuple[float, float]:
     """The depth and the place of the deepest dip between two groups centred at 0 and 1."""
     half = (_PLACES[1] - _PLACES[0]) / 2
     histogram = np.histogram(positions, len(_PLACES), (_PLACES[0] - half, _PLACES[-1] + half))[0]
-    bandwidths = _BANDWIDTHS[min(_grain(positions, 0.5), _BANDWIDTHS[-1]) <= _BANDWIDTHS]
+    bandwidths = _BANDWIDTHS[min(grain(positions, 0.5), _BANDWIDTHS[-1]) <= _BANDWIDTHS]
     counts = _weights((_PLACES[:, None] - _PLACES) / bandwidths[:, None, None]) @ histogram
     before = np.maximum.accumulate(counts, axis=1)
     after = np.maximum.accumulate(counts[:, ::-1], axis=1)[:, ::-1]
@@ -195,7 +202,7 @@ def _depth(peaks: np.ndarray, valleys: np.ndarray) -> np.ndarray:
     return np.sqrt(2 * peaks + 0.5) - np.sqrt(2 * valleys + 0.5)
 
 
-def _grain(positions: np.ndarray, middle: float) -> float:
+def grain(positions: np.ndarray, middle: float) -> float:
     """The gaps that both sides have anyway, as whole numbers do. A valley has to be wider."""
     gaps = []
     for side in (positions[positions < middle], positions[positions >= middle]):

@@ -60,7 +60,7 @@ def are_apart(
     dimension = graph.dimension(np.concatenate([first, second]))
     if conductance > min(_OPEN_BORDER * dimension, _ALWAYS_OPEN):
         return False
-    return Border(graph, first, second).evidence > bar
+    return Border(graph, first, second).has_evidence_above(bar)
 
 
 def _merge_similar(graph: Graph, pieces: np.ndarray, bar: float) -> np.ndarray:
