@@ -8,10 +8,10 @@ from skswarm.core.progress import Monitor
 from skswarm.maps.fitted_map import MIN_CLUSTER, OUTLIER, FittedMap, members_of
 from skswarm.maps.graph import N_LINKS, N_NEIGHBOURS, Graph
 from skswarm.maps.items import paired
-from skswarm.maps.landscape.item_umatrix import item_umatrix
 from skswarm.maps.neighbours import Neighbours, nearest_others
 from skswarm.maps.placement import UNKNOWN
 from skswarm.maps.streams.batch import Batch
+from skswarm.maps.swarm.layout.gaps import Gaps
 from skswarm.maps.swarm.layout.incremental_layout import update_layout
 from skswarm.maps.swarm.retrieval.choice import FindClusters
 from skswarm.maps.swarm.retrieval.clusters import PIECE, are_apart, with_crowds
@@ -39,10 +39,13 @@ def update_map(
         groups, outliers = regroup(graph, batch)
         if wanted not in (None, len(np.unique(groups[~outliers]))):
             groups, outliers = find_clusters(graph, batch.counts, wanted)
-    cells = update_layout(graph, groups, outliers, batch, monitor, rng)
+    gaps = Gaps.of(graph, groups, batch.counts)
+    cells = update_layout(graph, groups, outliers, batch, monitor, rng, gaps)
     labels = np.where(outliers, OUTLIER, batch.numbers(groups)[groups])
-    heights, reaches = item_umatrix(items, grid, cells), reach(graph, groups) * graph.unit
-    return FittedMap(grid, items, cells, labels, heights, reaches), graph.neighbours
+    heights, reaches = gaps.heights(grid, cells), reach(graph, groups) * graph.unit
+    return FittedMap(
+        grid, items, cells, labels, heights, reaches, shows_gaps=True
+    ), graph.neighbours
 
 
 def next_neighbours(batch: Batch, before: np.ndarray, map_: Map = map) -> Neighbours:

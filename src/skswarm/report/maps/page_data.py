@@ -18,7 +18,7 @@ from skswarm.io.model_file.arrays import pack
 from skswarm.report.maps import colours
 from skswarm.report.maps.colours import Colouring
 from skswarm.report.maps.plots import MOST_NUMBERED
-from skswarm.report.maps.terrain import TINTS, Terrain
+from skswarm.report.maps.terrain import CUT, TINTS, Terrain
 from skswarm.report.maps.text import cluster_classes
 from skswarm.report.wording import shortened
 
@@ -58,6 +58,7 @@ def map_data(study: MapStudy, rows: np.ndarray, names: Sequence[str]) -> dict[st
         "numbers": [[cluster, *place[::-1].tolist()] for cluster, place in places.items()],
         "gradient": _stops(colours.GRADIENT),
         "tints": _stops(TINTS),
+        "cutColour": CUT if study.model.fitted_map_.shows_gaps else None,
         "missingColour": colours.MISSING_COLOUR,
         "cluster": _layer(colours.by_cluster(labels, cluster_classes(study.model)), rows),
         "label": study.label and _layer(colours.by_column(*study.label), rows),

@@ -154,7 +154,7 @@ def animate_sorting(
     colouring = _colouring(model, terrain, color)
     ax = _new_axes(terrain) if ax is None else ax
     terrain.flatten(ax)
-    *_, ground, contours = terrain.draw(ax)
+    land = {artist: artist.get_alpha() or 1 for artist in terrain.draw(ax)}
     rows = _scatter(ax, terrain, colouring, None)
     _explain(ax, colouring, colouring.column.name)
     frames = [*model.grid_.cells(snapshots), terrain.row_cells]
@@ -162,9 +162,9 @@ def animate_sorting(
     def show(frame: int) -> tuple[Any, ...]:
         risen = min(1, max(0, frame + 1 - len(snapshots)) / _FADE_FRAMES)
         rows.set_offsets(terrain.island.spread(frames[min(frame, len(snapshots))])[:, ::-1])
-        ground.set(alpha=risen, visible=risen > 0)
-        contours.set(alpha=0.4 * risen, visible=risen > 0)
-        return rows, ground, contours
+        for artist, alpha in land.items():
+            artist.set(alpha=alpha * risen, visible=risen > 0)
+        return rows, *land
 
     figure: Any = ax.figure.canvas.figure
     # The layout is settled once, which halves the time for a frame and keeps the map still.

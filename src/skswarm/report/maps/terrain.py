@@ -10,10 +10,12 @@ from scipy import ndimage
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.maps.fitted_map import OUTLIER
+from skswarm.maps.landscape.passes import EMPTY, GAP, LEVEL, cluster_regions
 from skswarm.report.maps.island import cut_island
 
 SEA = "#dcebf3"
 _SHALLOWS, _COAST, _CONTOUR, _PLAIN = "#c3dcea", "#5f8299", "#6b5236", "#f3f0e4"
+CUT = "#39434d"
 # Pale, so that the rows' colours stand out.
 TINTS = LinearSegmentedColormap.from_list(
     "terrain",
@@ -37,7 +39,7 @@ class Terrain:
 
     def __init__(self, model: Any, n_pixels: int = 700) -> None:
         check_is_fitted(model, "fitted_map_")
-        fitted = model.fitted_map_
+        self._fitted = fitted = model.fitted_map_
         self._heights, self._is_cut = fitted.heights.ravel(), fitted.grid.toroidal
         self.island = cut_island(fitted.grid, fitted.heights, fitted.regions())
         if hasattr(model, "hits_"):  # it keeps no rows, so each cell that has some stands for them
@@ -76,11 +78,13 @@ class Terrain:
     @cached_property
     def height_range(self) -> tuple[float, float]:
         """The heights of the first and the last tint. Even ground is not stretched into hills."""
+        if self._fitted.shows_gaps:
+            return LEVEL, EMPTY
         low, middle, high = np.quantile(self._heights, [0.01, 0.5, 0.995]).tolist()
         return low, max(high, 2 * middle) if high > low else low + max(abs(low), 1)
 
     def draw(self, ax: Axes) -> list[Any]:
-        """Draw the landscape, and return its artists."""
+        """Draw the landscape, and return the artists of the land: the ground, then its lines."""
         low, high = self.height_range
         cells = self.pixel_cells
         levels = np.where(cells >= 0, (self._heights[cells] - low) / (high - low), 0).clip(0, 1.3)
@@ -91,15 +95,16 @@ class Terrain:
         colours = TINTS(levels)
         colours[..., :3] = (colours[..., :3] * (1 + 0.42 * shade[..., None])).clip(0, 1)
         colours[..., 3] = coast >= _SHORE
-        artists: list[Any] = []
         if self._is_cut:
             ax.set_facecolor(SEA)
             off_shore = ndimage.distance_transform_edt(coast < _SHORE) / max(levels.shape)
-            artists.append(self._lines(ax, off_shore, [0.007, 0.016, 0.028], _SHALLOWS, 0.8))
-        artists.append(self._show(ax, colours))
+            self._lines(ax, off_shore, [0.007, 0.016, 0.028], _SHALLOWS, 0.8)
+        artists = [self._show(ax, colours)]
         inland = np.ma.masked_where(coast < _SHORE, levels)
         steps = np.arange(1, 10) / 10
         artists.append(self._lines(ax, inland, steps, _CONTOUR, 0.35, alpha=0.4))
+        if self._fitted.shows_gaps:
+            artists += self._mark_borders(ax, coast >= _SHORE)
         self.frame(ax)
         return artists
 
@@ -138,6 +143,23 @@ class Terrain:
             apart = np.abs(points - np.median(points, axis=0)).sum(axis=1)
             places[cluster] = points[apart.argmin()] - 0.5
         return places
+
+    def _mark_borders(self, ax: Axes, is_land: np.ndarray) -> list[Any]:
+        """Draw a thin line along the borders that no gap's ridge marks."""
+        regions, heights = cluster_regions(self._fitted), self._heights
+        is_border = (regions[self._fitted.grid.neighbours()] != regions[:, None]).any(axis=1)
+        marked = np.unique(regions[is_border & (heights < GAP)])
+        pixels, lines = regions[self._nearest_cells], []
+        is_low = is_land & (heights[self._nearest_cells] < GAP)
+        for cluster in marked.tolist():
+            box = ndimage.find_objects((pixels == cluster).astype(np.int8))[0]
+            margin = int(4 * self._blur) + 1
+            down, across = (slice(max(0, side.start - margin), side.stop + margin) for side in box)
+            inside = ndimage.gaussian_filter(1.0 * (pixels[down, across] == cluster), self._blur)
+            shown = np.ma.masked_where(~is_low[down, across], inside)
+            mesh = self.across[across], self.down[down]
+            lines.append(ax.contour(*mesh, shown, [0.5], colors=CUT, linewidths=0.7, alpha=1))
+        return lines
 
     @cached_property
     def _nearest_cells(self) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from skswarm.core.data.table import SECONDS_PER_DAY
 from skswarm.core.messages import listing
 from skswarm.evaluation.map_study import MapStudy
+from skswarm.report.maps.borders import border_sentences
 from skswarm.report.wording import count, percent
 
 _NOUNS = {"partial_labels": "label", "must_link": "must-link", "cannot_link": "cannot-link"}
@@ -19,7 +20,7 @@ def map_text(model: Any) -> str:
     named = [(f"Cluster {c}{classes.get(c, '')}", size) for c, size in enumerate(sizes) if size]
     named += [("Outliers", outliers)] * bool(outliers)
     lines = [f"{type(model).__name__} on {grid_phrase(model)}.", findings(model)]
-    lines += [*constraint_sentences(model), ""]
+    lines += [*border_sentences(model), *constraint_sentences(model), ""]
     for name, size in named:
         lines.append(f"{name}: {count(size, 'row')} ({percent(size / (outliers + sum(sizes)))})")
     lines += ["", scaling(model)]

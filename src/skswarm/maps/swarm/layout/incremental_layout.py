@@ -12,6 +12,7 @@ from skswarm.maps.placement import UNKNOWN, make_clearing, unstack
 from skswarm.maps.streams.batch import Batch
 from skswarm.maps.swarm.layout import steps as layout
 from skswarm.maps.swarm.layout.annealing import Annealing, sweep
+from skswarm.maps.swarm.layout.gaps import Gaps
 from skswarm.maps.swarm.layout.territories import with_ridges
 
 # Cooler than in a fit, because a newcomer that swaps places moves an old item.
@@ -28,24 +29,28 @@ def update_layout(
     batch: Batch,
     monitor: Monitor,
     rng: np.random.Generator,
+    gaps: Gaps,
 ) -> np.ndarray:
     """A cell of its own for each item."""
     grid, stream = batch.grid, rng.integers(2**64, size=1, dtype=np.uint64)
     cells, members = _kept_cells(groups, batch), members_of(groups)
     if (cells == UNKNOWN).all():
-        return deque(layout.lay_out(graph, groups, outliers, grid, monitor, rng, stream), 1)[0]
+        return deque(layout.lay_out(graph, groups, outliers, grid, monitor, rng, stream, gaps), 1)[
+            0
+        ]
     has_moved = (cells == UNKNOWN) | (np.arange(len(cells)) >= batch.n_old)
     for group in members:
         if (cells[group] == UNKNOWN).all():
             make_clearing(grid, cells, group, graph.coordinates, rng)
     placed = np.flatnonzero(cells != UNKNOWN)
-    land = with_ridges(grid, groups[placed][grid.owners(cells[placed])], np.bincount(groups))
+    lands = gaps.lands(groups)
+    land = with_ridges(grid, groups[placed][grid.owners(cells[placed])], np.bincount(groups), lands)
     _place_beside_group(graph, groups, cells)
 
     ordering = layout.start_ordering(graph, cells, grid)._replace(groups=groups, territories=land)
     room = np.bincount(land + 1, minlength=len(members) + 1)[1:] / np.bincount(groups)
     if room.min() < np.clip(grid.n_cells / len(cells) / 2, 1, _CRAMPED):
-        return deque(layout.lay_out_groups(ordering, outliers, grid, monitor, stream), 1)[0]
+        return deque(layout.lay_out_groups(ordering, lands, outliers, grid, monitor, stream), 1)[0]
 
     is_home = np.zeros(len(cells), bool)
     is_home[np.unique(cells, return_index=True)[1]] = True

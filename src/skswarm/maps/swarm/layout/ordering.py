@@ -12,7 +12,8 @@ import numpy as np
 from scipy import fft
 
 from skswarm.core.grid import Grid
-from skswarm.core.jit.compiling import kernel
+from skswarm.core.jit.bits import span
+from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint
 
 _N_FOLLOWED, _N_RANDOM, _N_NEARBY = 4, 2, 17
@@ -41,17 +42,24 @@ def order(ordering: Ordering, grid: Grid, radii: np.ndarray, stream: np.ndarray)
         yield
 
 
+@inline_kernel
+def wrapped(position: int, side: int) -> int:
+    """``position % side``, without the division if it is on the grid already."""
+    return position if 0 <= position < side else position % side
+
+
 @kernel
 def _follow(ordering: Ordering, field: np.ndarray, step: int, stream: np.ndarray) -> None:
     n_rows, n_columns, n_pheromones = field.shape
     n_neighbours = ordering.neighbours.shape[1]
     for item in range(len(ordering.cells)):
-        least = np.inf
+        least, own = np.inf, ordering.pheromones[item]
+        best_row, best_column = divmod(ordering.cells[item], n_columns)
         for attempt in range(1 + _N_FOLLOWED + _N_RANDOM + _N_NEARBY):
-            row, column = divmod(ordering.cells[item], n_columns)
+            row, column = best_row, best_column
             if attempt > _N_FOLLOWED + _N_RANDOM:
-                row = (row + randint(stream, 2 * step + 1) - step) % n_rows
-                column = (column + randint(stream, 2 * step + 1) - step) % n_columns
+                row = wrapped(row + randint(stream, 2 * step + 1) - step, n_rows)
+                column = wrapped(column + randint(stream, 2 * step + 1) - step, n_columns)
             elif attempt > _N_FOLLOWED:
                 row, column = randint(stream, n_rows), randint(stream, n_columns)
             elif attempt > 0:
@@ -59,10 +67,9 @@ def _follow(ordering: Ordering, field: np.ndarray, step: int, stream: np.ndarray
                 row, column = divmod(ordering.cells[followed], n_columns)
             if ordering.territories[row * n_columns + column] != ordering.groups[item]:
                 continue
-            mismatch = 0.0
-            for pheromone in range(n_pheromones):
-                mismatch += (
-                    ordering.pheromones[item, pheromone] - field[row, column, pheromone]
-                ) ** 2
+            mismatch, found = 0.0, field[row, column]
+            for pheromone in span(0, n_pheromones):
+                mismatch += (own[pheromone] - found[pheromone]) ** 2
             if mismatch < least:
-                least, ordering.cells[item] = mismatch, row * n_columns + column
+                least, best_row, best_column = mismatch, row, column
+        ordering.cells[item] = best_row * n_columns + best_column

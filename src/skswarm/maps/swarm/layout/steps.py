@@ -11,8 +11,9 @@ from skswarm.maps.fitted_map import members_of
 from skswarm.maps.graph import N_LINKS, Graph, undirected
 from skswarm.maps.placement import unstack
 from skswarm.maps.swarm.layout.annealing import Annealing, sweep
+from skswarm.maps.swarm.layout.gaps import Gaps
 from skswarm.maps.swarm.layout.ordering import Ordering, order
-from skswarm.maps.swarm.layout.territories import divide, strays
+from skswarm.maps.swarm.layout.territories import RIDGE, divide, strays
 
 _N_PHEROMONES = 12
 _N_FREE_ROUNDS, _N_CONFINED_ROUNDS = 10, 30
@@ -21,6 +22,8 @@ _TEMPERATURES = 0.3, 0.03
 # Each item proposes so many moves in an iteration; a small map can afford more.
 _PASSES, _MOVES = (4, 16), 16_000
 _MAX_REPAIRS = 10
+# For this share of the iterations, items may cross the borders within a land.
+_SHARED = 0.3
 
 
 def n_states(max_iter: int) -> int:
@@ -36,6 +39,7 @@ def lay_out(
     monitor: Monitor,
     rng: np.random.Generator,
     stream: np.ndarray,
+    gaps: Gaps | None = None,
 ) -> Iterator[np.ndarray]:
     """The items' cells after each step. In the last, every item has a cell of its own."""
     n_items, side = len(groups), max(grid.shape)
@@ -44,7 +48,10 @@ def lay_out(
     yield cells
     for _ in order(ordering, grid, np.geomspace(side / 6, side / 12, _N_FREE_ROUNDS), stream):
         yield cells
-    yield from lay_out_groups(ordering._replace(groups=groups), outliers, grid, monitor, stream)
+    lands = gaps.lands(groups) if gaps else np.arange(groups.max() + 1)
+    yield from lay_out_groups(
+        ordering._replace(groups=groups), lands, outliers, grid, monitor, stream
+    )
 
 
 def start_ordering(graph: Graph, cells: np.ndarray, grid: Grid) -> Ordering:
@@ -57,27 +64,47 @@ def start_ordering(graph: Graph, cells: np.ndarray, grid: Grid) -> Ordering:
 
 
 def lay_out_groups(
-    ordering: Ordering, outliers: np.ndarray, grid: Grid, monitor: Monitor, stream: np.ndarray
+    ordering: Ordering,
+    lands: np.ndarray,
+    outliers: np.ndarray,
+    grid: Grid,
+    monitor: Monitor,
+    stream: np.ndarray,
 ) -> Iterator[np.ndarray]:
-    """The later steps: each group gets a territory where its items are, and is sorted in it."""
+    """The later steps: each land gets a territory where its items are, and is sorted in it.
+
+    Groups with one number in ``lands`` sort together, so that no empty strip suggests a gap.
+    """
     groups, cells = ordering.groups, ordering.cells
     n_items, side = len(groups), max(grid.shape)
-    ordering = ordering._replace(territories=divide(grid, groups, cells))
+    ordering = ordering._replace(
+        groups=lands[groups], territories=divide(grid, lands[groups], cells)
+    )
     _go_home(ordering, grid)
     radii = np.geomspace(max(side / 12, _FINAL_RADIUS), _FINAL_RADIUS, _N_CONFINED_ROUNDS)
     for _ in order(ordering, grid, radii, stream):
         yield cells
 
     _go_home(ordering, grid)
-    state = Annealing.of(attraction(ordering.neighbours, outliers), grid, ordering)
+    pulls = attraction(ordering.neighbours, outliers)
+    state = Annealing.of(pulls, grid, ordering)
     n_passes = int(np.clip(_MOVES // n_items, *_PASSES))
-    for temperature in np.geomspace(*_TEMPERATURES, monitor.max_iter):
+    for iteration, temperature in enumerate(np.geomspace(*_TEMPERATURES, monitor.max_iter)):
+        if iteration == int(_SHARED * monitor.max_iter) and lands.max() < groups.max():
+            state = Annealing.of(pulls, grid, _parted(ordering, grid, groups, state.cells))
         sweep(state, temperature, n_passes, stream)
         monitor.record(state.cost, n_passes * n_items)
         yield state.cells
         if monitor.stop_reason:
             break
     yield connect(grid, groups, state.cells)
+
+
+def _parted(ordering: Ordering, grid: Grid, groups: np.ndarray, cells: np.ndarray) -> Ordering:
+    """The lands divided among their groups, each of which is then in one piece."""
+    cells = connect(grid, groups, cells)
+    territories = np.where(ordering.territories == RIDGE, RIDGE, groups[grid.owners(cells)])
+    return ordering._replace(groups=groups, cells=cells, territories=territories)
 
 
 def attraction(neighbours: np.ndarray, outliers: np.ndarray) -> sparse.csr_array:

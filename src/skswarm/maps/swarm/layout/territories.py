@@ -1,4 +1,4 @@
-"""Dividing the toroid among the clusters, so that each is one valley."""
+"""Dividing the toroid among the clusters, so that each lies in one piece."""
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,8 @@ from skswarm.maps.graph import components
 RIDGE = -1
 _N_ROUNDS = 40
 _RIDGE_WIDTH = 2
+# So many cells, for each group or in all, measure the areas well enough.
+_PROBES_PER_GROUP, _MIN_PROBES = 400, 10_000
 
 
 def divide(grid: Grid, groups: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -26,22 +28,32 @@ def divide(grid: Grid, groups: np.ndarray, cells: np.ndarray) -> np.ndarray:
     wanted = (np.sqrt(sizes * grid.n_cells / len(groups)) + 2 * _RIDGE_WIDTH) ** 2
     wanted *= grid.n_cells / wanted.sum()
     centres, powers = _centres(grid, points[cells], groups, len(sizes)), wanted / np.pi
-    for _ in range(_N_ROUNDS):
-        # A power is a height above the plane, which makes the diagram one of nearest centres.
-        lifted = np.column_stack([centres % grid.extent, np.sqrt(powers.max() - powers)])
-        tree = KDTree(lifted, boxsize=[*grid.extent, 0])
-        owners = tree.query(np.column_stack([points, np.zeros(len(points))]))[1]
-        areas = np.bincount(owners, minlength=len(sizes))
-        centres[areas > 0] = _centres(grid, points, owners, len(sizes))[areas > 0]
+    stride = max(1, int((grid.n_cells / max(_PROBES_PER_GROUP * len(sizes), _MIN_PROBES)) ** 0.5))
+    probes = points[(points % stride == 0).all(axis=1)]
+    for _ in range(_N_ROUNDS - 1):
+        owners = _power_diagram(grid, centres, powers, probes)
+        areas = np.bincount(owners, minlength=len(sizes)) * len(points) / len(probes)
+        centres[areas > 0] = _centres(grid, probes, owners, len(sizes))[areas > 0]
         powers += (wanted - areas) / 5
-    return with_ridges(grid, _with_room(grid, owners, sizes, centres), sizes)
+    owners = _power_diagram(grid, centres, powers, points)
+    return with_ridges(grid, _with_room(grid, owners, sizes, centres), sizes, np.arange(len(sizes)))
 
 
-def with_ridges(grid: Grid, owners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The cells' owners, with RIDGE along the borders of those groups that can spare the room."""
+def _power_diagram(
+    grid: Grid, centres: np.ndarray, powers: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    # A power is a height above the plane, which makes the diagram one of nearest centres.
+    lifted = np.column_stack([centres % grid.extent, np.sqrt(powers.max() - powers)])
+    tree = KDTree(lifted, boxsize=[*grid.extent, 0])
+    return np.asarray(tree.query(np.column_stack([points, np.zeros(len(points))]))[1])
+
+
+def with_ridges(grid: Grid, owners: np.ndarray, sizes: np.ndarray, lands: np.ndarray) -> np.ndarray:
+    """The cells' owners, with RIDGE between lands, as far as their groups can spare the room."""
     around = grid.neighbours()
     for _ in range(_RIDGE_WIDTH):
-        inner = np.where((owners[around] == owners[:, None]).all(axis=1), owners, RIDGE)
+        land = np.where(owners == RIDGE, RIDGE, lands[owners])
+        inner = np.where((land[around] == land[:, None]).all(axis=1), owners, RIDGE)
         roomy = np.bincount(inner[inner != RIDGE], minlength=len(sizes)) >= 1.5 * sizes
         owners = np.where(roomy[owners], inner, owners)
     return owners

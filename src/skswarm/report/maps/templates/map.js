@@ -166,6 +166,12 @@
   for (const card of document.querySelectorAll(".cluster")) {
     card.querySelector("button").onclick = () => showCluster(Number(card.dataset.cluster));
   }
-  element("heights").append(ramp("Valley: alike", data.tints, "Ridge: unlike"));
+  if (data.cutColour) {
+    const line = swatch(data.cutColour);
+    Object.assign(line.style, { width: "1.6em", height: "1.5px", verticalAlign: "middle" });
+    element("heights").append(ramp("Level: no gap", data.tints, "Ridge: a gap"), make("li", line, "Border without a gap"));
+  } else {
+    element("heights").append(ramp("Valley: alike", data.tints, "Ridge: unlike"));
+  }
   drawKey();
 })();
