@@ -2,16 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import normalize
 
+from skswarm.maps.base import BaseMap
 from skswarm.maps.items import COSINE, Items, distinct, paired
 from skswarm.maps.neighbours import nearest, nearest_others
 from skswarm.maps.space import read_training
 
 
-class Reader(BaseEstimator):
+class Reader(BaseMap):
     def __init__(self, metric="auto", scale=None, categorical_features=None):
         self.metric, self.scale, self.categorical_features = metric, scale, categorical_features
 

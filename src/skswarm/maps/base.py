@@ -43,6 +43,7 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
     _PARAMETERS: ClassVar[dict[str, Allowed]] = MAP_PARAMETERS
     metric: str
     scale: str | None
+    categorical_features: Any
     n_jobs: int | None
 
     def _lay_out(self, rows: Items, map_: Map) -> tuple[FittedMap, np.ndarray, np.ndarray]:
@@ -61,6 +62,10 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         self.fitted_map_, self.embedding_ = fitted, fitted.grid.embedding(cells)
         self._remember(table)
         return self
+
+    def _coded_columns(self, X: Any) -> Any:
+        """The columns whose cells are taken as they are typed."""
+        return self.categorical_features
 
     def _table_space(self, table: Table) -> Space:
         return table_space(table, self.metric, self.scale)

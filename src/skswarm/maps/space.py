@@ -23,6 +23,7 @@ from skswarm.maps.items import (
     SPARSE_EUCLIDEAN,
     Items,
 )
+from skswarm.maps.topics.text_model import TextModel
 
 METRICS = ("auto", "euclidean", "cosine", "gower", "precomputed")
 SCALES = (None, "auto", "standard", "range")
@@ -66,7 +67,7 @@ class Space:
 
     An ordered column's cells, or ranks, are measured as ``(cell - offset) / spread``.
     A learned space is Euclidean. It has ``warps`` for those columns, which come before that, and
-    ``indicators`` for the nominal ones.
+    ``indicators`` for the nominal ones. The columns of its ``texts`` come last.
     """
 
     metric: str
@@ -78,15 +79,17 @@ class Space:
     from_table: bool = False
     warps: tuple[Warp, ...] = ()
     indicators: tuple[Indicators, ...] = ()
+    texts: tuple[TextModel, ...] = ()
 
     @property
     def is_learned(self) -> bool:
-        return bool(self.warps or self.indicators)
+        return bool(self.warps or self.indicators or self.texts)
 
     @property
     def sources(self) -> np.ndarray:
         """For each coordinate of a table's items, its position in ``columns``."""
         widths = [len(each.categories) for each in self.indicators]
+        widths += [text.width for text in self.texts]
         return np.repeat(
             np.arange(len(self.columns)), [1] * (len(self.columns) - len(widths)) + widths
         )
@@ -103,13 +106,16 @@ class Space:
         return prediction_table(estimator, X.toarray() if _is_sparse(X) else X)
 
     def table_items(self, table: Table) -> Items:
-        sources, n_plain = self.sources, len(self.columns) - len(self.indicators)
+        sources, n_before_texts = self.sources, len(self.columns) - len(self.texts)
+        n_plain = n_before_texts - len(self.indicators)
         values = np.empty((len(table), len(sources)))
         for position, column in enumerate(self.columns[:n_plain]):
             cells = column_numbers(table, column)
             values[:, position] = self.warps[position](cells) if self.warps else cells
         for position, indicators in enumerate(self.indicators, n_plain):
             values[:, sources == position] = indicators(table, self.columns[position])
+        for position, text in enumerate(self.texts, n_before_texts):
+            values[:, sources == position] = text.coordinates(table)
         ordered = values[:, : len(self.offsets)]
         ordered -= self.offsets
         ordered /= self.spreads
@@ -138,6 +144,7 @@ def read_training(estimator: Any, X: Any) -> tuple[Space, Items, Table | None]:
     """
     metric = estimator.metric
     estimator.__dict__.pop("columns_", None)
+    coded = estimator._coded_columns(X)
     if metric == "precomputed":
         return Space(metric), Items.dense(PRECOMPUTED, _dissimilarities(estimator, X, True)), None
     if _is_sparse(X):
@@ -147,7 +154,7 @@ def read_training(estimator: Any, X: Any) -> tuple[Space, Items, Table | None]:
             )
         space = Space("cosine" if metric == "auto" else metric)
         return space, space._sparse_items(sparse_rows(estimator, X, training=True)), None
-    table = training_table(estimator, X, estimator.categorical_features)
+    table = training_table(estimator, X, coded)
     space = estimator._table_space(table)
     return space, space.table_items(table), table
 

@@ -1,5 +1,7 @@
 """The space that SwarmMap learns from a table: each column counts as far as it goes with others."""
 
+from collections.abc import Collection
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -27,13 +29,16 @@ _LOG_GAIN, _LOG_GAIN_IN_ONE_UNIT = 0.1, 0.3
 _TAIL, _FENCE = 0.025, 1.0
 
 
-def learned_space(table: Table, scale: str | None) -> Space:
-    """Numbers are warped and scaled, categories become indicators, and idle columns go."""
+def learned_space(table: Table, scale: str | None, needed: Collection[str] = ()) -> Space:
+    """Numbers are warped and scaled, categories become indicators, and idle columns go.
+
+    ``needed`` columns are never idle.
+    """
     # Evenly spaced rows need no seed. A rare column's range still comes from all of them.
     rows = np.unique(np.linspace(0, len(table) - 1, min(len(table), _MAX_ROWS)).astype(int))
     cells = {column: column_numbers(table, column) for column in table.columns}
     cells = {column: x for column, x in cells.items() if np.nanmax(x, initial=-np.inf) > _least(x)}
-    weights = _weights({column: x[rows] for column, x in cells.items()})
+    weights = _weights({column: x[rows] for column, x in cells.items()}, needed)
     ordered = [column for column in weights if column.kind != "nominal"]
     nominal = [column for column in weights if column.kind == "nominal"]
 
@@ -117,7 +122,7 @@ def _indicators(column: Column, codes: np.ndarray, weight: float) -> Indicators:
     return Indicators(tuple(column.categories[code] for code in np.sort(common)), float(weight))
 
 
-def _weights(cells: dict[Column, np.ndarray]) -> dict[Column, float]:
+def _weights(cells: dict[Column, np.ndarray], needed: Collection[str]) -> dict[Column, float]:
     """The columns that count, each with a weight of at most 1."""
     measured = [c for c, x in cells.items() if c.kind != "nominal" and _n_values(x) > MANY_VALUES]
     groups = [_groups(column, x) for column, x in cells.items()]
@@ -127,6 +132,7 @@ def _weights(cells: dict[Column, np.ndarray]) -> dict[Column, float]:
     for column, x in cells.items():
         if weights[column] < 1 and column.kind != "nominal" and _has_valley(x[~np.isnan(x)]):
             weights[column] = 1.0
+    weights |= {column: 1.0 for column in cells if column.name in needed}
     counting = {column for column, weight in weights.items() if weight}
     if (len(measured) <= FEW_COLUMNS and counting <= set(measured)) or not counting:
         # With nothing to go by, all that may hold a shape is kept.

@@ -4,12 +4,14 @@ import math
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
 from types import SimpleNamespace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.fft import next_fast_len
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.core.data.frames import Source, coded_names, column_positions
 from skswarm.core.data.table import Table
 from skswarm.core.grid import Grid
 from skswarm.core.jit.random import root_seed, spawn_streams
@@ -34,6 +36,8 @@ from skswarm.maps.swarm.learned_space import learned_space
 from skswarm.maps.swarm.retrieval.choice import Method, Retrieval
 from skswarm.maps.swarm.retrieval.outliers import reach
 from skswarm.maps.swarm.retrieval.recutting import recut
+from skswarm.maps.swarm.topic_space import topic_space, without_texts
+from skswarm.maps.topics.regions import WordsOfRows, inherited_words
 
 MAX_ITEMS = 20_000
 _CELLS_PER_ITEM = 4
@@ -62,6 +66,8 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         ``metric="auto"`` it also takes logarithms of skewed amounts, and draws in wild cells.
     categorical_features : list of str, int or bool, optional
         The numeric columns that hold codes.
+    text_features : list of str, int or bool, optional
+        The columns of free text, in any language. Their topics are mapped.
     constraints : {"hard", "soft"}, default="hard"
         Whether the labels and pairs given to ``fit`` must hold, or the data may overrule them.
     max_size_ratio : float, optional
@@ -94,8 +100,13 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         Clusters, numbered from the largest; -1 marks an outlier, such as a row without any value
         or an empty document.
     n_clusters_ : int
-    method_ : {"valleys", "mixture"}
+    method_ : {"valleys", "mixture", "centroids"}
         What found the clusters.
+    cluster_words_ : list of list of str
+        If text counts, up to ten words for each cluster, the most distinctive first.
+    region_words_ : dict
+        If text counts, the grid row and column of parts of the clusters, each with up to three
+        words that set it apart from the rest of its cluster.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each column's share of the squared distances between rows; 0 for an idle one.
     new_clusters_, vanished_clusters_, n_batches_, n_remembered_
@@ -128,6 +139,7 @@ class SwarmMap(ConstrainedMap, StreamingMap):
     n_clusters: int | None = None
     _: KW_ONLY
     scale: str | None = "auto"
+    text_features: Any = None
     memory_size: int = MAX_ITEMS
 
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
@@ -191,6 +203,11 @@ class SwarmMap(ConstrainedMap, StreamingMap):
 
     def _check_stream(self) -> None:
         super()._check_stream()
+        if self._has_text_features:
+            raise ValueError(
+                "A stream cannot take text_features, as it would keep the documents. "
+                "Use fit, and place later rows with predict."
+            )
         limits = [name for name in ("max_size_ratio", "min_separation") if getattr(self, name)]
         if held := [*getattr(self, "constraints_kept_", ()), *limits]:
             raise ValueError(
@@ -213,16 +230,51 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         return self._found_by(fitted, retrieval.method), neighbours
 
     def _found_by(self, fitted: FittedMap, method: Method) -> FittedMap:
-        return replace(fitted, n_voters=_N_VOTERS if method == "mixture" else 1)
+        return replace(fitted, n_voters=1 if method == "valleys" else _N_VOTERS)
 
     def _table_space(self, table: Table) -> Space:
         if self.metric != "auto":
             return super()._table_space(table)
+        if texts := self._text_names(table.names):
+            return topic_space(table, texts, self.scale)
         return learned_space(table, self.scale)
 
     @property
+    def _has_text_features(self) -> bool:
+        return self.text_features is not None and np.size(self.text_features) > 0
+
+    def _text_names(self, names: list[str]) -> list[str]:
+        positions = column_positions(self.text_features, names, "text_features")
+        return [names[position] for position in sorted(positions)]
+
+    def _coded_columns(self, X: Any) -> Any:
+        if not self._has_text_features:
+            return self.categorical_features
+        if self.metric != "auto" or sparse.issparse(X):
+            raise ValueError("text_features needs a table of texts, and metric='auto'.")
+        names = Source(X).names
+        return [*coded_names(self.categorical_features, names), *self._text_names(names)]
+
+    def _remember(self, table: Table | None) -> None:
+        for name in ("cluster_words_", "region_words_"):
+            vars(self).pop(name, None)
+        if table is None or not (texts := self._text_names(table.names)):
+            return super()._remember(table)
+        super()._remember(None)
+        self.columns_ = tuple(without_texts(c) if c.name in texts else c for c in self.columns_)
+        if self.space_.texts:
+            words, cells = (
+                WordsOfRows.of(table, self.space_.texts),
+                self.grid_.cells(self.embedding_),
+            )
+            self.cluster_words_ = words.of_clusters(self.labels_)
+            self.region_words_ = words.of_regions(self.labels_, self.grid_, cells)
+
+    @property
     def method_(self) -> Method:
-        return "mixture" if self.fitted_map_.n_voters > 1 else "valleys"
+        if self.fitted_map_.n_voters == 1:
+            return "valleys"
+        return "centroids" if self.space_.texts else "mixture"
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -252,6 +304,9 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         twin.n_clusters, twin.fitted_map_ = n_clusters, replace(fitted, labels=labels)
         twin.labels_ = np.where(self.labels_ == OUTLIER, OUTLIER, labels[item_of_row])
         twin.cluster_classes_, twin.constraints_kept_ = np.full(n_clusters, None), {}
+        if self.space_.texts:
+            words = self.cluster_words_, self.region_words_
+            twin.cluster_words_ = inherited_words(fitted, labels, *words)
         for name in ("_memory", "new_clusters_", "vanished_clusters_"):
             vars(twin).pop(name, None)
         return twin

@@ -14,6 +14,7 @@ from skswarm.core.data.vectors import LEAST_SPREAD, MAX_VALUE
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import check_parameters
 from skswarm.io.model_file.arrays import Packed
+from skswarm.io.model_file.codecs.topics import Text, Words
 from skswarm.io.model_file.columns import ColumnRecord, Columns, without_categories
 from skswarm.io.model_file.estimators import VectorEstimator
 from skswarm.io.model_file.records import Count, Positive, Record
@@ -69,6 +70,7 @@ class _Space(Record):
     unrelated: Annotated[float, Meta(ge=0, le=_LARGEST)]
     warps: tuple[_Warp, ...] = ()
     indicators: tuple[_Indicators, ...] = ()
+    texts: tuple[Text, ...] = ()
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -87,14 +89,17 @@ class _Space(Record):
             self.fail("used", "some of the columns, each once")
         used = tuple(known[name] for name in self.used)
         n_ordered = sum(column.kind != "nominal" for column in used)
-        n_plain = n_ordered if metric == "gower" or self.indicators else len(used)
+        n_plain = n_ordered if metric == "gower" or self.indicators or self.texts else len(used)
         if any(column.kind == "nominal" for column in used[:n_plain]):
             self.fail("used", "ordered columns, then nominal ones if the metric is gower")
-        if self.warps or self.indicators:
+        n_before_texts = len(used) - len(self.texts)
+        if [text.name for text in self.texts] != list(self.used[max(n_before_texts, n_ordered) :]):
+            self.fail("texts", "those of the last used columns, which are nominal")
+        if self.warps or self.indicators or self.texts:
             if metric != "euclidean" or len(self.warps) != n_ordered:
                 self.fail("warps", "one for each ordered column of a Euclidean space")
             sizes = [len(each.categories) for each in self.indicators]
-            if len(sizes) != len(used) - n_ordered or not all(sizes):
+            if len(sizes) != n_before_texts - n_ordered or not all(sizes):
                 self.fail("indicators", "some categories for each nominal column")
         if len(self.spreads) != n_ordered:
             self.fail("spreads", "a number for each ordered column")
@@ -113,6 +118,7 @@ class _Space(Record):
             from_table,
             tuple(warp.decode() for warp in self.warps),
             tuple(Indicators(each.categories, each.weight) for each in self.indicators),
+            tuple(text.decode() for text in self.texts),
         )
 
 
@@ -226,6 +232,7 @@ class Map(VectorEstimator, kw_only=True):
     space: _Space
     grid: _Grid
     known: _Known | None = None
+    words: Words | None = None
     heights: Packed
     shows_gaps: bool = False
     references: _References
@@ -239,6 +246,7 @@ class Map(VectorEstimator, kw_only=True):
             model,
             space=model,
             known=known,
+            words=model if model.space_.texts else None,
             heights=fitted.heights,
             shows_gaps=fitted.shows_gaps,
             references=fitted,
@@ -271,6 +279,8 @@ class Map(VectorEstimator, kw_only=True):
             references.n_voters,
             self.shows_gaps,
         )
+        if space.texts:
+            self.need("words").restore(model)
         if isinstance(model, ConstrainedMap):
             model.cluster_classes_, model.constraints_kept_ = np.full(model.n_clusters_, None), {}
             if self.known:

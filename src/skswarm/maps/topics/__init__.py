@@ -1,0 +1,1 @@
+"""Topic maps: free text as coordinates, and the words that set a region apart."""
