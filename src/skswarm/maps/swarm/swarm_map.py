@@ -23,13 +23,14 @@ from skswarm.maps.base import SortingMap, documented
 from skswarm.maps.fitted_map import OUTLIER, FittedMap, by_size
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import Items, distinct
-from skswarm.maps.landscape.item_umatrix import item_umatrix
+from skswarm.maps.landscape.passes import LEVEL
 from skswarm.maps.space import Space
 from skswarm.maps.streams.base import StreamingMap
 from skswarm.maps.streams.batch import Batch
 from skswarm.maps.streams.memory import Memory
 from skswarm.maps.swarm.constrained.estimator import CONSTRAINT_PARAMETERS, ConstrainedMap
 from skswarm.maps.swarm.incremental import update_map
+from skswarm.maps.swarm.layout.gaps import Gaps, remeasured
 from skswarm.maps.swarm.layout.references import references
 from skswarm.maps.swarm.layout.steps import lay_out, n_states
 from skswarm.maps.swarm.learned_space import learned_space
@@ -119,6 +120,8 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         For each argument of ``fit`` that held constraints, how many were ``kept`` and ``given``.
     grid_shape_ : (int, int)
     umatrix_ : ndarray of shape grid_shape_
+        On a border, how many times sparser the rows are than in the clusters beside it, from 1 to
+        10. Below 2 is level ground, and 6 or more is a gap.
     snapshots_ : ndarray of shape (n_snapshots, n_rows, 2)
         Evenly spaced from the first scatter to the final map; fewer if the run was stopped.
     history_ : ndarray
@@ -167,6 +170,7 @@ class SwarmMap(ConstrainedMap, StreamingMap):
                 f"rows to sort (n_samples={rows.n_items})."
             )
 
+        counts, heights = np.bincount(kind_of_row)[chosen], np.full(grid.shape, LEVEL)
         if items.n_items == 1:
             cells = labels = np.zeros(1, np.int64)
             shots, reaches, monitor.stop_reason = [cells] * self.n_snapshots, None, "converged"
@@ -175,15 +179,17 @@ class SwarmMap(ConstrainedMap, StreamingMap):
             groups, outliers = clustering.clusters(graph, rows, kind_of_row, chosen, map_)
             labels, reaches = np.where(outliers, OUTLIER, groups), reach(graph, groups) * graph.unit
             stream = spawn_streams(seed, 1)[0]
-            states = lay_out(graph, groups, outliers, grid, monitor, rng, stream)
+            gaps = Gaps.of(graph, groups, counts)
+            states = lay_out(graph, groups, outliers, grid, monitor, rng, stream, gaps)
             due = np.linspace(n_states(self.max_iter) - 1, 0, self.n_snapshots).round()
             shots = []
             for step, cells in enumerate(states):
                 shots += [cells.copy()] * np.count_nonzero(due == step)
             shots += [cells] * (len(shots) < len(due))
+            heights = gaps.heights(grid, cells)
 
         reaches = None if self.max_size_ratio else reaches
-        fitted = FittedMap(grid, items, cells, labels, item_umatrix(items, grid, cells), reaches)
+        fitted = FittedMap(grid, items, cells, labels, heights, reaches, shows_gaps=True)
         fitted = self._found_by(fitted, retrieval.method)
         row_cells, row_labels = np.zeros((2, len(first)), np.int64)
         row_cells[chosen], row_labels[chosen] = cells, labels
@@ -192,7 +198,6 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         row_labels = by_size(row_labels, np.bincount(kind_of_row))
         fitted = replace(fitted, labels=row_labels[chosen])
         neighbours = graph.neighbours if items.n_items > 1 else None
-        counts = np.bincount(kind_of_row)[chosen]
         self._memory = Memory.begin(seed, counts, fitted.labels, self.memory_size, neighbours)
 
         row_cells = row_cells[kind_of_row]
@@ -301,7 +306,10 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         item_of_row = fitted.items_at(fitted.grid.cells(self.embedding_))
         counts = np.maximum(np.bincount(item_of_row, minlength=len(fitted.cells)), 1)
         labels = recut(self.space_, fitted, counts, int(n_clusters))
-        twin.n_clusters, twin.fitted_map_ = n_clusters, replace(fitted, labels=labels)
+        twin.n_clusters, twin.fitted_map_ = (
+            n_clusters,
+            remeasured(replace(fitted, labels=labels), counts),
+        )
         twin.labels_ = np.where(self.labels_ == OUTLIER, OUTLIER, labels[item_of_row])
         twin.cluster_classes_, twin.constraints_kept_ = np.full(n_clusters, None), {}
         if self.space_.texts:

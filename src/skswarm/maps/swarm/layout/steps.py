@@ -39,7 +39,7 @@ def lay_out(
     monitor: Monitor,
     rng: np.random.Generator,
     stream: np.ndarray,
-    gaps: Gaps | None = None,
+    gaps: Gaps,
 ) -> Iterator[np.ndarray]:
     """The items' cells after each step. In the last, every item has a cell of its own."""
     n_items, side = len(groups), max(grid.shape)
@@ -48,7 +48,7 @@ def lay_out(
     yield cells
     for _ in order(ordering, grid, np.geomspace(side / 6, side / 12, _N_FREE_ROUNDS), stream):
         yield cells
-    lands = gaps.lands(groups) if gaps else np.arange(groups.max() + 1)
+    lands = gaps.lands(groups)
     yield from lay_out_groups(
         ordering._replace(groups=groups), lands, outliers, grid, monitor, stream
     )
