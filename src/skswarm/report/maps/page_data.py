@@ -20,6 +20,7 @@ from skswarm.report.maps.colours import Colouring
 from skswarm.report.maps.plots import MOST_NUMBERED
 from skswarm.report.maps.terrain import CUT, TINTS, Terrain
 from skswarm.report.maps.text import cluster_classes
+from skswarm.report.maps.topics import captions
 from skswarm.report.wording import shortened
 
 MOST_ROWS = 200_000
@@ -56,6 +57,7 @@ def map_data(study: MapStudy, rows: np.ndarray, names: Sequence[str]) -> dict[st
         "x": pack(x),
         "y": pack(y),
         "numbers": [[cluster, *place[::-1].tolist()] for cluster, place in places.items()],
+        "captions": captions(study.model, terrain),
         "gradient": _stops(colours.GRADIENT),
         "tints": _stops(TINTS),
         "cutColour": CUT if study.model.fitted_map_.shows_gaps else None,

@@ -20,6 +20,7 @@ from skswarm.core.files import StrPath, drafted, write_files
 from skswarm.report.maps import colours
 from skswarm.report.maps.colours import Colouring
 from skswarm.report.maps.terrain import Terrain
+from skswarm.report.maps.topics import captions, write_words
 from skswarm.report.style import AS_TYPED, INK, new_figure
 from skswarm.report.wording import one_line, shortened
 
@@ -38,6 +39,7 @@ def plot_landscape(
     legend: bool = True,
     numbers: bool | None = None,
     size: float | None = None,
+    words: bool = True,
 ) -> Axes:
     """Draw a map's landscape with its training rows. A toroid is cut open as an island.
 
@@ -56,6 +58,8 @@ def plot_landscape(
         Write the clusters' numbers on the map. By default, if the colours are the clusters'.
     size : float, optional
         The area of a row's marker, in points squared; 0 shows the bare landscape.
+    words : bool, default=True
+        On a map of texts, write the words that set each cluster and region apart.
     """
     terrain = Terrain(model)
     colouring = _colouring(model, terrain, color)
@@ -69,6 +73,8 @@ def plot_landscape(
             ax.text(x, y, str(cluster), ha="center", va="center", clip_on=True, **style)
     if legend:
         _explain(ax, colouring, colouring.column.name)
+    if words:
+        write_words(ax, captions(model, terrain))
     return ax
 
 

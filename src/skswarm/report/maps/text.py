@@ -23,6 +23,8 @@ def map_text(model: Any) -> str:
     lines += [*border_sentences(model), *constraint_sentences(model), ""]
     for name, size in named:
         lines.append(f"{name}: {count(size, 'row')} ({percent(size / (outliers + sum(sizes)))})")
+    if words := word_sentences(model):
+        lines += ["", *words]
     lines += ["", scaling(model)]
     lines += [f"{name!r}: {treatment}" for name, treatment in treatments(model)]
     return "\n".join(lines)
@@ -58,6 +60,19 @@ def changes(model: Any) -> str:
     )
 
 
+def word_sentences(model: Any) -> list[str]:
+    """What each cluster of a map of texts is about."""
+    clusters = getattr(model, "cluster_words_", [])
+    if len(clusters) == 1:
+        return [
+            f"The texts have no topics that stand apart. Common words: {', '.join(clusters[0])}"
+        ]
+    return [
+        f"Words of cluster {cluster}: {', '.join(words) or '(none sets it apart)'}"
+        for cluster, words in enumerate(clusters)
+    ]
+
+
 def agreement_sentence(study: MapStudy) -> str | None:
     if study.label is None or (agreement := study.agreement) is None:
         return None
@@ -74,6 +89,11 @@ def scaling(model: Any) -> str:
         return "The dissimilarities are used as given."
     if space.from_table and not space.columns:
         return "No column tells the rows apart."
+    if space.texts:
+        names = listing([text.name for text in space.texts])
+        others = len(space.columns) > len(space.texts)
+        rest = ", which count as much as the other columns together" if others else ""
+        return f"Rows are compared by the topics of their words in {names}{rest}."
     if space.metric == "gower":
         mixed = [column.name for column in space.columns if column.kind != "numeric"]
         reason = f", because of the categories or dates in {listing(mixed, 3)}" if mixed else ""
@@ -111,8 +131,12 @@ def treatments(model: Any) -> list[tuple[str, str]]:
                 f"numbers, as (x {'+' if offset < 0 else '−'} {abs(offset):.6g}) / {spread:.6g}"
             )
         found.append((column.name, treatment))
-    nominal = space.columns[len(space.offsets) :]
-    return found + [(c.name, f"{len(c.categories):,} categories, equal or not") for c in nominal]
+    nominal = space.columns[len(space.offsets) : len(space.columns) - len(space.texts)]
+    found += [(c.name, f"{len(c.categories):,} categories, equal or not") for c in nominal]
+    for text in space.texts:
+        sizes = f"{count(len(text.vocabulary), 'word')} as {count(text.width, 'coordinate')}"
+        found.append((text.name, f"free text; {sizes}"))
+    return found
 
 
 def cluster_classes(model: Any) -> dict[int, Any]:
