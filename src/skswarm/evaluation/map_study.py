@@ -46,6 +46,7 @@ class Agreement(NamedTuple):
 class MapStudy:
     model: Any
     table: Table  # the columns that were mapped; none for a dissimilarity matrix
+    texts: Table | None = None  # the mapped columns of free text, which are not in ``table``
     label: tuple[Column, np.ndarray] | None
     partial_labels: tuple[Column, np.ndarray] | None = None  # those that guided the map
     names: Table  # the columns that tell a reader which row is which

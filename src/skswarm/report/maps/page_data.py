@@ -67,7 +67,7 @@ def map_data(study: MapStudy, rows: np.ndarray, names: Sequence[str]) -> dict[st
         "known": study.partial_labels and _known(*study.partial_labels, rows),
         "names": [
             _values(*_without_absent(column, cells[rows]))
-            for column, cells in zip(study.names.columns, study.names.arrays, strict=True)
+            for column, cells in _naming_columns(study)
         ],
         "columns": [
             _layer(colours.by_column(*study.table.column(name)), rows)
@@ -75,6 +75,12 @@ def map_data(study: MapStudy, rows: np.ndarray, names: Sequence[str]) -> dict[st
             for name in names
         ],
     }
+
+
+def _naming_columns(study: MapStudy) -> list[tuple[Column, np.ndarray]]:
+    """What tells a reader which row is which: its names, and how its texts begin."""
+    tables = [study.names] if study.texts is None else [study.names, study.texts]
+    return list({name: table.column(name) for table in tables for name in table.names}.values())
 
 
 def _known(column: Column, cells: np.ndarray, rows: np.ndarray) -> dict[str, Any]:

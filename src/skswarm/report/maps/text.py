@@ -64,9 +64,7 @@ def word_sentences(model: Any) -> list[str]:
     """What each cluster of a map of texts is about."""
     clusters = getattr(model, "cluster_words_", [])
     if len(clusters) == 1:
-        return [
-            f"The texts have no topics that stand apart. Common words: {', '.join(clusters[0])}"
-        ]
+        return [f"The commonest words: {', '.join(clusters[0])}"]
     return [
         f"Words of cluster {cluster}: {', '.join(words) or '(none sets it apart)'}"
         for cluster, words in enumerate(clusters)
