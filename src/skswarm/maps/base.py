@@ -59,8 +59,9 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
         refuse_above(n_kept, MAX_SNAPSHOT_ROWS, "rows × n_snapshots", "Animate a sample.")
         with thread_map(self.n_jobs) as map_:
             fitted, cells, self.labels_ = self._lay_out(rows, map_)
-        self.fitted_map_, self.embedding_ = fitted, fitted.grid.embedding(cells)
-        self._remember(table)
+            self.fitted_map_, self.embedding_ = fitted, fitted.grid.embedding(cells)
+            self._remember(table)
+            self._score(rows, table, map_)
         return self
 
     def _coded_columns(self, X: Any) -> Any:
@@ -72,6 +73,9 @@ class BaseMap(ClusterMixin, TransformerMixin, BaseEstimator):
 
     def _remember(self, table: Table | None) -> None:
         """A map that follows a stream keeps some of the training table."""
+
+    def _score(self, rows: Items, table: Table | None, map_: Map) -> None:
+        """A map may say more of the rows that it has just fitted, or taken in as a batch."""
 
     def fit_transform(self, X: Any, y: Any = None, **known: Any) -> np.ndarray:
         return self.fit(X, **known).embedding_.copy()

@@ -32,7 +32,7 @@ _ITERATION_SHARE = 0.1
 class StreamingMap(SortingMap):
     """A subclass's ``_lay_out`` begins ``_memory``, and its ``_follow`` takes in a batch."""
 
-    _LEARNED = ("_memory",)
+    _LEARNED: tuple[str, ...] = ("_memory",)
     memory_size: int
     _memory: Memory
 
@@ -102,7 +102,8 @@ class StreamingMap(SortingMap):
         memory, old = self._memory, self.fitted_map_
         monitor = self._monitor(math.ceil(self.max_iter * _ITERATION_SHARE))
         rng = np.random.default_rng([memory.seed, memory.n_batches])
-        rows, sampled, pool, table, is_rescaled = self._read_batch(X, rng)
+        given = None if memory.table is None else self.space_.table(self, X)
+        rows, sampled, pool, table, is_rescaled = self._read_batch(X, given, rng)
 
         # The pool holds the last fitted map's items, and then the sampled rows.
         first, kind = distinct(pool)
@@ -150,18 +151,18 @@ class StreamingMap(SortingMap):
         self.vanished_clusters_ = np.setdiff1d(_clusters(old), _clusters(fitted))
         self.snapshots_ = np.zeros((0, rows.n_items, 2), np.int64)
         leave_record(self, monitor)
+        self._score(rows, given, map_)
 
     def _read_batch(
-        self, X: Any, rng: np.random.Generator
+        self, X: Any, batch: Table | None, rng: np.random.Generator
     ) -> tuple[Items, np.ndarray, Items, Table | None, bool]:
         """The rows; those to remember; the pool, as items and a table; whether the scale is new."""
         memory, size = self._memory, int(self.memory_size)
-        if memory.table is None:
+        if memory.table is None or batch is None:
             rows = self.space_.read(self, X)
             sampled = np.sort(rng.permutation(rows.n_items)[:size])
             pool = stacked_vectors(self.fitted_map_.items, rows.take(sampled))
             return rows, sampled, pool, None, False
-        batch = self.space_.table(self, X)
         sampled = np.sort(rng.permutation(len(batch))[:size])
         table = stacked_tables(memory.table, batch.take(sampled))
         n_remembered = min(len(memory.window) + len(sampled), size)

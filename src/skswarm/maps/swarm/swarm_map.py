@@ -37,6 +37,7 @@ from skswarm.maps.swarm.learned_space import learned_space
 from skswarm.maps.swarm.retrieval.choice import Method, Retrieval
 from skswarm.maps.swarm.retrieval.outliers import reach
 from skswarm.maps.swarm.retrieval.recutting import recut
+from skswarm.maps.swarm.scores.estimator import ScoredMap
 from skswarm.maps.swarm.topic_space import topic_space, without_texts
 from skswarm.maps.topics.regions import WordsOfRows, inherited_words
 
@@ -47,7 +48,7 @@ _N_VOTERS = 15
 
 @documented
 @dataclass(eq=False, repr=False)
-class SwarmMap(ConstrainedMap, StreamingMap):
+class SwarmMap(ConstrainedMap, ScoredMap, StreamingMap):
     """Lay rows out on a landscape whose valleys are their clusters.
 
     A table's columns count as far as they go with the others. Clusters are the valleys of the rows'
@@ -80,6 +81,9 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         By default a square with about four cells for each row.
     memory_size : int, default=20_000
         How many of the latest rows ``partial_fit`` keeps on the map; at most 20,000.
+    n_resamples : int, default=10
+        The halves of the rows on which ``cluster_stability_`` is measured; 0 for none. They change
+        no cluster.
     max_iter : int, default=100
         The iterations of the final sorting. The clusters do not depend on it.
     max_time : float, optional
@@ -110,6 +114,16 @@ class SwarmMap(ConstrainedMap, StreamingMap):
         words that set it apart from the rest of its cluster.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each column's share of the squared distances between rows; 0 for an idle one.
+    probabilities_ : ndarray of shape (n_rows,)
+        The chance that each row's cluster is the right one of the map's; 0 for an outlier.
+    cluster_stability_ : ndarray of shape (n_clusters_,)
+        Each cluster's mean Jaccard index with its best match when half of the rows are clustered
+        again. Below 0.75, do not rely on it. A stream has none after its first batch.
+    outlier_scores_ : ndarray of shape (n_rows,)
+        How far each row is from its nearest rows, in all columns, as a multiple of a typical
+        row's distance. Higher is more unusual.
+    outlier_columns_ : ndarray of shape (n_rows, 3)
+        The names of up to three columns that add most to each row's score, and then None.
     new_clusters_, vanished_clusters_, n_batches_, n_remembered_
         See ``partial_fit``, after which ``embedding_`` and ``labels_`` are the batch's.
     cluster_classes_ : ndarray of shape (n_clusters_,)
@@ -145,11 +159,13 @@ class SwarmMap(ConstrainedMap, StreamingMap):
     text_features: Any = None
     memory_size: int = MAX_ITEMS
 
+    _LEARNED = (*StreamingMap._LEARNED, "_scores")
     _PARAMETERS: ClassVar[dict[str, Allowed]] = {
         **SortingMap._PARAMETERS,
         **CONSTRAINT_PARAMETERS,
         "max_iter": whole(0, 10**6),
         "n_clusters": optional(whole(1)),
+        "n_resamples": whole(0, 1000),
         "memory_size": whole(1, MAX_ITEMS),
     }
 
@@ -317,6 +333,7 @@ class SwarmMap(ConstrainedMap, StreamingMap):
             twin.cluster_words_ = inherited_words(fitted, labels, *words)
         for name in ("_memory", "new_clusters_", "vanished_clusters_"):
             vars(twin).pop(name, None)
+        twin._score_other_clusters()
         return twin
 
     def _grid(self, n_items: int) -> Grid:

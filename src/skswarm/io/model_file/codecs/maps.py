@@ -14,6 +14,7 @@ from skswarm.core.data.vectors import LEAST_SPREAD, MAX_VALUE
 from skswarm.core.grid import Grid
 from skswarm.core.parameters import check_parameters
 from skswarm.io.model_file.arrays import Packed
+from skswarm.io.model_file.codecs.map_scores import MapScores
 from skswarm.io.model_file.codecs.topics import Text, Words
 from skswarm.io.model_file.columns import ColumnRecord, Columns, without_categories
 from skswarm.io.model_file.estimators import VectorEstimator
@@ -25,6 +26,7 @@ from skswarm.maps.som.esom import ESOM
 from skswarm.maps.space import Indicators, Space, Warp
 from skswarm.maps.swarm.constrained.constraints import Kept
 from skswarm.maps.swarm.constrained.estimator import ConstrainedMap
+from skswarm.maps.swarm.scores.estimator import ScoredMap, needed_columns
 
 _ITEM_KINDS = {
     "euclidean": kinds.EUCLIDEAN,
@@ -34,7 +36,14 @@ _ITEM_KINDS = {
     "cosine": kinds.COSINE,
     "precomputed": kinds.PRECOMPUTED,
 }
-_USED_AFTER_FIT = ("n_jobs", "scale", "constraints", "max_size_ratio", "min_separation")
+_USED_AFTER_FIT = (
+    "n_jobs",
+    "n_resamples",
+    "scale",
+    "constraints",
+    "max_size_ratio",
+    "min_separation",
+)
 _MOST_HITS = 2**40
 # A stream uses no cluster's number twice, so its numbers can exceed its rows.
 MOST_CLUSTERS = 2**22
@@ -76,7 +85,7 @@ class _Space(Record):
     def encode(cls, model: Any, /, **given: Any) -> Self:
         space, columns = model.space_, None
         if space.from_table:
-            used = {column.name for column in space.columns}
+            used = {column.name for column in needed_columns(model)}
             columns = [c if c.name in used else without_categories(c) for c in model.columns_]
         return super().encode(space, columns=columns, used=space.columns)
 
@@ -237,6 +246,7 @@ class Map(VectorEstimator, kw_only=True):
     shows_gaps: bool = False
     references: _References
     rows: _Rows
+    scores: MapScores | None = None
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -251,6 +261,7 @@ class Map(VectorEstimator, kw_only=True):
             shows_gaps=fitted.shows_gaps,
             references=fitted,
             rows=model,
+            scores=getattr(model, "_scores", None),
         )
 
     def decode(self, cls: Any) -> Any:
@@ -288,4 +299,6 @@ class Map(VectorEstimator, kw_only=True):
         if not hasattr(model, "hits_"):
             model.embedding_ = grid.embedding(row_cells)
             model.labels_ = rows.need("labels").integers(row_cells.shape, OUTLIER, most)
+        if self.scores and isinstance(model, ScoredMap):
+            self.scores.restore(model)
         return model
