@@ -12,11 +12,12 @@ from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, INCOMPLETE, Items
 from skswarm.maps.space import Space
 from skswarm.maps.swarm.learned_space import FEW_COLUMNS
+from skswarm.maps.swarm.retrieval.centroids import find_topics
 from skswarm.maps.swarm.retrieval.clusters import find_clusters
-from skswarm.maps.swarm.retrieval.mixture import CRUMB, MAX_CLASSES, MixtureSearch
+from skswarm.maps.swarm.retrieval.mixture import MAX_CLASSES, MixtureSearch
 from skswarm.maps.swarm.retrieval.outliers import are_outliers
 
-Method = Literal["valleys", "mixture"]
+Method = Literal["valleys", "mixture", "centroids"]
 # From a graph, its items' counts and any wanted number: each item's group, and if it is an outlier.
 FindClusters = Callable[[Graph, np.ndarray, int | None], tuple[np.ndarray, np.ndarray]]
 
@@ -27,6 +28,8 @@ _MAX_COORDINATES = 300
 # fewer if so many of its rows are in their class's commonest valley.
 _AGREEMENT, _NESTED = 0.6, 0.95
 _CLOSE_AGREEMENT = 0.75
+# Valleys that were forced to a number of clusters stand if the least has this share of the mean.
+_LEAST_VALLEY = 0.15
 # Rows lie on a lattice if they have so many copies, and nothing lies between their steps.
 _LATTICE_COPIES, _LATTICE_ROWS = 1.5, 3000
 
@@ -45,46 +48,48 @@ class Retrieval:
         self.method = "valleys"
         if len(counts) < 2 * MIN_CLUSTER or n_clusters == 1:
             return find_clusters(graph, counts, n_clusters)
+        if self.space.texts:
+            self.method = "centroids"
+            return find_topics(self.space, graph, counts, n_clusters, self.rng)
         values, sources = mixture_coordinates(self.space, graph.items, lambda: graph.coordinates)
-        valleys, outliers = self._valleys(graph, counts)
         search = MixtureSearch(values, sources, counts, self.rng)
-        has_blanks = bool(np.isnan(values).any())
-        is_plain = not (search.rows.has_steps or has_blanks)
+        valleys, outliers = _valleys(graph, counts, self.rng)
+        search.offer(valleys)
         # In few dimensions valleys miss little, and a mixture would cut up any shape.
         is_shape = values.shape[1] <= FEW_COLUMNS and not search.rows.sizes.size
+        is_plain = not (search.rows.has_steps or np.isnan(values).any())
         classes = None if is_shape else _classes(search, valleys, is_plain)
-        if classes is None and n_clusters is not None:
-            if n_clusters != valleys.max() + 1:
-                valleys, outliers = find_clusters(graph, counts, n_clusters)
-            sizes = np.bincount(valleys, counts)
-            if sizes.min() >= CRUMB * sizes.mean() or n_clusters == self._n_valleys:
+        if classes is None:
+            if n_clusters in (None, valleys.max() + 1):
                 return valleys, outliers
-        elif classes is None:
-            return valleys, outliers
-        if n_clusters is not None:
-            classes = search.labels(search.best(n_clusters))
-            if classes.max() + 1 != n_clusters:
+            valleys, outliers = find_clusters(graph, counts, n_clusters)
+            sizes = np.bincount(valleys, counts)
+            if sizes.min() >= _LEAST_VALLEY * sizes.mean():
+                return valleys, outliers
+        if classes is None or n_clusters not in (None, classes.max() + 1):
+            classes = search.labels(search.best(n_clusters or 1))
+            if classes.max() + 1 != n_clusters:  # too few distinct rows
                 return find_clusters(graph, counts, n_clusters)
-        assert classes is not None
-        self.method = "mixture"
-        outliers = are_outliers(graph, classes) & (counts < MIN_CLUSTER)
+        self.method = "mixture" if classes.any() else "valleys"
         # Among categories, a row's distance says how rare its combination is, and no more.
-        outliers &= not search.rows.has_steps
+        outliers = (
+            are_outliers(graph, classes) & (counts < MIN_CLUSTER) & (not search.rows.has_steps)
+        )
         return classes, outliers & np.isin(classes, classes[~outliers])
 
-    def _valleys(self, graph: Graph, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        spread = _off_the_lattice(graph, counts, self.rng)
-        if spread is None:
-            groups, outliers = find_clusters(graph, counts, None)
-        else:
-            owners, rows = spread
-            found = find_clusters(Graph.of(rows, self.rng), np.ones(len(owners), int), None)[0]
-            votes = np.zeros((len(counts), found.max() + 1))
-            np.add.at(votes, (owners, found), 1)
-            groups = compact(votes.argmax(axis=1))
-            outliers = are_outliers(graph, groups) & (counts < MIN_CLUSTER)
-        self._n_valleys = groups.max() + 1
-        return groups, outliers
+
+def _valleys(
+    graph: Graph, counts: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    if (spread := _off_the_lattice(graph, counts, rng)) is None:
+        return find_clusters(graph, counts, None)
+    owners, rows = spread
+    found = find_clusters(Graph.of(rows, rng), np.ones(len(owners), int), None)[0]
+    votes = np.zeros((len(counts), found.max() + 1))
+    np.add.at(votes, (owners, found), 1)
+    groups = compact(votes.argmax(axis=1))
+    outliers = are_outliers(graph, groups) & (counts < MIN_CLUSTER)
+    return groups, outliers & np.isin(groups, groups[~outliers])
 
 
 def mixture_coordinates(
@@ -92,7 +97,8 @@ def mixture_coordinates(
 ) -> tuple[np.ndarray, np.ndarray]:
     """What a mixture is fitted to, and the column that each coordinate comes from."""
     if items.kind in (EUCLIDEAN, INCOMPLETE) and items.values.shape[1] <= _MAX_COORDINATES:
-        return items.values, space.sources
+        is_text = space.sources >= len(space.columns) - len(space.texts)  # Each is a number.
+        return items.values, space.sources + np.cumsum(is_text)
     coordinates = principal()
     return coordinates, np.arange(coordinates.shape[1])
 
@@ -112,8 +118,9 @@ def _classes(search: MixtureSearch, valleys: np.ndarray, is_plain: bool) -> np.n
         return classes
     if mixture is None or (n_classes := classes.max() + 1) < n_valleys:
         return None
-    if n_classes == n_valleys:
-        return classes if adjusted_rand_score(valleys, classes) > _AGREEMENT else None
+    if n_classes == n_valleys:  # A mixture that always wants more classes fits badly.
+        is_alike = most < MAX_CLASSES and adjusted_rand_score(valleys, classes) > _AGREEMENT
+        return classes if is_alike else None
     shared = np.zeros((n_classes, n_valleys))
     np.add.at(shared, (classes, valleys), 1)
     return classes if shared.max(axis=1).sum() > _NESTED * len(classes) else None

@@ -7,7 +7,7 @@ mixtures lay on their most typical rows and on the columns that part their class
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri
 
 from skswarm.maps.swarm.retrieval.latent_classes import Classes, Rows
 from skswarm.optimize import MaxMin
@@ -20,7 +20,7 @@ _POLICY, _LEAST_LEVEL, _LEAST_COLUMN_LEVEL = MaxMin(0.3), 1.0, 0.4
 CRUMB = 0.1
 _SIGNIFICANCE = 0.002
 # Classes must be tighter than normal noise can be cut, by a share and by so much over √rows.
-_TIGHTER, _CHANCE = 0.02, 2.5
+_TIGHTER, _CHANCE = 0.01, 2.4
 
 
 class Mixture(NamedTuple):
@@ -42,6 +42,7 @@ class MixtureSearch:
         self._points = sample = centred(values[self._sample], self._weights)
         self._row_trail = np.full(len(sample), _LEAST_LEVEL)
         self._column_trail = np.ones(values.shape[1])
+        self._offered: list[np.ndarray] = []
         self._best = {1: self._fitted(np.zeros(len(sample), np.intp))}
 
     def best(self, n_classes: int) -> Mixture:
@@ -49,10 +50,15 @@ class MixtureSearch:
         if n_classes not in self._best:
             before = self._best.get(n_classes - 1)
             built = [self._partition(n_classes, None if ant else before) for ant in range(_N_ANTS)]
+            built += [labels for labels in self._offered if labels.max() + 1 == n_classes]
             found = min(map(self._fitted, built), key=lambda each: (each.has_crumb, each.cost))
             self._best[n_classes] = found
             self._deposit(found.labels)
         return self._best[n_classes]
+
+    def offer(self, groups: np.ndarray) -> None:
+        """Let the items' groups, found in another way, compete with the ants' partitions."""
+        self._offered.append(np.unique(groups[self._sample], return_inverse=True)[1])
 
     def labels(self, mixture: Mixture) -> np.ndarray:
         """Every item's class."""
@@ -64,10 +70,10 @@ class MixtureSearch:
         count = 1
         if not self._has_related_columns():  # Classes would only trace each column's own shape.
             return count
+        offered = [labels.max() + 1 for labels in self._offered]
         for n_classes in range(2, min(MAX_CLASSES, len(self._points) // 4) + 1):
-            if n_classes > count + 2:
-                break
-            if self.best(n_classes).cost < self.best(count).cost:
+            is_tried = n_classes <= count + 2 or n_classes in offered
+            if is_tried and self.best(n_classes).cost < self.best(count).cost:
                 count = n_classes
         return count
 
@@ -109,8 +115,8 @@ class MixtureSearch:
         _, spreads, axes = np.linalg.svd(self._points * shares[:, None] ** 0.5, full_matrices=False)
         spreads, axes = spreads[: n_classes - 1], axes[: n_classes - 1]
         points = self._points @ axes.T
-        noise = self._rng.standard_normal((_MAX_ROWS, len(spreads)))
-        noise = np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads * _MAX_ROWS**0.5
+        quantiles = ndtri((np.arange(_MAX_ROWS) + 0.5) / _MAX_ROWS)  # steadier than random draws
+        noise = self._rng.permuted(np.tile(quantiles, (len(spreads), 1)), axis=1).T * spreads
         even = np.full(_MAX_ROWS, 1 / _MAX_ROWS)
         cuts = [self._seeded(noise, even, n_classes, []) for _ in range(2)]
         by_chance = min(_scatter(noise, even, _lloyd(noise, even, cut, 20)) for cut in cuts)
