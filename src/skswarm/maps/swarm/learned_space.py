@@ -25,6 +25,8 @@ FEW_COLUMNS = 3
 MANY_VALUES = 12
 # The nats a row by which logarithms must be nearer to normal. Coordinates need a clearer case.
 _LOG_GAIN, _LOG_GAIN_IN_ONE_UNIT = 0.1, 0.3
+# Amounts differ at least so many times over. Less skew than that comes from the clusters.
+_LEAST_RATIO = 5
 # Cells further than so many times the middle 95%'s width from it are drawn in.
 _TAIL, _FENCE = 0.025, 1.0
 
@@ -43,13 +45,18 @@ def learned_space(table: Table, scale: str | None, needed: Collection[str] = ())
     nominal = [column for column in weights if column.kind == "nominal"]
 
     values = [x[~np.isnan(x)] for x in map(cells.__getitem__, ordered)]
-    warps = [_tails(x) for x in values] if scale == "auto" else [Warp()] * len(values)
+    warps = [Warp()] * len(values)
     if scale == "auto":
+        # Among many columns of one range, such as pixels, a rare high value is not wild.
+        if len(values) <= FEW_COLUMNS or not share_a_unit(np.array(list(map(np.ptp, values)))):
+            warps = list(map(_tails, values))
         ranges = np.array([np.ptp(warp(x)) for warp, x in zip(warps, values, strict=True)])
         one_unit = all(column.kind == "numeric" for column in ordered) and share_a_unit(ranges)
         gain = _LOG_GAIN_IN_ONE_UNIT if one_unit else _LOG_GAIN
-        warps = [_logged(*each, gain) for each in zip(ordered, values, warps, strict=True)]
-        scale = None if one_unit and all(warp.log is None for warp in warps) else "standard"
+        logged = [_logged(*each, gain) for each in zip(ordered, values, warps, strict=True)]
+        # Columns of one unit stay comparable, unless a good part of them are skewed amounts.
+        as_given = one_unit and sum(warp.log is not None for warp in logged) <= len(logged) / 3
+        warps, scale = (warps, None) if as_given else (logged, "standard")
     elif scale is None and any(column.kind != "numeric" for column in weights):
         scale = "standard"  # Dates and categories have no unit in common with numbers.
     values = [warp(x) for warp, x in zip(warps, values, strict=True)]
@@ -97,7 +104,10 @@ def _logged(column: Column, values: np.ndarray, warp: Warp, least_gain: float) -
     shift = float(np.quantile(values[values > 0], 0.05)) if values.min() == 0 else 0.0
     usual = values.clip(*np.quantile(values, [0.01, 0.99], method="nearest"))
     logs = np.log(usual + shift)
-    if not logs.std() or np.log(usual.std() / logs.std()) - logs.mean() < least_gain:
+    if (
+        np.ptp(logs) < np.log(_LEAST_RATIO)
+        or np.log(usual.std() / logs.std()) - logs.mean() < least_gain
+    ):
         return warp
     # A later zero, or a negative amount, is taken for a very small one.
     floor = float(values.min() + shift) / 2
