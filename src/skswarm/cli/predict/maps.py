@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from skswarm.cli.map.matrices import matrix_options
-from skswarm.cli.map.placement import PLACEMENT, cluster_labels, note_blank_rows, placement
+from skswarm.cli.map.placement import (
+    PLACEMENT,
+    cluster_labels,
+    note_blank_rows,
+    placement,
+    row_scores,
+)
+from skswarm.cli.shared.console import note
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.tables.model_input import read_for_model
 from skswarm.cli.shared.tables.row_output import refuse_clashes
@@ -17,22 +24,27 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.jit.threads import thread_map
 from skswarm.io.tables.reading import ReadOptions
 from skswarm.io.tables.source import check_width
+from skswarm.maps.swarm.scores.estimator import NO_SCORES, ScoredMap, needed_columns
+from skswarm.report.maps.scores import has_scores
 
 
 def map_predictions(model: Any, path: Path, options: ReadOptions, keep: Sequence[str]) -> Table:
-    """The kept columns as typed, then each row's cell and cluster."""
+    """The kept columns as typed, then each row's cell, cluster and scores."""
     refuse_clashes(keep, PLACEMENT)
     space, fitted = model.space_, model.fitted_map_
-    columns = space.columns if space.from_table else _matrix_columns(model)
+    columns = needed_columns(model) if space.from_table else _matrix_columns(model)
     if not space.from_table and columns[0].name == "column 1":  # as a bare matrix is read
         options = matrix_options(getattr(path, "path", path), options, lacks_header=True)
     table, kept = read_for_model(columns, path, options, keep, "They are like no training value.")
     with blaming(path):
         rows = space.table_items(table) if space.from_table else _matrix_rows(model, table)
-    note_blank_rows(table)
+    note_blank_rows(table.select(c.name for c in space.columns) if space.from_table else table)
     with thread_map(-1) as map_:
         cells, labels = fitted.place(rows, map_)
-    named = cluster_labels(model, labels)
+        found = model._score_new_rows(rows, table, labels, map_) if has_scores(model) else None
+    if found is None and isinstance(model, ScoredMap):
+        note(NO_SCORES)
+    named = cluster_labels(model, labels) + row_scores(model, found)
     refuse_clashes(keep, [column.name for column, _ in named])
     return Table.of([*kept, *placement(fitted.grid.embedding(cells), labels), *named], len(table))
 

@@ -18,6 +18,7 @@ from skswarm.io.model_file.arrays import pack
 from skswarm.report.maps import colours
 from skswarm.report.maps.colours import Colouring
 from skswarm.report.maps.plots import MOST_NUMBERED
+from skswarm.report.maps.scores import score_columns
 from skswarm.report.maps.terrain import CUT, TINTS, Terrain
 from skswarm.report.maps.text import cluster_classes
 from skswarm.report.maps.topics import captions
@@ -65,6 +66,7 @@ def map_data(study: MapStudy, rows: np.ndarray, names: Sequence[str]) -> dict[st
         "cluster": _layer(colours.by_cluster(labels, cluster_classes(study.model)), rows),
         "label": study.label and _layer(colours.by_column(*study.label), rows),
         "known": study.partial_labels and _known(*study.partial_labels, rows),
+        "scores": [_layer(colours.by_column(*each), rows) for each in score_columns(study.model)],
         "names": [
             _values(*_without_absent(column, cells[rows]))
             for column, cells in _naming_columns(study)

@@ -8,6 +8,7 @@ from skswarm.core.data.table import SECONDS_PER_DAY
 from skswarm.core.messages import listing
 from skswarm.evaluation.map_study import MapStudy
 from skswarm.report.maps.borders import border_sentences
+from skswarm.report.maps.scores import cluster_trust, trust_sentences, unusual_lines
 from skswarm.report.wording import count, percent
 
 _NOUNS = {"partial_labels": "label", "must_link": "must-link", "cannot_link": "cannot-link"}
@@ -17,15 +18,21 @@ def map_text(model: Any) -> str:
     """What ``skswarm show`` prints."""
     outliers, *sizes = cluster_sizes(model).tolist()
     classes = {cluster: f", {label!r}" for cluster, label in cluster_classes(model).items()}
-    named = [(f"Cluster {c}{classes.get(c, '')}", size) for c, size in enumerate(sizes) if size]
-    named += [("Outliers", outliers)] * bool(outliers)
+    trust = {cluster: f", {phrase}" for cluster, phrase in cluster_trust(model).items()}
+    named = [
+        (f"Cluster {c}{classes.get(c, '')}", size, trust.get(c, ""))
+        for c, size in enumerate(sizes)
+        if size
+    ]
+    named += [("Outliers", outliers, "")] * bool(outliers)
     lines = [f"{type(model).__name__} on {grid_phrase(model)}.", findings(model)]
-    lines += [*border_sentences(model), *constraint_sentences(model), ""]
-    for name, size in named:
-        lines.append(f"{name}: {count(size, 'row')} ({percent(size / (outliers + sum(sizes)))})")
+    lines += [*border_sentences(model), *trust_sentences(model), *constraint_sentences(model), ""]
+    for name, size, more in named:
+        share = percent(size / (outliers + sum(sizes)))
+        lines.append(f"{name}: {count(size, 'row')} ({share}){more}")
     if words := word_sentences(model):
         lines += ["", *words]
-    lines += ["", scaling(model)]
+    lines += [*unusual_lines(model), "", scaling(model)]
     lines += [f"{name!r}: {treatment}" for name, treatment in treatments(model)]
     return "\n".join(lines)
 

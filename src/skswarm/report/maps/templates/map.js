@@ -16,7 +16,7 @@
   const cells = (layer) => (layer.unpacked ??= unpack(layer.cells));
   const [rows, xs, ys] = [data.rows, data.x, data.y].map(unpack);
   const [left, right, bottom, top] = data.extent;
-  const labels = [data.label, data.known].filter(Boolean);
+  const labels = [data.label, data.known, ...data.scores].filter(Boolean);
   const layers = [data.cluster, ...labels, ...data.columns];
   const columns = [...data.columns].sort((one, other) => one.position - other.position);
   let layer = data.cluster, focus = null, drawn = [];
