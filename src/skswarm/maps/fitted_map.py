@@ -41,7 +41,7 @@ class FittedMap:
                 indices[row] = copies.get(rows.values[row].tobytes(), indices[row])
         labels = self.labels[indices]
         if self.reach is not None:
-            labels[(distances > self.reach[indices]) | rows.blank] = OUTLIER
+            labels[(distances > self.reach[found.indices[:, 0]]) | rows.blank] = OUTLIER
         return self.cells[indices], labels
 
     def _elected(self, indices: np.ndarray, distances: np.ndarray) -> np.ndarray:

@@ -12,10 +12,10 @@ from skswarm.maps.swarm.retrieval.mixture import (
     CRUMB,
     Mixture,
     MixtureSearch,
-    _lloyd,
-    _scatter,
     centred,
     centroids_of,
+    lloyd,
+    scatter_of,
 )
 
 MAX_TOPICS = 24
@@ -51,13 +51,13 @@ class _CentroidSearch(MixtureSearch):
         centroids = centroids_of(self._all[self._sample], self._weights, mixture.labels)
         nearest = ((centroids**2).sum(axis=1) - 2 * self._all @ centroids.T).argmin(axis=1)
         nearest[self._sample] = mixture.labels
-        return _lloyd(self._all, self._counts, nearest, _LLOYD_STEPS)
+        return lloyd(self._all, self._counts, nearest, _LLOYD_STEPS)
 
     def _fitted(self, labels: np.ndarray) -> Mixture:
-        labels = _lloyd(self._points, self._weights, labels, _LLOYD_STEPS)
+        labels = lloyd(self._points, self._weights, labels, _LLOYD_STEPS)
         sizes = np.bincount(labels, self._weights)
         no_classes: Any = None
-        cost = _scatter(self._points, self._weights, labels)
+        cost = scatter_of(self._points, self._weights, labels)
         return Mixture(no_classes, labels, cost, bool(sizes.min() < CRUMB * sizes.mean()))
 
     def _is_tighter_than_noise(self, mixture: Mixture) -> bool:

@@ -119,8 +119,8 @@ class MixtureSearch:
         noise = self._rng.permuted(np.tile(quantiles, (len(spreads), 1)), axis=1).T * spreads
         even = np.full(_MAX_ROWS, 1 / _MAX_ROWS)
         cuts = [self._seeded(noise, even, n_classes, []) for _ in range(2)]
-        by_chance = min(_scatter(noise, even, _lloyd(noise, even, cut, 20)) for cut in cuts)
-        own = _scatter(points, shares, _lloyd(points, shares, mixture.labels, _LLOYD_STEPS))
+        by_chance = min(scatter_of(noise, even, lloyd(noise, even, cut, 20)) for cut in cuts)
+        own = scatter_of(points, shares, lloyd(points, shares, mixture.labels, _LLOYD_STEPS))
         margin = _TIGHTER + _CHANCE / (self._weights.sum() / (n_classes - 1) ** 0.5) ** 0.5
         return own < (1 - margin) * by_chance
 
@@ -129,7 +129,7 @@ class MixtureSearch:
         points = self._points[:, drawn] if drawn.any() and before is None else self._points
         known = [] if before is None else list(centroids_of(points, self._weights, before.labels))
         labels = self._seeded(points, self._weights * self._row_trail, n_classes, known)
-        return _lloyd(points, self._weights, labels, _LLOYD_STEPS)
+        return lloyd(points, self._weights, labels, _LLOYD_STEPS)
 
     def _seeded(
         self, points: np.ndarray, appeal: np.ndarray, n_classes: int, centroids: list[np.ndarray]
@@ -188,7 +188,7 @@ def _squares(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     return (points**2).sum(axis=1)[:, None] - 2 * points @ centroids.T + (centroids**2).sum(axis=1)
 
 
-def _lloyd(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, n_steps: int) -> np.ndarray:
+def lloyd(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, n_steps: int) -> np.ndarray:
     for _ in range(n_steps):
         centroids = centroids_of(points, weights, labels)
         nearest = ((centroids**2).sum(axis=1) - 2 * points @ centroids.T).argmin(axis=1)
@@ -201,7 +201,7 @@ def _lloyd(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, n_steps:
     return labels
 
 
-def _scatter(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:
+def scatter_of(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:
     return float(
         weights @ ((points - centroids_of(points, weights, labels)[labels]) ** 2).sum(axis=1)
     )

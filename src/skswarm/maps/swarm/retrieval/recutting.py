@@ -9,7 +9,9 @@ from skswarm.maps.fitted_map import OUTLIER, FittedMap, by_size, compact
 from skswarm.maps.graph import principal_coordinates
 from skswarm.maps.space import Space
 from skswarm.maps.swarm.retrieval.choice import mixture_coordinates
-from skswarm.maps.swarm.retrieval.mixture import MixtureSearch, centred, centroids_of
+from skswarm.maps.swarm.retrieval.mixture import MixtureSearch, centred, centroids_of, lloyd
+
+_LLOYD_STEPS = 20
 
 
 def recut(space: Space, fitted: FittedMap, counts: np.ndarray, n_clusters: int) -> np.ndarray:
@@ -39,6 +41,8 @@ def recut(space: Space, fitted: FittedMap, counts: np.ndarray, n_clusters: int) 
         members = np.flatnonzero(groups == scatter.argmax())
         search = MixtureSearch(values[members], sources, counts[members], rng)
         halves = search.labels(search.best(2))
+        # Where there is no structure left, a mixture would split off a sliver.
+        halves = lloyd(points[members], counts[members], halves, _LLOYD_STEPS)
         groups[members[halves > 0] if halves.any() else members[squares[members].argmax()]] = count
     labels = np.full(len(fitted.labels), OUTLIER)
     labels[inside] = by_size(groups, counts)
