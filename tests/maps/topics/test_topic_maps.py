@@ -1,6 +1,6 @@
 import json
 import pickle
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -105,6 +105,11 @@ def test_random_words_are_one_cluster(n_rows, n_words):
     model = fit(corpus(n_rows=n_rows, n_own=0, n_filler=n_words)[0])
     assert model.n_clusters_ == 1
     assert len(model.cluster_words_[0]) == 10
+
+
+def test_two_topics_in_few_short_texts():
+    texts = [" ".join(w) for topic in ENGLISH[:2] for w in combinations(topic.split()[:6], 3)]
+    assert adjusted_rand_score([0] * 20 + [1] * 20, fit(pd.DataFrame({"text": texts})).labels_) == 1
 
 
 def test_empty_texts_are_outliers():

@@ -25,13 +25,13 @@ MAX_COORDINATES = 20
 _MOST_TEXTS = 10_000
 _N_LATENT, _TEXTS_PER_LATENT = 100, 4
 # From BBC News and Italian DBpedia: fewer steps leave subtopics, and more merge the topics.
-_N_STEPS = 5
+_N_STEPS = 7
 # Added to each text's links, as a share of the mean, so that a few stray texts are no topic.
 _SLACK = 0.25
 # Coordinates with a smaller share of the first one's weight are left out.
 _LEAST_WEIGHT = 0.005
-# By Student's t, about one column of random words in a hundred passes for topics.
-_MOST_TESTED, _N_TESTED, _N_DEALS, _DEVIATIONS = 2000, 6, 10, 3.1
+# So that about two columns of random words in a hundred pass for topics.
+_MOST_TESTED, _N_TESTED, _N_DEALS, _DEVIATIONS = 2000, 6, 12, 3.8
 _STOCK_COPIES = 4
 _ROUNDING = 1e-6
 
@@ -97,9 +97,10 @@ def _weighted(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
 def _words_go_together(counts: sparse.csr_array, rarity: np.ndarray) -> bool:
     """Whether the first latent dimensions hold more than if the words were dealt out anew."""
 
-    def held(dealt: sparse.csr_array) -> float:
+    def held(dealt: sparse.csr_array) -> np.ndarray:
+        """By one dimension after the first, by two and so on: few topics show only in few."""
         strengths = randomized_svd(_weighted(dealt, rarity), _N_TESTED, n_iter=3, random_state=0)[1]
-        return float(np.sum(strengths[1:] ** 2))
+        return np.cumsum(strengths[1:] ** 2)
 
     cells, rng = counts.tocoo(), np.random.default_rng(0)
     texts, words = (np.repeat(each, cells.data.astype(np.intp)) for each in cells.coords)
@@ -107,7 +108,8 @@ def _words_go_together(counts: sparse.csr_array, rarity: np.ndarray) -> bool:
         held(sparse.csr_array((np.ones(len(words)), (texts, rng.permutation(words))), counts.shape))
         for _ in range(_N_DEALS)
     ]
-    return bool(held(counts) > np.mean(by_chance) + _DEVIATIONS * np.std(by_chance) + _ROUNDING)
+    bars = np.mean(by_chance, axis=0) + _DEVIATIONS * np.std(by_chance, axis=0)
+    return bool((held(counts) > bars + _ROUNDING).any())
 
 
 def _topic_axes(weights: sparse.csr_array) -> np.ndarray:
@@ -136,7 +138,8 @@ def _topic_axes(weights: sparse.csr_array) -> np.ndarray:
 def _links(points: np.ndarray) -> sparse.csr_array:
     """The cosines between each text and its nearest. Many neighbours bring out broad topics."""
     n_texts = len(points)
-    n_neighbours = min(n_texts, max(5, min(n_texts // 8, int(2 * np.sqrt(n_texts)))))
+    fewest = min(10, n_texts // 3 + 1)
+    n_neighbours = max(fewest, min(n_texts // 8, int(2 * np.sqrt(n_texts))))
     links = sparse.csr_array(
         kneighbors_graph(points, n_neighbours, mode="distance", include_self=True)
     )
