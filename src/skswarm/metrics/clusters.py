@@ -8,6 +8,8 @@ from scipy.spatial import KDTree
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from skswarm.core.data.frames import as_table
+from skswarm.core.data.table import Table
 from skswarm.metrics.distances import check_pairs, distance_blocks
 
 
@@ -52,6 +54,14 @@ def dunn_index(X: Any, labels: Any) -> float:
 def inner_variance(X: Any, labels: Any) -> float:
     """The sum of the rows' squared distances to their cluster's centroid. Lower is better."""
     return float(sum(len(rows) * rows.var(axis=0).sum() for rows in _clusters(X, labels)))
+
+
+def clustered_table(X: Any, labels: Any) -> tuple[Table, np.ndarray]:
+    """Any table, and each of its rows' cluster."""
+    table, labels = as_table(X), np.asarray(labels)
+    if labels.shape != (len(table),) or labels.dtype.kind not in "iu":
+        raise ValueError(f"labels must hold an integer for each of the {len(table):,} rows.")
+    return table, labels
 
 
 def _contingency(labels_true: Any, labels_pred: Any) -> sparse.coo_array:

@@ -6,12 +6,14 @@ from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skswarm.report.comparisons.plots import plot_accuracy_size, plot_critical_difference
+    from skswarm.report.maps.assignment import cluster_rules
     from skswarm.report.maps.descriptions import describe_clusters
     from skswarm.report.maps.plots import animate_sorting, plot_columns, plot_landscape
     from skswarm.report.networks.plot import plot_network
 
 __all__ = [
     "animate_sorting",
+    "cluster_rules",
     "describe_clusters",
     "plot_accuracy_size",
     "plot_columns",

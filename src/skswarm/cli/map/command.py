@@ -20,7 +20,9 @@ def map_(context: typer.Context, given: MapOptions, constraints: ConstraintOptio
     """
     stream, animation = given.stream, given.animation
     inputs = [given.data, given.label_file, constraints.must_link, constraints.cannot_link]
-    check_outputs([given.output, given.report, given.rows, animation, stream], inputs)
+    check_outputs([given.output, given.report, given.rows, *given.rules, animation, stream], inputs)
+    if given.rules and given.dissimilarities:
+        raise ValueError("--rules needs the rows' columns, not their dissimilarities.")
     if animation is not None and animation.suffix.lower() != ".gif":
         raise ValueError(f"--animation writes a GIF, so give it a name like {animation.stem}.gif.")
 

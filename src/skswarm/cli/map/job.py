@@ -17,6 +17,8 @@ from skswarm.cli.map.placement import (
     note_blank_rows,
     placement,
 )
+from skswarm.cli.map.segments import learn_rules, print_profiles, rules_file
+from skswarm.cli.map.texts import set_texts
 from skswarm.cli.shared.arguments.methods import new_estimator
 from skswarm.cli.shared.arguments.paths import contents
 from skswarm.cli.shared.arguments.settings import (
@@ -40,7 +42,17 @@ from skswarm.io.model_file.document import dumps
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.kinds import kind_of, methods
-from skswarm.report.maps.text import agreement_sentence, constraint_sentences, findings, scaling
+from skswarm.report.maps.assignment import ClusterAssignment
+from skswarm.report.maps.borders import border_sentences
+from skswarm.report.maps.text import (
+    agreement_sentence,
+    column_sentences,
+    constraint_sentences,
+    findings,
+    method_sentence,
+    scaling,
+    word_sentences,
+)
 
 _N_SNAPSHOTS = 40
 
@@ -51,19 +63,22 @@ class MapJob(MapOptions, Job[Path]):
 
     def run(self) -> None:
         study, placed = self._fitted()
+        assignment = learn_rules(study, self.seed, self.jobs) if self.rules else None
         files = stream_file(self.stream, study.model) | contents(
             (self.output, lambda: dumps(study.model)),
-            (self.report, lambda: self._page(study)),
+            (self.report, lambda: self._page(study, assignment)),
             (self.animation, lambda: _animation(study)),
             (self.rows, lambda: row_text(placed, self.rows, self.data)),
         )
+        if assignment is not None:
+            files |= {path: rules_file(assignment, path) for path in self.rules}
         write_files(files, private=[self.stream, self.output, self.report])
         if self.rows is None:
             print_result(row_text(placed, None, self.data))
 
-    def _page(self, study: MapStudy) -> str:
+    def _page(self, study: MapStudy, assignment: ClusterAssignment | None) -> str:
         with noting_compilation(), progress_bar("Describing the clusters") as advance:
-            return kind_of(study.model).report(study, self.seed, self.jobs, advance)
+            return kind_of(study.model).report(study, self.seed, self.jobs, advance, assignment)
 
     def _fitted(self) -> tuple[MapStudy, Table]:
         """The study, and the rows to write. What can fail quickly is checked before the fit."""
@@ -82,6 +97,7 @@ class MapJob(MapOptions, Job[Path]):
         kept = self._as_typed(list(dict.fromkeys(self.keep)), len(table))
         ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
 
+        worded = table.select([])
         if settings.get("metric") == "precomputed":
             matrix, columns = dissimilarity_matrix(table, self.data, self.keep)
             unmapped = sorted({*table.names} - {*columns}, key=table.position)
@@ -93,20 +109,31 @@ class MapJob(MapOptions, Job[Path]):
                 heads = Column("name", "nominal", tuple(columns))
                 names = Table.of([(heads, np.arange(len(table), dtype=np.int32))], len(table))
         else:
-            screened = self._screened(table)
+            texts = set_texts(self, table, model, settings)
+            screened = replace(self, use=[*self.use, *texts])._screened(table)
             ignored |= screened
             columns = [name for name in table.names if name not in ignored]
             model.set_params(**without_ignored(settings, ignored, columns))
             with trying_settings(self.settings), known.naming_rows():
                 self._fit(model, learnable(table, columns, "all rows are alike"), **known.arguments)
             used = {column.name for column in model.space_.columns}
-            if blank := [name for name in columns if name not in used]:
+            idle = [
+                n
+                for n in columns
+                if n not in used and model.space_.is_learned and _varies(table, n)
+            ]
+            if blank := [name for name in columns if name not in used and name not in idle]:
                 reason = "it has one value where it is not missing"
                 ignored |= dict.fromkeys(blank, reason)
                 note(f"Ignored {listing(blank)}: {reason}.")
             names = table.select([])  # Only --keep and --id put who a row is on the page.
             mapped = table.select(name for name in columns if name in used)
             note_blank_rows(mapped)
+            # Texts get words in place of rules, and the page shows how each begins.
+            worded = mapped.select(name for name in mapped.names if name in texts)
+            mapped = table.select(
+                name for name in columns if name not in texts and name not in blank
+            )
 
         study = MapStudy(
             model=model,
@@ -114,18 +141,24 @@ class MapJob(MapOptions, Job[Path]):
             label=label,
             partial_labels=known.labels,
             names=kept if self.keep else known.ids or names,
+            texts=worded,
             data_name=self.data.name,
             ignored=ignored,
             settings=self._described(),
         )
         for sentence in (
             scaling(model),
+            *column_sentences(model),
             findings(model),
+            method_sentence(model),
+            *border_sentences(model),
+            *word_sentences(model),
             *constraint_sentences(model),
             agreement_sentence(study),
         ):
             if sentence:
                 note(sentence)
+        print_profiles(study)
         answers = placement(model.embedding_, model.labels_) + cluster_labels(model, model.labels_)
         return study, Table.of([*map(kept.column, kept.names), *answers], len(table))
 
@@ -137,6 +170,7 @@ class MapJob(MapOptions, Job[Path]):
         n_snapshots = settings.get("n_snapshots") or _N_SNAPSHOTS
         for flag, parameter, value in (
             ("--clusters", "n_clusters", self.clusters),
+            ("--text", "text_features", list(self.text) or None),
             ("--dissimilarities", "metric", "precomputed" if self.dissimilarities else None),
             ("--animation", "n_snapshots", n_snapshots if self.animation else None),
         ):
@@ -203,10 +237,16 @@ class MapJob(MapOptions, Job[Path]):
             "clusters": self.clusters,
             "dissimilarities": "" if self.dissimilarities else None,
             "set": self.settings,
+            "text": self.text,
             "use": self.use,
             "ordinal": self.ordinal,
         }
         return described(given | self.constraints.described() | vars(self.options))
+
+
+def _varies(table: Table, name: str) -> bool:
+    cells = table.column(name)[1][~table.missing(name)]
+    return bool((cells != cells[:1]).any())
 
 
 def _animation(study: MapStudy) -> bytes:

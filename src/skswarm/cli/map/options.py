@@ -21,9 +21,13 @@ class MapOptions:
     output: shared.ModelOutput = None
     report: shared.Report = None
     rows: Path | None = flag("FILE", "Write the rows' clusters to this CSV or .cls file.")
+    rules: Sequence[Path] = repeated(
+        "FILE", "Write rules that give rows their clusters: a model file, .sql or .txt."
+    )
     animation: Path | None = flag("FILE", "Write the sorting as a GIF.")
     stream: Stream = None
     keep: Sequence[str] = repeated("COLUMN", "Copy this column to the output.")
+    text: Sequence[str] = repeated("COLUMN", "Map the topics of this column of free text.")
     method: str = flag("NAME", f"One of {', '.join(methods('map'))}.", "swarm")
     clusters: int | None = flag("N", "How many; by default it is found.", min=1)
     dissimilarities: bool = switch("DATA is a square matrix of dissimilarities.")

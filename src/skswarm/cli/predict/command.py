@@ -10,6 +10,7 @@ from skswarm.cli.shared.arguments import options as shared
 from skswarm.cli.shared.arguments.options import option
 from skswarm.cli.shared.arguments.paths import check_outputs
 from skswarm.cli.shared.console import print_result
+from skswarm.cli.shared.recutting import Clusters, with_clusters
 from skswarm.kinds import kind_of
 
 Output = Annotated[Path | None, option("--output", "FILE", "Write the CSV to this file.", "-o")]
@@ -26,6 +27,7 @@ def predict(
     output: Output = None,
     keep: shared.Keep = None,
     target: Target = None,
+    clusters: Clusters = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Write each row's prediction, its cell and cluster, or its log-likelihood, as CSV."""
@@ -44,6 +46,7 @@ def predict(
             "them with skswarm show, or learn a model that predicts with skswarm rules."
         )
     check_row_output(output, keep or [], of_map=kind.command == "map")
+    loaded = with_clusters(loaded, model, clusters)
     options = shared.read_options(context)
     answer = partial(kind.predictions.load(), loaded, options=options, keep=keep or [])
     if kind.command == "network":

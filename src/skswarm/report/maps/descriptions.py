@@ -16,7 +16,8 @@ import numpy as np
 from skswarm.core.data.frames import as_table
 from skswarm.core.data.table import Table
 from skswarm.core.jit.random import root_seed
-from skswarm.evaluation.contrast import contrasts
+from skswarm.metrics.clusters import clustered_table
+from skswarm.report.maps.profiles import Profile, profiles, telling_columns
 from skswarm.report.wording import count, percent
 from skswarm.rules import RuleList, SwarmRuleClassifier
 from skswarm.rules.model.conditions import Condition, format_conditions
@@ -27,7 +28,6 @@ _MOST_CONDITIONS = 4
 _CONDITION_PRICE, _RULE_PRICE = 0.004, 0.01
 # Rules must pass a share of the cluster that is so much above their share of the other rows.
 _LEAST_CONTRAST = 0.1
-_MOST_COLUMNS = 30
 _MOST_PATHS = 100
 _MOST_SEARCHES, _FEW_MISTAKES = 3, 0.05
 # The searches share these rows, so that many clusters take little longer than a few.
@@ -57,20 +57,25 @@ class ClusterRule:
 
 @dataclass(frozen=True, repr=False)
 class ClusterDescription:
-    """Rules in any order. ``coverage`` and ``precision`` are those of rows that pass any rule."""
+    """Rules in any order. ``coverage`` and ``precision`` are those of rows that pass any rule.
+
+    ``profile`` sets the cluster against the whole table, with its most telling column first.
+    """
 
     cluster: int
     n_rows: int
     rules: tuple[ClusterRule, ...]
     coverage: float
     precision: float
+    profile: Profile = ()
 
     def __repr__(self) -> str:
         head = f"Cluster {self.cluster}, {count(self.n_rows, 'row')}"
+        traits = "".join(f"\n   - {trait}" for trait in self.profile)
         if not self.rules:
-            return f"{head}: no short rule sets it apart from other rows"
+            return f"{head}: no short rule sets it apart from other rows{traits}"
         lines = "\n  OR ".join(map(str, self.rules))
-        return f"{head}: {_figures(self.coverage, self.precision)}\n     {lines}"
+        return f"{head}: {_figures(self.coverage, self.precision)}\n     {lines}{traits}"
 
 
 def describe_clusters(
@@ -81,7 +86,10 @@ def describe_clusters(
     random_state: Any = 0,
     n_jobs: int | None = -1,
 ) -> list[ClusterDescription]:
-    """Describe each cluster by up to three rules of up to four conditions, in the columns' units.
+    """Describe each cluster in the columns' own units: by a profile, and by a few short rules.
+
+    The profile has up to five columns in which the cluster differs most from the whole table.
+    There are up to three rules, of up to four conditions.
 
     Parameters
     ----------
@@ -97,10 +105,10 @@ def describe_clusters(
     >>> [young, old] = describe_clusters(X, [0] * 10 + [1] * 15)
     >>> young.n_rows, young.coverage, young.precision, young.rules[0].text[:4]
     (10, 1.0, 1.0, 'x0 <')
+    >>> print(young.profile[0])
+    x0 is lower: median 24.5, against 62 overall
     """
-    table, labels = as_table(X, categorical_features), np.asarray(labels)
-    if labels.shape != (len(table),) or labels.dtype.kind not in "iu":
-        raise ValueError(f"labels must hold an integer for each of the {len(table):,} rows.")
+    table, labels = clustered_table(as_table(X, categorical_features), labels)
     return describe(table, labels, np.unique(labels[labels >= 0]).tolist(), random_state, n_jobs)
 
 
@@ -115,6 +123,7 @@ def describe(
     n_rows = int(np.clip(_ROWS_FOR_ALL // max(1, len(clusters)), _FEWEST_ROWS, _MOST_ROWS))
     rng = np.random.default_rng(root_seed(random_state))
     learner = SwarmRuleClassifier(
+        teacher=None,
         n_resamples=0,
         complexity=2,
         max_rules=_MOST_RULES + 2,
@@ -124,12 +133,13 @@ def describe(
         random_state=int(rng.integers(2**31)),
         n_jobs=n_jobs,
     )
-    telling = np.argsort(-contrasts(table, labels, clusters), axis=1, kind="stable")
     order, descriptions = rng.permutation(len(table)), []
-    for cluster, ranking in zip(clusters, telling, strict=True):
-        names = [table.columns[position].name for position in sorted(ranking[:_MOST_COLUMNS])]
-        columns, inside = table.select(names), labels == cluster
-        descriptions.append(_describe_one(cluster, learner, columns, inside, order, n_rows))
+    telling = telling_columns(table, labels, clusters)
+    for (cluster, columns), profile in zip(
+        telling.items(), profiles(table, labels, telling), strict=True
+    ):
+        found = _describe_one(cluster, learner, columns, labels == cluster, order, n_rows)
+        descriptions.append(replace(found, profile=profile))
         advance(len(descriptions), len(clusters))
     return descriptions
 

@@ -12,8 +12,11 @@ from skswarm.evaluation.map_study import MapStudy
 from skswarm.maps.fitted_map import OUTLIER
 from skswarm.report.maps import colours
 from skswarm.report.maps import text as map_text
+from skswarm.report.maps.assignment import ClusterAssignment
+from skswarm.report.maps.borders import border_sentences
 from skswarm.report.maps.descriptions import ClusterDescription, describe
 from skswarm.report.maps.page_data import MOST_CELLS, drawing_order, map_data
+from skswarm.report.maps.profiles import largest_clusters
 from skswarm.report.maps.terrain import SEA
 from skswarm.report.maps.text import cluster_classes, constraint_sentences
 from skswarm.report.page import render
@@ -30,10 +33,15 @@ class ClusterLine(NamedTuple):
     labels: list[tuple[object, float]]  # the commonest, with their shares
 
 
-def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, int], None]) -> str:
+def map_page(
+    study: MapStudy,
+    seed: int,
+    n_jobs: int,
+    advance: Callable[[int, int], None],
+    assignment: ClusterAssignment | None = None,
+) -> str:
     model, labels = study.model, study.model.labels_
-    numbers, sizes = np.unique(labels[labels >= 0], return_counts=True)
-    listed = np.sort(numbers[np.argsort(-sizes, kind="stable")[:MOST_CLUSTERS]]).tolist()
+    numbers, listed = np.unique(labels[labels >= 0]), largest_clusters(labels, MOST_CLUSTERS)
     descriptions = []
     if study.table.columns:
         descriptions = describe(study.table, labels, listed, seed, n_jobs, advance)
@@ -62,6 +70,11 @@ def map_page(study: MapStudy, seed: int, n_jobs: int, advance: Callable[[int, in
         classes=cluster_classes(model),
         tally=getattr(model, "constraints_kept_", {}).values(),
         scaling=map_text.scaling(model),
+        column_sentences=map_text.column_sentences(model),
+        method_sentence=map_text.method_sentence(model),
+        shows_gaps=model.fitted_map_.shows_gaps,
+        border_sentences=border_sentences(model),
+        assignment=assignment,
         treatments=map_text.treatments(model),
         str=str,
         data=map_data(study, rows, names),

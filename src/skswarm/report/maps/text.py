@@ -7,11 +7,18 @@ import numpy as np
 from skswarm.core.data.table import SECONDS_PER_DAY
 from skswarm.core.messages import listing
 from skswarm.evaluation.map_study import MapStudy
+from skswarm.maps.space import Warp
 from skswarm.report.maps.borders import border_sentences
 from skswarm.report.maps.scores import cluster_trust, trust_sentences, unusual_lines
 from skswarm.report.wording import count, percent
 
 _NOUNS = {"partial_labels": "label", "must_link": "must-link", "cannot_link": "cannot-link"}
+_METHODS = {
+    "valleys": "The clusters were found by the valleys in the rows' density.",
+    "mixture": "The clusters were found by a mixture, whose groups may overlap.",
+    "centroids": "The clusters were found by centroids, round which the rows gather.",
+}
+_MOST_NAMED = 5
 
 
 def map_text(model: Any) -> str:
@@ -26,13 +33,14 @@ def map_text(model: Any) -> str:
     ]
     named += [("Outliers", outliers, "")] * bool(outliers)
     lines = [f"{type(model).__name__} on {grid_phrase(model)}.", findings(model)]
+    lines += filter(None, [method_sentence(model)])
     lines += [*border_sentences(model), *trust_sentences(model), *constraint_sentences(model), ""]
     for name, size, more in named:
         share = percent(size / (outliers + sum(sizes)))
         lines.append(f"{name}: {count(size, 'row')} ({share}){more}")
     if words := word_sentences(model):
         lines += ["", *words]
-    lines += [*unusual_lines(model), "", scaling(model)]
+    lines += [*unusual_lines(model), "", scaling(model), *column_sentences(model)]
     lines += [f"{name!r}: {treatment}" for name, treatment in treatments(model)]
     return "\n".join(lines)
 
@@ -49,6 +57,12 @@ def findings(model: Any) -> str:
     outliers = count(n_outliers, "outlier") if n_outliers else "no outliers"
     found = f"Found {count(n_clusters, 'cluster')} and {outliers} in {count(sizes.sum(), 'row')}."
     return f"{found} {changes(model)}".rstrip()
+
+
+def method_sentence(model: Any) -> str | None:
+    """What found the clusters, for a map that chooses."""
+    method = getattr(model, "method_", None)
+    return _METHODS[method] if method and model.n_clusters_ > 1 else None
 
 
 def changes(model: Any) -> str:
@@ -111,6 +125,8 @@ def scaling(model: Any) -> str:
         "standard": "are standardised to mean 0 and standard deviation 1",
         "range": "are scaled to run from 0 to 1",
     }[space.scale]
+    if space.is_learned:
+        return _learned_scaling(model)
     if model.scale == "auto" and space.metric == "euclidean" and space.from_table:
         how += (
             ", because their ranges differ (--set scale=None keeps their units)"
@@ -121,10 +137,55 @@ def scaling(model: Any) -> str:
     return f"Columns {how}. Rows are compared by {distance} distance."
 
 
+def _learned_scaling(model: Any) -> str:
+    space, sentences = model.space_, []
+    if space.offsets and space.scale is None:
+        reason = ", as their ranges are alike (--set scale=standard evens them out)"
+        sentences.append(f"Numbers keep their units{reason * (model.scale == 'auto')}.")
+    elif space.offsets:
+        how = "standardised" if space.scale == "standard" else "scaled by their ranges"
+        pairs = zip(space.columns, space.warps, strict=False)
+        logged = [column.name for column, warp in pairs if warp.log is not None]
+        after = f", after taking logarithms of {listing(logged, _MOST_NAMED)}" if logged else ""
+        sentences.append(f"Numbers are {how}{after} (--set scale=None keeps their units).")
+    if space.scale is not None or space.indicators:
+        sentences.append("Each column counts as far as it goes with the others.")
+    return " ".join(sentences)
+
+
+def column_sentences(model: Any) -> list[str]:
+    """Which columns count most in a learned space, and which dropped out."""
+    shares = _column_shares(model)
+    if len(shares) < 2:
+        return []
+    counting = {column.name for column in model.space_.columns}
+    ranked = sorted((name for name in shares if name in counting), key=lambda name: -shares[name])
+    named = ", ".join(f"{name!r} {shares[name]:.0%}" for name in ranked[:_MOST_NAMED])
+    more = f", and {len(ranked) - _MOST_NAMED:,} more" * (len(ranked) > _MOST_NAMED)
+    sentences = [f"Columns that count, by their share of the distances: {named}{more}."]
+    if idle := [name for name in shares if name not in counting]:
+        sentences.append(
+            f"Dropped out, as they show no groups and go with no other column: {listing(idle)}."
+        )
+    return sentences
+
+
+def _column_shares(model: Any) -> dict[str, float]:
+    if not model.space_.is_learned or not hasattr(model, "feature_importances_"):
+        return {}
+    names = (column.name for column in model.columns_)
+    return dict(zip(names, model.feature_importances_.tolist(), strict=True))
+
+
 def treatments(model: Any) -> list[tuple[str, str]]:
-    """Each column that counts, and what is done to it."""
+    """Each column, and what is done to it."""
     space, found = model.space_, []
-    for column, offset, spread in zip(space.columns, space.offsets, space.spreads, strict=False):
+    warps = space.warps or [Warp()] * len(space.offsets)
+    for column, offset, spread, warp in zip(
+        space.columns, space.offsets, space.spreads, warps, strict=False
+    ):
+        shift = None if warp.log is None else warp.log[0]
+        x = "x" if shift is None else f"ln(x + {shift:.6g})" if shift else "ln(x)"
         if column.kind == "ordinal":
             treatment = f"ordered categories; ranks are divided by {spread:.4g}"
         elif column.kind == "date":
@@ -133,15 +194,23 @@ def treatments(model: Any) -> list[tuple[str, str]]:
             treatment = "numbers, as given"
         else:
             treatment = (
-                f"numbers, as (x {'+' if offset < 0 else '−'} {abs(offset):.6g}) / {spread:.6g}"
+                f"numbers, as ({x} {'+' if offset < 0 else '−'} {abs(offset):.6g}) / {spread:.6g}"
             )
-        found.append((column.name, treatment))
+        found.append((column.name, treatment + "; wild cells are drawn in" * bool(warp.fences)))
     nominal = space.columns[len(space.offsets) : len(space.columns) - len(space.texts)]
-    found += [(c.name, f"{len(c.categories):,} categories, equal or not") for c in nominal]
+    for position, column in enumerate(nominal):
+        n_told = len(space.indicators[position].categories) if space.indicators else 0
+        pooled = 1 < n_told < len(column.categories) - 1
+        how = f"of which the {n_told} commonest are told apart" if pooled else "equal or not"
+        found.append((column.name, f"{len(column.categories):,} categories, {how}"))
     for text in space.texts:
         sizes = f"{count(len(text.vocabulary), 'word')} as {count(text.width, 'coordinate')}"
         found.append((text.name, f"free text; {sizes}"))
-    return found
+    if not (shares := _column_shares(model)):
+        return found
+    found.sort(key=lambda pair: -shares[pair[0]])
+    said = {name: f"counts for {percent(shares[name])}; {how}" for name, how in found}
+    return [*said.items(), *((name, "dropped out") for name in shares if name not in said)]
 
 
 def cluster_classes(model: Any) -> dict[int, Any]:
