@@ -16,6 +16,9 @@ DEFAULT_SEED = 0
 
 Command = Callable[..., None]
 
+# Typer repeats an option only if it is a list.
+_REPEATED: dict[Any, Any] = {Sequence[str]: list[str], Sequence[Path]: list[Path]}
+
 
 def option(name: str, metavar: str, text: str, *aliases: str, **checks: Any) -> Any:
     return typer.Option(*aliases, name, metavar=metavar, help=text, **checks)
@@ -139,7 +142,7 @@ def _with_options(command: Command, *shared: type) -> Command:
 
 
 def _parameter(declared: Field) -> Parameter:
-    kind: Any = list[str] if declared.type == Sequence[str] else declared.type
+    kind: Any = _REPEATED.get(declared.type, declared.type)
     if declared.metadata:
         name = "--" + declared.name.replace("_", "-")
         kind = Annotated[kind, typer.Option(name, **declared.metadata)]
