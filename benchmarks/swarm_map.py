@@ -21,6 +21,7 @@ from sklearn.preprocessing import scale
 from skswarm.maps import SwarmMap
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, Items
+from skswarm.maps.landscape.passes import DIP, GAP, joined_below
 from skswarm.maps.swarm.layout.territories import strays
 from skswarm.maps.swarm.retrieval.clusters import find_clusters
 from skswarm.metrics import continuity, trustworthiness
@@ -111,6 +112,21 @@ def table(score, sets: dict) -> None:
     print(scores.groupby(level=0).mean().round(4).to_string())
 
 
+def border_scores(draw: str, apart: float, n_columns: int) -> pd.Series:
+    """Noise cut in four, or two blobs so many standard deviations apart."""
+    rng, scores = np.random.default_rng(2026), []
+    for n_rows in (200, 600) * 5:
+        X = getattr(rng, draw)((n_rows, n_columns))
+        X[::2] += apart / n_columns**0.5
+        model = SwarmMap(2 if apart else 4, max_iter=10, random_state=0).fit(X)
+        regions, heights = model.fitted_map_.regions(), model.umatrix_
+        border = (regions != np.roll(regions, 1, 0)) | (regions != np.roll(regions, 1, 1))
+        relief = np.median(heights[border]) / np.median(heights[*model.embedding_.T])
+        dip, gap = (len(joined_below(model.fitted_map_, level)) > 1 for level in (DIP, GAP))
+        scores.append({"relief": relief, "cut": not dip, "thin": dip and not gap, "gap": gap})
+    return pd.DataFrame(scores).mean()
+
+
 def false_splits(draw: str, n_columns: int) -> int:
     rng = np.random.default_rng(2026)
     samples = [getattr(rng, draw)((n, n_columns)) for n in (100, 300, 1000, 3000) * 25]
@@ -136,7 +152,7 @@ def large(method: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["clusters", "maps", "nulls", "speed"])
+    parser.add_argument("part", choices=["clusters", "maps", "borders", "nulls", "speed"])
     parser.add_argument("--data", type=Path, help="the folder that holds fcps/ and shapes/")
     parser.add_argument("--deric", type=Path, help="that collection's folder of artificial sets")
     parser.add_argument("--gagolewski", type=Path, help="a copy of clustering-data-v1")
@@ -146,6 +162,10 @@ def main() -> None:
     elif arguments.part == "maps":
         sets = data_sets(arguments.data)
         table(map_scores, {k: v for k, v in sets.items() if k[0] == "fcps" or k[1] == "digits"})
+    elif arguments.part == "borders":
+        cases = [("random", 0), *(("standard_normal", apart) for apart in (0, 3, 4, 8))]
+        found = {(*case, d): border_scores(*case, d) for case in cases for d in (2, 8)}
+        print(pd.DataFrame(found).T.round(2).to_string())
     elif arguments.part == "nulls":
         cases = [(draw, d) for draw in ("random", "standard_normal") for d in (1, 2, 3, 10)]
         counts = Parallel(-1)(delayed(false_splits)(*case) for case in cases)

@@ -75,6 +75,12 @@ def test_a_finer_cut_measures_its_new_border():
     assert border_sentences(fit(X, n_clusters=1).recut(2))[0].startswith("The rows thin out")
 
 
+def test_a_narrow_empty_strip_is_a_gap():
+    X = np.random.default_rng(0).random((1000, 2))
+    model = fit(X[abs(X[:, 0] - 0.5) > 0.03])
+    assert border_sentences(model)[0].startswith("Every border between clusters is a gap")
+
+
 def test_heaps_of_equal_rows_have_gaps_between_them():
     model = fit(np.repeat(CORNERS, 20, axis=0))
     assert border_sentences(model)[0].startswith("Every border between clusters is a gap")

@@ -8,7 +8,7 @@ import numpy as np
 from skswarm.maps.fitted_map import OUTLIER, FittedMap, compact, members_of
 from skswarm.maps.graph import components
 
-# Cuts through noise stay under DIP. Two equal Gaussians reach it about four standard deviations
+# Cuts through noise seldom reach DIP. Two equal Gaussians reach it about four standard deviations
 # apart, and GAP at about five. No ridge is higher than EMPTY.
 LEVEL, DIP, GAP, EMPTY = 1.0, 2.0, 6.0, 10.0
 

@@ -21,6 +21,8 @@ _LEVELS = np.array([LEVEL, 1.5, DIP, 2.5, 3, 4, 5, GAP, 8, EMPTY])
 _RANK, _N_CLOSEST = 5, 3
 # One standard error of a count of those 15 neighbours.
 _CHANCE = 1 + (_RANK * _N_CLOSEST) ** -0.5
+# Some item has its first or second neighbour across any cut of noise, unless it is along a curve.
+_N_UNCROSSED, _CURVE = 4, 1.5
 # A group's density is that of its upper quartile.
 _DENSE = 0.25
 # For a line on which the groups' centres are 0 and 1.
@@ -111,16 +113,25 @@ def _parts(graph: Graph, groups: np.ndarray) -> np.ndarray:
 
 
 def _thinning(graph: Graph, first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> float:
-    """The greater of two measures: one for borders of any shape, one for many dimensions."""
+    """The greatest of three measures: for any shape, for narrow gaps, and for many dimensions."""
     if all(len(part) < MIN_CLUSTER <= counts[part].mean() for part in (first, second)):
         return EMPTY  # heaps of equal rows, with nothing between them
     local = _local_thinning(graph, first, second)
     if local >= EMPTY or min(len(first), len(second)) < MIN_CLUSTER:
         return local
+    if _is_empty_between(graph, first, second):
+        local = max(local, GAP)
     straight = _straight_thinning(graph, first, second, counts)
     # A line through bent groups shows dips where there are none.
     is_seen = straight > max(local, _LEVELS[1]) and Border(graph, first, second).is_between_blobs
     return straight if is_seen else local
+
+
+def _is_empty_between(graph: Graph, first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether a strip is empty, though it may be too narrow to lower any density."""
+    pairs = (first, second), (second, first)
+    is_crossed = any(np.isin(graph.neighbours[a, :_N_UNCROSSED], b).any() for a, b in pairs)
+    return not is_crossed and graph.dimension(np.r_[first, second]) > _CURVE
 
 
 def _local_thinning(graph: Graph, first: np.ndarray, second: np.ndarray) -> float:
