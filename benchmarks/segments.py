@@ -56,7 +56,7 @@ def planted(seed: int, n_rows: int = 1500) -> DataSet:
 
 
 def swarm_map(X: pd.DataFrame, seed: int, **settings: int) -> SwarmMap:
-    return SwarmMap(max_iter=0, random_state=seed, **settings).fit(X)
+    return SwarmMap(max_iter=0, n_resamples=0, random_state=seed, **settings).fit(X)
 
 
 def k_means(X: pd.DataFrame) -> np.ndarray:

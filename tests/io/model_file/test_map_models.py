@@ -36,7 +36,7 @@ MIXED = pd.DataFrame(
 CASES = {
     items.EUCLIDEAN: ({"scale": "standard"}, POINTS),
     items.INCOMPLETE: ({}, GAPPY),
-    items.GOWER: ({}, MIXED),
+    items.GOWER: ({"metric": "gower"}, MIXED),
     items.SPARSE_EUCLIDEAN: ({"metric": "euclidean"}, sparse.csr_array(POINTS.clip(0))),
     items.COSINE: ({"metric": "cosine"}, POINTS),
     items.PRECOMPUTED: ({"metric": "precomputed"}, cdist(POINTS, POINTS[:40])),

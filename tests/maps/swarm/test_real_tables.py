@@ -71,7 +71,10 @@ def test_a_recut_joins_or_splits_the_clusters(segments, n_clusters):
     inside = before >= 0
     assert (pd.crosstab(fine[inside], coarse[inside]) > 0).sum(axis=1).eq(1).all()
     assert np.bincount(other.labels_[inside]).min() > 20
-    np.testing.assert_array_equal(other.predict(X), other.labels_)
+    # A row with too many blanks to be sorted keeps its cell, and is voted on anew by `predict`.
+    agrees = other.predict(X) == other.labels_
+    assert agrees[other.fitted_map_.items.ids].all()
+    assert agrees.mean() > 0.98
     np.testing.assert_array_equal(other.embedding_, model.embedding_)
     np.testing.assert_array_equal(model.labels_, before)
 
