@@ -81,6 +81,11 @@ def test_a_narrow_empty_strip_is_a_gap():
     assert border_sentences(model)[0].startswith("Every border between clusters is a gap")
 
 
+def test_a_short_border_that_is_empty_by_chance_is_no_gap():
+    model = fit(np.random.default_rng(2026).random((200, 2)), n_clusters=4)
+    assert model.umatrix_.max() < 6
+
+
 def test_heaps_of_equal_rows_have_gaps_between_them():
     model = fit(np.repeat(CORNERS, 20, axis=0))
     assert border_sentences(model)[0].startswith("Every border between clusters is a gap")

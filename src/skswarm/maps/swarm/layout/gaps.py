@@ -21,8 +21,9 @@ _LEVELS = np.array([LEVEL, 1.5, DIP, 2.5, 3, 4, 5, GAP, 8, EMPTY])
 _RANK, _N_CLOSEST = 5, 3
 # One standard error of a count of those 15 neighbours.
 _CHANCE = 1 + (_RANK * _N_CLOSEST) ** -0.5
-# Some item has its first or second neighbour across any cut of noise, unless it is along a curve.
-_N_UNCROSSED, _CURVE = 4, 1.5
+# A strip is empty if no item has one of so many nearest across it. Short borders in noise reach
+# four by chance, and those along a curve more. A long one has so many farther neighbours across.
+_UNCROSSED, _UNCROSSED_IF_LONG, _LONG, _CURVE = 10, 4, 250, 1.5
 # A group's density is that of its upper quartile.
 _DENSE = 0.25
 # For a line on which the groups' centres are 0 and 1.
@@ -130,8 +131,9 @@ def _thinning(graph: Graph, first: np.ndarray, second: np.ndarray, counts: np.nd
 def _is_empty_between(graph: Graph, first: np.ndarray, second: np.ndarray) -> bool:
     """Whether a strip is empty, though it may be too narrow to lower any density."""
     pairs = (first, second), (second, first)
-    is_crossed = any(np.isin(graph.neighbours[a, :_N_UNCROSSED], b).any() for a, b in pairs)
-    return not is_crossed and graph.dimension(np.r_[first, second]) > _CURVE
+    crossing = np.sum([np.isin(graph.neighbours[a], b).sum(axis=0) for a, b in pairs], axis=0)
+    n_ranks = _UNCROSSED_IF_LONG if crossing.sum() >= _LONG else _UNCROSSED
+    return not crossing[:n_ranks].any() and graph.dimension(np.r_[first, second]) > _CURVE
 
 
 def _local_thinning(graph: Graph, first: np.ndarray, second: np.ndarray) -> float:
