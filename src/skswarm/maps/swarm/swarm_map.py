@@ -278,7 +278,7 @@ class SwarmMap(ConstrainedMap, ScoredMap, StreamingMap):
 
     def _remember(self, table: Table | None) -> None:
         for name in ("cluster_words_", "region_words_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if table is None or not (texts := self._text_names(table.names)):
             return super()._remember(table)
         super()._remember(None)
@@ -332,7 +332,7 @@ class SwarmMap(ConstrainedMap, ScoredMap, StreamingMap):
             words = self.cluster_words_, self.region_words_
             twin.cluster_words_ = inherited_words(fitted, labels, *words)
         for name in ("_memory", "new_clusters_", "vanished_clusters_"):
-            vars(twin).pop(name, None)
+            twin.__dict__.pop(name, None)
         twin._score_other_clusters()
         return twin
 

@@ -48,7 +48,7 @@ def write_words(ax: Axes, shown: list[Caption]) -> None:
     ax.figure.canvas.figure.draw_without_rendering()  # which settles the size of the axes
     taken: list[Bbox] = [text.get_window_extent().padded(4) for text in ax.texts]
     for x, y, words, is_cluster in shown:
-        style = shared | (of_cluster if is_cluster else of_region)
+        style: dict[str, Any] = shared | (of_cluster if is_cluster else of_region)
         text = ax.text(x, y, "\n".join(words), clip_on=True, zorder=4, **style)
         if not is_cluster and text.get_window_extent().count_overlaps(taken):
             text.remove()

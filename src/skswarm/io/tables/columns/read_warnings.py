@@ -10,6 +10,7 @@ from skswarm.core.data.table import Column, TypedCells
 from skswarm.core.messages import listing
 
 _MISSING_WORDS = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "\\N")
+_LONGEST_CATEGORY = 80  # Longer cells are free text, which a note should not quote.
 _MEASUREMENT = re.compile(r"-?\d[\d.,]* ?([^\d\s.,][^\d\s]{0,7})")
 _DATE_NAME = re.compile(r"(?<![a-z])(dates?|dob|fecha)(?![a-z])|datum|timestamp|[ _](at|on)$")
 # From 1927 to 2064, as a spreadsheet's serial dates and as 20240131.
@@ -28,7 +29,7 @@ def remarks_on_text(texts: Sequence[str]) -> Iterator[str]:
     if len(texts) > 2 and len(units) == 1 and (unit := units.pop()):
         yield f"the unit {unit!r} makes the numbers categories"
     spelled: dict[str, str] = {}
-    for text in texts:
+    for text in (text for text in texts if len(text) <= _LONGEST_CATEGORY):
         plain = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
         if (other := spelled.setdefault(plain, text)) != text:
             yield f"{other!r} and {text!r} are different categories"
