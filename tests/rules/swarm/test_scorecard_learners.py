@@ -91,7 +91,16 @@ class TestClasses:
     def test_a_condition_and_its_opposite_are_one_term(self):
         loans = pd.DataFrame(make_credit(4000, random_state=0))
         text = str(classifier().fit(loans.drop(columns=["id", "outcome"]), loans.outcome).rules_)
-        assert text.count("income is missing") + text.count("income is not missing") == 1
+        assert (text.count("income is missing"), text.count("income is not missing")) == (1, 0)
+
+    @pytest.mark.parametrize("seed", range(3))
+    @pytest.mark.parametrize(("share", "term"), [(0.2, "x is missing"), (0.8, "x is not missing")])
+    def test_a_test_for_missing_cells_names_the_rarer_side(self, share, term, seed):
+        rng = np.random.default_rng(seed)
+        is_missing = rng.random(600) < share
+        X = pd.DataFrame({"x": np.where(is_missing, np.nan, rng.random(600))})
+        card = classifier().fit(X, rng.random(600) < np.where(is_missing, 0.7, 0.2)).rules_
+        assert [text for text in card.to_frame().conditions if "missing" in text] == [term]
 
     def test_one_column_s_slopes_do_not_overlap(self):
         x = np.random.default_rng(3).uniform(0, 100, 3000)

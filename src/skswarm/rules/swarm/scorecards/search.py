@@ -142,7 +142,8 @@ def _finished(
 
 def _tidied(problem: Problem, card: Card) -> Card:
     n_kept = problem.n_kept
-    terms = list(dict.fromkeys([*card.terms[:n_kept], *end_to_end(card.terms[n_kept:])]))
+    learned = map(problem.vocabulary.on_rarer_side, end_to_end(card.terms[n_kept:]))
+    terms = list(dict.fromkeys([*card.terms[:n_kept], *learned]))
     return card if {*terms} == {*card.terms} else problem.card_of(terms)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from skswarm.core.data.blocks import PADDING, Block
 from skswarm.core.data.table import Column
 from skswarm.rules.index.binning import allowed_graph
-from skswarm.rules.index.terms import ABOVE, MISSING, Antecedent, Term
+from skswarm.rules.index.terms import ABOVE, MISSING, PRESENT, Antecedent, Term
 from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.scorecard import Slope
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
@@ -70,6 +70,15 @@ class CardVocabulary:
         if term[0][1] == SLOPE:
             return (), self._slope(term[0])
         return tuple(map(self._conditions.condition, term)), None
+
+    def on_rarer_side(self, term: Antecedent) -> Antecedent:
+        """A lone test for missing cells and its opposite fit alike, and the rarer reads better."""
+        (place, operator, *rest), *others = term
+        if others or operator not in (MISSING, PRESENT):
+            return term
+        weights = self._bin_weights[place]
+        rarer = (place, MISSING if weights[-1] <= weights[:-1].sum() else PRESENT, *rest)
+        return (rarer,) if self.allows(rarer) else term
 
     def _term(self, written: WrittenTerm) -> Antecedent:
         conditions, slope = written
