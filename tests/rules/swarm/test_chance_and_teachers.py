@@ -54,6 +54,16 @@ def test_a_stream_finds_one_step_and_nothing_else():
     assert model.rules_.n_conditions == 1
 
 
+def test_a_stream_that_starts_too_small_for_a_teacher_gets_one_later(monkeypatch):
+    monkeypatch.delattr("skswarm.rules.swarm.scorecards.search.resampled")  # nothing would read it
+    X, y, _ = additive(2000, 0)
+    model, taught = learner(n_resamples=10), []
+    for rows in np.split(np.arange(2000), 100):
+        taught.append(model.partial_fit(X[rows], y[rows]).teacher_ is not None)
+    assert not any(taught[:2])
+    assert taught[-1]
+
+
 def test_a_table_on_workers_is_taught_as_in_memory():
     dd = pytest.importorskip("dask.dataframe")
     X, y, _ = additive(1500, 0)
@@ -99,19 +109,23 @@ def test_stated_rates_are_nearer_the_true_ones_than_training_rates_are(teacher):
     assert stated < 0.9 * seen
 
 
-def test_a_taught_list_obeys_its_constraints_and_keeps_an_experts_idle_column():
+def test_a_taught_list_obeys_its_constraints():
     X, y, _ = additive(1500, 1)
-    model = learner(
-        forbidden_columns=["x2"],
-        monotonic_cst={"x0": 1},
-        initial_rules="IF x9 > 2 THEN False",
-        keep_initial_rules=True,
-    ).fit(X, y)
+    model = learner(forbidden_columns=["x2"], monotonic_cst={"x0": 1}).fit(X, y)
     assert "x2" not in {c.name for c in (*model.rules_.columns, *model.teacher_.columns)}
-    kept = model.rules_[0].consequent
-    assert kept.probabilities[1] == pytest.approx(y[X[:, 9] > 2].mean(), abs=0.02)
     higher = X + np.eye(12)[0]
     assert np.all(model.predict_proba(higher)[:, 1] >= model.predict_proba(X)[:, 1])
+
+
+@pytest.mark.parametrize("monotonic_cst", [None, {"x0": 1}])
+def test_an_experts_idle_column_is_kept_and_is_taught_unless_monotone(monotonic_cst):
+    X, y, _ = additive(1500, 1)
+    model = learner(
+        monotonic_cst=monotonic_cst, initial_rules="IF x9 > 2 THEN False", keep_initial_rules=True
+    ).fit(X, y)
+    assert (model.teacher_ is None) == bool(monotonic_cst)
+    kept = model.rules_[0].consequent
+    assert kept.probabilities[1] == pytest.approx(y[X[:, 9] > 2].mean(), abs=0.02)
 
 
 def test_the_rules_explain_a_tree_and_not_the_labels():

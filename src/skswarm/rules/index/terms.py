@@ -1,6 +1,6 @@
 """Terms: conditions on binned columns, as kernels hold them, and the rows that they cover."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,17 @@ class Graph(NamedTuple):
 
     def with_prices_times(self, factor: float) -> "Graph":
         return self._replace(price=factor * self.price, member_price=factor * self.member_price)
+
+    def at_one_price(self, price: float) -> "Graph":
+        """For the conditions of every column. A set's further members keep their share of it."""
+        even = self._replace(
+            price=np.ones(len(self.price)), member_price=self.member_price / self.price
+        )
+        return even.with_prices_times(price)
+
+    def without_columns(self, columns: Iterable[int]) -> "Graph":
+        is_closed = np.isin(self.column_of, list(columns)).repeat(2)
+        return self._replace(allowed=self.allowed & ~is_closed)
 
 
 def pack_terms(terms: Sequence[Term]) -> np.ndarray:

@@ -74,9 +74,7 @@ def search_others(
     map_: Map,
     column_price: float,
 ) -> Unfinished:
-    """There are none if there was no search, or if its callback asked it to stop."""
-    if not monitor.n_iter or monitor.stop_reason == "callback":
-        return Unfinished()
+    """``monitor`` followed the colony, whose work sets the budget."""
     own = Monitor(1, monitor.max_time and _EXTRA_TIME * monitor.max_time, None, 0)
     colony = kernels, problem, tours, trail.snapshot()
     found = search_variants(*colony, chosen, monitor.n_evals, own, seed, map_, column_price)

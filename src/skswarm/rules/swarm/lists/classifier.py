@@ -26,14 +26,16 @@ from skswarm.rules.swarm.lists.classes.task import ClassificationTask
 from skswarm.rules.swarm.lists.classes.taught import ExplainingTask
 from skswarm.rules.swarm.lists.colony.condition_pheromone import ConditionPheromone
 from skswarm.rules.swarm.lists.parameters import LIST_PARAMETERS, ListParameters, documented
-from skswarm.rules.swarm.lists.search import SearchResult, Task, search_list
+from skswarm.rules.swarm.lists.search import SearchResult, search_list
 from skswarm.rules.swarm.lists.streams.memory import MAX_MEMORY, Memory
 from skswarm.rules.swarm.lists.streams.state import Stream, resuming, with_classes
+from skswarm.rules.swarm.lists.task import Task
 from skswarm.rules.swarm.lists.teachers import Teacher, check_teacher, teacher_seed
 from skswarm.rules.swarm.resampling import note_stability
 from skswarm.rules.training import ClassificationData, allowing_for_copies
 
 # A stream's search gets this share of the iterations when most of its rows were searched before.
+# If no scorecard taught the present list, it also tries one only so often: that doubles its time.
 _ROUTINE_SHARE = 0.25
 
 
@@ -157,7 +159,10 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
             seed = np.random.SeedSequence([stream.seed, stream.n_rows])
             target = target_name(y) if rules is None else rules.target
             past = None if rules is None else (rules, stream.pheromone)
-            found, result = self._search(data, memory.classes, target, monitor, seed, past, False)
+            teacher = self._routine_teacher(seed) if is_routine else self.teacher
+            found, result = self._search(
+                data, memory.classes, target, monitor, seed, teacher, past, is_stream=True
+            )
             self.rules_ = found.with_positive(self._positive_class(memory.classes, data))
             stream = replace(stream, pheromone=result.pheromone, n_unsearched=0)
             self._note_search(monitor)
@@ -167,6 +172,11 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
             self.__dict__.pop(name, None)
         self._adopt(stream)
         return self
+
+    def _routine_teacher(self, seed: np.random.SeedSequence) -> Any:
+        was_taught = getattr(self, "fidelity_", None) is not None  # a model file has no `teacher_`
+        tries = was_taught or np.random.default_rng(seed).random() < _ROUTINE_SHARE
+        return self.teacher if tries or not isinstance(self.teacher, str) else None
 
     def _present_stream(self) -> Stream:
         """A model that was saved without its stream state goes on from its rules alone."""
@@ -183,7 +193,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> RuleList:
         seed = root_seed(self.random_state)
-        rules, result = self._search(data, classes, target, monitor, seed, None, True)
+        rules, result = self._search(data, classes, target, monitor, seed, self.teacher)
         model_of = partial(RuleList, classes=classes, target=target)
         self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
         note_stability(self, result.stability)
@@ -201,8 +211,9 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         target: str | None,
         monitor: Monitor,
         seed: np.random.SeedSequence,
-        past: tuple[RuleList, tuple[ConditionPheromone, ...]] | None,
-        with_others: bool,
+        teacher: Any,
+        past: tuple[RuleList, tuple[ConditionPheromone, ...]] | None = None,
+        is_stream: bool = False,
     ) -> tuple[RuleList, SearchResult]:
         data = allowing_for_copies(data)
         constraints = ClassListConstraints.of(self, data.table.columns, classes)
@@ -211,8 +222,9 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         if past is not None:
             constraints = resuming(constraints, settings.limits, past[0], data.table)
             pheromone = past[1]
-        task = self._task(data, constraints, classes, target, seed)
-        settings = settings._replace(with_others=with_others)
+        if is_stream:
+            settings = settings._replace(with_others=False, n_resamples=0)
+        task = self._task(data, constraints, classes, target, seed, teacher, settings.n_resamples)
         result = search_list(task, settings, monitor, seed, self.n_jobs, pheromone)
         _warn_of_contradictions(result.rules, constraints.n_kept, data, classes)
         rules, task = RuleList(result.rules, classes, target), result.task
@@ -228,16 +240,20 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         classes: np.ndarray,
         target: str | None,
         seed: np.random.SeedSequence,
+        teacher: Any,
+        n_resamples: int,
     ) -> Task:
-        if self.teacher is None or not (self.max_iter and data.information):
+        if teacher is None or not (self.max_iter and data.information):
             return ClassificationTask(data, constraints)
         seed = teacher_seed(seed)
-        if isinstance(self.teacher, str):
-            find = partial(taught_by_scorecard, self, data, constraints, classes, target, seed)
+        if isinstance(teacher, str):
+            find = partial(
+                taught_by_scorecard, self, data, constraints, classes, target, seed, n_resamples
+            )
             return ClassificationTask(data, constraints, find)
-        check_teacher(self.teacher, of_classes=True)
-        teacher = Teacher.of(self.teacher, data, seed, [c.column for c in constraints.given])
-        return ExplainingTask(data, constraints, teacher, classes)
+        check_teacher(teacher, of_classes=True)
+        written = [condition.column for condition in constraints.given]
+        return ExplainingTask(data, constraints, Teacher.of(teacher, data, seed, written), classes)
 
 
 def _has_new_codes(table: Table, rules: RuleList) -> bool:

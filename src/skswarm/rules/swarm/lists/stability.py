@@ -11,7 +11,7 @@ import numpy as np
 from skswarm.core.data.blocks import PADDING
 from skswarm.core.jit.bits import WORD
 from skswarm.core.jit.random import spawn_streams
-from skswarm.core.jit.threads import thread_map
+from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
 from skswarm.rules.index.terms import COLUMN, Antecedent
 from skswarm.rules.swarm.lists.colony.ant import Problem
@@ -49,7 +49,7 @@ def rule_stability(
     halves: Sequence[Half],
     n_evals: int,
     seed: np.random.SeedSequence,
-    n_jobs: int | None,
+    map_: Map,
 ) -> np.ndarray | None:
     """For each rule, the share of the halves that find it again; and 1 for the default rule.
 
@@ -77,7 +77,7 @@ def rule_stability(
         tour = reviser.walked(start, budget * bool(graph.allowed.any()), limits.max_conditions)
         return effects.of(tour, _predictions(half, tour))
 
-    with thread_map(n_jobs) as map_, monitor.interruptible():
+    with monitor.interruptible():
         found = list(map_(lambda job: effects_on(*job), zip(halves, streams, strict=True)))
     return np.r_[(np.array(found) > LEAST_EFFECT * effects.own).mean(axis=0)[:-1], 1.0]
 

@@ -32,6 +32,7 @@ def taught_by_scorecard(
     classes: np.ndarray,
     target: str | None,
     seed: np.random.SeedSequence,
+    n_resamples: int,
     scout: Scouted,
     monitor: Monitor,
 ) -> TaughtTask | None:
@@ -46,7 +47,7 @@ def taught_by_scorecard(
         **{name: getattr(learner, name) for name in _SHARED},
         complexity=max(1.0, learner.complexity),
         n_ants=0,
-        n_resamples=learner.n_resamples,
+        n_resamples=n_resamples,
         random_state=int(card_seed.generate_state(1)[0]),
     )
     own = Monitor(scorecard.max_iter, monitor.max_time and _TIME_SHARE * monitor.max_time, None, 0)

@@ -26,7 +26,7 @@ from skswarm.rules.swarm.lists.colony.monotone import violation_cost
 from skswarm.rules.swarm.lists.colony.polishing import BatchObjective
 from skswarm.rules.swarm.lists.colony.pruning import Strict
 from skswarm.rules.swarm.lists.colony.tour import Tour
-from skswarm.rules.swarm.lists.search import Task
+from skswarm.rules.swarm.lists.task import Task
 from skswarm.rules.training import ClassificationData
 
 # These were tuned on the UCI sets of benchmarks/rule_accuracy.py, and not on its KEEL sets.

@@ -77,16 +77,11 @@ class ExplainingTask(ClassificationTask):
         objective, graph = problem.objective, problem.graph
         scale = self._evidence_scale()
         price = _PRICE * (scale * self.data.information / _REFERENCE_NATS) ** _PRICE_EXPONENT
-        graph = graph._replace(
-            price=np.ones(len(graph.price)), member_price=graph.member_price / graph.price
-        )
         objective = objective._replace(
             likelihood_weight=scale * objective.likelihood_weight,
             error_cost=scale * self.error_share * objective.error_cost,
         )
-        return problem._replace(
-            graph=graph.with_prices_times(price / complexity), objective=objective
-        )
+        return problem._replace(graph=graph.at_one_price(price / complexity), objective=objective)
 
     def _evidence_scale(self) -> float:
         """However small the table, the teacher can be asked about as many rows as are searched."""
@@ -151,17 +146,14 @@ class TaughtTask(ExplainingTask):
         self, problem: Problem, complexity: float, seed: np.random.SeedSequence, monitor: Monitor
     ) -> Problem:
         """Real rows bring their luck, so each condition must also hold on the teacher's alone."""
-        problem, rng = (
-            super().priced(problem, complexity, seed, monitor),
-            np.random.default_rng(seed),
-        )
-        sample = super().mixed(self.real, self.probabilities, rng)
+        problem = super().priced(problem, complexity, seed, monitor)
+        sample = super().mixed(self.real, self.probabilities, np.random.default_rng(seed))
         weight = _TEACHER_WEIGHT * np.where(sample.row_weight, sample.row_weight, 1)
         objective = problem.objective.for_rows_of(weight)._replace(
             row_weight=weight / _TEACHER_WEIGHT
         )
-        graph = problem.graph
-        self._strict = Strict(Problem.of(sample.block, graph, objective, problem.limits), None, 0)
+        strict = Problem.of(sample.block, problem.graph, objective, problem.limits)
+        self._strict = Strict(strict, scouted=None, margin=0)
         return problem
 
     def halves(

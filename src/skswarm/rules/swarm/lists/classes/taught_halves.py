@@ -51,8 +51,7 @@ def taught_halves(
         weight = np.where(sample.row_weight > 0, sample.row_weight / 2, 1.0)
         lost = _names(card) - _names(compress(card, shares > _LOST))
         closed = [place for place, column in enumerate(columns) if column.name in lost]
-        allowed = problem.graph.allowed & ~np.isin(problem.graph.column_of.repeat(2), closed)
-        graph, objective = problem.graph._replace(allowed=allowed), problem.objective
+        graph, objective = problem.graph.without_columns(closed), problem.objective
         return Problem.of(sample.block, graph, objective.for_rows_of(weight), problem.limits)
 
     return [partial(half, *each) for each in enumerate(teacher.term_shares)]

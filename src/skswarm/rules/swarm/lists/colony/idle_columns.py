@@ -42,8 +42,7 @@ def without_idle_columns(
         if column is None or losses[column] > _DOUBTFUL * price or monitor.halted:
             break
         tried.add(column)
-        others = np.isin(graph.column_of.repeat(2), list(used - {column}))
-        narrow = graph._replace(allowed=graph.allowed & others)
+        narrow = graph.without_columns(set(graph.column_of.tolist()) - used | {column})
         reviser = Reviser(
             kernels, problem._replace(graph=narrow), snapshot.within(narrow), stream, monitor
         )

@@ -1,6 +1,7 @@
 """One ant that revises finished lists: it shortens them, or searches on under other terms."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -29,16 +30,14 @@ class Reviser:
         self._kernels, self._problem, self._monitor = kernels, problem, monitor
         self._snapshot, self._shape = snapshot, snapshot.terms.shape[1:]
         self._ant = kernels.new_ant(problem, self._shape, stream)
-        self._packed: dict[Antecedent, np.ndarray] = {}
+        self._packed = partial(_packed, self._shape)
         self._losses: dict[_Removal, float] = {}
 
     def cost(self, rules: Sequence[Antecedent]) -> float:
         """The rules become the ant's list."""
-        terms = np.zeros((len(rules), *self._shape), np.int32)
-        for row, rule in zip(terms, rules, strict=True):
-            if (packed := self._packed.get(rule)) is None:
-                packed = self._packed[rule] = pack_terms(rule)
-            row[: len(rule), : packed.shape[1]] = packed
+        # One join, since threads wait for each other in Python, and a fit has a thousand of these.
+        cells = bytearray().join(map(self._packed, rules))
+        terms = np.frombuffer(cells, np.int32).reshape(len(rules), *self._shape)
         lengths = np.array(list(map(len, rules)), np.int64)
         self._kernels.load(self._problem, self._ant, terms, lengths)
         return self._kernels.list_cost(self._problem.objective, self._ant)
@@ -93,6 +92,13 @@ class Reviser:
                 if rules is before:
                     break
         return rules
+
+
+@lru_cache(maxsize=1024)  # The revisers of one fit share most of their rules.
+def _packed(shape: tuple[int, ...], rule: Antecedent) -> bytes:
+    row, terms = np.zeros(shape, np.int32), pack_terms(rule)
+    row[: len(rule), : terms.shape[1]] = terms
+    return row.tobytes()
 
 
 def _after(rules: list[Antecedent], removal: _Removal, position: int) -> list[Antecedent]:

@@ -115,8 +115,7 @@ def _by_need(reviser: Reviser, chosen: Rules, kept: Rules) -> list[int]:
 
 
 def _avoiding(problem: Problem, column: int) -> Problem:
-    allowed = problem.graph.allowed & (problem.graph.column_of.repeat(2) != column)
-    return problem._replace(graph=problem.graph._replace(allowed=allowed))
+    return problem._replace(graph=problem.graph.without_columns([column]))
 
 
 def _tolerance(cost: float, bare: float) -> float:

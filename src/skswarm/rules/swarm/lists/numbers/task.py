@@ -36,7 +36,7 @@ from skswarm.rules.swarm.lists.numbers.scales import Scales
 from skswarm.rules.swarm.lists.numbers.shrinking import surrounding_means
 from skswarm.rules.swarm.lists.numbers.support import moments_on, supported_fields
 from skswarm.rules.swarm.lists.numbers.walk import walk
-from skswarm.rules.swarm.lists.search import Task
+from skswarm.rules.swarm.lists.task import Task
 from skswarm.rules.training import RegressionData
 
 # These were tuned on the five UCI sets of benchmarks/regression.py.

@@ -64,12 +64,9 @@ class ExplainingTask(RegressionTask):
     ) -> Problem:
         """A teacher's labels hold no luck, so prices only keep the list short."""
         graph, objective, nats = problem.graph, problem.objective, _EVIDENCE / (2 * _NOISE)
-        graph = graph._replace(
-            price=np.ones(len(graph.price)), member_price=graph.member_price / graph.price
-        )
         term_price = np.full(len(objective.signs), _TERM_SHARE * nats / complexity)
         return problem._replace(
-            graph=graph.with_prices_times(_CONDITION_SHARE * nats / complexity),
+            graph=graph.at_one_price(_CONDITION_SHARE * nats / complexity),
             objective=objective._replace(term_price=term_price),
         )
 
