@@ -77,7 +77,7 @@ class _Reader(BaseEstimator):
 def inputs(model: Any, X: Any, *parts: np.ndarray) -> list[Any]:
     """Some rows of ``X`` for each part. Any encoding is learned from the first."""
     if _reads(model, X):
-        return [X.take(rows) if isinstance(X, Table) else _safe_indexing(X, rows) for rows in parts]
+        return [taken(X, rows) for rows in parts]
     table, reader = as_table(X), _Reader()
     seen = table.take(parts[0])
     pairs = list(map(_commonest, seen.columns, seen.arrays))
@@ -85,6 +85,10 @@ def inputs(model: Any, X: Any, *parts: np.ndarray) -> list[Any]:
     if get_tags(last_step(model)).input_tags.allow_nan:
         encoding = replace(encoding, means=encoding.means * np.nan)
     return [encoding.read(reader, table.take(rows)) for rows in parts]
+
+
+def taken(X: Any, rows: np.ndarray) -> Any:
+    return X.take(rows) if isinstance(X, Table) else _safe_indexing(X, rows)
 
 
 def _reads(model: Any, X: Any) -> bool:

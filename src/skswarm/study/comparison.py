@@ -11,15 +11,16 @@ import numpy as np
 from scipy.stats import rankdata
 
 from skswarm.core.data.frames import new_frame
-from skswarm.core.messages import suggestion
+from skswarm.core.messages import listing, suggestion
 from skswarm.study import statistics
 from skswarm.study.summary import Summary
 from skswarm.study.trials import Trial
 
 Task = Literal["classification", "regression", "clustering", "optimization"]
-_MEASURES = "score", "size", "seconds", "n_evals", "cut_short"
+_MEASURES = "score", "size", "seconds", "n_evals", "cut_short", "silhouette", "bits_saved"
 SIGNIFICANCE = 0.05
 _SCORES = {"accuracy": "Accuracy", "r2": "R²", "adjusted_rand": "Adjusted Rand index"}
+_SCORES |= {"silhouette_bits": "Silhouette × √bits"}
 
 
 class Friedman(NamedTuple):
@@ -73,7 +74,8 @@ class Comparison:
 
     def table(self, measure: str = "score") -> np.ndarray:
         """A measure's mean over the folds, with a row for each data set and a column for each
-        method. It is "score", "size", "seconds", "n_evals" or "cut_short"."""
+        method. It is "score", "size", "seconds", "n_evals" or "cut_short" or, for clusterings
+        without a target, "silhouette" or "bits_saved"."""
         if measure not in _MEASURES:
             raise ValueError(f"There is no measure {measure!r}. {suggestion(measure, _MEASURES)}")
         middle = np.median if (self.task, measure) == ("optimization", "score") else np.mean
@@ -120,7 +122,10 @@ class Comparison:
     def to_frame(self) -> Any:
         """A row for each trial, as a pandas frame or, without pandas, a Polars one."""
         rows = list(map(asdict, self.trials))
-        return new_frame({field.name: [row[field.name] for row in rows] for field in fields(Trial)})
+        names = [field.name for field in fields(Trial)]
+        if all(math.isnan(trial.bits_saved) for trial in self.trials):
+            names = [name for name in names if name not in ("silhouette", "bits_saved")]
+        return new_frame({name: [row[name] for row in rows] for name in names})
 
     def summary(self, control: str | None = None, *, markdown: bool = False) -> str:
         """A table of the methods, each tested against ``control`` or else the best in rank."""
@@ -211,6 +216,10 @@ def summarize(comparison: Comparison, control: str | None = None) -> Summary:
         scores = comparison.table().mean(axis=0)[order]
         columns[score_name(comparison)] = [spell_score(comparison, s) for s in scores]
     columns["Mean rank"] = [f"{rank:.2f}" for rank in ranks.values()]
+    for title, measure in ("Silhouette", "silhouette"), ("Bits saved", "bits_saved"):
+        means = comparison.table(measure).mean(axis=0)[order]
+        if title not in columns and np.isfinite(means).any():
+            columns[title] = ["" if math.isnan(mean) else f"{mean:.3f}" for mean in means]
     for title, measure in (
         (size_name(comparison), "size"),
         ("Seconds", "seconds"),
@@ -221,6 +230,18 @@ def summarize(comparison: Comparison, control: str | None = None) -> Summary:
     if (cut_short := comparison.table("cut_short").mean(axis=0)[order]).any():
         columns["Cut short"] = [f"{share:.0%}" for share in cut_short]
     remarks, cautions = [_design(comparison), *comparison.remarks], _failures(comparison)
+    if not np.isnan(bits := comparison.table("bits_saved")).all():
+        remarks.append(
+            "Without a target, the silhouette says how far apart the clusters are, and the bits "
+            "saved on a row how much they tell of its columns. One cluster scores 0."
+        )
+        gains = ((comparison.table() if comparison.scoring == "silhouette_bits" else bits) > 0).any(
+            1
+        )
+        if idle := [
+            name for name, gain in zip(comparison.datasets, gains, strict=True) if not gain
+        ]:
+            cautions.append(f"No method describes {listing(idle)} better than one cluster does.")
     if len(ranks) > 1:
         p_values = comparison.wilcoxon_holm(control)
         columns["Won-tied-lost"] = [

@@ -31,6 +31,7 @@ from skswarm.study.adapting import inputs, last_step, limited, on_equal_terms
 from skswarm.study.comparison import Comparison, Task
 from skswarm.study.folds import Splitting, check_size, checked_cv
 from skswarm.study.trials import Folder, Job, Stopwatch, Trial, run_jobs
+from skswarm.study.unlabelled import Judge
 from skswarm.study.variants import by_name
 from skswarm.study.weighting import Weighting
 
@@ -51,7 +52,7 @@ _RUNS_OF_A_CLUSTERER = 5
 
 def compare(
     methods: Mapping[str, Any] | Iterable[Any],
-    datasets: Mapping[str, tuple[Any, Any]],
+    datasets: Mapping[str, Any],
     *,
     counts: Mapping[str, Any] | None = None,
     weights: Mapping[str, Any] | None = None,
@@ -75,7 +76,8 @@ def compare(
         values, the training mean for those. A pipeline gets a frame or an array as it is.
     datasets : dict
         ``(X, y)`` under each name. A clusterer is fitted on all of ``X``, and never sees ``y``.
-        With ``(X, y, groups)``, the rows of a group stay in one fold.
+        With ``(X, y, groups)``, the rows of a group stay in one fold. Clusterers also take
+        ``X`` alone, or ``(X, None)``, and are then judged without a target.
     counts, weights : dict, optional
         Under a data set's name, how many rows each of its rows stands for, or their relative
         weights. Both hold for fitting and for scoring.
@@ -89,6 +91,8 @@ def compare(
     scoring : str or callable, optional
         A scikit-learn scorer or its name; higher is better. By default accuracy or R². For
         clusterers it is a function of ``(y, labels)``, by default the adjusted Rand index.
+        Without a target it is "silhouette", "bits_saved", a function of ``(X, labels)`` or, by
+        default, "silhouette_bits": the silhouette times the root of the bits saved.
     max_evals : int, optional
         Each of our searches ends, with what it has, in the iteration that reaches this many
         evaluations; so does each inside a wrapper. Other estimators count none.
@@ -118,13 +122,19 @@ def compare(
         for name, (X, y, _) in data.items()
     }
     task = _shared_task(made.values())
-    scorer, scoring_name = _scorer(scoring, task)
+    if unlabelled := [name for name, (_, y, _) in data.items() if y is None]:
+        _check_unlabelled(unlabelled[0], data, task, scoring)
+        scorer: Any = Judge.of(scoring)
+        scoring_name, judged_by = scorer.name, scorer
+    else:
+        (scorer, scoring_name), judged_by = _scorer(scoring, task), scoring
     repeats = range(n_repeats or (_RUNS_OF_A_CLUSTERER if task == "clustering" else 1))
     jobs, remarks = [], list[str]()
     weightings = Weighting.by_name(list(data), counts or {}, weights or {})
     for name, (X, y, groups) in data.items():
         try:
-            y = _target(y, X.shape[0] if issparse(X) else len(X), task, scoring)
+            n_rows = X.shape[0] if issparse(X) else len(X)
+            y = np.zeros(n_rows) if unlabelled else _target(y, n_rows, task, scoring)
             weighting = weightings[name].checked(len(y), task)
             folds: list[Fold | None] = [None] * len(repeats)
             if task != "clustering":
@@ -138,11 +148,13 @@ def compare(
             raise ValueError(f"{name}: {error}") from None
         for fold, split in enumerate(folds):
             seed = fold_seed(random_state, fold)
-            terms = digest and (digest, joblib.hash(split), scoring, max_evals)
+            terms = digest and (digest, joblib.hash(split), judged_by, max_evals)
             for who, estimator in made[name].items():
                 model = on_equal_terms(estimator, seed)
                 run = partial(_trial, model, X, y, weighting, split, scorer, max_evals)
-                sources = digest and _sources([scorer, *model.get_params().values()])
+                sources = digest and _sources(
+                    [scoring if unlabelled else scorer, *model.get_params().values()]
+                )
                 jobs.append(Job(who, name, fold, run, (model, terms, sources)))
     jobs.sort(key=lambda job: job.fold)  # A method's fault then shows early.
     trials = run_jobs(jobs, n_jobs, checkpoint, progress)
@@ -177,23 +189,27 @@ def _trial(
         [table] = inputs(model, X, rows)
         with Stopwatch().running() as watch:
             labels = np.asarray(model.fit_predict(table))
-        score, size = scorer(y[rows], labels), float(len(np.unique(labels[labels >= 0])))
-        test_ratio = math.nan
+        size = float(len(np.unique(labels[labels >= 0])))
+        if isinstance(scorer, Judge):
+            measures = scorer.measures(X, rows, labels)
+        else:
+            measures = {"score": float(scorer(y[rows], labels))}
     else:
         seen, fit_weights = weighting.for_fitting(model, split.training)
         unseen, score_weights = weighting.for_scoring(split.test)
         training, test = inputs(model, X, seen, unseen)
         with Stopwatch().running() as watch:
             model.fit(training, y[seen], **fit_weights)
-        score, size = scorer(model, test, y[unseen], **score_weights), model_size(model)
-        test_ratio = weighting.n_rows(split.test) / weighting.n_rows(split.training)
-    return {
-        "score": float(score),
+        size = model_size(model)
+        measures = {
+            "score": float(scorer(model, test, y[unseen], **score_weights)),
+            "test_ratio": weighting.n_rows(split.test) / weighting.n_rows(split.training),
+        }
+    return measures | {
         "size": float(size),
         "seconds": watch.seconds,
         "n_evals": float(getattr(last_step(model), "n_evals_", math.nan)),
         "cut_short": any(budget.reached for budget in budgets),
-        "test_ratio": test_ratio,
     }
 
 
@@ -215,11 +231,23 @@ def _checked(datasets: Any) -> dict[str, tuple[Any, Any, Any]]:
         raise ValueError('datasets must be a dict of at least one, such as {"iris": (X, y)}.')
     checked = {}
     for name, data in datasets.items():
+        if not isinstance(data, tuple | list) and (hasattr(data, "shape") or type(data) is Table):
+            data = data, None
         if not isinstance(data, tuple | list) or len(data) not in (2, 3):
             raise ValueError(f"The data set {name!r} must be (X, y) or (X, y, groups).")
         X, y, groups = data[0], data[1], data[2] if len(data) == 3 else None
         checked[str(name)] = X.tocsr() if issparse(X) else X, y, groups
     return checked
+
+
+def _check_unlabelled(name: str, data: Mapping[str, tuple], task: Task, scoring: Any) -> None:
+    if task != "clustering":
+        raise ValueError(f"For {task}, the data set {name!r} must be (X, y) or (X, y, groups).")
+    for other, (X, y, _) in data.items():
+        if y is not None:
+            raise ValueError(f"{other!r} has a target and {name!r} has none. Compare them apart.")
+        if issparse(X) and not callable(scoring):
+            raise ValueError(f"{other!r} is sparse, so scoring must be a function of (X, labels).")
 
 
 def _made(name: str, method: Any, X: Any, y: Any) -> Any:

@@ -39,6 +39,8 @@ class Trial:
         Why the run failed, if it did.
     test_ratio : float
         The scored rows for each row that was learned from.
+    silhouette, bits_saved : float
+        Of a clustering that has no target.
     """
 
     method: str
@@ -51,6 +53,8 @@ class Trial:
     cut_short: bool = False
     error: str | None = None
     test_ratio: float = math.nan
+    silhouette: float = math.nan
+    bits_saved: float = math.nan
 
 
 class Job(NamedTuple):

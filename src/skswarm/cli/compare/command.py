@@ -21,10 +21,13 @@ EPILOG = "\b\n" + textwrap.fill(_METHODS, 76, break_on_hyphens=False)
 def compare(context: typer.Context, given: CompareOptions) -> None:
     """Compare methods on the same folds, and test their differences.
 
+    Without --target, rank clusterings by how far apart and how telling their clusters are.
     Repeat an option to give it several methods, columns or values.
     """
     if given.weight is not None and given.count is not None:
         context.fail("Give --weight or --count, not both.")
+    if not given.target and given.task not in (None, "clustering"):
+        context.fail(f"--task {given.task} needs a --target.")
     check_outputs([given.output, given.report], given.data)
 
     from skswarm.cli.compare.job import CompareJob

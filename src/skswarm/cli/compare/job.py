@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from skswarm.cli.compare.methods import choose_methods
 from skswarm.cli.compare.options import CompareOptions
@@ -12,9 +15,10 @@ from skswarm.cli.shared.console import note, print_result, progress_bar
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.job import Job
 from skswarm.cli.shared.fitting.steps import note_giveaways, noting_compilation, screen
-from skswarm.cli.shared.tables.columns import read_ordered, refuse_ignored
-from skswarm.cli.shared.tables.labelled import LabelledFile, weight_flag
+from skswarm.cli.shared.tables.columns import find_column, read_ordered, refuse_ignored
+from skswarm.cli.shared.tables.labelled import LabelledFile, column_weights, weight_flag
 from skswarm.cli.shared.tables.tasks import choose_task
+from skswarm.core.data.table import Table
 from skswarm.core.files import write_files
 from skswarm.core.messages import suggestion
 from skswarm.io.tables import header
@@ -25,6 +29,27 @@ from skswarm.study.estimators import compare
 from skswarm.study.variants import BASE
 
 _FOLDS = 10
+
+
+class UnlabelledFile(NamedTuple):
+    """A table without a target. Rows with a count of 0 are gone from it."""
+
+    path: Path
+    table: Table
+    features: Table
+    counts: np.ndarray | None
+
+    @staticmethod
+    def of(path: Path, table: Table, count: str | None) -> "UnlabelledFile":
+        if count is None:
+            return UnlabelledFile(path, table, table, None)
+        count = find_column(count, table, "--count")
+        counts = column_weights(table, count, np.ones(len(table), bool), counted=True)
+        if not counts.any():
+            raise ValueError(f"Every count in {count!r} is 0.")
+        table = table.take(counts > 0)
+        features = table.select(name for name in table.names if name != count)
+        return UnlabelledFile(path, table, features, counts[counts > 0])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +76,19 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
 
     def _compared(self) -> tuple[Comparison, dict[str, str]]:
         """The comparison, and why columns were left out. All is read before anything is fitted."""
-        for flag, given in (("--folds", self.folds), ("--scoring", self.scoring)):
-            if self.task == "clustering" and given is not None:
+        task = self.task if self.target else "clustering"
+        for flag, given in (("--folds", self.folds), ("--scoring", self.target and self.scoring)):
+            if task == "clustering" and given:
                 raise ValueError(f"{flag} does not apply to clustering, which holds out no rows.")
+        if not self.target and self.weight is not None:
+            raise ValueError("Clustering takes --count, but no relative --weight.")
+        if task != self.task:
+            note("There is no --target, so clusterings are compared.")
         sources = dict(zip(_names(self.data), self._sources(), strict=True))
-        task = self.task or _shared_task(sources)
-        methods = choose_methods(self.method, task, self.settings, self.vary)
-        datasets, ignored = {}, dict.fromkeys(self.options.ignore, "named with --ignore")
+        task = task or _shared_task(sources)
+        methods = choose_methods(self.method, task, self.settings, self.vary, bool(self.target))
+        datasets: dict[str, tuple[Table, np.ndarray | None]] = {}
+        ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
         weights, sizes = {}, []
         for name, source in sources.items():
             used = header.match(self.use, source.table.names)
@@ -65,6 +96,12 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
             ignored |= {f"{column} in {name}": reason for column, reason in unusable.items()}
             if not (columns := [c for c in source.features.names if c not in unusable]):
                 raise ValueError(f"{source.path} has no column left to learn from.")
+            if isinstance(source, UnlabelledFile):
+                datasets[name] = source.features.select(columns), None
+                sizes.append(len(source.table))
+                if source.counts is not None:
+                    weights[name] = source.counts
+                continue
             with blaming(source.path):
                 rows = (source.value_sample if task == "regression" else source.sample)(columns)
             datasets[name] = rows.X, rows.labels
@@ -100,7 +137,7 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
         before, after = ({flag: getattr(self, flag) for flag in part} for part in (first, shaping))
         return described(before | {"set": self.settings} | after | vars(self.options))
 
-    def _sources(self) -> list[LabelledFile]:
+    def _sources(self) -> list[LabelledFile | UnlabelledFile]:
         """An option that names a column applies to the tables that have it."""
         refuse_ignored("--target", self.target, self.options)
         weights = [name for name in (self.weight, self.count) if name is not None]
@@ -119,7 +156,7 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
                 if not any(header.match([name], found) for found in headers):
                     hint = suggestion(name, [column for found in headers for column in found])
                     raise ValueError(f"{flag}: no table has a column {name!r}. {hint}")
-        sources = []
+        sources: list[LabelledFile | UnlabelledFile] = []
         for path, found in zip(self.data, headers, strict=True):
             options = replace(
                 self.options,
@@ -140,10 +177,14 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
                 ) from None
             for line in said:
                 note(line if len(self.data) == 1 or path.name in line else f"{path}: {line}")
-            target = (*_among(self.target, found), *self.target)[0]
+            target = next(iter((*_among(self.target, found), *self.target)), None)
             weight = next(iter(_among(weights, found)), None)
             with blaming(path):
-                sources.append(LabelledFile.of(path, options, table, target, weight, self.counted))
+                sources.append(
+                    UnlabelledFile.of(path, table, weight)
+                    if target is None
+                    else LabelledFile.of(path, options, table, target, weight, self.counted)
+                )
         return sources
 
 
@@ -161,7 +202,7 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [p.name if names.count(p.name) == 1 and p.name else str(p) for p in paths]
 
 
-def _shared_task(sources: dict[str, LabelledFile]) -> Task:
+def _shared_task(sources: dict[str, Any]) -> Task:
     tasks: dict[Task, str] = {}
     for name, source in sources.items():
         with blaming(source.path):

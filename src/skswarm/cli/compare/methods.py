@@ -20,6 +20,7 @@ from skswarm.io.model_file.parameters import part_named
 from skswarm.study.adapting import is_ours, last_step
 from skswarm.study.comparison import Task
 from skswarm.study.estimators import task_of
+from skswarm.study.unlabelled import MOST_CLUSTERS, CountBySilhouette
 from skswarm.study.variants import vary
 
 _REGRESSORS = {"swarm": "SwarmRuleRegressor", "ant-miner-reg": "AntMinerReg"}
@@ -75,7 +76,11 @@ _TOLD_THE_COUNT = {"k-means", "ward"}
 
 
 def choose_methods(
-    typed: Sequence[str], task: Task, settings: Sequence[str], changes: Sequence[str]
+    typed: Sequence[str],
+    task: Task,
+    settings: Sequence[str],
+    changes: Sequence[str],
+    has_target: bool = True,
 ) -> dict[str, Any]:
     """The methods by their names. ``changes`` are the items of --vary."""
     if changes and len(typed) > 1:
@@ -90,12 +95,22 @@ def choose_methods(
         if is_ours(model) and hasattr(model, "_check_parameters"):
             model._check_parameters()
     told = set() if "n_clusters" in given else _TOLD_THE_COUNT & methods.keys()
-    if told:
-        note(f"The number of classes is given to {' and '.join(sorted(told))}.")
+    if who := " and ".join(sorted(told)):
+        note(
+            f"The number of classes is given to {who}."
+            if has_target
+            else f"For {who}, the number of clusters is the best by silhouette, from 2 to "
+            f"{MOST_CLUSTERS}. To fix it, pass --set n_clusters=N."
+        )
     if changes:
         methods = _varied(next(iter(methods.values())), changes)
         told = {name for name in methods if told and not name.startswith("n_clusters=")}
-    return {name: partial(_told_the_count, m) if name in told else m for name, m in methods.items()}
+    for name in told:
+        method = methods[name]
+        methods[name] = (
+            partial(_told_the_count, method) if has_target else CountBySilhouette(method)
+        )
+    return methods
 
 
 def _method(text: str, task: Task) -> tuple[str, Any]:

@@ -18,9 +18,9 @@ class CompareOptions:
     data: Annotated[
         list[Path], typer.Argument(metavar="DATA...", help="Tables, each of them one data set.")
     ]
-    target: Annotated[
-        list[str], option("--target", "COLUMN", "The column to predict; repeat if tables differ.")
-    ]
+    target: Sequence[str] = repeated(
+        "COLUMN", "The column to predict; repeat if tables differ. Without it, clusterings."
+    )
     method: Sequence[str] = repeated("NAME", "A method to run; by default a few usual ones.")
     vary: Sequence[str] = repeated(
         "NAME=VALUE", "Run the method with this one part or parameter changed."
@@ -32,7 +32,9 @@ class CompareOptions:
     count: shared.Count = None
     folds: int | None = flag("N", "Of each table; by default 10.", min=2)
     repeats: int | None = flag("N", "By default 1, and 5 for clustering.", min=1)
-    scoring: str | None = flag("NAME", "A scikit-learn scorer, such as balanced_accuracy.")
+    scoring: str | None = flag(
+        "NAME", "A scikit-learn scorer; without a target, silhouette or bits_saved."
+    )
     max_evals: int | None = flag("N", "Each search's budget of evaluations.", min=1)
     checkpoint: Path | None = flag("DIR", "Keep finished fits here, to resume from.")
     output: Annotated[

@@ -57,7 +57,10 @@ def comparison_page(
 def comparison_csv(comparison: Comparison) -> Iterator[str]:
     """A row for each trial."""
     trials, columns = comparison.trials, []
-    for name in ("method", "dataset", "fold", "score", "size", "seconds", "n_evals", "cut_short"):
+    names = ["method", "dataset", "fold", "score", "size", "seconds", "n_evals", "cut_short"]
+    if not np.isnan([trial.bits_saved for trial in trials]).all():
+        names += ["silhouette", "bits_saved"]
+    for name in names:
         values = [getattr(trial, name) for trial in trials]
         if isinstance(values[0], str | bool):
             columns.append(categorical(name, values, np.arange(len(trials))))
