@@ -105,8 +105,6 @@ def batches(options: argparse.Namespace) -> None:
             X, y, settings = data_set(data, options.data)
             if name == "EmergentACC" and len(X) > 2_500:  # a fit takes too long
                 continue
-            if name == "EmergentACC" and X.shape[1] > 10:  # or else its ants sort nothing
-                settings["alpha"] = 0.8
             METHODS[name](max_iter=1).partial_fit(X[:99]).partial_fit(X[99:120])  # compile
             runs = [one_batch(METHODS[name], X, y, settings, s) for s in range(options.seeds)]
             scores[data] = pd.DataFrame(runs).mean()

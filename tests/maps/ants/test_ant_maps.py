@@ -170,7 +170,8 @@ def test_only_the_traditional_objective_packs_items(use_ants):
     crowding = {}
     for objective in ("traditional", "emergent"):
         model = EmergentACC(objective=objective, use_ants=use_ants, n_ants=10, random_state=0)
-        cells = model.set_params(grid_shape=(40, 40)).fit(rows).grid_.cells(model.embedding_)
+        model.set_params(grid_shape=(40, 40), radius=2).fit(rows)
+        cells = model.grid_.cells(model.embedding_)
         crowding[objective] = len(model.grid_.tree(cells).query_pairs(2))
         assert minimal_path_length(rows, model.embedding_, (40, 40)) / 200 < pdist(rows).mean() / 2
     assert crowding["traditional"] > 1.5 * crowding["emergent"]

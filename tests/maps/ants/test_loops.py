@@ -97,7 +97,7 @@ def emergent_chances(twin, item, cell):
     [
         (LumerFaieta(n_ants=4), lumer_faieta_chances),
         (EmergentACC(n_ants=4, alpha=0.9, objective="traditional"), traditional_chances),
-        (EmergentACC(n_ants=4, alpha=0.9), emergent_chances),
+        (EmergentACC(n_ants=4, alpha=0.9, radius=2), emergent_chances),
     ],
 )
 def test_algorithm_6(race, model, chances):
@@ -116,7 +116,7 @@ def test_algorithm_6(race, model, chances):
 
 
 def test_sorting_without_ants(race):
-    twin, board, _ = race(EmergentACC(use_ants=False, alpha=0.9), 1000)
+    twin, board, _ = race(EmergentACC(use_ants=False, alpha=0.9, radius=2), 1000)
     for _ in range(1000):
         item, cell = twin.random_item()
         if twin.happens(emergent_chances(twin, item, cell)[0]):

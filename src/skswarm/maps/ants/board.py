@@ -49,9 +49,12 @@ def wrap(index: int, side: int) -> int:
 
 @inline_kernel
 def perceive(
-    board: Board, item: int, row: int, column: int, radius: int
+    board: Board, item: int, row: int, column: int, radius: int, ceiling: float = np.inf
 ) -> tuple[int, float, float]:
-    """How many other items lie in the square around a cell; their total and worst dissimilarity."""
+    """How many other items lie in the square around a cell; their total and worst dissimilarity.
+
+    None counts for more than the ``ceiling``.
+    """
     n_rows, n_columns = board.occupants.shape
     board.n_evals[0] += 1
     count, total, worst = 0, 0.0, 0.0
@@ -62,7 +65,7 @@ def perceive(
         for _ in range(min(2 * radius + 1, n_columns)):
             other = board.occupants[r, c]
             if other != EMPTY and other != item:
-                distance = apart(board, item, other)
+                distance = min(apart(board, item, other), ceiling)
                 count, total, worst = count + 1, total + distance, max(worst, distance)
             c = c + 1 if c + 1 < n_columns else 0
         r = r + 1 if r + 1 < n_rows else 0

@@ -56,6 +56,7 @@ def retrieve_batch(
     cells: np.ndarray,
     hosts: np.ndarray,
     parties: list[np.ndarray],
+    is_even: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The landscape, and each item's cluster.
 
@@ -63,7 +64,7 @@ def retrieve_batch(
     valley in which strangers are the majority.
     """
     grid, places = coarsened(batch.grid, cells)
-    units = interpolated(vectors, grid, places)
+    units = interpolated(vectors, grid, places, is_even)
     heights = u_heights(units, grid)
     if batch.is_review:
         groups = cluster_units(units, heights, grid, vectors, places)[places]

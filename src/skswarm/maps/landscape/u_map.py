@@ -17,6 +17,8 @@ from skswarm.metrics.projections import checked_cells
 # A larger grid's landscape is worked out on a coarser one.
 _MAX_SIDE = 128
 _SPACING_ROWS = 4096
+# An even map's Gaussian, in spacings of its rows (tuned on FCPS), and its most, in sides.
+_EVEN_SIGMA, _MOST_EVEN_SIGMA = 1.4, 1 / 10
 # Plain coordinates get so many cells a row, and a grid of at least so many.
 _CELLS_PER_ROW, _LEAST_CELLS = 8, 4000
 _N_LANDMARKS, _MAX_DIMENSIONS = 512, 48
@@ -24,12 +26,20 @@ _N_LANDMARKS, _MAX_DIMENSIONS = 512, 48
 _LEAST_WEIGHT = 1e-100
 
 
-def interpolated(vectors: np.ndarray, grid: Grid, cells: np.ndarray) -> np.ndarray:
-    """Each cell's vector as a batch map would set it: the weighted mean of the rows around."""
+def interpolated(
+    vectors: np.ndarray, grid: Grid, cells: np.ndarray, is_even: bool = False
+) -> np.ndarray:
+    """Each cell's vector as a batch map would set it: the weighted mean of the rows around.
+
+    ``is_even`` says that the rows spread over the whole grid, so that small clearings mean nothing.
+    """
     # As wide as the typical spacing of the rows, which is half the way to the twelfth nearest.
     asking = grid.points(cells[sample(len(cells), _SPACING_ROWS)])
     reach = grid.tree(cells).query(asking, [min(13, len(cells))])[0]
     sigma = max(float(np.median(reach)) / 2, 1.0)
+    if is_even:
+        share = min(_EVEN_SIGMA / math.sqrt(len(cells)), _MOST_EVEN_SIGMA)
+        sigma = share * math.sqrt(grid.n_cells)
     members, nearest = membership(cells, grid.n_cells), vectors[grid.owners(cells)]
     return local_means(grid, members @ vectors, members.sum(axis=1)[:, None], sigma, nearest)
 
@@ -128,19 +138,23 @@ def blur(grid: Grid, values: np.ndarray, sigma: float) -> np.ndarray:
     return blurred.reshape(values.shape)
 
 
-def retrieve(items: Items, grid: Grid, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def retrieve(
+    items: Items, grid: Grid, cells: np.ndarray, is_even: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The U-Map [grid row, grid column] of items at these cells, and each item's cluster.
 
     Clusters are numbered from the largest, and equal items share one.
     """
-    heights, labels = u_star_c(coordinates(items), grid, cells)
+    heights, labels = u_star_c(coordinates(items), grid, cells, is_even)
     first, copies = distinct(items)
     return heights, by_size(labels[first][copies])
 
 
-def u_star_c(vectors: np.ndarray, grid: Grid, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def u_star_c(
+    vectors: np.ndarray, grid: Grid, cells: np.ndarray, is_even: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     coarse, places = coarsened(grid, cells)
-    units = interpolated(vectors, coarse, places)
+    units = interpolated(vectors, coarse, places, is_even)
     heights = u_heights(units, coarse)
     labels = cluster_units(units, heights, coarse, vectors, places)
     return refined(heights.reshape(coarse.shape), grid), labels[places]
