@@ -47,7 +47,6 @@ class MapStudy:
     model: Any
     table: Table  # the columns that were mapped; none for a dissimilarity matrix
     texts: Table | None = None  # the mapped columns of free text, which are not in ``table``
-    scored: Table | None = None  # all that the map was fitted on, with the idle columns
     label: tuple[Column, np.ndarray] | None
     partial_labels: tuple[Column, np.ndarray] | None = None  # those that guided the map
     names: Table  # the columns that tell a reader which row is which

@@ -65,26 +65,40 @@ def test_new_rows_are_odd_by_a_new_category_or_a_mix_of_groups_but_not_by_blanks
     assert model.predict_outlier_columns(new)[:2, 0].tolist() == ["coin", "a"]
 
 
-def test_the_confidence_is_how_often_the_cluster_is_right():
+@pytest.mark.parametrize("kind", ["numbers", "categories", "mixed with blanks"])
+def test_the_confidence_is_how_often_the_cluster_is_right(kind):
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=3000)
     X = 2 * np.eye(5)[truth] + rng.normal(size=(3000, 5))
+    said = np.where(rng.random((3000, 5)) < 0.6, truth[:, None], rng.integers(3, size=(3000, 5)))
+    if kind == "categories":
+        X = pd.DataFrame(said).astype("category")
+    elif kind != "numbers":
+        X = pd.DataFrame(X[:, :3]).join(
+            pd.DataFrame(said[:, :2], columns=[3, 4]).astype("category")
+        )
+        X = X.mask(rng.random(X.shape) < 0.15)
     model = quick(3, n_resamples=0).fit(X[:1000])
-    new = model.predict(X[1000:]), model.predict_confidence(X[1000:]), truth[1000:]
-    for labels, confidence, own in ((model.labels_, model.probabilities_, truth[:1000]), new):
-        inside = labels >= 0
-        names = linear_sum_assignment(-pd.crosstab(labels[inside], own[inside]).to_numpy())[1]
-        is_right = names[labels] == own
-        for low, high in ((0.01, 0.7), (0.7, 0.9), (0.9, 1.01)):
-            held = (low <= confidence) & (confidence < high)
-            assert confidence[held].mean() == pytest.approx(is_right[held].mean(), abs=0.08)
+    labels = np.r_[model.labels_, model.predict(X[1000:])]
+    confidence = np.r_[model.probabilities_, model.predict_confidence(X[1000:])]
+    shared = pd.crosstab(labels[labels >= 0], truth[labels >= 0]).to_numpy()
+    is_right = linear_sum_assignment(-shared)[1][labels] == truth
+    for low, high in ((0.01, 0.7), (0.7, 0.9), (0.9, 1.01)):
+        held = (low <= confidence) & (confidence < high)
+        assert confidence[held].mean() == pytest.approx(is_right[held].mean(), abs=0.08)
 
 
 def test_bent_clusters_with_a_gap_between_them_are_sure():
     X, labels = make_moons(400, noise=0.05, random_state=0)
     items = Items.dense(EUCLIDEAN, X)
-    confidence = Confidence.of(items, labels, np.ones(400, int))
+    confidence = Confidence.of(items, np.arange(2), labels, np.ones(400, int))
     assert confidence.probabilities(items, items, labels).min() > 0.95
+
+
+def test_a_few_kinds_of_row_with_many_copies_are_sure():
+    items, labels = Items.dense(EUCLIDEAN, np.eye(4)), np.arange(4)
+    confidence = Confidence.of(items, np.arange(4), labels, np.full(4, 50))
+    assert confidence.probabilities(items, items, labels).min() > 0.99
 
 
 def test_jaccard_by_hand():

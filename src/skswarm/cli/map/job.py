@@ -13,9 +13,11 @@ from skswarm.cli.map.options import MapOptions
 from skswarm.cli.map.placement import (
     CLUSTER_LABEL,
     PLACEMENT,
+    SCORES,
     cluster_labels,
     note_blank_rows,
     placement,
+    row_scores,
 )
 from skswarm.cli.map.segments import learn_rules, print_profiles, rules_file
 from skswarm.cli.map.texts import set_texts
@@ -42,8 +44,10 @@ from skswarm.io.model_file.document import dumps
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.kinds import kind_of, methods
+from skswarm.maps.swarm.scores.estimator import ScoredMap
 from skswarm.report.maps.assignment import ClusterAssignment
 from skswarm.report.maps.borders import border_sentences
+from skswarm.report.maps.scores import trust_sentences
 from skswarm.report.maps.text import (
     agreement_sentence,
     column_sentences,
@@ -83,7 +87,7 @@ class MapJob(MapOptions, Job[Path]):
     def _fitted(self) -> tuple[MapStudy, Table]:
         """The study, and the rows to write. What can fail quickly is checked before the fit."""
         model, settings = self._model()
-        refuse_clashes(self.keep, PLACEMENT)
+        refuse_clashes(self.keep, PLACEMENT + SCORES * isinstance(model, ScoredMap))
         refuse_clashes(self.keep, [CLUSTER_LABEL] if self.constraints.partial_labels else [])
         job = self
         if settings.get("metric") == "precomputed":
@@ -152,6 +156,7 @@ class MapJob(MapOptions, Job[Path]):
             findings(model),
             method_sentence(model),
             *border_sentences(model),
+            *trust_sentences(model),
             *word_sentences(model),
             *constraint_sentences(model),
             agreement_sentence(study),
@@ -160,6 +165,7 @@ class MapJob(MapOptions, Job[Path]):
                 note(sentence)
         print_profiles(study)
         answers = placement(model.embedding_, model.labels_) + cluster_labels(model, model.labels_)
+        answers += row_scores(model)
         return study, Table.of([*map(kept.column, kept.names), *answers], len(table))
 
     def _model(self) -> tuple[Any, dict[str, Any]]:

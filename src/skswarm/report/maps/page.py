@@ -17,6 +17,7 @@ from skswarm.report.maps.borders import border_sentences
 from skswarm.report.maps.descriptions import ClusterDescription, describe
 from skswarm.report.maps.page_data import MOST_CELLS, drawing_order, map_data
 from skswarm.report.maps.profiles import largest_clusters
+from skswarm.report.maps.scores import cluster_trust, trust_sentences, unusual_rows
 from skswarm.report.maps.terrain import SEA
 from skswarm.report.maps.text import cluster_classes, constraint_sentences
 from skswarm.report.page import render
@@ -74,6 +75,9 @@ def map_page(
         method_sentence=map_text.method_sentence(model),
         shows_gaps=model.fitted_map_.shows_gaps,
         border_sentences=border_sentences(model),
+        trust=cluster_trust(model),
+        trust_sentences=trust_sentences(model),
+        unusual=unusual_rows(model, study.table, study.names),
         assignment=assignment,
         treatments=map_text.treatments(model),
         str=str,

@@ -9,8 +9,11 @@ from msgspec import Meta
 from skswarm.core.data.vectors import LEAST_SPREAD, MAX_VALUE
 from skswarm.io.model_file.arrays import Packed
 from skswarm.io.model_file.records import Record
+from skswarm.maps.fitted_map import FittedMap
+from skswarm.maps.items import Items
 from skswarm.maps.swarm.scores.confidence import Confidence, Gaussians
 from skswarm.maps.swarm.scores.estimator import RowScores, Scores
+from skswarm.maps.swarm.scores.features import NUMBER, Features
 from skswarm.maps.swarm.scores.outliers import (
     N_REASONS,
     N_REFERENCES,
@@ -75,15 +78,43 @@ class _Scorer(Record, kw_only=True):
         )
 
 
+class _Features(Record):
+    variables: Packed
+    means: Packed
+    owners: Packed
+    keys: Packed
+    landmarks: Packed
+    extent: Annotated[float, Meta(gt=0)]
+    centre: Packed
+    axes: Packed
+
+    def decode(self, items: Items) -> Features:
+        width = items.values.shape[1]  # A matrix's references have none.
+        variables = self.variables.integers((0 if items.is_sparse else width,), NUMBER, width)
+        owners = self.owners.integers((None,), 0, len(variables))
+        count = _some(self.landmarks, items.n_items)
+        return Features(
+            variables,
+            self.means.floats((int((variables == NUMBER).sum()),), sys.float_info.max),
+            owners,
+            self.keys.floats(owners.shape, sys.float_info.max),
+            self.landmarks.integers((count,), 0, items.n_items),
+            self.extent,
+            self.centre.floats((count,), _MODERATE),
+            self.axes.floats((count, None), _MODERATE),
+        )
+
+
 class _Gaussians(Record):
     whitening: Packed
     means: Packed
     variances: Packed
+    rates: Packed
     shares: Packed
     clusters: Packed
 
-    def decode(self, n_axes: int, labels: np.ndarray) -> Gaussians:
-        count = _some(self.clusters, len(labels))
+    def decode(self, features: Features, labels: np.ndarray) -> Gaussians:
+        count, n_axes = _some(self.clusters, len(labels)), features.axes.shape[1]
         clusters = self.clusters.integers((count,), 0, labels.max() + 1)
         if (np.diff(clusters) < 0).any():
             raise ValueError(f"{self.clusters.place()} must ascend")
@@ -91,28 +122,19 @@ class _Gaussians(Record):
             self.whitening.floats((n_axes, n_axes), _MODERATE),
             self.means.floats((count, n_axes), _MODERATE),
             _within(self.variances, (count,), 1 / _MODERATE, _MODERATE),
+            _within(self.rates, (count, len(features.keys)), 1 / _MODERATE, 1),
             _within(self.shares, (count,), 1 / _MODERATE, 1),
             clusters,
         )
 
 
 class _Confidence(Record):
-    landmarks: Packed
-    extent: Annotated[float, Meta(gt=0)]
-    centre: Packed
-    axes: Packed
+    features: _Features
     gaussians: _Gaussians
 
-    def decode(self, labels: np.ndarray) -> Confidence:
-        count = _some(self.landmarks, len(labels))
-        axes = self.axes.floats((count, None), _MODERATE)
-        return Confidence(
-            self.landmarks.integers((count,), 0, len(labels)),
-            self.extent,
-            self.centre.floats((count,), _MODERATE),
-            axes,
-            self.gaussians.decode(axes.shape[1], labels),
-        )
+    def decode(self, fitted: FittedMap) -> Confidence:
+        features = self.features.decode(fitted.items)
+        return Confidence(features, self.gaussians.decode(features, fitted.labels))
 
 
 class MapScores(Record):
@@ -140,7 +162,7 @@ class MapScores(Record):
         )
         model._scores = Scores(
             scorer,
-            self.confidence.decode(labels) if self.confidence else None,
+            self.confidence.decode(model.fitted_map_) if self.confidence else None,
             RowScores(_within(self.probabilities, shape, 0, 1), unusual),
             _within(self.stability, (labels.max() + 1,), 0, 1) if self.stability else None,
         )

@@ -116,7 +116,7 @@ class ScoredMap(SortingMap):
             kept = (column.name for column in known.columns if column in listed)
             by_columns = TableScorer.of(known.select(kept), rng)
         scorer = by_columns or ItemScorer.of(fitted.items, counts, rng)
-        confidence = Confidence.of(fitted.items, fitted.labels, counts)
+        confidence = Confidence.of(fitted.items, self.space_.sources, fitted.labels, counts)
         found = _row_scores(scorer, confidence, fitted, rows, table, self.labels_, map_)
         is_stopped = self.stop_reason_ in ("max_time", "callback")
         stability = self._stability(counts) if is_fit and not is_stopped else None
@@ -136,7 +136,7 @@ class ScoredMap(SortingMap):
         if not hasattr(self, "_scores"):
             return
         fitted, counts = self.fitted_map_, self._counts()
-        confidence = Confidence.of(fitted.items, fitted.labels, counts)
+        confidence = Confidence.of(fitted.items, self.space_.sources, fitted.labels, counts)
         by_item = _probabilities(confidence, fitted, fitted.items, fitted.labels)
         found = by_item[self._item_of_row()] * (self.labels_ != OUTLIER)
         rows = self._scores.rows._replace(probabilities=found)

@@ -20,8 +20,9 @@ N_REFERENCES = 256
 N_REASONS, NO_REASON = 3, -1
 # On the benchmark's tuning tables, shares from 3% to 10% do equally well, and 25% does worse.
 _NEIGHBOUR_SHARE, _LEAST_NEIGHBOURS = 0.04, 5
-# A column is named if it adds at least this share of what the leading one adds.
-_LEAST_PART = 0.25
+# A column is named if it adds at least this share of what the leading one adds, and if so much
+# of that is the row's distance from its neighbours' mean: for a category, if so many differ.
+_LEAST_PART, _ONE_SIDED = 0.25, 2 / 3
 _BLOCK_CELLS = 2**20
 
 
@@ -59,7 +60,7 @@ class TableScorer:
         scorer = TableScorer(
             (*ordered, *nominal), centres, spreads, costs, references, np.zeros(len(columns))
         )
-        parts = scorer._parts(references)
+        parts = scorer._parts(references)[0]
         usual = np.ma.median(np.ma.masked_invalid(parts), axis=0).filled(0)
         totals = np.where(np.isnan(parts), usual, parts).sum(axis=1)
         return replace(scorer, usual=usual, unit=_unit(np.sqrt(totals)))
@@ -68,9 +69,11 @@ class TableScorer:
         cells = [column_numbers(table, column) for column in self.columns]
 
         def score_block(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-            parts = self._parts(np.column_stack([own[rows] for own in cells]))
+            parts, is_apart = self._parts(np.column_stack([own[rows] for own in cells]))
             totals = np.where(np.isnan(parts), self.usual, parts).sum(axis=1)
-            return np.sqrt(totals) / self.unit, _leading(sparse.csr_array(np.nan_to_num(parts)))
+            return np.sqrt(totals) / self.unit, _leading(
+                sparse.csr_array(np.where(is_apart, parts, 0))
+            )
 
         size = max(64, _BLOCK_CELLS // max(self.references.shape))
         blocks = map_(score_block, gen_batches(len(table), size))
@@ -81,16 +84,19 @@ class TableScorer:
         cells = np.column_stack([column_numbers(table, column) for column in self.columns])
         return self.references[self._neighbours(cells)]
 
-    def _parts(self, cells: np.ndarray) -> np.ndarray:
-        """``[row, column]``: the mean squared difference from the neighbours; NaN for a blank."""
+    def _parts(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """``[row, column]``: the mean squared difference from the neighbours, or NaN for a blank;
+        and whether the row stands apart from them there, and not among them.
+        """
         (numbers, codes), (theirs, their_codes) = self._split(cells), self._complete()
-        neighbours, costs = self._neighbours(cells), self._mismatch_costs(codes)
-        parts = np.zeros(cells.shape)
+        neighbours, steps = self._neighbours(cells), np.sqrt(self._mismatch_costs(codes))
+        sums, squares = np.zeros((2, *cells.shape))
         for rank in neighbours.T:
-            parts += np.hstack(
-                [(numbers - theirs[rank]) ** 2, costs * (codes != their_codes[rank])]
-            )
-        return np.where(np.isnan(cells), np.nan, parts / neighbours.shape[1])
+            apart = np.hstack([numbers - theirs[rank], steps * (codes != their_codes[rank])])
+            sums += apart
+            squares += apart**2
+        means, parts = sums / neighbours.shape[1], squares / neighbours.shape[1]
+        return np.where(np.isnan(cells), np.nan, parts), means**2 > _ONE_SIDED * parts
 
     def _neighbours(self, cells: np.ndarray) -> np.ndarray:
         """Over the columns in which the row has a value."""
@@ -147,13 +153,13 @@ class ItemScorer:
             found[:, count > 1 :] for found in nearest(rows, references, count, map_)
         )
         # The cosine dissimilarity is half of a squared distance already.
-        squares = distances if items.kind == COSINE else distances**2
+        lengths = np.sqrt(distances) if items.kind == COSINE else distances
         reasons = np.full((rows.n_items, N_REASONS), NO_REASON)
         if rows.is_sparse and rows.values.shape[1]:
             own, theirs = rows.matrix(), references.matrix()
             for block in gen_batches(rows.n_items, N_REFERENCES):
                 reasons[block] = _leading(_sparse_parts(own[block], theirs, indices[block]))
-        return Unusual(np.sqrt(squares.mean(axis=1)) / self.unit, reasons)
+        return Unusual(np.hypot.reduce(lengths, axis=1) / self.unit, reasons)
 
 
 def _is_telling(column: Column, cells: np.ndarray) -> bool:

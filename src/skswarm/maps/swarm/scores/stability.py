@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist
 
 from skswarm.maps.fitted_map import MIN_CLUSTER, OUTLIER, FittedMap, members_of
 from skswarm.maps.graph import Graph, principal_coordinates
@@ -11,7 +13,7 @@ from skswarm.maps.items import Items
 from skswarm.maps.space import Space
 from skswarm.maps.swarm.retrieval.choice import Method, mixture_coordinates
 from skswarm.maps.swarm.retrieval.merging import vote
-from skswarm.maps.swarm.retrieval.mixture import MixtureSearch
+from skswarm.maps.swarm.retrieval.mixture import MixtureSearch, centred
 from skswarm.maps.swarm.scores.merging import merge_down_each
 
 # A large half is thinned to about so many items, of which a small cluster keeps some.
@@ -80,6 +82,9 @@ def _half(fitted: FittedMap, counts: np.ndarray, rng: np.random.Generator) -> _H
 def _classes(space: Space, half: _Half, rng: np.random.Generator) -> np.ndarray:
     values = mixture_coordinates(space, half.items, lambda: principal_coordinates(half.items, rng))
     search = MixtureSearch(*values, half.counts, rng)
+    # A fit climbs to its number of classes from one. Without that, the ants need a good start.
+    tree = linkage(pdist(centred(values[0], half.counts)), "ward")
+    search.offer(fcluster(tree, half.n_clusters, "maxclust"))
     return search.labels(search.best(half.n_clusters))
 
 
