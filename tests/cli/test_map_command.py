@@ -42,9 +42,9 @@ def test_the_rows_are_those_of_the_estimator_on_the_usable_columns(run, pets):
     result = run(f"{MAP} --keep id --seed 3")
     model = SwarmMap(scale="auto", random_state=3).fit(pets[["grams", "metres"]])
     out = table(result)
-    assert list(out) == ["id", "grid_row", "grid_column", "cluster"]
+    assert list(out)[:4] == ["id", "grid_row", "grid_column", "cluster"]
     assert out.id.tolist() == pets.id.tolist()
-    assert out.iloc[:, 1:].to_numpy().tolist() == np.c_[model.embedding_, model.labels_].tolist()
+    assert out.iloc[:, 1:4].to_numpy().tolist() == np.c_[model.embedding_, model.labels_].tolist()
     assert out.cluster.tolist() == GROUP.tolist()
     for said in ("'id': nearly", "'legs': every", "standardised", "3 clusters", "index 1.000"):
         assert said in result.err

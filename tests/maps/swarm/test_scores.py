@@ -39,6 +39,12 @@ def fitted():
     return quick().fit(frame), frame
 
 
+def test_a_column_is_no_reason_for_a_row_that_lies_among_its_neighbours_there():
+    table = as_table(np.c_[np.arange(41.0), np.arange(41) ** 2])
+    reasons = TableScorer.of(table, np.random.default_rng(0)).score(table).reasons
+    assert reasons[[20, 40]].tolist() == [[-1, -1, -1], [1, 0, -1]]
+
+
 def test_the_score_is_the_distance_to_the_nearest_rows():
     X = np.random.default_rng(0).normal(size=(60, 3)) * [1, 10, 100]
     table = as_table(X)
@@ -70,7 +76,8 @@ def test_the_confidence_is_how_often_the_cluster_is_right(kind):
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=3000)
     X = 2 * np.eye(5)[truth] + rng.normal(size=(3000, 5))
-    said = np.where(rng.random((3000, 5)) < 0.6, truth[:, None], rng.integers(3, size=(3000, 5)))
+    is_true = rng.random((3000, 5)) < [0.6, 0.7, 0.4, 0.5, 0.55]  # unequal, so that few rows tie
+    said = np.where(is_true, truth[:, None], rng.integers(3, size=(3000, 5)))
     if kind == "categories":
         X = pd.DataFrame(said).astype("category")
     elif kind != "numbers":

@@ -22,7 +22,7 @@ _LONGEST_TEXT = 60
 class Reason(NamedTuple):
     column: str
     value: str | None = None
-    alike: str | None = None  # what the nearest rows hold
+    alike: str | None = None  # what the nearest rows typically hold instead
 
 
 class UnusualRow(NamedTuple):
@@ -124,14 +124,14 @@ def _names(names: Table | None, row: int) -> list[str]:
 
 def _reason(column: Column, table: Table, row: int, theirs: np.ndarray) -> Reason:
     found = table.column(column.name)[0]
-    value, theirs = _spelled(found, column_numbers(table, found)[row]), theirs[~np.isnan(theirs)]
+    value = _spelled(found, column_numbers(table, found)[row])
+    theirs = theirs[~np.isnan(theirs) & (theirs != column_numbers(table, column)[row])]
     if not len(theirs):
         return Reason(column.name, value)
     if column.kind == "nominal":
         codes, counts = np.unique(theirs, return_counts=True)
-        return Reason(column.name, value, "mostly " + _spelled(column, codes[counts.argmax()]))
-    low, high = (_spelled(column, v) for v in np.quantile(theirs, [0.1, 0.9], method="nearest"))
-    return Reason(column.name, value, "mostly " + (low if low == high else f"{low} to {high}"))
+        return Reason(column.name, value, _spelled(column, codes[counts.argmax()]))
+    return Reason(column.name, value, _spelled(column, np.quantile(theirs, 0.5, method="lower")))
 
 
 def _spelled(column: Column, cell: float) -> str:
