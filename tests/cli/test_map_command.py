@@ -64,7 +64,8 @@ def test_a_saved_map_predicts_by_column_name_and_is_shown(run, pets):
 
 
 def test_categories_are_mapped_and_unseen_ones_noted(run, pets):
-    assert "Gower" in run("map pets.csv -o map.json").err
+    assert "Gower" in run("map pets.csv --set metric=gower").err
+    assert "'kind' " in run("map pets.csv -o map.json").err.partition("Columns that count")[2]
     Path("new.csv").write_text("grams,metres,kind\n3000,0,dog\n3000,,wolf\n")
     result = run("predict map.json new.csv")
     assert result.rows[0]["cluster"] == "1"
