@@ -86,6 +86,15 @@ def test_a_short_border_that_is_empty_by_chance_is_no_gap():
     assert model.umatrix_.max() < 6
 
 
+@pytest.mark.parametrize("step", [0.25, 0.5])
+def test_the_steps_between_rounded_values_are_no_valleys(step):
+    X = np.random.default_rng(0).normal(size=(600, 5))
+    X[:, 0] = np.round(X[:, 0] / step) * step
+    graph = Graph.of(Items.dense(EUCLIDEAN, X), np.random.default_rng(0))
+    gaps = Gaps.of(graph, 1 * (X[:, 0] > 0), np.ones(len(X)))
+    assert gaps.heights(Grid(30, 30), np.arange(len(X))).max() < 2
+
+
 def test_heaps_of_equal_rows_have_gaps_between_them():
     model = fit(np.repeat(CORNERS, 20, axis=0))
     assert border_sentences(model)[0].startswith("Every border between clusters is a gap")

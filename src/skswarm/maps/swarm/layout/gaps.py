@@ -29,6 +29,7 @@ _DENSE = 0.25
 # For a line on which the groups' centres are 0 and 1.
 _PLACES = np.linspace(-0.5, 1.5, 161)
 _BANDWIDTHS = np.array([0.06, 0.1, 0.16, 0.25])
+_STEPS_SPANNED = 1.5
 _KERNELS = np.maximum(1 - ((_PLACES[:, None] - _PLACES) / _BANDWIDTHS[:, None, None]) ** 2, 0)
 # A ridge's standard deviation, in cells and as a share of the grid's side.
 _NARROWEST, _WIDTH = 1.3, 1 / 55
@@ -160,11 +161,12 @@ def _straight_thinning(
     members = np.r_[first, second]
     positions = discriminant(graph.coordinates[members], np.arange(len(members)) >= len(first))
     histogram = np.histogram(positions, len(_PLACES), _PLACES[[0, -1]], weights=counts[members])[0]
-    is_wide_enough = min(grain(positions, 0.5), _BANDWIDTHS[-1]) <= _BANDWIDTHS
+    # A kernel must span the steps between rounded values, or each step would be a valley.
+    is_wide_enough = _STEPS_SPANNED * grain(positions, 0.5) <= _BANDWIDTHS
     # The root of a Poisson count has a standard error of a half.
     roots = np.sqrt(_KERNELS[is_wide_enough] @ histogram + 0.25)
     before = np.maximum.accumulate(roots, axis=1)
     after = np.maximum.accumulate(roots[:, ::-1], axis=1)[:, ::-1]
     ratios = ((np.minimum(before, after) - 0.5) / (roots + 0.5))[:, np.abs(_PLACES - 0.5) <= 0.35]
     # In more dimensions a cut finds dips by chance: k-means' cuts of noise have 2 in ten.
-    return float(ratios.max() ** 2 / np.sqrt(np.clip(graph.dimension(members) / 4, 1, 2)))
+    return float(ratios.max(initial=0) ** 2 / np.sqrt(np.clip(graph.dimension(members) / 4, 1, 2)))
