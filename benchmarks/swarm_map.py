@@ -114,7 +114,7 @@ def table(score, sets: dict) -> None:
 
 def border_scores(draw: str, apart: float, n_columns: int) -> pd.Series:
     """Noise cut in four, or two blobs so many standard deviations apart."""
-    rng, scores = np.random.default_rng(2026), []
+    rng, scores = np.random.default_rng(2027), []
     for n_rows in (200, 600) * 5:
         X = getattr(rng, draw)((n_rows, n_columns))
         X[::2] += apart / n_columns**0.5

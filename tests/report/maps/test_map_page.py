@@ -119,3 +119,10 @@ def test_a_stream_s_page_accounts_for_the_clusters_that_its_batch_lacks(report):
     assert set(clusters) == {0, 1}
     assert "of the map's 3" in page.inner_text(".figures")
     assert page.inner_text("#absent").endswith("no row in this batch: cluster 2.")
+
+
+def test_the_page_says_that_a_border_in_noise_is_only_a_cut(report):
+    noise = pd.DataFrame(np.random.default_rng(0).random((300, 2)), columns=["a", "b"])
+    page, _ = report(noise, "--clusters", "2")
+    assert "no gap between clusters 0 and 1" in page.inner_text("#borders")
+    assert "Border without a gap" in page.inner_text("#heights")

@@ -168,7 +168,7 @@
   }
   if (data.cutColour) {
     const line = swatch(data.cutColour);
-    Object.assign(line.style, { width: "1.6em", height: "1.5px", verticalAlign: "middle" });
+    Object.assign(line.style, { width: "1.6em", height: "1.5px", borderRadius: 0, verticalAlign: "middle" });
     element("heights").append(ramp("Level: no gap", data.tints, "Ridge: a gap"), make("li", line, "Border without a gap"));
   } else {
     element("heights").append(ramp("Valley: alike", data.tints, "Ridge: unlike"));
