@@ -119,7 +119,9 @@ def score_columns(model: Any) -> list[tuple[Column, np.ndarray]]:
 
 def _names(names: Table | None, row: int) -> list[str]:
     columns = () if names is None else names.columns
-    return [_spelled(c, column_numbers(names.take([row]), c)[0]) for c in columns if names]
+    return [
+        _spelled(c, column_numbers(names.take(slice(row, row + 1)), c)[0]) for c in columns if names
+    ]
 
 
 def _reason(column: Column, table: Table, row: int, theirs: np.ndarray) -> Reason:

@@ -21,6 +21,7 @@ _MOST_AXES = 16
 _N_SAMPLED, _LEAST_SAMPLED = 2000, 10  # in all, and of each cluster
 _PIECES, _LEAST_PIECE, _MOST_PIECES = (4, 16), 8, 256
 _LABELLED_STEPS, _FREE_STEPS = 4, 12
+_FEW_MOVED = 0.03
 _RIDGE = 1e-4  # of the variance along each axis
 _PRIOR_ROWS = 5  # that draw a Gaussian's size towards the common one
 # A category that a cluster lacks by construction would stay impossible in it through all of EM.
@@ -120,12 +121,24 @@ def _fitted(
     n_labelled = _LABELLED_STEPS * (n_pieces > 1)
     for step in range(n_labelled + _FREE_STEPS):
         doubt = _DOUBT_AT_START * (step == n_labelled)
-        gaussians = _maximised(points, shares * weights[:, None], labels[seeds], doubt)
-        densities = gaussians.log_densities(points)
-        shares, likelihoods = _normalised(densities + barred if step < n_labelled else densities)
+        tried = _maximised(points, shares * weights[:, None], labels[seeds], doubt)
+        densities = tried.log_densities(points)
+        shares, totals = _normalised(densities + barred if step < n_labelled else densities)
+        if step > n_labelled and _has_strayed(shares, barred == 0, weights):
+            break
+        gaussians, likelihoods = tried, totals
     likelihood = weights @ (likelihoods + np.linalg.slogdet(gaussians.whitening)[1])
     n_parameters = gaussians.means.size + gaussians.rates.size + 2 * len(seeds)
     return gaussians, n_parameters * np.log(weights.sum()) - 2 * likelihood
+
+
+def _has_strayed(shares: np.ndarray, is_own: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether EM is off to other groups, such as a core and its tails: it moves more rows from
+    their clusters than it doubts.
+    """
+    is_moved = ~is_own[np.arange(len(shares)), shares.argmax(axis=1)]
+    doubt = np.average(1 - shares.max(axis=1), weights=weights)
+    return bool(np.average(is_moved, weights=weights) > max(doubt, _FEW_MOVED))
 
 
 def _spread_out(points: np.ndarray, n_pieces: int, rng: np.random.Generator) -> list[int]:

@@ -146,7 +146,7 @@ class ScoredMap(SortingMap):
     def _stability(self, counts: np.ndarray) -> np.ndarray | None:
         if not self.n_resamples:
             return None
-        method, n_resamples = self.method_, int(self.n_resamples)  # type: ignore[attr-defined]
+        method, n_resamples = self.method_, int(self.n_resamples)
         return cluster_stability(self.space_, self.fitted_map_, counts, method, n_resamples)
 
     def _item_of_row(self) -> np.ndarray:

@@ -7,17 +7,19 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 
-from skswarm.maps.fitted_map import MIN_CLUSTER, OUTLIER, FittedMap, members_of
+from skswarm.maps.fitted_map import MIN_CLUSTER, OUTLIER, FittedMap, compact, members_of
 from skswarm.maps.graph import Graph, principal_coordinates
 from skswarm.maps.items import Items
 from skswarm.maps.space import Space
 from skswarm.maps.swarm.retrieval.choice import Method, mixture_coordinates
+from skswarm.maps.swarm.retrieval.latent_classes import Rows
 from skswarm.maps.swarm.retrieval.merging import vote
-from skswarm.maps.swarm.retrieval.mixture import MixtureSearch, centred
+from skswarm.maps.swarm.retrieval.mixture import centred, lloyd
 from skswarm.maps.swarm.scores.merging import merge_down_each
 
 # A large half is thinned to about so many items, of which a small cluster keeps some.
 _MOST_ITEMS, _LEAST_MEMBERS = 1000, 30
+_LLOYD_STEPS = 3
 
 
 class _Half(NamedTuple):
@@ -80,12 +82,14 @@ def _half(fitted: FittedMap, counts: np.ndarray, rng: np.random.Generator) -> _H
 
 
 def _classes(space: Space, half: _Half, rng: np.random.Generator) -> np.ndarray:
-    values = mixture_coordinates(space, half.items, lambda: principal_coordinates(half.items, rng))
-    search = MixtureSearch(*values, half.counts, rng)
-    # A fit climbs to its number of classes from one. Without that, the ants need a good start.
-    tree = linkage(pdist(centred(values[0], half.counts)), "ward")
-    search.offer(fcluster(tree, half.n_clusters, "maxclust"))
-    return search.labels(search.best(half.n_clusters))
+    """The mixture that EM reaches from Ward's clusters: one good start for the ants' several."""
+    items, weights = half.items, half.counts.astype(float)
+    values, sources = mixture_coordinates(space, items, lambda: principal_coordinates(items, rng))
+    points = centred(values, weights)
+    start = compact(fcluster(linkage(pdist(points), "ward"), half.n_clusters, "maxclust"))
+    rows, every = Rows(values, sources), np.arange(len(values))
+    classes = rows.fit(lloyd(points, weights, start, _LLOYD_STEPS), every, weights)[0]
+    return rows.log_densities(classes, every).argmax(axis=1)
 
 
 def _valleys(halves: list[_Half], rng: np.random.Generator) -> list[np.ndarray]:
