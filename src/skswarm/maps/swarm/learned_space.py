@@ -10,17 +10,18 @@ from skswarm.core.data.vectors import column_numbers
 from skswarm.maps.fitted_map import MIN_CLUSTER
 from skswarm.maps.space import Indicators, Space, Warp, share_a_unit
 from skswarm.maps.swarm.retrieval.borders import deepest_dip
+from skswarm.maps.swarm.retrieval.choice import FEW_COLUMNS
 
 # These were tuned on the 14 tables of benchmarks/segments.py, and on its noise.
 _MAX_ROWS, _MAX_LEVELS, _MAX_PARTNERS = 5000, 12, 400
 # The chance that an idle column is taken to go with another.
 _SIGNIFICANCE = 0.002
+# Fewer rows could hardly show that any does, and keep every column.
+_LEAST_ROWS = 30
 # A column counts in full if its association is this share of the table's strongest.
 _FULL_ASSOCIATION = 0.2
 # A column with no partner still counts if its values have a valley of so many standard errors.
 _OWN_VALLEY = 4.5
-# Up to so many columns of numbers are coordinates of a shape, and are all kept.
-FEW_COLUMNS = 3
 # A column with more distinct values is a measurement, and not a rating.
 MANY_VALUES = 12
 # The nats a row by which logarithms must be nearer to normal. Coordinates need a clearer case.
@@ -134,6 +135,8 @@ def _indicators(column: Column, codes: np.ndarray, weight: float) -> Indicators:
 
 def _weights(cells: dict[Column, np.ndarray], needed: Collection[str]) -> dict[Column, float]:
     """The columns that count, each with a weight of at most 1."""
+    if all(len(x) < _LEAST_ROWS for x in cells.values()):
+        return dict.fromkeys(cells, 1.0)
     measured = [c for c, x in cells.items() if c.kind != "nominal" and _n_values(x) > MANY_VALUES]
     groups = [_groups(column, x) for column, x in cells.items()]
     strengths = _associations(groups) if len(cells) > 1 else np.zeros(len(cells))

@@ -11,7 +11,6 @@ from skswarm.maps.fitted_map import MIN_CLUSTER, compact
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, INCOMPLETE, Items
 from skswarm.maps.space import Space
-from skswarm.maps.swarm.learned_space import FEW_COLUMNS
 from skswarm.maps.swarm.retrieval.centroids import find_topics
 from skswarm.maps.swarm.retrieval.clusters import find_clusters
 from skswarm.maps.swarm.retrieval.mixture import MAX_CLASSES, MixtureSearch
@@ -22,6 +21,8 @@ Method = Literal["valleys", "mixture", "centroids"]
 FindClusters = Callable[[Graph, np.ndarray, int | None], tuple[np.ndarray, np.ndarray]]
 
 # These were tuned on the 14 tables of benchmarks/segments.py.
+# Up to so many columns of numbers are the coordinates of a shape.
+FEW_COLUMNS = 3
 # A wider table's mixture is fitted to its principal coordinates.
 _MAX_COORDINATES = 300
 # A mixture takes the place of as many valleys if their adjusted Rand index is this high, and of

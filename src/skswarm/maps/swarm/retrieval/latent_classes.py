@@ -10,6 +10,8 @@ from scipy.special import logsumexp
 _POOLING = 0.7
 # In units of a coordinate's own variance, so that a rating's commonest value is no class.
 _LEAST_VARIANCE, _LEAST_VARIANCE_OF_RATINGS = 1e-4, 0.02
+# EM would never give a class a category that its first rows lack, so those start with some doubt.
+_DOUBT = 0.15
 _MAX_STEPS, _TOLERANCE = 30, 3e-4
 _RATING_VALUES = 12
 
@@ -64,6 +66,7 @@ class Rows:
         """The classes that EM reaches from the labels of these rows, and their log-likelihood."""
         sample = self.statistics[rows]
         held, last = np.eye(labels.max() + 1)[labels], -np.inf
+        held += _DOUBT * (held.mean(axis=0) - held)
         for _ in range(_MAX_STEPS):
             classes = self._classes(held * weights[:, None], sample)
             densities = self.log_densities(classes, rows)
