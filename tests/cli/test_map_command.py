@@ -129,7 +129,7 @@ def test_a_matrix_with_or_without_names(run, write):
     write("matrix.csv", cdist(points, points))
     out = table(run("map matrix.csv --dissimilarities -o map.json"))
     model = SwarmMap(metric="precomputed", random_state=0).fit(cdist(points, points))
-    assert out.to_numpy().tolist() == np.c_[model.embedding_, model.labels_].tolist()
+    assert out.iloc[:, :3].to_numpy().tolist() == np.c_[model.embedding_, model.labels_].tolist()
     assert table(run("predict map.json matrix.csv")).equals(out)
 
 

@@ -13,9 +13,8 @@ from skswarm.maps.items import Items
 from skswarm.maps.space import Space
 from skswarm.maps.swarm.retrieval.choice import Method, mixture_coordinates
 from skswarm.maps.swarm.retrieval.latent_classes import Rows
-from skswarm.maps.swarm.retrieval.merging import vote
+from skswarm.maps.swarm.retrieval.merging import merge_down_each, vote
 from skswarm.maps.swarm.retrieval.mixture import centred, lloyd
-from skswarm.maps.swarm.scores.merging import merge_down_each
 
 # A large half is thinned to about so many items, of which a small cluster keeps some.
 _MOST_ITEMS, _LEAST_MEMBERS = 1000, 30
