@@ -148,8 +148,8 @@ class Terrain:
         """Draw a thin line along the borders that no gap's ridge marks."""
         regions, heights = cluster_regions(self._fitted), self._heights
         is_border = (regions[self._fitted.grid.neighbours()] != regions[:, None]).any(axis=1)
-        marked = np.unique(regions[is_border & (heights < GAP)])
         pixels, lines = regions[self._nearest_cells], []
+        marked = np.intersect1d(regions[is_border & (heights < GAP)], pixels)
         is_low = is_land & (heights[self._nearest_cells] < GAP)
         for cluster in marked.tolist():
             box = ndimage.find_objects((pixels == cluster).astype(np.int8))[0]

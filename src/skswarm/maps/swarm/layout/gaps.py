@@ -160,7 +160,8 @@ def _straight_thinning(
     """The lower peak over the valley along Fisher's axis, each less one standard error."""
     members = np.r_[first, second]
     positions = discriminant(graph.coordinates[members], np.arange(len(members)) >= len(first))
-    histogram = np.histogram(positions, len(_PLACES), _PLACES[[0, -1]], weights=counts[members])[0]
+    ends = _PLACES[0], _PLACES[-1]
+    histogram = np.histogram(positions, len(_PLACES), ends, weights=counts[members])[0]
     # A kernel must span the steps between rounded values, or each step would be a valley.
     is_wide_enough = _STEPS_SPANNED * grain(positions, 0.5) <= _BANDWIDTHS
     # The root of a Poisson count has a standard error of a half.
