@@ -68,10 +68,11 @@ def _saved_by_curves(clusters: np.ndarray, cells: np.ndarray, marks: np.ndarray)
     if len(values := np.unique(cells)) < 3:
         return 0.0
     # Even steps too, since quantiles step over a gap. Edges fall between rounded values.
-    cuts = np.r_[marks.clip(*values[[0, -1]]), np.linspace(*values[[0, -1]], 2 * len(marks) + 2)]
+    low, high = values[0], values[-1]
+    cuts = np.r_[marks.clip(low, high), np.linspace(low, high, 2 * len(marks) + 2)]
     unit = np.median(np.diff(values))
-    edges = np.r_[-0.5, np.unique(np.round((cuts - values[0]) / unit)) + 0.5]
-    bins = (edges.searchsorted((cells - values[0]) / unit) - 1).clip(0, len(edges) - 2)
+    edges = np.r_[-0.5, np.unique(np.round((cuts - low) / unit)) + 0.5]
+    bins = (edges.searchsorted((cells - low) / unit) - 1).clip(0, len(edges) - 2)
     counts = sparse.coo_array((np.ones(len(cells)), (clusters, bins))).toarray()
     counts, edges = counts[counts.any(axis=1)], edges[: counts.shape[1] + 1] / edges[-1]
     return _normal_likelihood(counts, edges) - _one_peak_likelihood(counts.sum(axis=0), edges)

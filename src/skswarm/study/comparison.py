@@ -235,12 +235,9 @@ def summarize(comparison: Comparison, control: str | None = None) -> Summary:
             "Without a target, the silhouette says how far apart the clusters are, and the bits "
             "saved on a row how much they tell of its columns. One cluster scores 0."
         )
-        gains = ((comparison.table() if comparison.scoring == "silhouette_bits" else bits) > 0).any(
-            1
-        )
-        if idle := [
-            name for name, gain in zip(comparison.datasets, gains, strict=True) if not gain
-        ]:
+        gains = comparison.table() if comparison.scoring == "silhouette_bits" else bits
+        pairs = zip(comparison.datasets, gains, strict=True)
+        if idle := [name for name, row in pairs if not (row > 0).any()]:
             cautions.append(f"No method describes {listing(idle)} better than one cluster does.")
     if len(ranks) > 1:
         p_values = comparison.wilcoxon_holm(control)

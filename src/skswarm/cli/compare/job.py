@@ -76,7 +76,7 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
 
     def _compared(self) -> tuple[Comparison, dict[str, str]]:
         """The comparison, and why columns were left out. All is read before anything is fitted."""
-        task = self.task if self.target else "clustering"
+        task: Task | None = self.task if self.target else "clustering"
         for flag, given in (("--folds", self.folds), ("--scoring", self.target and self.scoring)):
             if task == "clustering" and given:
                 raise ValueError(f"{flag} does not apply to clustering, which holds out no rows.")
@@ -206,7 +206,8 @@ def _shared_task(sources: dict[str, Any]) -> Task:
     tasks: dict[Task, str] = {}
     for name, source in sources.items():
         with blaming(source.path):
-            task = choose_task(*source.table.column(source.target), None, source.counts)
+            column, cells = source.table.column(source.target)
+            task = choose_task(column, cells, None, source.counts)
         tasks.setdefault(task, name)
     if len(tasks) > 1:
         raise ValueError(

@@ -1,7 +1,7 @@
 """Setting each cluster against the whole table, column by column and in plain words."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -107,7 +107,7 @@ class _Pair(NamedTuple):
     def traits(self) -> Iterator[Trait]:
         blank, overall = 1 - len(self.own) / self.n_inside, 1 - len(self.whole) / self.n_rows
         if lead := _lead(abs(blank - overall), self.n_inside, self.n_rows, self.n_tests):
-            yield self._share("blank", blank, overall, lead)
+            yield self._share("blank", (blank, overall), lead)
         if len(self.own):
             trait = self._of_categories() if self.column.kind == "nominal" else self._of_order()
             if trait.contrast >= _LEAST_CONTRAST:
@@ -132,7 +132,7 @@ class _Pair(NamedTuple):
             chosen = gaps.argmin(keepdims=True)
         own, overall = shares[:, chosen].sum(axis=1)
         phrase = " or ".join(map(self._spelled, chosen))
-        return self._share(phrase, own, overall, self._contrast(abs(own - overall), len(codes)))
+        return self._share(phrase, (own, overall), self._contrast(abs(own - overall), len(codes)))
 
     def _of_order(self) -> Trait:
         """The cuts are those of Kolmogorov and Smirnov's two one-sided statistics."""
@@ -146,9 +146,9 @@ class _Pair(NamedTuple):
             first, last = (self._spelled(value, exact=True) for value in values[[bottom, top]])
             shares = at_most[:, top] + at_least[:, bottom]
             if bottom > top:
-                return self._share(f"at most {last} or at least {first}", *shares, contrast)
+                return self._share(f"at most {last} or at least {first}", shares, contrast)
             phrase = first if bottom == top else f"from {first} to {last}"
-            return self._share(phrase, *(shares - 1), contrast)
+            return self._share(phrase, shares - 1, contrast)
         own, overall = self._median(self.own), self._median(self.whole)
         texts = self._spelled(own), self._spelled(overall)
         others = self.own <= overall if high > low else self.own >= overall
@@ -163,13 +163,12 @@ class _Pair(NamedTuple):
         if values[cut] != self.whole[-1 if high > low else 0]:
             ends = (" or less", " or more"), (" or earlier", " or later")
             phrase += ends[is_date][high > low]
-        return self._share(phrase, *shares[:, cut], contrast)
+        return self._share(phrase, shares[:, cut], contrast)
 
-    def _share(self, phrase: str, own: float, overall: float, contrast: float) -> Trait:
+    def _share(self, phrase: str, shares: Iterable[float], contrast: float) -> Trait:
+        own, overall = map(float, shares)
         texts = _whole_percent(own), _whole_percent(overall)
-        return Trait(
-            self.column.name, phrase, "share", float(own), float(overall), contrast, *texts
-        )
+        return Trait(self.column.name, phrase, "share", own, overall, contrast, *texts)
 
     def _median(self, values: np.ndarray) -> float:
         lower, upper = values[(len(values) - 1) // 2], values[len(values) // 2]
