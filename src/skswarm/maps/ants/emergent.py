@@ -112,6 +112,7 @@ class EmergentACC(AntMap, StreamingMap):
     n_ants: int = 100
     memory_size: int = 20_000
 
+    _RUNS_U_STAR_C: ClassVar = True  # so UStarC takes this map's landscape and clusters
     _PARAMETERS: ClassVar = {
         **ANT_MAP_PARAMETERS,
         **dict.fromkeys(("alpha", "k1", "k2"), number(above=0)),

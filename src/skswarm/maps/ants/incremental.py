@@ -73,7 +73,10 @@ def retrieve_batch(
         if parties:
             strangers = np.concatenate(parties)
             sampled = np.union1d(sample(len(cells), _N_SAMPLED), strangers)
-            valleys = cluster_units(units, heights, grid, vectors[sampled], places[sampled])
+            # A party lies in one small heap, which an even map's wide Gaussian would blur away.
+            sharp = interpolated(vectors, grid, places) if is_even else units
+            ridges = u_heights(sharp, grid)
+            valleys = cluster_units(sharp, ridges, grid, vectors[sampled], places[sampled])
             valleys = valleys[places]
             for party in parties:
                 valley = np.bincount(valleys[party]).argmax()

@@ -11,7 +11,6 @@ from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import Map
 from skswarm.core.parameters import one_of
 from skswarm.core.search import unseeded
-from skswarm.maps.ants.emergent import EmergentACC
 from skswarm.maps.base import MAP_PARAMETERS, BaseMap, documented
 from skswarm.maps.fitted_map import FittedMap, by_size
 from skswarm.maps.items import Items, distinct
@@ -110,7 +109,7 @@ class UStarC(BaseMap):
 
         first, copies = distinct(rows)
         cells = cells[first][copies]
-        if isinstance(projector, ESOM | EmergentACC):  # these have run U*C themselves
+        if isinstance(projector, ESOM) or getattr(projector, "_RUNS_U_STAR_C", False):
             heights, labels = projector.umatrix_, projector.labels_
         else:
             heights, labels = u_star_c(vectors, grid, cells)
