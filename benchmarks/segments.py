@@ -132,7 +132,7 @@ def swarm(options: argparse.Namespace) -> None:
     """What the ants add to the mixtures, and the mixtures to the valleys."""
     sets = [*tuned_tables(options), *map(planted, range(100, 104))]
     variants = {
-        "default": {"_N_ANTS": 4},
+        "default": {"_N_ANTS": mixture._N_ANTS},
         "no pheromone": {"_POLICY": MaxMin(0)},
         "one ant": {"_N_ANTS": 1},
         "no mixtures": {"MAX_CLASSES": 1},

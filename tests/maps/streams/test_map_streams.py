@@ -121,7 +121,8 @@ def test_a_new_level_needs_a_place_in_the_order():
     with pytest.raises(ValueError, match=r"order of .*'M'.* is not known"):
         model.partial_fit(pd.DataFrame({"size": ["M"]}))
     model.partial_fit(sizes(["M"], ["S", "M", "L"]))
-    assert model.fitted_map_.items.values.ravel().tolist() == [0, 1, 0.5]
+    small, large, medium = model.fitted_map_.items.values.ravel()
+    assert small < medium == pytest.approx((small + large) / 2)
 
 
 def test_sparse_vectors_stream():

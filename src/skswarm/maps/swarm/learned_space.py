@@ -53,7 +53,8 @@ def learned_space(table: Table, scale: str | None, needed: Collection[str] = ())
             warps = list(map(_tails, values))
         ranges = np.array([np.ptp(warp(x)) for warp, x in zip(warps, values, strict=True)])
         one_unit = all(column.kind == "numeric" for column in ordered) and share_a_unit(ranges)
-        gain = _LOG_GAIN_IN_ONE_UNIT if one_unit else _LOG_GAIN
+        are_coordinates = len(weights) <= FEW_COLUMNS or any(x.min() <= 0 for x in values)
+        gain = _LOG_GAIN_IN_ONE_UNIT if one_unit and are_coordinates else _LOG_GAIN
         logged = [_logged(*each, gain) for each in zip(ordered, values, warps, strict=True)]
         # Columns of one unit stay comparable, unless a good part of them are skewed amounts.
         as_given = one_unit and sum(warp.log is not None for warp in logged) <= len(logged) / 3

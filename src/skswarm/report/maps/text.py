@@ -15,7 +15,7 @@ from skswarm.report.wording import count, percent
 _NOUNS = {"partial_labels": "label", "must_link": "must-link", "cannot_link": "cannot-link"}
 _METHODS = {
     "valleys": "The clusters were found by the valleys in the rows' density.",
-    "mixture": "The clusters were found by a mixture, whose groups may overlap.",
+    "mixture": "The clusters were found by a mixture, which needs no gaps between them.",
     "centroids": "The clusters were found by centroids, round which the rows gather.",
 }
 _MOST_NAMED = 5

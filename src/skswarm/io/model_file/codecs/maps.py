@@ -61,7 +61,7 @@ class _Warp(Record):
             self.fail("log", "a shift from 0 up, and a floor above 0")
         if fences and (len(fences) != 2 or not LEAST_SPREAD < fences[1] - fences[0] < _LARGEST):
             self.fail("fences", "two numbers of moderate size, the lower first")
-        return Warp(*((pair and (pair[0], pair[1])) or None for pair in (log, fences)))
+        return Warp((log[0], log[1]) if log else None, (fences[0], fences[1]) if fences else None)
 
 
 class _Indicators(Record):

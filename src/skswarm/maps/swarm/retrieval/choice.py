@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 from skswarm.maps.fitted_map import MIN_CLUSTER, compact
 from skswarm.maps.graph import Graph
@@ -28,7 +29,7 @@ _MAX_COORDINATES = 300
 # A mixture takes the place of as many valleys if their adjusted Rand index is this high, and of
 # fewer if so many of its rows are in their class's commonest valley.
 _AGREEMENT, _NESTED = 0.6, 0.95
-_CLOSE_AGREEMENT = 0.75
+_PARTED = 0.85  # the same share, of valleys within classes
 # Valleys that were forced to a number of clusters stand if the least has this share of the mean.
 _LEAST_VALLEY = 0.15
 # Rows lie on a lattice if they have so many copies, and nothing lies between their steps.
@@ -109,22 +110,25 @@ def _classes(search: MixtureSearch, valleys: np.ndarray, is_plain: bool) -> np.n
     n_valleys, most = valleys.max() + 1, search.most_supported()
     mixture = search.clearest(most)
     classes = np.zeros_like(valleys) if mixture is None else search.labels(mixture)
-    # Each category or rating is a wall, and so is a pattern of blanks. Valleys between walls stand
-    # only if there are as many classes, and the two agree.
+    # Each category or rating is a wall, and so is a pattern of blanks. Valleys between walls count
+    # only as far as they part the classes of a mixture that the data supports better.
     if not is_plain and most < MAX_CLASSES and n_valleys > classes.max() + 1:
-        if most > 1 and n_valleys <= most + 1:
-            as_many = search.labels(search.best(n_valleys))
-            if adjusted_rand_score(valleys, as_many) > _CLOSE_AGREEMENT:
-                return as_many
+        finer = search.best(n_valleys if n_valleys <= most + 1 else most)
+        if mixture is not None and finer.cost < mixture.cost:
+            parts = search.labels(finer)
+            return parts if _nesting(valleys, parts) > _PARTED else classes
         return classes
     if mixture is None or (n_classes := classes.max() + 1) < n_valleys:
         return None
     if n_classes == n_valleys:  # A mixture that always wants more classes fits badly.
         is_alike = most < MAX_CLASSES and adjusted_rand_score(valleys, classes) > _AGREEMENT
         return classes if is_alike else None
-    shared = np.zeros((n_classes, n_valleys))
-    np.add.at(shared, (classes, valleys), 1)
-    return classes if shared.max(axis=1).sum() > _NESTED * len(classes) else None
+    return classes if _nesting(classes, valleys) > _NESTED else None
+
+
+def _nesting(fine: np.ndarray, coarse: np.ndarray) -> float:
+    """The share of items that are in their fine group's commonest coarse one."""
+    return float(contingency_matrix(fine, coarse).max(axis=1).sum() / len(fine))
 
 
 def _off_the_lattice(

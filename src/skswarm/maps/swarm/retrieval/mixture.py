@@ -13,8 +13,8 @@ from skswarm.maps.swarm.retrieval.latent_classes import Classes, Rows
 from skswarm.optimize import MaxMin
 
 MAX_CLASSES = 12
-_MAX_ROWS, _SILHOUETTE_ROWS = 2000, 600
-_N_ANTS, _LLOYD_STEPS = 4, 6
+_MAX_ROWS, _SILHOUETTE_ROWS = 2000, 1200
+_N_ANTS, _LLOYD_STEPS = 6, 6
 _POLICY, _LEAST_LEVEL, _LEAST_COLUMN_LEVEL = MaxMin(0.3), 1.0, 0.4
 # A class is a crumb if it has less than this share of an even one's rows.
 CRUMB = 0.1
@@ -88,8 +88,9 @@ class MixtureSearch:
         ]
         if not mixtures:
             return None
-        judged = self._rng.choice(len(self._points), _SILHOUETTE_ROWS, p=self._shares())
-        judged = judged if self._weights.sum() > _SILHOUETTE_ROWS else self._every_row()
+        ends = np.cumsum(self._weights)
+        n_judged = int(min(_SILHOUETTE_ROWS, ends[-1]))
+        judged = np.searchsorted(ends, (np.arange(n_judged) + 0.5) / n_judged * ends[-1])
         points = self._points[judged]
         squares = (points**2).sum(axis=1)
         distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
@@ -103,15 +104,9 @@ class MixtureSearch:
         chance = chdtrc(1, self._weights.sum() * squares.max(initial=0))
         return bool(chance * max(1, len(squares)) < _SIGNIFICANCE)
 
-    def _shares(self) -> np.ndarray:
-        return self._weights / self._weights.sum()
-
-    def _every_row(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self._points)), self._weights.astype(np.intp))
-
     def _is_tighter_than_noise(self, mixture: Mixture) -> bool:
         """As in SigClust (Liu and others 2008): against k-means on one normal of the same shape."""
-        n_classes, shares = mixture.labels.max() + 1, self._shares()
+        n_classes, shares = mixture.labels.max() + 1, self._weights / self._weights.sum()
         _, spreads, axes = np.linalg.svd(self._points * shares[:, None] ** 0.5, full_matrices=False)
         spreads, axes = spreads[: n_classes - 1], axes[: n_classes - 1]
         points = self._points @ axes.T
