@@ -21,6 +21,7 @@ _MAX_NATS = 8000
 _MAX_CLASSES = 10
 # What it must save beside the scout's list: see `_lead`. A short list has so many conditions.
 _MANY_CLASSES_AHEAD, _SHARE_AHEAD, _NATS_AHEAD, _NATS_BEHIND, _SHORT = 0.3, 0.15, 10.0, 3.0, 2
+_CLEAR_NATS = 15.0
 _TIME_SHARE = 0.3
 _SHARED = "monotonic_cst", "monotonic_mode", "forbidden_columns", "forbidden_conditions", "n_jobs"
 
@@ -70,6 +71,7 @@ def _lead(scout: Scouted, n_classes: int) -> float:
     """The nats that a scorecard must save beyond the scout's list."""
     if n_classes > 2:  # It leaves out the columns that only one class needs.
         return _MANY_CLASSES_AHEAD * scout.saving
-    if scout.n_conditions <= _SHORT:  # That list may be the whole truth, and the rest luck.
+    # A short list that is clearly supported may be the whole truth, and the rest luck.
+    if scout.n_conditions <= _SHORT and scout.saving > _CLEAR_NATS:
         return min(_SHARE_AHEAD * scout.saving, _NATS_AHEAD)
     return -_NATS_BEHIND

@@ -40,6 +40,7 @@ _STRICT_SHARES, _NOISE_NATS = (0.4, 0.75), (20, 80)
 _SCOUT_MARGIN = 3.0
 # In pure noise, each condition adds so many rows of the table's mix to a rule's stated rates.
 _LUCK_ROWS = 3.0
+_HIDDEN_NATS = 4.0  # by each condition: about what it costs to name one
 # A scout that shortens the labels' code by less than about this share has found weak structure.
 _SCOUT_EVALS, _WEAK = 600, 0.08
 # A table needs no teacher if the scout's list leaves less than this share of the labels' code.
@@ -203,6 +204,8 @@ class ClassificationTask(Task):
         totals = sums.sum(axis=0, keepdims=True)
         noise = _impurity(sums) / max(_impurity(totals), 1e-300)
         lengths = np.array([*map(len, antecedents), 0])
+        # In a small table, a few conditions can hide much of the noise.
+        noise = min(1.0, noise + _HIDDEN_NATS * lengths.sum() / max(1.0, self.data.information))
         n_rows = _LUCK_ROWS * noise * lengths[:, None] / self.data.reliability
         counts = sums + n_rows * totals / totals.sum()
         return self.data.probabilities(counts), self.data.decisions(counts)
