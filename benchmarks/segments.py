@@ -4,6 +4,7 @@ import argparse
 import json
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, PowerTransformer
 from tables import DataSet, indexed, keel
 
 from skswarm.maps import SwarmMap
-from skswarm.maps.swarm.retrieval import mixture
+from skswarm.maps.swarm.retrieval import choice, mixture
 from skswarm.optimize import MaxMin
 
 TUNED = "iris wine vote zoo breast-w dermatology soybean heart-cleveland australian segment"
@@ -132,13 +133,13 @@ def swarm(options: argparse.Namespace) -> None:
     """What the ants add to the mixtures, and the mixtures to the valleys."""
     sets = [*tuned_tables(options), *map(planted, range(100, 104))]
     variants = {
-        "default": {"_N_ANTS": mixture._N_ANTS},
-        "no pheromone": {"_POLICY": MaxMin(0)},
-        "one ant": {"_N_ANTS": 1},
-        "no mixtures": {"MAX_CLASSES": 1},
+        "default": nullcontext(),
+        "no pheromone": patch.object(mixture, "_POLICY", MaxMin(0)),
+        "one ant": patch.object(mixture, "_N_ANTS", 1),
+        "valleys alone": patch.object(choice, "_classes", return_value=None),
     }
-    for name, settings in variants.items():
-        with patch.multiple(mixture, **settings):
+    for name, variant in variants.items():
+        with variant:
             scores = [
                 adjusted_rand_score(data.y, swarm_map(data.X, seed).labels_)
                 for data in sets
