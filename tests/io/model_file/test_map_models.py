@@ -154,7 +154,7 @@ def test_damage_gives_a_value_error_or_a_map_that_works(kind, tmp_path):
     for _ in range(200):
         document = json.loads(text)
         node, key = rng.choice(list(places(document["model"])))
-        if key == "base64":
+        if key == "base64" and node[key]:
             raw = bytearray(base64.b64decode(node[key]))
             raw[rng.randrange(len(raw))] = rng.choice([0, 127, 255])
             node[key] = base64.b64encode(raw).decode()

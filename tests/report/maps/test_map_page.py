@@ -67,9 +67,13 @@ def test_the_page_agrees_with_the_rows_and_keeps_text_as_text(report):
         name: f"{value:g}" if name in (COLUMN, "weight") else value
         for name, value in frame.loc[row].items()
     }
-    assert dict(zip(cells[::2], cells[1::2], strict=True)) == expected
+    shown = dict(zip(cells[::2], cells[1::2], strict=True))
+    assert shown.pop("confidence") == "1"  # the groups lie far apart
+    assert float(shown.pop("outlier score")) > 0
+    assert shown == expected
 
-    assert page.locator("#colour option").all_inner_texts() == ["cluster", "kind", COLUMN, "weight"]
+    colours = ["cluster", "kind", "confidence", "outlier score", COLUMN, "weight"]
+    assert page.locator("#colour option").all_inner_texts() == colours
     page.select_option("#colour", "kind")
     assert page.locator("#key li").all_inner_texts() == [LABEL, "b"]
     fills = page.locator(".point").evaluate_all("points => points.map(point => point.style.fill)")

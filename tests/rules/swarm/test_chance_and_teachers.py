@@ -54,13 +54,14 @@ def test_a_stream_finds_one_step_and_nothing_else():
     assert model.rules_.n_conditions == 1
 
 
-def test_a_stream_that_starts_too_small_for_a_teacher_gets_one_later(monkeypatch):
+def test_a_stream_that_starts_without_a_teacher_gets_one_later(monkeypatch):
     monkeypatch.delattr("skswarm.rules.swarm.scorecards.search.resampled")  # nothing would read it
     X, y, _ = additive(2000, 0)
     model, taught = learner(n_resamples=10), []
     for rows in np.split(np.arange(2000), 100):
+        model.set_params(teacher=None if len(taught) < 5 else "auto")
         taught.append(model.partial_fit(X[rows], y[rows]).teacher_ is not None)
-    assert not any(taught[:2])
+    assert not any(taught[:5])
     assert taught[-1]
 
 
