@@ -64,9 +64,10 @@ nav:
       - networks.md
       - models.md
       - optimizers.md
-  - Changing and large data:
+  - Changing, large and private data:
       - streams.md
       - distributed.md
+      - pooling.md
   - Research:
       - papers.md
       - published-maps.md
@@ -91,3 +92,4 @@ nav:
       - reference/report.md
       - reference/io.md
       - reference/distributed.md
+      - reference/pooling.md

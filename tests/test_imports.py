@@ -23,7 +23,7 @@ TIERS = [
     "rules maps cluster bayes models",
     "io.model_file",
     "io evaluation",
-    "study",
+    "study pooling",
     "report __init__",
     "cli",
     "__main__",
@@ -169,7 +169,7 @@ SOUND = {
     ("module", "source", "faults"),
     [
         ("maps.base", "", ""),
-        ("pooling.plan", "", "untiered"),
+        ("plugins.plan", "", "untiered"),
         ("maps.base", "from skswarm.rules.base import Rule", "upward"),
         ("maps.base", "from ..rules import base", "upward"),
         ("maps.base", "import_module(f'skswarm.rules.base.{name}')", "upward"),

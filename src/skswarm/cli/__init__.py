@@ -18,6 +18,7 @@ from skswarm.cli.compare import command as compare
 from skswarm.cli.compile import compile_
 from skswarm.cli.map.command import map_
 from skswarm.cli.network import command as network
+from skswarm.cli.pool import command as pool
 from skswarm.cli.predict import command as predict
 from skswarm.cli.rules import command as rules
 from skswarm.cli.scorecard.command import scorecard
@@ -42,6 +43,10 @@ for _command in (map_, network.network, associate.associate, predict.predict, sh
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))
 _app.command("compile")(guarded(compile_))
 _app.command("compare", epilog=compare.EPILOG)(guarded(compare.compare))
+_pool = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=pool.HELP)
+for _command in (pool.plan, pool.share, pool.fit):
+    _pool.command(context_settings=_GLOBS if _command is pool.share else None)(guarded(_command))
+_app.add_typer(_pool, name="pool")
 
 
 def _print_version(asked: bool) -> None:

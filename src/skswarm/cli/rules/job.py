@@ -13,7 +13,7 @@ from sklearn.base import is_regressor
 from skswarm.cli.rules.choosing import choice_flag, fitting_path, keep, restate
 from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.in_memory import RowsInMemory
-from skswarm.cli.rules.rule_files import read_rule_file
+from skswarm.cli.rules.rule_files import read_rule_file, with_saved_rates
 from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
 from skswarm.cli.shared.arguments.methods import find_method
 from skswarm.cli.shared.arguments.options import DEFAULT_SEED
@@ -119,7 +119,7 @@ class RuleJob(Job[Path]):
             use = [find_name(name, rows.features, "--use") for name in self.use]
             ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
             if self.score is not None:
-                model = target.stating(written)
+                model = target.stating(with_saved_rates(written, self.score))
                 study = self._scored(model, rows, target)
             else:
                 learner = self._learner(method)

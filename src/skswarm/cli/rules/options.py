@@ -35,7 +35,7 @@ class RuleOptions:
     )
     start: Path | None = flag("FILE", "Start from the model in this text, and improve.")
     fixed: Path | None = flag("FILE", "Keep what this text says, and add to it.")
-    score: Path | None = flag("FILE", "Score the model in this text, with no search.")
+    score: Path | None = flag("FILE", "Score the model in this text or .json, with no search.")
     size: int | None = flag("N", "Keep the search's best model of at most this size.", min=0)
 
 

@@ -3,11 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from skswarm.io.model_file.document import load_for_use
 from skswarm.io.tables import header
 from skswarm.io.tables.text import read_text
+from skswarm.kinds import kind_of
 from skswarm.rules.formats.syntax import Token, quote, read_rules, read_value_rules
+from skswarm.rules.model.base import Rule, RuleModel
+from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.rule_list import RuleList
 from skswarm.rules.model.rule_tree import RuleTree
 
@@ -18,13 +24,40 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 
 def read_rule_file(path: Path) -> str:
     """The text, with accents in the form that a table's cells get."""
-    text = _FENCE.sub("", unicodedata.normalize("NFC", read_text(path)))
+    saved = saved_rules(path)
+    text = read_text(path) if saved is None else str(saved)
+    text = _FENCE.sub("", unicodedata.normalize("NFC", text))
     if found := _UNREADABLE.search(text):
         raise ValueError(
             f"{'Fuzzy' if found['fuzzy'] else 'Hierarchical'} rules cannot be read from "
             "text. Save them with -o, and use skswarm predict."
         )
     return text
+
+
+def saved_rules(path: Path) -> RuleModel | None:
+    """The rules of a model file, which is known by its ending."""
+    if path.suffix.lower() != ".json":
+        return None
+    if not isinstance(model := load_for_use(path), RuleModel):
+        raise ValueError(f"{path} holds {kind_of(model).noun}, and no rules that predict.")
+    return model
+
+
+def with_saved_rates(written: Any, path: Path) -> Any:
+    """Typed rules take the rates of the rows at hand. A saved model is judged on its own."""
+    if not isinstance(saved := saved_rules(path), ClassRules):
+        return written
+    own, labels = list(map(str, saved.classes.tolist())), list(map(str, written.classes.tolist()))
+
+    def restated(rule: Rule, said: Rule) -> Rule:
+        rates = dict(zip(own, said.consequent.probabilities, strict=True))
+        probabilities = tuple(rates.get(label, 0.0) for label in labels)
+        return Rule(rule.conditions, replace(rule.consequent, probabilities=probabilities))
+
+    if not {*own} <= {*labels} or len(saved) != len(written):
+        return written
+    return written.with_rules(list(map(restated, written, saved)))
 
 
 def is_tree(text: str) -> bool:

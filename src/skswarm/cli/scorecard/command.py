@@ -43,6 +43,10 @@ class CardOptions:
         ),
     ] = None
 
+    def check(self, context: typer.Context) -> None:
+        if self.base_odds is not None and self.base_score is None:
+            context.fail("--base-odds are the odds at --base-score. Give one, such as 600.")
+
 
 @shared.fits_tables
 def scorecard(
@@ -55,8 +59,7 @@ def scorecard(
     Repeat an option to give it several columns, labels or values.
     """
     check_options(context, given)
-    if own.base_odds is not None and own.base_score is None:
-        context.fail("--base-odds are the odds at --base-score. Give one, such as 600.")
+    own.check(context)
     from skswarm.cli.scorecard.form import CardForm
 
     rule_command(context, given, cluster, methods("scorecard"), CardForm(**vars(own)))

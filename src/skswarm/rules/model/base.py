@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, Self, overload
@@ -105,6 +105,11 @@ class RuleModel(ABC, Generic[Consequent]):
         named = copy(self)
         vars(named)["target"] = target
         return named
+
+    def with_rules(self, rules: Sequence[Rule[Consequent]]) -> Self:
+        """Other rules, under the same policy and with all else the same."""
+        make: Any = type(self)
+        return make(rules, *self._arguments()[1:])
 
     def __len__(self) -> int:
         return len(self.rules)

@@ -70,6 +70,9 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
         vars(chosen)["_positive"] = self._position(label)
         return chosen
 
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        return super().with_rules(rules).with_positive(self.pos_label)
+
     def stated_classes(self) -> list[int]:
         """For each rule, the position of the class whose probability it prints."""
         if self._positive is None:

@@ -101,8 +101,7 @@ class Scorecard(RuleModel[Points]):
             Rule(rule.conditions, replace(rule.consequent, coverage=coverage))
             for rule, coverage in zip(self, rows, strict=True)
         ]
-        make: Any = type(self)
-        return make(rules, *self._arguments()[1:])
+        return self.with_rules(rules)
 
     def answers(self) -> Answers:
         return [list(map(format_points, rule.consequent.points)) for rule in self]

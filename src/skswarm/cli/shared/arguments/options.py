@@ -62,17 +62,22 @@ Weight = Annotated[
 Count = Annotated[str | None, option("--count", "COLUMN", "How many rows each row stands for.")]
 Jobs = Annotated[int, option("--jobs", "N", "Cores to use; -1 is all.", callback=_not_zero)]
 MaxTime = Annotated[float | None, option("--max-time", "SECONDS", "Stop the search after this.")]
+Settings = Annotated[list[str] | None, option("--set", "NAME=VALUE", "Set a method's parameter.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Fitting:
     """Of every command that fits."""
 
-    settings: Annotated[
-        list[str] | None, option("--set", "NAME=VALUE", "Set a method's parameter.")
-    ] = None
+    settings: Settings = None
     seed: int = flag("N", "One seed gives one result.", DEFAULT_SEED, min=0, max=2**32 - 1)
     jobs: Jobs = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Columns:
+    """Of every command that meets a table's columns for the first time."""
+
     ignore: Sequence[str] = repeated("COLUMN", "Leave this column out.")
     use: Sequence[str] = repeated("COLUMN", "Use a column that looks like an identifier.")
     categorical: Sequence[str] = repeated("COLUMN", "Read this column's numbers as codes.")
@@ -108,15 +113,20 @@ class _Reading:
 
 def reads_tables(command: Command) -> Command:
     """Give a command the options for reading, which it gets from ``read_options``."""
-    return _with_options(command, _Reading)
+    return with_options(command, _Reading)
+
+
+def describes_tables(command: Command) -> Command:
+    """Give a command the options for reading, and those that say what the columns are."""
+    return with_options(command, _Columns, _Reading)
 
 
 def fits_tables(command: Command) -> Command:
     """Give a command the options for fitting and reading, which it gets from ``fit_options``."""
-    return _with_options(command, _Fitting, _Reading)
+    return with_options(command, _Fitting, _Columns, _Reading)
 
 
-def _with_options(command: Command, *shared: type) -> Command:
+def with_options(command: Command, *shared: type) -> Command:
     """Typer finds a command's options in its signature, and keeps their values in the context.
 
     A parameter whose type is a dataclass stands for an option for each of its fields.
