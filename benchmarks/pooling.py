@@ -25,8 +25,8 @@ from skswarm.pooling import PooledFit, fit_pooled, make_plan, share
 from skswarm.rules import SwarmRuleClassifier, SwarmScorecardClassifier, SwarmScorecardRegressor
 
 TUNED = "adult magic telco-churn crash-deaths"
-UNSEEN = "health-insurance pension-plans lending-club arrests"
-# The first two guided the defaults.
+UNSEEN = "health-insurance pension-plans arrests donors"
+# The first three guided the defaults.
 RARE = "crash-deaths card-default lending-club email-spam callbacks"
 EXAMPLE_ROWS = 300
 CARD = SwarmScorecardClassifier(random_state=0, n_jobs=1, n_resamples=0)

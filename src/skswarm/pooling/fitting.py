@@ -103,7 +103,8 @@ def fit_counts(counts: Counts, learner: Any) -> tuple[Any, PooledEstimate]:
     seed = int(root_seed(learner.random_state).generate_state(1)[0])
     rows, searcher = SyntheticRows.of(counts, seed), _searcher(card_learner)
     card = at_cuts(_searched(searcher, rows), searcher, rows)
-    rows = calibrated(card, rows, partial(_searched, clone(searcher).set_params(n_ants=0)), seed)
+    greedy = partial(_searched, clone(searcher).set_params(n_ants=0))
+    rows, like_real = calibrated(card, rows, greedy, seed)
     if learner is card_learner:
         rules = _fitted(learner, rows, counts.n_rows, **_REFITTING, **_kept(card, learner, rows))
     else:
@@ -111,8 +112,8 @@ def fit_counts(counts: Counts, learner: Any) -> tuple[Any, PooledEstimate]:
         unread = {*rows.table.names} - {column.name for column in card.columns}
         rules = _fitted(learner, rows, n_rows, teacher=None, forbidden_columns=sorted(unread))
     if isinstance(rules, ValueScorecard):
-        rules = _with_errors(rules, rows)
-    return on_real_rows(rules, rows), estimate(rules, rows)
+        rules = _with_errors(rules, like_real)
+    return on_real_rows(rules, rows), estimate(rules, like_real)
 
 
 def _kept(card: Any, learner: Any, rows: SyntheticRows) -> dict[str, Any]:
@@ -146,8 +147,12 @@ def _searcher(learner: Any) -> Any:
 
 
 def _searched(searcher: Any, rows: SyntheticRows) -> Any:
-    """The rows count for no more than the noise leaves of them."""
-    return _fitted(searcher, rows, rows.counts.n_rows * rows.counts.reliability)
+    """The rows count for what the noise leaves of them, and for up to twice that.
+
+    The population's priors have already taken about half of what noise alone would gain.
+    """
+    share = rows.counts.reliability
+    return _fitted(searcher, rows, rows.counts.n_rows * share * (2 - share))
 
 
 def _fitted(learner: Any, rows: SyntheticRows, total_weight: float, **settings: Any) -> Any:

@@ -12,9 +12,9 @@ from skswarm.core.data.validation import encode_labels, target_name, target_valu
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.pooling.plan import MAX_BINS, Plan, PlannedColumn, PlannedTarget
 
-# Every count gets the same noise, so few bins say more than many. These were tuned on the four
-# tables of benchmarks/pooling.py.
-N_BINS, N_PAIR_BINS = 10, 4
+# Every count gets the same noise, so few bins say more than many. These were tuned with
+# benchmarks/pooling.py.
+N_BINS, N_PAIR_BINS = 10, 3
 _MOST_CATEGORIES, _PAIR_CATEGORIES = 30, 7
 _TAIL = 0.01  # the share of the values that lie beyond `low`, and beyond `high`
 _SKEWED = 1.0

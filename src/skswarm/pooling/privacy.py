@@ -15,8 +15,8 @@ from skswarm.pooling.counting import UNIT
 from skswarm.pooling.plan import Plan
 
 # The tables of single columns get this share of the budget, and the pairs the rest. It was tuned
-# on the four tables of benchmarks/pooling.py.
-_SINGLES_SHARE = 0.35
+# with benchmarks/pooling.py.
+_SINGLES_SHARE = 0.25
 _PAIR_FACTOR = 16  # large enough for the other factors to be whole
 _NUMBER_FACTOR = 3  # A number's variance is told by the target's table alone.
 
