@@ -68,7 +68,7 @@ def _rule_model(cls: str, tags: str, codec: str) -> Kind:
         _codec(codec),
         Lazy(f"rules.model.{cls}"),
         tags=tuple(tags.split()),
-        formats={"text": "__str__", "sql": "to_sql", "python": "to_python"},
+        formats={"text": "__str__", "sql": "to_sql", "python": "to_python", "pmml": "to_pmml"},
         predictions=Lazy("cli.predict.rules:rule_predictions"),
         page=Lazy("report.rules.page:rule_page"),
     )

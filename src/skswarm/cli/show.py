@@ -8,8 +8,10 @@ from skswarm.cli.shared.recutting import Clusters, with_clusters
 from skswarm.kinds import kind_of
 
 Format = Annotated[
-    Literal["text", "sql", "python", "bif", "dot"],
-    shared.option("--format", "NAME", "text; for rules, sql or python; for a network, bif or dot."),
+    Literal["text", "sql", "python", "pmml", "bif", "dot"],
+    shared.option(
+        "--format", "NAME", "text; for rules, sql, python or pmml; for a network, bif or dot."
+    ),
 ]
 _RULES_OF_A_MAP = (
     "For its clusters as rules or SQL, run skswarm map with --rules rules.json, "

@@ -99,6 +99,11 @@ class BaseRuleLearner(BaseEstimator):
         measure = accuracy_score if is_classifier(self) else r2_score
         return float(measure(y, predicted, sample_weight=sample_weight))
 
+    def to_pmml(self) -> str:
+        """``rules_`` as a PMML 4.4 document, if they are a list, a set, a tree or a scorecard."""
+        check_is_fitted(self, "rules_")
+        return self.rules_.to_pmml()
+
     def _fit_rules(self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         raise NotImplementedError
 

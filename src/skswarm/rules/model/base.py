@@ -101,6 +101,13 @@ class RuleModel(ABC, Generic[Consequent]):
         dialect = PythonDialect(self.columns)
         return dialect.module(self._summary, self.policy.python(dialect, self._results(dialect)))
 
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document, for a list, a set, a tree or a scorecard."""
+        raise ValueError(
+            f"PMML is for lists, sets, trees and scorecards, and not for {type(self).__name__}. "
+            "Export these rules as SQL or Python."
+        )
+
     def with_target(self, target: str | None) -> Self:
         named = copy(self)
         vars(named)["target"] = target

@@ -8,6 +8,9 @@ import numpy as np
 from skswarm.core.data.frames import Source
 from skswarm.core.data.validation import encode_labels, target_name
 from skswarm.rules.formats.chances import format_probability
+from skswarm.rules.formats.pmml.dialect import PmmlDialect
+from skswarm.rules.formats.pmml.document import Document
+from skswarm.rules.formats.pmml.lists import ClassRule, class_list
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import ClassConsequent, class_consequents
 from skswarm.rules.model.matching import matched_table
@@ -76,6 +79,17 @@ class RuleList(ClassRules):
             for rule in model
         ]
         return model._with_consequents(consequents).with_positive(positive)
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document that gives each row's prediction, probabilities and rule."""
+        dialect = PmmlDialect(self.columns)
+        rules = [
+            ClassRule(
+                rule.tests(dialect), label, rule.consequent.probabilities, rule.consequent.counts
+            )
+            for rule, label in zip(self, self.labels(), strict=True)
+        ]
+        return class_list(Document(dialect, self.target, self.classes.tolist()), rules)
 
     def _with_consequents(self, consequents: Sequence[ClassConsequent]) -> Self:
         rules = list(map(Rule, (rule.conditions for rule in self), consequents))

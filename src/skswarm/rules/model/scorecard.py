@@ -13,6 +13,9 @@ from skswarm.core.data.frames import Source, new_frame
 from skswarm.core.data.validation import encode_labels, target_name, target_values
 from skswarm.core.data.weights import row_weights
 from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.pmml.dialect import PmmlDialect
+from skswarm.rules.formats.pmml.document import Document
+from skswarm.rules.formats.pmml.scorecards import ClassCard, Line, value_card
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql import SqlDialect
 from skswarm.rules.formats.text import format_points, format_value, missing_codes_line
@@ -146,6 +149,15 @@ class Scorecard(RuleModel[Points]):
     def _points_python(self, dialect: PythonDialect) -> list[str]:
         return [*self.policy.python(dialect, self._results(dialect)), "    return total"]
 
+    def _lines_pmml(self, dialect: PmmlDialect, position: int = 0) -> list[Line]:
+        lines = []
+        for rule, words in zip(self, self.policy.antecedents(), strict=True):
+            points, slope = rule.consequent.points[position], rule.consequent.slope
+            if points or not lines:
+                units = None if slope is None else slope.render(dialect)
+                lines.append(Line(" AND ".join(words), rule.tests(dialect), points, units))
+        return lines
+
     def _check_points(self, largest: float) -> None:
         if any(len(rule.consequent.points) != len(self.total_names) for rule in self):
             raise ValueError(f"Every rule needs points for {len(self.total_names)} total(s).")
@@ -260,6 +272,20 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
         if label is not None and self._position(label) != self.odds.label:
             raise ValueError(f"The card has one total, for {labels[self.odds.label]!r}.")
         return self._total_sql(dialect, 0)
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document that gives each row's prediction, probabilities and points."""
+        dialect = PmmlDialect(self.columns)
+        card = ClassCard(
+            Document(dialect, self.target, self.classes.tolist()),
+            {name: self._lines_pmml(dialect, k) for k, name in enumerate(self.total_names)},
+            None if _whole(self.rules) else _STEPS_PER_POINT,
+            self.odds.nats_per_point,
+        )
+        if self.odds.label is None:
+            return card.with_offsets(self.offsets)
+        cutoff = self._executed_cutoff
+        return card.with_cutoff(self.odds.label, self.odds.even, cutoff.operator, cutoff.total)
 
     @property
     def _executed_cutoff(self) -> Cutoff:
@@ -425,6 +451,12 @@ class ValueScorecard(Scorecard, ValueModel[Points]):
         if output == "points" or not self.log:
             return total
         return _exp_sql(dialect, total, max(map(abs, self.policy.bounds())))
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document that gives each row's prediction and points."""
+        dialect = PmmlDialect(self.columns)
+        document, lines = Document(dialect, self.target), self._lines_pmml(dialect)
+        return value_card(document, lines, _LARGEST_EXPONENT if self.log else None)
 
     def _values(self, totals: np.ndarray) -> np.ndarray:
         return np.exp(totals.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)) if self.log else totals

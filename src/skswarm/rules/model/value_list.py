@@ -11,6 +11,9 @@ from skswarm.core.data.table import Table
 from skswarm.core.data.validation import target_name, target_values
 from skswarm.core.data.weights import row_weights
 from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.pmml.dialect import PmmlDialect
+from skswarm.rules.formats.pmml.document import Document, Partial
+from skswarm.rules.formats.pmml.lists import value_list
 from skswarm.rules.model.base import SingleWinner, ValueModel
 from skswarm.rules.model.consequents import ValueConsequent
 from skswarm.rules.model.matching import matched_table
@@ -119,6 +122,15 @@ class ValueList(ValueModel[ValueConsequent], SingleWinner[ValueConsequent]):
         if any(then.bounds for then in said):
             data["low"], data["high"] = np.array([t.bounds or (-np.inf, np.inf) for t in said]).T
         return new_frame(data)
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document that gives each row's prediction and rule."""
+        dialect, rules = PmmlDialect(self.columns), []
+        for rule in self:
+            then = rule.consequent
+            score = then.render(dialect) if then.terms or then.bounds else then.intercept
+            rules.append(Partial(rule.tests(dialect), score))
+        return value_list(Document(dialect, self.target), rules)
 
     def answers(self) -> Answers:
         declared = self.fill_values()
