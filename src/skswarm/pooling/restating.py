@@ -8,16 +8,18 @@ import numpy as np
 from skswarm.core.data.table import from_seconds, to_seconds
 from skswarm.pooling.plan import PlannedColumn
 from skswarm.pooling.synthetic import OTHER, SyntheticRows
+from skswarm.rules.formats.syntax import ORDERINGS
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.consequents import ClassConsequent
+from skswarm.rules.model.flags import flag_names
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 
 
 def at_cuts(card: Any, learner: Any, rows: SyntheticRows) -> Any:
     """With the plan's cuts as thresholds, but for an expert's own and where those are forbidden."""
     planned = {column.name: column for column in rows.counts.plan.columns}
-    allowed = ScorecardConstraints.of(learner, rows.table.columns, None)
+    allowed = ScorecardConstraints.of(learner, rows.table.columns, None, flag_names(rows.table))
 
     def moved(condition: Any) -> Any:
         other = _at_nearest_cut(condition, planned[condition.column.name])
@@ -45,7 +47,7 @@ def on_real_rows(rules: Any, rows: SyntheticRows) -> Any:
 
 def _at_nearest_cut(condition: Condition, planned: PlannedColumn) -> Condition:
     """The counts say nothing of where in a bin a threshold lies."""
-    if condition.value is None or not planned.cuts:
+    if condition.operator not in ORDERINGS or not planned.cuts:
         return condition
     is_date, cuts = planned.kind == "date", planned.edges[1:-1]
     number = to_seconds(condition.value) if is_date else condition.value
@@ -58,6 +60,9 @@ def _on_real_cells(condition: Condition, planned: PlannedColumn) -> Condition:
     column = planned.column
     if column.kind == "nominal" and not condition.tests_missing:
         members, outside = condition.listed()
+        passing = [value for value in column.categories if (value in members) != outside]
+        if set(column.categories) == {False, True} and len(passing) == 1:  # a flag has no others
+            return Condition(column, "==", passing[0])
         if OTHER in members:
             rest = tuple(category for category in column.categories if category not in members)
             return Condition(column, "in" if outside else "not in", rest)

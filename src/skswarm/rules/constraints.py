@@ -1,6 +1,6 @@
 """What an expert allows any search: its columns and conditions, and monotone directions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from skswarm.core.data.frames import column_position, column_positions
 from skswarm.core.data.table import Column
-from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.conditions import COMPARISONS, Condition
+from skswarm.rules.model.flags import by_threshold
 from skswarm.rules.model.parsing import parse_conditions
 
 UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
@@ -23,6 +24,7 @@ class Constraints:
     hard: bool
     forbidden: list[Condition]
     given: list[Condition]  # those of the expert's own rules, which the bins must state exactly
+    flags: frozenset[str]  # tested by value; a monotone one keeps its order, for any new number
 
     @classmethod
     def from_parameters(
@@ -31,6 +33,7 @@ class Constraints:
         columns: Sequence[Column],
         n_classes: int | None = None,
         given: Iterable[Condition] = (),
+        flags: Collection[str] = (),
         **fields: Any,
     ) -> Self:
         """Read ``forbidden_columns``, ``forbidden_conditions``, ``monotonic_cst`` and its mode.
@@ -46,8 +49,9 @@ class Constraints:
             usable=[column for position, column in enumerate(columns) if position not in banned],
             monotone={} if n_classes == 1 else monotone,
             hard=parameters.monotonic_mode == "hard",
-            forbidden=_forbidden_conditions(parameters.forbidden_conditions, columns),
+            forbidden=_forbidden_conditions(parameters.forbidden_conditions, columns, flags),
             given=list(given),
+            flags=frozenset(flags).difference(monotone),
             **fields,
         )
         constraints._check()
@@ -65,6 +69,14 @@ class Constraints:
         for condition in self.given:
             if condition.column not in self.usable or self.forbids(condition):
                 raise ValueError(f"initial_rules uses {condition}, which is forbidden.")
+
+
+def monotone_restater(
+    parameters: Any, columns: Sequence[Column], flags: Collection[str]
+) -> Callable[[Iterable[Condition]], tuple[Condition, ...]]:
+    """Gives a starting rule thresholds on its monotone flags, where a value has no direction."""
+    ordered = set(flags).intersection(_monotone_directions(parameters.monotonic_cst, columns))
+    return lambda conditions: tuple(by_threshold(condition, ordered) for condition in conditions)
 
 
 def bounded_sides(condition: Condition) -> set[int]:
@@ -92,8 +104,10 @@ def _falls_under(condition: Condition, ban: Condition) -> bool:
         if ban_outside:
             return passing <= banned or (outside and names_one)
         return names_one or bool(passing & banned)
+    if condition.operator == "==":
+        return COMPARISONS[ban.operator](condition.value, ban.value)
     for side, sign in ((LOWER_BOUNDS, 1), (UPPER_BOUNDS, -1)):
-        if ban.operator in side and condition.operator in (*side, "=="):
+        if ban.operator in side and condition.operator in side:
             return condition.value >= ban.value if sign > 0 else condition.value <= ban.value
     return condition == ban
 
@@ -129,7 +143,9 @@ def _monotone_directions(constraints: Any, columns: Sequence[Column]) -> dict[st
     return directions
 
 
-def _forbidden_conditions(texts: Any, columns: Sequence[Column]) -> list[Condition]:
+def _forbidden_conditions(
+    texts: Any, columns: Sequence[Column], flags: Collection[str]
+) -> list[Condition]:
     forbidden: list[Condition] = []
     for text in () if texts is None else [texts] if isinstance(texts, str) else texts:
         conditions = parse_conditions(str(text), columns)
@@ -137,7 +153,7 @@ def _forbidden_conditions(texts: Any, columns: Sequence[Column]) -> list[Conditi
             raise ValueError(
                 f"Each of forbidden_conditions must be one condition, unlike {text!r}."
             )
-        [condition] = conditions
+        condition = by_threshold(conditions[0], flags)
         if condition.operator in ("==", "!=") and not condition.column.is_categorical:
             raise ValueError(
                 f"Forbidding {text!r} would have no effect, as rules test this column with "

@@ -1,6 +1,6 @@
 """What an expert asks of an ordered list: starting rules, and an order that keeps it monotone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skswarm.core.data.table import Column
-from skswarm.rules.constraints import Constraints, bounded_sides
+from skswarm.rules.constraints import Constraints, bounded_sides, monotone_restater
 from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.parsing import parse_rules
 
@@ -25,15 +25,24 @@ class ListConstraints(Constraints):
         parameters: Any,
         columns: Sequence[Column],
         n_classes: int | None = None,
+        flags: Collection[str] = (),
         **fields: Any,
     ) -> Self:
         """A default rule among them is left out: that one is always learned."""
         start = [rule for rule in rules if rule[0]]
-        antecedents = [conditions for conditions, _ in start]
+        restated = monotone_restater(parameters, columns, flags)
+        antecedents = [restated(conditions) for conditions, _ in start]
         kept = [then for _, then in start] if parameters.keep_initial_rules else []
         given = chain(*antecedents)
         return cls.from_parameters(
-            parameters, columns, n_classes, given, antecedents=antecedents, kept=kept, **fields
+            parameters,
+            columns,
+            n_classes,
+            given,
+            flags,
+            antecedents=antecedents,
+            kept=kept,
+            **fields,
         )
 
     @property
@@ -62,11 +71,17 @@ class ClassListConstraints(ListConstraints):
     """A kept rule predicts the index of a class."""
 
     @classmethod
-    def of(cls, parameters: Any, columns: Sequence[Column], classes: np.ndarray) -> Self:
+    def of(
+        cls,
+        parameters: Any,
+        columns: Sequence[Column],
+        classes: np.ndarray,
+        flags: Collection[str] = (),
+    ) -> Self:
         rules = parameters.initial_rules
         starts = rules is not None and len(classes) > 1  # one class gets the default rule alone
         parsed = parse_rules(str(rules), columns, classes.tolist()) if starts else []
-        return cls._starting_from(parsed, parameters, columns, len(classes))
+        return cls._starting_from(parsed, parameters, columns, len(classes), flags)
 
     def rate_bounds(self, class_weight: np.ndarray) -> tuple[float, float]:
         """The second class's rates that later rules may have, if kept ones are to hold."""

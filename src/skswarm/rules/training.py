@@ -14,6 +14,7 @@ from skswarm.core.partitions import InMemory, Partitions
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, drawn_rows
 from skswarm.rules.model.consequents import class_probabilities
+from skswarm.rules.model.flags import are_zero_or_one, flag_names
 
 # Past this, more rows buy a surer list rather than a longer one, which nobody would read.
 _MAX_INFORMATION = 40_000
@@ -53,6 +54,19 @@ class TrainingData:
         if self.partitioned is not None:
             return self.partitioned.total_weight
         return float(len(self.table) if self.weights is None else self.weights.sum())
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        """The names of the numeric columns that hold only zeros and ones."""
+        if self.partitioned is None:
+            return flag_names(self.table)
+        counted = {c.name: self.partitioned.summary(c).values for c in self.table.columns}
+        return frozenset(
+            column.name
+            for column in self.table.columns
+            if column.kind == "numeric"
+            and ((each := counted[column.name]) is None or are_zero_or_one(each.high))
+        )
 
     def sampled(self, names: Sequence[str]) -> tuple[Table, np.ndarray, np.ndarray]:
         """These columns, the target and the weights: all rows in memory, or some from workers."""

@@ -21,6 +21,7 @@ from skswarm.report.maps.profiles import Profile, profiles, telling_columns
 from skswarm.report.wording import count, percent
 from skswarm.rules import RuleList, SwarmRuleClassifier
 from skswarm.rules.model.conditions import Condition, format_conditions
+from skswarm.rules.model.flags import by_threshold, by_value, flag_names
 
 _MOST_RULES = 3
 _MOST_CONDITIONS = 4
@@ -180,12 +181,15 @@ def _describe_one(
 def _paths(rules: RuleList, table: Table) -> Iterator[Conditions]:
     """Each way in which a row can fail the rules against the cluster and pass one for it."""
     escapes: list[list[Condition]] = []
+    numeric = {column.name for column in rules.columns if column.kind == "numeric"}
+    flags = flag_names(table.select(numeric))  # A count may have passed for one in the sample.
     for rule in rules:
+        tests = [by_threshold(test, numeric) for test in rule.conditions]
         if rules.classes[rule.consequent.prediction]:
             for escape in product(*escapes):
-                yield tuple(dict.fromkeys([*escape, *rule.conditions]))
+                yield tuple(dict.fromkeys(by_value(test, flags) for test in (*escape, *tests)))
         else:
-            escapes.append([way for test in rule.conditions for way in _failures(test, table)])
+            escapes.append([way for test in tests for way in _failures(test, table)])
 
 
 def _failures(test: Condition, table: Table) -> Iterator[Condition]:

@@ -23,6 +23,7 @@ from skswarm.rules.associations.significance import count_rules, critical_values
 from skswarm.rules.index.terms import ABOVE, AT_MOST
 from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.flags import flag_names
 from skswarm.rules.model.parsing import parse_conditions
 
 MAX_ITEMS = 4096
@@ -61,6 +62,7 @@ class Items:
     held: int | None
     n_left_out: int
     n_candidates: np.ndarray
+    flags: frozenset[str]
 
     @staticmethod
     def of(
@@ -98,9 +100,9 @@ class Items:
         singles.sort(key=lambda pair: (pair[1].column != held, -pair[0]))
         left_out = max((n for n, _ in singles[MAX_ITEMS:]), default=0)
         slots = [*(slot for _, slot in singles[:MAX_ITEMS]), *ordered]
-        return Items(
-            sorted(slots, key=lambda slot: slot.column), n_items, held, left_out, n_candidates
-        )
+        slots.sort(key=lambda slot: slot.column)
+        flags = flag_names(data) if isinstance(data, Table) else frozenset()
+        return Items(slots, n_items, held, left_out, n_candidates, flags)
 
     def index(self, data: Rows) -> ItemIndex:
         n_rows, n_words = len(data), -(-len(data) // WORD)
@@ -138,7 +140,7 @@ class Items:
             return bins
         ends = [(0, ABOVE, 1, low - start)] if low else []
         ends += [(0, AT_MOST, 1, high - start)] if high - start < bins.n_bins - 1 else []
-        conditions = tuple(map(Vocabulary([bins]).condition, ends))
+        conditions = tuple(map(Vocabulary([bins], flags=self.flags).condition, ends))
         if len(ends) == 2 and bins.column.kind == "ordinal":
             lowest, highest = (condition.value for condition in conditions)
             if lowest == highest:

@@ -19,6 +19,7 @@ from skswarm.rules.constraints import Constraints
 from skswarm.rules.index.terms import Graph
 from skswarm.rules.index.vocabulary import Vocabulary, required_edges
 from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.flags import by_threshold
 from skswarm.rules.training import ClassificationData, RegressionData, TrainingData
 
 MAX_BINS = 255
@@ -49,7 +50,7 @@ def bin_table(
         bins = _fit_bins(data, constraints.usable, plans, map_)
     else:  # a block needs a column, and `allowed_graph` allows no term on this one
         bins = [Bins(data.table.columns[0], np.zeros(0))]
-    vocabulary = Vocabulary(bins, constraints.given)
+    vocabulary = Vocabulary(bins, constraints.given, constraints.flags)
     totals = (
         data.class_totals if isinstance(data, ClassificationData) else np.array([data.total_weight])
     )
@@ -61,7 +62,9 @@ def bin_table(
 def _bin_plans(constraints: Constraints, total_weight: float, max_bins: int) -> list[BinPlan]:
     required: dict[str, list[float]] = defaultdict(list)
     for condition in constraints.given:
-        required[condition.column.name] += required_edges(condition)
+        required[condition.column.name] += required_edges(
+            by_threshold(condition, constraints.flags)
+        )
     n_rows = min(MAX_SAMPLE_ROWS, total_weight)
     most = min(max_bins, int(_MAX_INDEX_BITS / (n_rows * len(constraints.usable))))
     usual = max(min(max_bins, _LEAST_BINS), min(most, int(2 * math.sqrt(n_rows))))

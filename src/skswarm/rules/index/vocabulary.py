@@ -1,6 +1,6 @@
 """The conditions that a search may use on a table, and their translation to terms and back."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -20,6 +20,7 @@ from skswarm.rules.index.terms import (
     term_of,
 )
 from skswarm.rules.model.conditions import Condition, Operator
+from skswarm.rules.model.flags import by_threshold, by_value
 
 # Finer cuts than these are near copies of each other, and no further choice.
 _MAX_THRESHOLD_CHOICES = 64
@@ -51,10 +52,15 @@ def _codes(condition: Condition) -> list[float]:
 
 
 class Vocabulary:
-    """The binned columns of one search. ``given`` are the conditions that a person wrote."""
+    """The binned columns of one search. ``given`` are the conditions that a person wrote.
 
-    def __init__(self, bins: Sequence[Bins], given: Iterable[Condition] = ()) -> None:
-        self.bins = bins
+    The columns named in ``flags`` have thresholds as terms, and values in their conditions.
+    """
+
+    def __init__(
+        self, bins: Sequence[Bins], given: Iterable[Condition] = (), flags: Collection[str] = ()
+    ) -> None:
+        self.bins, self.flags = bins, frozenset(flags)
         self._index = {b.column.name: index for index, b in enumerate(bins)}
         self._as_given = {self.term(condition): condition for condition in given}
 
@@ -62,6 +68,7 @@ class Vocabulary:
         return column.name in self._index
 
     def term(self, condition: Condition) -> Term:
+        condition = by_threshold(condition, self.flags)
         index, operator = self._index[condition.column.name], condition.operator
         bins = self.bins[index]
         if condition.value is None:
@@ -83,6 +90,9 @@ class Vocabulary:
     def condition(self, term: Term) -> Condition:
         if term in self._as_given:
             return self._as_given[term]
+        return by_value(self._plain_condition(term), self.flags)
+
+    def _plain_condition(self, term: Term) -> Condition:
         index, operator, size, *named = term
         column, edges = self.bins[index].column, self.bins[index].edges
         if operator in (MISSING, PRESENT):

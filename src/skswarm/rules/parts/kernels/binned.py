@@ -53,7 +53,7 @@ class BinnedTable:
 
         table, n_classes = data.table, len(data.class_weight)
         self.bins = list(map_(lambda p: fit(*p), zip(table.columns, table.arrays, strict=True)))
-        self._vocabulary = Vocabulary(self.bins)
+        self._vocabulary = Vocabulary(self.bins, flags=data.flags)
         blocks = Blocks.of(table, self.bins, data.labels, n_classes, data.weights, map_)
         sample = sample_for(self._vocabulary, blocks, seed)
         block, totals = sample.block, data.class_totals
@@ -108,6 +108,10 @@ class BinnedTable:
         chosen = np.zeros(self.index.codes.shape[1], bool)
         chosen[positions] = True
         return np.packbits(chosen, bitorder="little").view("<u8").astype(np.uint64)
+
+    def keep_thresholds(self, names: Collection[str]) -> None:
+        """Test these columns by their order, even if they are flags."""
+        self._vocabulary.flags -= set(names)
 
     def conditions(self, terms: np.ndarray) -> tuple[Condition, ...]:
         """A rule in the table's units. Terms on one column merge."""

@@ -14,6 +14,7 @@ from skswarm.core.data.frames import column_position
 from skswarm.core.data.table import Column, Table, from_seconds
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.rules.model.conditions import Condition
+from skswarm.rules.model.flags import are_zero_or_one
 from skswarm.rules.model.fuzzy_terms import MAX_PEAK, FuzzyCondition, Partition
 
 MAX_CATEGORIES = 64
@@ -62,6 +63,9 @@ def vocabulary(
                 column, cells, weights, n_terms
             )
             if partition is None:
+                continue
+            if column.name not in partitions and are_zero_or_one(cells):
+                terms += [Term(Condition(column, "==", value), 1) for value in (0, 1)]
                 continue
             plain = [FuzzyCondition(partition, (i,)) for i in range(len(partition.names))]
             opposite = [replace(term, negated=True) for term in plain]

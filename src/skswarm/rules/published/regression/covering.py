@@ -43,7 +43,7 @@ def cover(
     weights = np.ones(len(table)) if data.weights is None else data.weights
     bins = [fit_bins(*table.column(name), data.weights, MAX_BINS) for name in table.names]
     codes = np.array([b.encode(cells) for b, cells in zip(bins, table.arrays, strict=True)])
-    vocabulary, n_bins = Vocabulary(bins), np.array([b.n_bins for b in bins])
+    vocabulary, n_bins = Vocabulary(bins, flags=data.flags), np.array([b.n_bins for b in bins])
     vertices = _vertices(vocabulary, codes, weights, settings.min_rows)
     streams, rows = spawn_streams(seed, settings.n_ants), np.arange(len(table))
     rules: list[tuple[tuple[Condition, ...], float]] = []

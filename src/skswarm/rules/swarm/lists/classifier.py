@@ -216,7 +216,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         is_stream: bool = False,
     ) -> tuple[RuleList, SearchResult]:
         data = allowing_for_copies(data)
-        constraints = ClassListConstraints.of(self, data.table.columns, classes)
+        constraints = ClassListConstraints.of(self, data.table.columns, classes, data.flags)
         settings, pheromone = self._settings(constraints, data.total_weight), None
         warn_of_contrary_data(constraints.monotone, data, classes)
         if past is not None:

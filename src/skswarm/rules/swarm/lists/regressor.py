@@ -104,7 +104,8 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
     }
 
     def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> ValueList:
-        data, constraints = allowing_for_copies(data), RegressionConstraints.of(self, data.table)
+        data = allowing_for_copies(data)
+        constraints = RegressionConstraints.of(self, data.table, data.flags)
         _warn_of_unused_columns(constraints)
         warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
         settings = self._settings(constraints, data.total_weight)

@@ -105,7 +105,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
     ) -> ClassScorecard:
         refuse_above(len(classes), MAX_CLASSES, "classes", "Use SwarmRuleClassifier.")
         data = allowing_for_copies(data)
-        constraints = ScorecardConstraints.of(self, data.table.columns, len(classes))
+        constraints = ScorecardConstraints.of(self, data.table.columns, len(classes), data.flags)
         warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
         return self._fit_card(data, constraints, classes, target, monitor)
 

@@ -1,13 +1,13 @@
 """What an expert allows a scorecard, and the terms that they give it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from skswarm.core.data.table import Column
-from skswarm.rules.constraints import Constraints, bounded_sides
+from skswarm.rules.constraints import Constraints, bounded_sides, monotone_restater
 from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.scorecard import Slope
 from skswarm.rules.model.scorecard_text import parse_terms
@@ -23,15 +23,24 @@ class ScorecardConstraints(Constraints):
     learns_slopes: bool
 
     @classmethod
-    def of(cls, parameters: Any, columns: Sequence[Column], n_classes: int | None) -> Self:
+    def of(
+        cls,
+        parameters: Any,
+        columns: Sequence[Column],
+        n_classes: int | None,
+        flags: Collection[str] = (),
+    ) -> Self:
         text = parameters.initial_rules
-        terms = [] if text is None else list(dict.fromkeys(parse_terms(str(text), columns)))
+        restated = monotone_restater(parameters, columns, flags)
+        typed = [] if text is None else parse_terms(str(text), columns)
+        terms = list(dict.fromkeys((restated(conditions), slope) for conditions, slope in typed))
         given = [condition for conditions, _ in terms for condition in conditions]
         return cls.from_parameters(
             parameters,
             columns,
             n_classes,
             given,
+            flags,
             terms=terms,
             keeps_terms=parameters.keep_initial_rules,
             learns_slopes=parameters.slopes,

@@ -85,7 +85,7 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
 
     def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> ValueScorecard:
         data = allowing_for_copies(data)
-        constraints = ScorecardConstraints.of(self, data.table.columns, None)
+        constraints = ScorecardConstraints.of(self, data.table.columns, None, data.flags)
         warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
         found = self._search(data, constraints, monitor, _USUAL_SIZE, self.log_target)
         card, *others = (_card(each, data, target) for each in (found, *found.path))

@@ -79,6 +79,7 @@ class AcyclicGraph(ConstructionGraph):
     def start(self, run: Run) -> Finder:
         monotone = self.constraints(run.data.table.columns, run.classes).monotone
         signs = np.array([monotone.get(bins.column.name, 0) for bins in run.table.bins])
+        run.table.keep_thresholds(monotone)
         return partial(self._find, run, signs)
 
     def constraints(self, columns: Sequence[Column], classes: np.ndarray) -> ClassListConstraints:

@@ -55,7 +55,7 @@ def taught_by_scorecard(
     # Its probabilities must be rates, so any class weights become costs.
     weights = data.class_weight
     costs = None if np.ptp(weights) == 0 else np.where(weights > 0, weights, weights.max())
-    allowed = ScorecardConstraints.of(scorecard, data.table.columns, len(classes))
+    allowed = ScorecardConstraints.of(scorecard, data.table.columns, len(classes), data.flags)
     card = scorecard._fit_card(replace(data, costs=costs), allowed, classes, target, own)
     if not own.n_iter or nats - own.history[-1] < scout.saving + _lead(scout, n_classes):
         return None

@@ -1,7 +1,7 @@
 """What a monotone column and a kept rule ask of a list that predicts a number."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -22,13 +22,15 @@ class RegressionConstraints(ListConstraints):
     max_terms: int  # of a formula; zero for constants
 
     @classmethod
-    def of(cls, parameters: Any, table: Table) -> Self:
+    def of(cls, parameters: Any, table: Table, flags: Collection[str] = ()) -> Self:
         """The table's medians stand in for the missing cells of a written formula."""
         rules, most = parameters.initial_rules, parameters.max_terms
         most = MAX_FORMULA_COLUMNS if most is None else min(most, MAX_FORMULA_COLUMNS)
         parsed = [] if rules is None else parse_value_rules(str(rules), table)
         max_terms = most if parameters.consequent == "linear" else 0
-        return cls._starting_from(parsed, parameters, table.columns, max_terms=max_terms)
+        return cls._starting_from(
+            parsed, parameters, table.columns, flags=flags, max_terms=max_terms
+        )
 
     @property
     def untestable(self) -> list[str]:
