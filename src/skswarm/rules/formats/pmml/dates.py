@@ -11,8 +11,8 @@ from skswarm.rules.formats.pmml.elements import apply, constant, element, number
 SECONDS = "secondsSince1970"
 
 _ISO = (
-    r"^\s*(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)?"
-    r"(?:Z|([+-])(\d\d):?(\d\d)?)?\s*$"
+    r"^\s*(\d{4})-(\d\d)-(\d\d)(?:(?:T| )(\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)?"
+    r"(?:Z|(\+|-)(\d\d):?(\d\d)?)?\s*$"
 )
 _DAYS_BEFORE_1970 = 719_469  # by the count of `_days`
 

@@ -118,11 +118,11 @@ class PmmlDialect:
         return element("DataField", *values, name=name, optype="categorical", dataType="string")
 
     def _date_field(self, column: Column) -> Element:
-        seconds = apply(dates.SECONDS, column.name)
+        name = column.name
+        seconds = apply(dates.SECONDS, name)
         if codes := code_moments(column.missing_codes):
-            is_real = apply("isNotIn", apply(dates.SECONDS, column.name), *codes)
-            seconds = apply("if", is_real, seconds)
-        return derived_field(self._seconds[column.name], seconds)
+            seconds = apply("if", apply("isNotIn", apply(dates.SECONDS, name), *codes), seconds)
+        return derived_field(self._seconds[name], apply("if", apply("isNotMissing", name), seconds))
 
     def _spellings(self, column: Column, values: Iterable[Category]) -> list[str]:
         """Each text that an engine may make of these values, unless it is another category."""
@@ -163,4 +163,5 @@ def _missing(values: Iterable[Any]) -> list[Element]:
 
 
 def _filled(column: Column, stand_in: float) -> Element:
-    return element("FieldRef", field=column.name, mapMissingTo=stand_in)
+    """JPMML takes a FieldRef's ``mapMissingTo`` for text."""
+    return apply("if", apply("isMissing", column.name), stand_in, column.name)

@@ -33,7 +33,7 @@ def element(tag: str, *children: Element, text: Any = None, **attributes: Any) -
 
 
 def constant(value: str | float) -> Element:
-    """Not for users' text: pypmml drops all that comes before a ``<`` or ``&`` in a constant."""
+    """Not for users' text: pypmml drops what comes before a ``<``, ``&`` or ``]`` in one."""
     if isinstance(value, str):
         return element("Constant", text=value, dataType="string")
     return element("Constant", text=float(value), dataType="double")

@@ -46,13 +46,16 @@ def value_list(document: Document, rules: Sequence[Partial]) -> str:
         is_last=False,
     )
     results = [Partial([comparison(found, "==", n)], rule.score) for n, rule in enumerate(rules)]
+    # pypmml casts a derived field to its type, but not an output.
+    whole = document.new_name("integer(first_match)")
     number = element(
-        "OutputField", expression(found), name=name, **_INTEGER, feature="transformedValue"
+        "OutputField", expression(whole), name=name, **_INTEGER, feature="transformedValue"
     )
     formulas = document.scorecard(
         [("formulas", results)],
         inputs=[*document.columns, found],
         outputs=[document.prediction(), number],
+        derived=[element("DerivedField", expression(found), name=whole, **_INTEGER)],
     )
     return document.text(document.chain(tree, formulas))
 
