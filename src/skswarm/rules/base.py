@@ -99,6 +99,13 @@ class BaseRuleLearner(BaseEstimator):
         measure = accuracy_score if is_classifier(self) else r2_score
         return float(measure(y, predicted, sample_weight=sample_weight))
 
+    def to_sql(
+        self, output: str = "prediction", label: Any = None, *, dialect: str | None = None
+    ) -> str:
+        """``rules_`` as one SQL expression. The arguments are those of ``rules_.to_sql``."""
+        check_is_fitted(self, "rules_")
+        return self.rules_.to_sql(output, label, dialect=dialect)
+
     def to_pmml(self) -> str:
         """``rules_`` as a PMML 4.4 document, if they are a list, a set, a tree or a scorecard."""
         check_is_fitted(self, "rules_")

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import skswarm
 from skswarm.core.data.table import Column
 from skswarm.rules import ValueList
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.engines import sql_dialect
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.consequents import ClassConsequent, LinearTerm, ValueConsequent
@@ -342,7 +342,7 @@ def test_sql_on_a_column_of_numbers_and_text(in_duckdb):
 
 def test_sql_takes_a_text_that_a_column_of_codes_lacks(in_duckdb):
     column = Column("x", "nominal", (1.5, 2))
-    dialect = SqlDialect([column])
+    dialect = sql_dialect(None, [column])
     sql = dialect.first_match([[Condition(column, "!=", "many").render(dialect)], []], ["1", "0"])
     assert in_sqlite(sql, ["x"], [[2], ["many"], [None]]) == [1, 0, 0]
     assert in_duckdb(sql, "(SELECT 2 AS x)") == [1]

@@ -197,10 +197,10 @@ def test_no_exponential_overflows(databases):
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        (ODDS, ["rule"], "output must be 'prediction', 'points', or 'probability'"),
+        (ODDS, ["rule"], "must be 'prediction' or 'probability' or 'points', as no one rule"),
         (ODDS, ["points", "good"], "one total, for 'bad'"),
         (ODDS, ["probability", "god"], "Did you mean 'good'"),
-        ("CLASSES a b c\nODDS double every 2", ["points"], "label=None is not a class"),
+        ("CLASSES a b c\nODDS double every 2", ["points"], "Give a class as the label: 'a', 'b'"),
         ("PREDICT the total", ["probability"], "output must be 'prediction' or 'points'"),
         ("x > 1  +1\n" * 1000 + "PREDICT the total", [], "SQL can add 900 terms"),
     ],

@@ -17,7 +17,7 @@ from skswarm.evaluation.rule_study import ValueStudy
 from skswarm.evaluation.sample import ValueSample
 from skswarm.metrics import hierarchies
 from skswarm.report.rules.page import rule_page
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.engines.embedded import DuckDbAndSqlite
 from skswarm.rules.formats.text import commented
 from skswarm.rules.model import taxonomy
 from skswarm.rules.model.base import ValueModel
@@ -101,12 +101,12 @@ def test_a_report_shows_rules_that_decide_no_row():
 
 
 def test_a_dialect_is_a_small_subclass():
-    class Backticks(SqlDialect):
-        name_mark, double_type = "`", "REAL"
+    class Backticks(DuckDbAndSqlite):
+        name_marks = "``"
 
     age = Column("age", "numeric")
     test = Condition(age, ">", 30).render(Backticks([age]))
-    assert "CAST(`age` AS REAL)" in test
+    assert "CAST(`age` AS " in test
     assert '"' not in test
     assert in_sqlite(test) == [0, 1, 1, None]
 

@@ -136,7 +136,7 @@ def _counted(file: LabelledFile) -> set[str]:
 def _said(rules: Any) -> Any:
     if rules is None or isinstance(rules, str):
         return rules
-    return rules.to_sql()
+    return rules.to_python()
 
 
 def batch_job(stream: Path, resumed: Any, typed_seed: int | None, **options: Any) -> RuleJob:

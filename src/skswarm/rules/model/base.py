@@ -15,7 +15,8 @@ from skswarm.core.data.weights import row_weights
 from skswarm.core.messages import listing, suggestion
 from skswarm.rules.formats.dialect import Dialect
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
+from skswarm.rules.formats.sql.engines import sql_dialect
 from skswarm.rules.formats.text import format_number, format_value, missing_codes_line
 from skswarm.rules.model.matching import matched_table
 from skswarm.rules.model.policies import Answers, Consequent, Policy, WinnerPolicy
@@ -82,19 +83,41 @@ class RuleModel(ABC, Generic[Consequent]):
     def _comments(self) -> list[str]:
         return self.policy.comments()
 
-    def _sql_dialect(self) -> SqlDialect:
-        return SqlDialect(self.columns)
+    @property
+    def sql_outputs(self) -> tuple[str, ...]:
+        """What ``to_sql`` can give."""
+        return ("prediction", "rule") if isinstance(self.policy, WinnerPolicy) else ("prediction",)
 
-    def to_sql(self, output: str = "prediction") -> str:
-        """One expression, for DuckDB and SQLite alike: each row's prediction or rule."""
-        dialect = self._sql_dialect()
-        if output == "prediction":
-            return self.policy.sql(dialect, self._results(dialect))
-        if not isinstance(self.policy, WinnerPolicy):
-            raise ValueError("output must be 'prediction', as no one rule decides a row.")
-        if output != "rule":
-            raise ValueError("output must be 'prediction' or 'rule'.")
-        return self.policy.sql(dialect, list(map(dialect.literal, range(len(self)))))
+    def to_sql(
+        self, output: str = "prediction", label: Any = None, *, dialect: str | None = None
+    ) -> str:
+        """One SQL expression, which ends in a comment that names its dialect.
+
+        Parameters
+        ----------
+        output : {"prediction", "probability", "rule", "points"}
+            What it gives each row. ``rule`` is the number of the rule that decides the row.
+        label : class, optional
+            Whose probability or points. Of two classes, the default is the one that is printed.
+        dialect : str, optional
+            ``duckdb``, ``sqlite``, ``postgresql``, ``mysql``, ``sqlserver``, ``spark``,
+            ``bigquery``, ``snowflake`` or ``oracle``. The default runs in DuckDB and SQLite only.
+        """
+        if output not in self.sql_outputs:
+            why = ", as no one rule decides a row" * (output == "rule")
+            raise ValueError(f"output must be {' or '.join(map(repr, self.sql_outputs))}{why}.")
+        if label is not None and not self.takes_label(output):
+            raise ValueError(f"output={output!r} takes no label.")
+        language = sql_dialect(dialect, self.columns)
+        return language.finished(self._sql(language, output, label))
+
+    def takes_label(self, output: str) -> bool:
+        """Whether this output of ``to_sql`` is of one class."""
+        return output in ("probability", "points") and "probability" in self.sql_outputs
+
+    def _sql(self, dialect: SqlDialect, output: str, label: Any) -> str:
+        numbers = list(map(dialect.literal, range(len(self))))
+        return self.policy.sql(dialect, numbers if output == "rule" else self._results(dialect))
 
     def to_python(self) -> str:
         """The source of a function ``predict(row)`` on a mapping, which needs no other package."""
@@ -211,16 +234,24 @@ class ClassModel(RuleModel[Consequent]):
         weights = row_weights(sample_weight, len(groups))[0]
         return float(np.average(own[predictions][groups] == actual, weights=weights))
 
-    def to_sql(self, output: str = "prediction", label: Any = None) -> str:
-        """One expression, for DuckDB and SQLite alike.
+    @property
+    def pos_label(self) -> Any:
+        """Of two classes, the one whose probability or points the model prints."""
+        return None
 
-        It gives each row's prediction, the number of its rule, or the probability of ``label``.
-        """
-        if output in ("prediction", "rule") and label is None:
-            return super().to_sql(output)
+    @property
+    def sql_outputs(self) -> tuple[str, ...]:
+        return *super().sql_outputs, "probability"
+
+    def _sql(self, dialect: SqlDialect, output: str, label: Any) -> str:
         if output != "probability":
-            raise ValueError("output must be 'prediction', 'rule', or 'probability' with a label.")
-        return self._probability_sql(self._sql_dialect(), self._position(label))
+            return super()._sql(dialect, output, label)
+        return self._probability_sql(dialect, self._position_or_positive(label))
+
+    def _position_or_positive(self, label: Any) -> int:
+        if label is None and self.pos_label is None:
+            raise ValueError(f"Give a class as the label: {listing(self.classes.tolist())}.")
+        return self._position(self.pos_label if label is None else label)
 
     def _position(self, label: Any) -> int:
         if label not in (labels := self.classes.tolist()):

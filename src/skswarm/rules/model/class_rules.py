@@ -11,7 +11,7 @@ from skswarm.core.data.frames import new_frame
 from skswarm.core.data.weights import row_weights
 from skswarm.rules.formats.chances import format_chance
 from skswarm.rules.formats.dialect import Dialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import format_set, format_value
 from skswarm.rules.model.base import ClassModel, Outputs, SingleWinner
 from skswarm.rules.model.consequents import (

@@ -7,7 +7,7 @@ import numpy as np
 
 from skswarm.core.data.table import Table
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import commented
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.fuzzy_terms import (
@@ -64,28 +64,8 @@ class BestMatch(WinnerPolicy):
         return [*lines, *map(str, self.partitions)]
 
     def sql(self, dialect: SqlDialect, results: Sequence[str]) -> str:
-        """The engines share no name for the least of several values, but both have MIN of rows.
-
-        DuckDB plans a join for each subquery that reads the row, and copies the operand of a CASE
-        for each WHEN. So there is one subquery, with the CASE inside it.
-        """
-        number, test, degree = dialect.aliases("rule_number", "test", "degree")
-        tests: dict[Any, int] = {}
-        rows = [(len(self.rules) - 1, 0)]
-        for n, rule in enumerate(self.rules):
-            rows += [(n, tests.setdefault(each, len(tests) + 1)) for each in rule.conditions]
-        return "\n".join(
-            [
-                f"(SELECT CASE {number}",
-                *(f"    WHEN {n} THEN {result}" for n, result in enumerate(results)),
-                "  END FROM (",
-                f"    SELECT {number}, CASE {test}",
-                "      WHEN 0 THEN 0.5e0",  # the default beats only a zero
-                *(f"      WHEN {i} THEN {graded(each).sql(dialect)}" for each, i in tests.items()),
-                f"    END AS {degree} FROM {dialect.table([number, test], rows, '    ')}",
-                f"  ) GROUP BY {number} ORDER BY MIN({degree}) DESC, {number} LIMIT 1)",
-            ]
-        )
+        degrees = [[graded(t).sql(dialect) for t in rule.conditions] for rule in self.rules[:-1]]
+        return dialect.best_match(degrees, results)
 
     def python(
         self, dialect: PythonDialect, results: Sequence[str], nested: bool = False

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skswarm.core.data.table import Column, Table, plain_number
+from skswarm.core.data.table import Column, Table
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import format_number, format_value
 from skswarm.rules.model.conditions import Condition
 
@@ -103,16 +103,17 @@ class FuzzyCondition:
         return (FULL - degrees if self.negated else degrees) * ~np.isnan(cells)
 
     def sql(self, dialect: SqlDialect) -> str:
-        cell = dialect.as_number(self.column)
-        peaks = [dialect.double(plain_number(peak)) for peak in self.partition.peaks]
+        peaks = self.partition.peaks
+        cell = dialect.as_number(self.column, peaks)
         listed = [term in self.terms for term in range(len(peaks))]
         pieces = [str(FULL * listed[0])]
         for (low, high), (falls, rises) in zip(pairwise(peaks), pairwise(listed), strict=True):
-            rise = f"ROUND(({cell} - {low}) / ({high} - {low}) * {FULL} + {NUDGE})"
+            share = f"({cell} - {dialect.double(low)}) / {dialect.double(high - low)}"
+            rise = dialect.whole(f"{share} * {FULL} + {dialect.double(NUDGE)}")
             either = f"{FULL // 2} + ABS({rise} - {FULL // 2})"
             pieces.append([["0", rise], [f"{FULL} - {rise}", either]][falls][rises])
         pieces.append(str(FULL * listed[-1]))
-        tests = [*(f"<= {peak}" for peak in peaks), "IS NOT NULL"]
+        tests = [*(f"<= {dialect.double(peak)}" for peak in peaks), "IS NOT NULL"]
         branches = [
             f"WHEN {cell} {where} THEN {piece}"
             for where, piece, after in zip(tests, pieces, [*pieces[1:], None], strict=True)

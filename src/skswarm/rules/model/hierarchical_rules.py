@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from skswarm.core.data.table import Table
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect, Voting
 from skswarm.rules.formats.text import commented, format_value
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import ClassConsequent, class_consequents, class_probabilities
@@ -126,8 +127,6 @@ class Vote(WinnerPolicy):
 
     def sql(self, dialect: SqlDialect, results: Sequence[str]) -> str:
         """A ``CASE`` for each node, on the rule that decides or the node to which the row goes."""
-        aliases = dialect.aliases("rule_number", "child", "weight", "outcome")
-        number, child, weight, outcome = aliases
         nodes = list(self.nodes.values())
         outcomes = [min(step, 0) or n for n, step in enumerate(self._steps)]
 
@@ -136,21 +135,17 @@ class Vote(WinnerPolicy):
             own = [n for numbers, _ in sets for n in numbers]
             if len(sets) == 1 and min(outcomes[n] for n in own) >= 0:
                 return sets[0][1].policy.sql(dialect, [results[n] for n in own])
-            rows = [(n, self._steps[n], self._ballots[n].thousandths, outcomes[n]) for n in own]
-            fired = [rules.policy.sql(dialect, list(map(str, each))) for each, rules in sets]
-            branches = [
-                f"WHEN {n} THEN {expression(n) if n < 0 else results[n]}"
-                for n in dict.fromkeys(outcomes[n] for n in own)
+            places = {end: k for k, end in enumerate(dict.fromkeys(outcomes[n] for n in own))}
+            votes = [
+                Voting(
+                    partial(rules.policy.sql, dialect),
+                    [self._steps[n] for n in numbers],
+                    [self._ballots[n].thousandths for n in numbers],
+                    [places[outcomes[n]] for n in numbers],
+                )
+                for numbers, rules in sets
             ]
-            # Nothing is indented, since a quoted name or category may hold a line break.
-            return "\n".join(
-                [
-                    *(f"(SELECT CASE {outcome}", *branches, "END FROM ("),
-                    f"SELECT MIN({outcome}) AS {outcome} FROM {dialect.table(aliases, rows, '')}",
-                    *(f"WHERE {number} IN (", ",\n".join(fired)),
-                    f") GROUP BY {child} ORDER BY SUM({weight}) DESC, MIN({number}) LIMIT 1))",
-                ]
-            )
+            return dialect.vote(votes, [expression(n) if n < 0 else results[n] for n in places])
 
         return expression(-1)
 

@@ -12,7 +12,7 @@ import numpy as np
 from skswarm.core.data.table import Column, Table, to_seconds
 from skswarm.rules.formats.dialect import Dialect
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.syntax import ORDERINGS
 from skswarm.rules.formats.text import (
     card_lines,

@@ -10,7 +10,7 @@ import numpy as np
 from skswarm.core.data.table import Column, Table
 from skswarm.rules.formats.dialect import Dialect
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import commented, order_line, rule_lines
 from skswarm.rules.model.conditions import Condition
 

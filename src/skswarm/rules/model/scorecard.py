@@ -17,7 +17,7 @@ from skswarm.rules.formats.pmml.dialect import PmmlDialect
 from skswarm.rules.formats.pmml.document import Document
 from skswarm.rules.formats.pmml.scorecards import ClassCard, Line, value_card
 from skswarm.rules.formats.python import PythonDialect
-from skswarm.rules.formats.sql import SqlDialect
+from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import format_points, format_value, missing_codes_line
 from skswarm.rules.model import scorecard_text
 from skswarm.rules.model.base import ClassModel, Outputs, RuleModel, ValueModel
@@ -90,6 +90,10 @@ class Scorecard(RuleModel[Points]):
     def total_names(self) -> list[str]:
         """What a table calls each total."""
         return ["points"]
+
+    @property
+    def sql_outputs(self) -> tuple[str, ...]:
+        return *super().sql_outputs, "points"
 
     def points(self, X: Any) -> np.ndarray:
         """Each row's total or, if each class has its own, a column for each class."""
@@ -252,25 +256,19 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
         names = (f"probability_{label}" for label in self.classes.tolist())
         return new_frame({"points": totals} | dict(zip(names, probabilities.T, strict=True)))
 
-    def to_sql(self, output: str = "prediction", label: Any = None) -> str:
-        """One expression, for DuckDB and SQLite alike.
+    @property
+    def pos_label(self) -> Any:
+        return None if self.odds.label is None else self.classes.tolist()[self.odds.label]
 
-        It gives each row's prediction, the probability of ``label``, or its points: those of
-        ``label``, if each class has its own.
-        """
-        dialect, labels = self._sql_dialect(), self.classes.tolist()
-        if output == "prediction" and label is None:
+    def _sql(self, dialect: SqlDialect, output: str, label: Any) -> str:
+        if output == "prediction":
             return self._prediction_sql(dialect)
         if output == "probability":
-            return super().to_sql(output, label)
-        if output != "points":
-            raise ValueError(
-                "output must be 'prediction', 'points', or 'probability' with a label."
-            )
+            return super()._sql(dialect, output, label)
         if self.odds.label is None:
-            return self._total_sql(dialect, self._position(label))
+            return self._total_sql(dialect, self._position_or_positive(label))
         if label is not None and self._position(label) != self.odds.label:
-            raise ValueError(f"The card has one total, for {labels[self.odds.label]!r}.")
+            raise ValueError(f"The card has one total, for {self.pos_label!r}.")
         return self._total_sql(dialect, 0)
 
     def to_pmml(self) -> str:
@@ -318,11 +316,11 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
 
     def _total_sql(self, dialect: SqlDialect, position: int) -> str:
         total = self.policy.sql(dialect, self._results(dialect, position))
-        return total if _whole(self.rules) else dialect.rounded(total, _STEPS_PER_POINT)
+        largest = max(map(abs, self.policy.bounds()))
+        return total if _whole(self.rules) else dialect.rounded(total, _STEPS_PER_POINT, largest)
 
-    def _named_totals(self, dialect: SqlDialect) -> dict[str, str]:
-        names = dialect.aliases(*(f"total_{k}" for k in range(len(self.classes))))
-        return {name: self._total_sql(dialect, k) for k, name in enumerate(names)}
+    def _totals_sql(self, dialect: SqlDialect) -> list[str]:
+        return [self._total_sql(dialect, position) for position in range(len(self.classes))]
 
     def _prediction_sql(self, dialect: SqlDialect) -> str:
         labels = list(map(dialect.literal, self.classes.tolist()))
@@ -332,12 +330,10 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
                 f"{self._total_sql(dialect, 0)} {cutoff.operator} {dialect.literal(cutoff.total)}"
             )
             return dialect.first_match([[test], []], [labels[label], labels[1 - label]])
-        totals = self._named_totals(dialect)
-        for name, offset in zip(totals, self.offsets or (), strict=False):
-            totals[name] += f" + {dialect.literal(offset)}"
-        names = list(totals)
-        leads = [[f"{name} >= {other}" for other in names[k + 1 :]] for k, name in enumerate(names)]
-        return dialect.given(totals, dialect.first_match(leads, labels))
+        totals = self._totals_sql(dialect)
+        for position, offset in enumerate(self.offsets or ()):
+            totals[position] += f" + {dialect.literal(offset)}"
+        return dialect.highest(totals, labels)
 
     def _probability_sql(self, dialect: SqlDialect, position: int) -> str:
         low, high = self.policy.bounds()
@@ -350,10 +346,13 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
             pair = [dialect.literal(even), self._total_sql(dialect, 0)]
             lead = " - ".join(pair if position == self.odds.label else pair[::-1])
             return f"1 / (1 + {odds(lead, max(high - even, even - low))})"
-        totals = self._named_totals(dialect)
-        own = list(totals)[position]
-        against = [odds(f"{name} - {own}", high - low) for name in totals if name != own]
-        return dialect.given(totals, f"1 / ({' + '.join([dialect.literal(1.0), *against])})")
+
+        def share(totals: Sequence[str]) -> str:
+            others = [*totals[:position], *totals[position + 1 :]]
+            against = [odds(f"{other} - {totals[position]}", high - low) for other in others]
+            return f"1 / ({' + '.join([dialect.literal(1.0), *against])})"
+
+        return dialect.given(self._totals_sql(dialect), share)
 
     def _points_python(self, dialect: PythonDialect) -> list[str]:
         total = "total" if _whole(self.rules) else dialect.rounded("total", _STEPS_PER_POINT)
@@ -442,11 +441,7 @@ class ValueScorecard(Scorecard, ValueModel[Points]):
     def fill_values(self) -> dict[str, float]:
         return {}
 
-    def to_sql(self, output: str = "prediction") -> str:
-        """One expression, for DuckDB and SQLite alike: each row's prediction or its points."""
-        if output not in ("prediction", "points"):
-            raise ValueError("output must be 'prediction' or 'points'.")
-        dialect = self._sql_dialect()
+    def _sql(self, dialect: SqlDialect, output: str, label: Any) -> str:
         total = self.policy.sql(dialect, self._results(dialect))
         if output == "points" or not self.log:
             return total

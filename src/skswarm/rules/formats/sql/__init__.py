@@ -1,0 +1,1 @@
+"""Rule models as one SQL expression, in each database's own words."""
