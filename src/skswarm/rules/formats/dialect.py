@@ -2,30 +2,31 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from skswarm.core.data.table import Category, Column
 
+Code = TypeVar("Code", covariant=True)  # source text, or an XML element
 Term = tuple[float, Column, float]  # a coefficient, its column, and the value for an empty cell
 
 
-class Dialect(Protocol):
-    """Each method gives source text. Only ``is_missing`` can be true of a missing cell."""
+class Dialect(Protocol[Code]):
+    """Each method gives code. Only ``is_missing`` can be true of a missing cell."""
 
-    def literal(self, value: Any) -> str: ...
+    def literal(self, value: Any) -> Code: ...
 
-    def is_missing(self, column: Column, negated: bool) -> str: ...
+    def is_missing(self, column: Column, negated: bool) -> Code: ...
 
-    def is_among(self, column: Column, members: Sequence[Category], negated: bool) -> str: ...
+    def is_among(self, column: Column, members: Sequence[Category], negated: bool) -> Code: ...
 
-    def compare_number(self, column: Column, operator: str, value: float) -> str: ...
+    def compare_number(self, column: Column, operator: str, value: float) -> Code: ...
 
-    def compare_date(self, column: Column, operator: str, value: datetime) -> str: ...
+    def compare_date(self, column: Column, operator: str, value: datetime) -> Code: ...
 
     def formula(
         self, intercept: float, terms: Sequence[Term], bounds: tuple[float, float] | None
-    ) -> str:
+    ) -> Code:
         """A sum in doubles, from left to right, that is then held within any bounds."""
 
-    def slope(self, column: Column, low: float, high: float, unit: float) -> str:
+    def slope(self, column: Column, low: float, high: float, unit: float) -> Code:
         """``(cell - low) / unit`` in doubles, with the cell held in the bounds; 0 if missing."""

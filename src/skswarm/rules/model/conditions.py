@@ -12,7 +12,7 @@ import numpy as np
 from skswarm.core.data.missing_codes import code_cells
 from skswarm.core.data.table import Category, Column, Table, float32_twins, plain_number, to_seconds
 from skswarm.core.data.validation import refuse_above
-from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.dialect import Code, Dialect
 from skswarm.rules.formats.syntax import ORDERINGS
 from skswarm.rules.formats.text import format_set, format_value
 
@@ -91,7 +91,7 @@ class Condition:
         passed = COMPARISONS[self.operator](cells, threshold)
         return passed & ~np.isnan(cells) if self.operator == "!=" else passed
 
-    def render(self, dialect: Dialect) -> str:
+    def render(self, dialect: Dialect[Code]) -> Code:
         """The same test in another language."""
         column = self.column
         if self.tests_missing:

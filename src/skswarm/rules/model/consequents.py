@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from skswarm.core.data.table import Column, Table
-from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.dialect import Code, Dialect
 from skswarm.rules.formats.syntax import quote
 from skswarm.rules.formats.text import format_measure, format_number, format_rows, format_value
 
@@ -153,7 +153,7 @@ class ValueConsequent:
             values += term.coefficient * np.where(np.isnan(cells), term.if_missing, cells)
         return values if self.bounds is None else values.clip(*self.bounds)
 
-    def render(self, dialect: Dialect) -> str:
+    def render(self, dialect: Dialect[Code]) -> Code:
         terms = [(term.coefficient, term.column, term.if_missing) for term in self.terms]
         return dialect.formula(self.intercept, terms, self.bounds)
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from skswarm.core.data.table import Column, Table
-from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.dialect import Code, Dialect
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import commented, order_line, rule_lines
@@ -36,7 +36,7 @@ class Rule(Generic[Consequent]):
             passed &= condition.holds(table)
         return passed
 
-    def tests(self, dialect: Dialect) -> list[str]:
+    def tests(self, dialect: Dialect[Code]) -> list[Code]:
         return [condition.render(dialect) for condition in self.conditions]
 
 
