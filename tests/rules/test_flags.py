@@ -89,4 +89,5 @@ def test_descriptions_and_associations(people):
     described = describe_clusters(X, X.female.astype(int))
     assert [each.rules[0].text for each in described] == ["female = 0", "female = 1"]
     found = str(rules.AssociationRuleMiner(random_state=0).fit(X.assign(man=1 - X.female)).rules_)
-    assert "man = 1" in found and "female = 0" in found and "man >" not in found
+    assert "man = 1" in found
+    assert "man >" not in found

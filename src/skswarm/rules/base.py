@@ -31,7 +31,9 @@ from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, is_partitioned
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import class_of_interest
+from skswarm.rules.model.notebook import ShowsRules
 from skswarm.rules.model.path import other_models, restate_others
+from skswarm.rules.model.reasons import N_REASONS, reason_names
 from skswarm.rules.model.value_list import ValueList
 from skswarm.rules.training import ClassificationData, RegressionData
 
@@ -48,7 +50,7 @@ _SHARED_PARAMETERS = {
 }
 
 
-class BaseRuleLearner(BaseEstimator):
+class BaseRuleLearner(ShowsRules, BaseEstimator):
     """A learner defines ``_learn``, and has ``weights_are_counts``, ``categorical_features``,
     ``max_time``, ``callback`` and ``verbose`` among its parameters.
 
@@ -91,6 +93,10 @@ class BaseRuleLearner(BaseEstimator):
         table = self._table(X)
         return self.rules_.apply(table)
 
+    def explain(self, X: Any, n_reasons: int = N_REASONS) -> Any:
+        """Each row's reasons in words, as a frame of ``reason_1`` and so on. See ``rules_``."""
+        return self._explain(X, n_reasons)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy or, for numbers, R²."""
         predicted = self.predict(X)
@@ -113,6 +119,13 @@ class BaseRuleLearner(BaseEstimator):
 
     def _fit_rules(self, table: AnyTable, y: Any, sample_weight: Any, monitor: Monitor) -> Any:
         raise NotImplementedError
+
+    def _explain(self, X: Any, n_reasons: int, **options: Any) -> Any:
+        names = reason_names(n_reasons)
+        if is_partitioned(X):
+            return self._lazily(X, "explain", names, object, n_reasons=n_reasons, **options)
+        table = self._table(X)
+        return self.rules_._explained(table, n_reasons, **options).frame(X)
 
     def _lazily(self, X: Any, method: str, labels: Any, dtype: Any, **arguments: Any) -> Any:
         """The workers get the rules alone, which a later fit cannot change."""

@@ -151,7 +151,7 @@ class TestTablesAsTheyCome:
     def test_constant_and_empty_columns_keep_their_places(self):
         X = np.c_[np.ones(40), np.full(40, np.nan), np.arange(40) % 2]
         model = fit(X, X[:, 2])
-        assert only_rule(model) in {"x2 > 0", "x2 <= 0"}
+        assert only_rule(model) in {"x2 = 1", "x2 = 0"}
         assert fit(X[:, :2], X[:, 2]).predict_proba(X[:1, :2]).tolist() == [[0.5, 0.5]]
 
     def test_fitting_changes_no_input_and_keeps_no_state(self, cancer):

@@ -17,6 +17,16 @@ Output = Annotated[Path | None, option("--output", "FILE", "Write the CSV to thi
 Target = Annotated[
     str | None, option("--target", "COLUMN", "With a network, predict this column from the others.")
 ]
+Reasons = Annotated[
+    int | None,
+    option("--reasons", "N", "With rules or a scorecard, add each row's first N reasons in words."),
+]
+ReasonsFor = Annotated[
+    str | None,
+    option(
+        "--reasons-for", "CLASS", "With a scorecard, give the reasons that speak for this class."
+    ),
+]
 
 
 @shared.reads_tables
@@ -26,6 +36,8 @@ def predict(
     data: shared.Tables,
     output: Output = None,
     keep: shared.Keep = None,
+    reasons: Reasons = None,
+    reasons_for: ReasonsFor = None,
     target: Target = None,
     clusters: Clusters = None,
     scheduler: shared.Scheduler = None,
@@ -53,6 +65,12 @@ def predict(
         answer = partial(answer, target=target)
     elif target is not None:
         raise ValueError(f"--target is for a network, and {model} holds none. Leave it out.")
+    if reasons is not None:
+        from skswarm.cli.predict.reasons import explainer
+
+        answer = partial(answer, explain=explainer(loaded, reasons, reasons_for, keep or []))
+    elif reasons_for is not None:
+        raise ValueError("--reasons-for needs --reasons, such as --reasons 4.")
     if scheduler is not None or is_several(data) or exceeds_memory(data):
         from skswarm.cli.predict.parts import predict_parts
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from skswarm.cli.predict.flags import note_other_values
+from skswarm.cli.predict.reasons import Explainer
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.tables.model_input import read_for_model
 from skswarm.cli.shared.tables.row_output import refuse_clashes
@@ -14,7 +16,11 @@ from skswarm.rules.model.base import ClassModel, SingleWinner, ValueModel
 
 
 def rule_predictions(
-    rules: ClassModel | ValueModel, path: Path, options: ReadOptions, keep: Sequence[str]
+    rules: ClassModel | ValueModel,
+    path: Path,
+    options: ReadOptions,
+    keep: Sequence[str],
+    explain: Explainer | None = None,
 ) -> Table:
     """The kept columns as typed, the prediction, any probabilities, and the rule if one wins."""
     labels = rules.classes.tolist() if isinstance(rules, ClassModel) else []
@@ -22,6 +28,7 @@ def rule_predictions(
     refuse_clashes(keep, [*names, "rule"] if isinstance(rules, SingleWinner) else names)
     unseen = "They are in no listed set."
     table, columns = read_for_model(rules.columns, path, options, keep, unseen)
+    note_other_values(rules, table)
     with blaming(path):
         if isinstance(rules, ClassModel):
             groups, predictions, probabilities = rules.outputs(table)
@@ -35,4 +42,4 @@ def rule_predictions(
         if isinstance(rules, SingleWinner):  # whose groups are its rules
             winners = cells if labels else np.asarray(rules.apply(table), np.int32)
             columns.append((Column("rule", "nominal", tuple(range(len(rules)))), winners))
-    return Table.of(columns, len(table))
+    return Table.of(columns + (explain(table) if explain else []), len(table))

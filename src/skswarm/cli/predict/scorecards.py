@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from skswarm.cli.predict.flags import note_other_values
+from skswarm.cli.predict.reasons import Explainer
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.tables.model_input import read_for_model
 from skswarm.cli.shared.tables.row_output import refuse_clashes
@@ -14,7 +16,11 @@ from skswarm.rules.model.scorecard import ClassScorecard, ValueScorecard
 
 
 def scorecard_predictions(
-    card: ClassScorecard | ValueScorecard, path: Path, options: ReadOptions, keep: Sequence[str]
+    card: ClassScorecard | ValueScorecard,
+    path: Path,
+    options: ReadOptions,
+    keep: Sequence[str],
+    explain: Explainer | None = None,
 ) -> Table:
     """The kept columns as typed, the prediction, its probabilities or interval, and the points."""
     if isinstance(card, ClassScorecard):
@@ -24,6 +30,7 @@ def scorecard_predictions(
     names += card.total_names
     refuse_clashes(keep, ["prediction", *names])
     table, columns = read_for_model(card.columns, path, options, keep, "They are in no listed set.")
+    note_other_values(card, table)
     with blaming(path):
         if isinstance(card, ClassScorecard):
             groups, predictions, probabilities = card.outputs(table)
@@ -35,4 +42,4 @@ def scorecard_predictions(
             parts = [card.predict_interval(table)] if card.errors else []
         numbers = np.column_stack([*parts, card.points(table)]).T
     columns += zip((Column(name, "numeric") for name in names), numbers, strict=True)
-    return Table.of(columns, len(table))
+    return Table.of(columns + (explain(table) if explain else []), len(table))

@@ -43,6 +43,7 @@ from skswarm.rules.associations.items import MAX_ITEMS, ItemIndex, Items
 from skswarm.rules.associations.model import Association, AssociationRules, Rows, holds
 from skswarm.rules.associations.search import run_colony
 from skswarm.rules.associations.significance import critical_values, largest_p_value
+from skswarm.rules.model.notebook import ShowsRules
 
 MAX_RULES = 1000
 MAX_LEN = 8
@@ -50,7 +51,7 @@ MAX_SAMPLE_ROWS = BLOCK_ROWS
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AssociationRuleMiner(SearchEstimator):
+class AssociationRuleMiner(ShowsRules, SearchEstimator):
     """A small, varied set of strong association rules, found by an ant colony with local search.
 
     It reads a table, whose intervals it finds, or baskets. Rules have one item as their

@@ -19,6 +19,7 @@ from skswarm.rules.associations.baskets import (
 from skswarm.rules.formats.text import format_value
 from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.matching import matched_table
+from skswarm.rules.model.notebook import rules_html
 
 # An item of a basket, or the conditions on one column of a table: two for an interval.
 Item = Category | tuple[Condition, ...]
@@ -111,6 +112,9 @@ class AssociationRules:
 
     def __repr__(self) -> str:
         return f"<AssociationRules: {len(self)} from {self.n_rows:,} {self.unit}s>"
+
+    def _repr_html_(self) -> str:
+        return rules_html(self)
 
     def __str__(self) -> str:
         source = f"{self.n_rows:,} {self.unit}{'s' * (self.n_rows != 1)}"

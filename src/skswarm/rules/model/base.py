@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, overload
 
 import numpy as np
 
-from skswarm.core.data.table import Column
+from skswarm.core.data.table import Column, Table
 from skswarm.core.data.validation import encode_labels, target_values
 from skswarm.core.data.weights import row_weights
 from skswarm.core.messages import listing, suggestion
@@ -19,8 +19,11 @@ from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.sql.engines import sql_dialect
 from skswarm.rules.formats.text import format_number, format_value, missing_codes_line
 from skswarm.rules.model.matching import matched_table
+from skswarm.rules.model.notebook import rules_html
 from skswarm.rules.model.policies import Answers, Consequent, Policy, WinnerPolicy
 from skswarm.rules.model.policies import Rule as Rule
+from skswarm.rules.model.reasons import N_REASONS, Reasons, reason_names
+from skswarm.rules.model.rule_reasons import deciding_reasons
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,6 +70,22 @@ class RuleModel(ABC, Generic[Consequent]):
     @abstractmethod
     def answers(self) -> Answers:
         """What each rule says, as it is printed."""
+
+    def explain(self, X: Any, n_reasons: int = N_REASONS) -> Any:
+        """Each row's reasons, in a pandas or else Polars frame: ``reason_1`` and so on.
+
+        They are the conditions of the rule that decides it or, for the default rule, what failed
+        in the nearest rules. A scorecard's are the columns that move its total furthest from the
+        average. A row with fewer reasons has empty text in the last columns.
+        """
+        return self._explained(X, n_reasons).frame(X)
+
+    def _explained(self, X: Any, n_reasons: int, **options: Any) -> Reasons:
+        reason_names(n_reasons)
+        return self._reasons(matched_table(X, self.columns), n_reasons, **options)
+
+    @abstractmethod
+    def _reasons(self, table: Table, n_reasons: int) -> Reasons: ...
 
     def plain_answers(self) -> Answers:
         """As ``answers``, for a page, where a class needs no quotes."""
@@ -161,6 +180,9 @@ class RuleModel(ABC, Generic[Consequent]):
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_html_(self) -> str:
+        return rules_html(self)
+
     def _value(self) -> tuple[Any, ...]:
         parts = self._arguments()
         return type(self), *(tuple(p.tolist()) if isinstance(p, np.ndarray) else p for p in parts)
@@ -185,6 +207,13 @@ class SingleWinner(RuleModel[Consequent]):
     def apply(self, X: Any) -> np.ndarray:
         """The number of the rule that decides each row."""
         return self.policy.winners(matched_table(X, self.columns))
+
+    def _reasons(self, table: Table, n_reasons: int) -> Reasons:
+        return deciding_reasons(self.policy, table, n_reasons, self._outcomes())
+
+    def _outcomes(self) -> list[str] | None:
+        """What a reason calls each rule's class."""
+        return None
 
 
 class Outputs(NamedTuple):
@@ -252,6 +281,12 @@ class ClassModel(RuleModel[Consequent]):
         if label is None and self.pos_label is None:
             raise ValueError(f"Give a class as the label: {listing(self.classes.tolist())}.")
         return self._position(self.pos_label if label is None else label)
+
+    def _class_names(self) -> list[str]:
+        """In a sentence, a bare number or truth value would not read as a class."""
+        lead = "" if self.target is None else f"{format_value(self.target)} = "
+        labels = self.classes.tolist()
+        return [lead * (not isinstance(label, str)) + format_value(label) for label in labels]
 
     def _position(self, label: Any) -> int:
         if label not in (labels := self.classes.tolist()):

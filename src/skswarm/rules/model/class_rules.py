@@ -144,6 +144,10 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
             return super().__str__()
         return f"{super().__str__()}\nCLASSES {format_set(self.classes.tolist())}"
 
+    def _outcomes(self) -> list[str]:
+        names = self._class_names()
+        return [names[position] for position in self._predictions]
+
     def _other_columns(self) -> dict[str, Any]:
         return {}
 

@@ -1,6 +1,6 @@
 """Sets of rules that vote, node by node, on the way down a tree of classes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -14,6 +14,8 @@ from skswarm.rules.formats.text import commented, format_value
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import ClassConsequent, class_consequents, class_probabilities
 from skswarm.rules.model.policies import Answers, Clauses, Rule, WinnerPolicy
+from skswarm.rules.model.reasons import Reasons
+from skswarm.rules.model.rule_reasons import chained_reasons
 from skswarm.rules.model.taxonomy import Branch, Path, Taxonomy
 
 # Votes are summed as whole thousandths, so a tie is the same tie in NumPy, SQL and Python.
@@ -92,18 +94,25 @@ class Vote(WinnerPolicy):
         self._steps = [b.members[0] if b.is_final else places[b.node] for b in branches]
 
     def winners(self, table: Table) -> np.ndarray:
+        winners = np.empty(len(table), np.intp)
+        for _, rows, own in self.descent(table):
+            winners[rows] = own
+        return winners
+
+    def descent(self, table: Table) -> Iterator[tuple[Path, np.ndarray, np.ndarray]]:
+        """From the top down: a node, the rows that reach it, and the rule that sends each on."""
         steps, weights = np.array(self._steps), np.array([b.thousandths for b in self._ballots])
-        winners, at = np.empty(len(table), np.intp), np.full(len(table), -1)
-        for position, sets in enumerate(self.nodes.values(), 1):
+        at = np.full(len(table), -1)
+        for position, (node, sets) in enumerate(self.nodes.items(), 1):
             if not len(rows := np.flatnonzero(at == -position)):
                 continue
             part = table.take(rows)
             fired = np.array([numbers.start + rules.apply(part) for numbers, rules in sets])
             votes, given = steps[fired], weights[fired]
             totals = np.array([((votes == vote) * given).sum(axis=0) for vote in votes])
-            winners[rows] = fired[totals.argmax(axis=0), np.arange(len(rows))]
-            at[rows] = steps[winners[rows]]
-        return winners
+            winners = fired[totals.argmax(axis=0), np.arange(len(rows))]
+            at[rows] = steps[winners]
+            yield node, rows, winners
 
     def clauses(self) -> list[Clauses]:
         return [
@@ -241,6 +250,17 @@ class HierarchicalRules(ClassRules):
 
     def _policy(self, rules: Sequence[Rule]) -> Vote:
         return Vote(rules, self.voters, self.taxonomy, self.ballots)
+
+    def _reasons(self, table: Table, n_reasons: int) -> Reasons:
+        """One for each node on a row's way down, from the set whose rule sent it on."""
+
+        def steps() -> Iterator[tuple[np.ndarray, Reasons]]:
+            for node, rows, winners in self.policy.descent(table):
+                for numbers, rules in self.policy.nodes[node]:
+                    if len(own := rows[(numbers.start <= winners) & (winners < numbers.stop)]):
+                        yield own, rules._reasons(table.take(own), 1)
+
+        return chained_reasons(steps(), len(table), n_reasons)
 
     def _other_columns(self) -> dict[str, Any]:
         """A rule that votes for a node decides no row, so its prediction only stands for it."""

@@ -71,15 +71,19 @@ class Points:
 
     Two classes and a regression have one total, and otherwise each class has its own.
     ``coverage`` is the weight of the rows that pass the conditions, or lie above the slope's foot.
+    ``average`` is how many units of a slope those counted rows have on average, over all of them.
     """
 
     points: tuple[float, ...]
     slope: Slope | None = None
     coverage: float = 0.0
+    average: float | None = None
 
     def __post_init__(self) -> None:
         points = tuple(finite(number) + 0.0 for number in self.points)  # never -0.0
         vars(self).update(points=points, coverage=finite(self.coverage))
+        if self.average is not None:  # Its last digits depend on the order of the rows.
+            vars(self)["average"] = float(f"{finite(self.average):.10g}")
 
     @property
     def terms(self) -> tuple[Slope, ...]:
@@ -137,6 +141,13 @@ class Sum(Policy):
                 if points:
                     total += points * times
         return totals
+
+    def averages(self) -> list[float] | None:
+        """How many times the average counted row earns each term's points, if that is known."""
+        start, *terms = (rule.consequent for rule in self.rules)
+        if not start.coverage or any(term.slope and term.average is None for term in terms):
+            return None
+        return [t.coverage / start.coverage if t.average is None else t.average for t in terms]
 
     def bounds(self) -> tuple[float, float]:
         """No row has a total outside these, though none may reach them."""

@@ -12,7 +12,9 @@ from skswarm.rules.formats.syntax import MAX_CHARACTERS
 from skswarm.rules.formats.text import commented
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.policies import Answers, FirstMatch, Rule
+from skswarm.rules.model.reasons import Reasons
 from skswarm.rules.model.rule_list import RuleList
+from skswarm.rules.model.rule_reasons import path_reasons
 
 MAX_DEPTH = 1_000
 _INDENT = "|   "
@@ -61,6 +63,15 @@ class TreeWalk(FirstMatch):
             if len(rules) == 1:
                 paths.append(steps.copy())
         return paths or [[]]
+
+    def tried(self) -> Iterator[list[Condition]]:
+        """For each leaf, every condition that its rows pass or fail on the way."""
+        nodes: list[list[Condition]] = []
+        for depth, keyword, condition, rules, _ in self._branches:
+            nodes[depth:] = [[] if keyword == "IF" else nodes[depth]]
+            nodes[depth] += [condition] if condition else []
+            if len(rules) == 1:
+                yield [test for node in nodes for test in node]
 
     def winners(self, table: Table) -> np.ndarray:
         winners = np.zeros(len(table), np.intp)
@@ -114,6 +125,8 @@ class RuleTree(RuleList):
     (3, 5)
     """
 
+    policy: TreeWalk
+
     def _policy(self, rules: Sequence[Rule]) -> TreeWalk:
         return TreeWalk(rules)
 
@@ -125,6 +138,9 @@ class RuleTree(RuleList):
     def paths(self) -> list[list[str]]:
         """Each leaf's steps from the root, in words. They hold for no other leaf."""
         return self.policy.antecedents()
+
+    def _reasons(self, table: Table, n_reasons: int) -> Reasons:
+        return path_reasons(self.policy.tried(), self.policy.winners(table), table, n_reasons)
 
 
 def _outline(paths: Sequence[Sequence[Condition]]) -> Iterator[_Branch]:

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from skswarm.core.data.frames import Source, new_frame
+from skswarm.core.data.table import Table
 from skswarm.core.data.validation import encode_labels, target_name, target_values
 from skswarm.core.data.weights import row_weights
 from skswarm.rules.formats.dialect import Dialect
@@ -21,6 +22,7 @@ from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.text import format_points, format_value, missing_codes_line
 from skswarm.rules.model import scorecard_text
 from skswarm.rules.model.base import ClassModel, Outputs, RuleModel, ValueModel
+from skswarm.rules.model.card_reasons import class_reasons, lead_reasons, value_reasons
 from skswarm.rules.model.consequents import finite
 from skswarm.rules.model.matching import matched_table
 from skswarm.rules.model.odds import Cutoff
@@ -29,6 +31,7 @@ from skswarm.rules.model.points import Points as Points
 from skswarm.rules.model.points import Slope as Slope
 from skswarm.rules.model.points import Sum
 from skswarm.rules.model.policies import Answers, Rule
+from skswarm.rules.model.reasons import N_REASONS, Reasons
 from skswarm.rules.model.scorecard_text import ERROR_LEVELS as ERROR_LEVELS
 
 # Totals of classes are rounded to nine decimals. In doubles, (0.7 - 0.2) / 0.1 is under 5, and a
@@ -103,11 +106,12 @@ class Scorecard(RuleModel[Points]):
         """The same terms and points, with the coverage on these rows."""
         table = matched_table(X, self.columns)
         weights = row_weights(sample_weight, len(table))[0]
-        rows = (weights[self.policy.earned(rule, table) > 0].sum() for rule in self)
-        rules = [
-            Rule(rule.conditions, replace(rule.consequent, coverage=coverage))
-            for rule, coverage in zip(self, rows, strict=True)
-        ]
+        rules = []
+        for rule in self:
+            times = self.policy.earned(rule, table)
+            average = float(np.average(times, weights=weights)) if rule.consequent.slope else None
+            counted = replace(rule.consequent, coverage=weights[times > 0].sum(), average=average)
+            rules.append(Rule(rule.conditions, counted))
         return self.with_rules(rules)
 
     def answers(self) -> Answers:
@@ -248,6 +252,14 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
             raise ValueError(f"The labels hold the class {others[0]!r}, which the card lacks.")
         return super().recount(X, y, sample_weight)
 
+    def explain(self, X: Any, n_reasons: int = N_REASONS, label: Any = None) -> Any:
+        """The columns that give each row the most points towards a class, beyond the average row's.
+
+        Of two classes, that is the one whose risk the card tells, and of more the predicted one,
+        unless ``label`` names another. The frame is as for any rule model.
+        """
+        return self._explained(X, n_reasons, label=label).frame(X)
+
     def risk_table(self) -> Any:
         """For two classes, a frame of some round totals, and the probabilities at each."""
         if self.odds.label is None:
@@ -295,6 +307,26 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
             return totals
         fractions, steps = np.modf(totals * _STEPS_PER_POINT)  # halves go outwards, as in SQL
         return (steps + np.trunc(2 * fractions)) / _STEPS_PER_POINT + 0.0
+
+    def _reasons(self, table: Table, n_reasons: int, label: Any = None) -> Reasons:
+        names, position = self._class_names(), None if label is None else self._position(label)
+        if self.odds.label is not None:
+            position = self._risk_position(self.odds.label) if position is None else position
+            sign = 1 if position == self.odds.label else -1
+            return class_reasons(self.policy, table, n_reasons, sign, names[position])
+        totals = self._totals(table).T + (self.offsets or 0)
+        own = totals.argmax(axis=1) if position is None else np.full(len(table), position)
+        totals[np.arange(len(table)), own] = -np.inf
+        pairs = np.array([own, totals.argmax(axis=1)])
+        return lead_reasons(self.policy, table, n_reasons, pairs, names)
+
+    def _risk_position(self, counted: int) -> int:
+        """A credit scale counts for the safe class, which is likelier at its base or on average."""
+        odds, is_safe = self.odds, self.odds.base_odds > 1
+        if (odds.base_score, odds.base_odds) != (0, 1) and (averages := self.policy.averages()):
+            points = [rule.consequent.points[0] for rule in self]
+            is_safe |= bool(np.dot([1, *averages], points) > odds.even)
+        return 1 - counted if is_safe else counted
 
     def _risks(self) -> tuple[np.ndarray, np.ndarray]:
         totals = self.odds.round_totals(*self.policy.bounds())
@@ -452,6 +484,9 @@ class ValueScorecard(Scorecard, ValueModel[Points]):
         dialect = PmmlDialect(self.columns)
         document, lines = Document(dialect, self.target), self._lines_pmml(dialect)
         return value_card(document, lines, _LARGEST_EXPONENT if self.log else None)
+
+    def _reasons(self, table: Table, n_reasons: int) -> Reasons:
+        return value_reasons(self.policy, table, n_reasons, self.log)
 
     def _values(self, totals: np.ndarray) -> np.ndarray:
         return np.exp(totals.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)) if self.log else totals

@@ -28,8 +28,11 @@ class _Points(Record):
     points: tuple[float, ...]
     coverage: Amount
     slope: _Slope | None = None
+    average: Amount | None = None
 
     def decode(self, columns: Columns) -> Points:
+        if self.average is not None and self.slope is None:
+            self.fail("average", "absent without a slope")
         return self.build(Points, slope=self.slope and self.slope.decode(columns))
 
 

@@ -10,6 +10,7 @@ from skswarm.core.data.validation import refuse_above
 from skswarm.core.parameters import between, number, optional
 from skswarm.core.progress import Monitor
 from skswarm.rules.base import BaseRuleClassifier
+from skswarm.rules.model.reasons import N_REASONS
 from skswarm.rules.model.scorecard import ClassScorecard, Odds
 from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
@@ -100,6 +101,14 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         "base_odds": number(above=0),
     }
 
+    def explain(self, X: Any, n_reasons: int = N_REASONS, label: Any = None) -> Any:
+        """The columns that give each row the most points towards a class, beyond the average row's.
+
+        Of two classes, that is the one whose risk the card tells, and of more the predicted one,
+        unless ``label`` names another.
+        """
+        return self._explain(X, n_reasons, label=label)
+
     def _learn(
         self, data: ClassificationData, classes: np.ndarray, target: str | None, monitor: Monitor
     ) -> ClassScorecard:
@@ -148,7 +157,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         if label is not None:
             direction = 1 if label else -1
             lead = direction * (fit.weights[1:] - fit.weights[:1])
-            fit = Fit(lead, fit.hessian[1:], fit.coverage, direction * fit.signs)
+            fit = fit._replace(weights=lead, hessian=fit.hessian[1:], signs=direction * fit.signs)
         slopes = [slope for _, slope in terms]
         if self.base_score is None:
             scale = self.points_to_double_odds or smallest_scale(fit, slopes)
@@ -157,7 +166,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
             scale = self.points_to_double_odds or _CREDIT_POINTS_TO_DOUBLE
             odds = Odds(scale, label, self.base_score, self.base_odds)
             fit.weights[0, 0] += self.base_score * math.log(2) / scale - math.log(self.base_odds)
-        rules = whole_points(fit, slopes, scale).rules(terms, fit.coverage, n_kept)
+        rules = whole_points(fit, slopes, scale).rules(terms, fit, n_kept)
         return ClassScorecard.of(rules, classes, odds, data.costs, target)
 
     def _counted_class(self, classes: np.ndarray, totals: np.ndarray) -> int | None:

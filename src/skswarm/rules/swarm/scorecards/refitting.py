@@ -27,6 +27,7 @@ class Sums(NamedTuple):
     gradient: np.ndarray  # [output, 1 + term]
     hessian: np.ndarray  # [output, 1 + term, 1 + term]; empty unless it was asked for
     coverage: np.ndarray  # [1 + term]: the weight of the rows on which a term is not zero
+    totals: np.ndarray  # [1 + term]: the weighted sum of a term's values
 
     def __add__(self, other: "Sums") -> "Sums":  # type: ignore[override]
         return Sums(*map(add, self, other))
@@ -37,11 +38,13 @@ class Fit(NamedTuple):
     hessian: np.ndarray  # with the ridge
     coverage: np.ndarray  # [1 + term]
     signs: np.ndarray  # [1 + term]: those that the weights must keep, or 0
+    means: np.ndarray | None = None  # [1 + term]: of the terms' values
 
     def for_values(self, values: np.ndarray) -> "Fit":
         """With each weight for that value of its term, in place of 1."""
         hessian = self.hessian / values / values[:, None]
-        return self._replace(weights=self.weights * values, hessian=hessian)
+        means = None if self.means is None else self.means / values
+        return self._replace(weights=self.weights * values, hessian=hessian, means=means)
 
 
 def fit_table(
@@ -55,7 +58,9 @@ def fit_table(
         weights, sums = _refit(blocks, problem.basis, response, terms, weights, held, reliability)
         signs = np.array([0, *(problem.facts(term).sign * is_hard for term in terms)])
         if not len(wrong := np.flatnonzero(signs * weights[0] < 0)):
-            return terms, Fit(weights, sums.hessian, sums.coverage, signs)
+            return terms, Fit(
+                weights, sums.hessian, sums.coverage, signs, sums.totals / sums.totals[0]
+            )
         if wrong[0] <= problem.n_kept:
             held.append(wrong[0])
         else:
@@ -83,13 +88,13 @@ def _refit(
 
     def sums(weights: np.ndarray, with_hessian: bool) -> Sums:
         statistic = partial(_block_sums, basis, response, terms, weights, with_hessian)
-        cost, gradient, hessian, coverage = blocks.total(statistic)
+        cost, gradient, hessian, *counts = blocks.total(statistic)
         if with_hessian:
             # The small amounts keep it positive definite, whatever the rounding.
             diagonal = ridges + 1e-9 + 1e-10 * reliability * hessian.diagonal(axis1=1, axis2=2)
             hessian = reliability * hessian + diagonal[..., None] * np.eye(1 + len(terms))
         cost = reliability * cost + (ridges * weights**2).sum() / 2
-        return Sums(cost, reliability * gradient - ridges * weights, hessian, coverage)
+        return Sums(cost, reliability * gradient - ridges * weights, hessian, *counts)
 
     first = sums(start, with_hessian=True)
     free, whitening = np.delete(np.arange(1 + len(terms)), held), np.zeros_like(first.hessian)
@@ -118,8 +123,9 @@ def _block_sums(
 ) -> Sums:
     values, rows = Design.of(basis, block, terms).values(), row_weights(block)
     costs, gradient, curvature = response.row_losses(block, weights @ values)
-    hessian = coverage = np.zeros(0)
+    hessian = coverage = totals = np.zeros(0)
     if with_hessian:
         hessian = grams_of(values, curvature * rows)
         coverage = np.array([rows @ (each > 0) for each in values])
-    return Sums(float(costs @ rows), (gradient * rows) @ values.T, hessian, coverage)
+        totals = values @ rows
+    return Sums(float(costs @ rows), (gradient * rows) @ values.T, hessian, coverage, totals)

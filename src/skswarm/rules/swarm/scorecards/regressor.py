@@ -103,7 +103,7 @@ def _card(found: SearchResult, data: RegressionData, target: str | None) -> Valu
     shift = float(logsumexp(bounded)) - math.log(len(errors)) if response.log else 0.0
     fit.weights[0, 0] += (response.centre + shift) / response.spread
     rounded = short_amounts(fit, slopes, response.spread)
-    rules = rounded.rules(found.terms, fit.coverage, found.n_kept)
+    rules = rounded.rules(found.terms, fit, found.n_kept)
 
     n_conditions = sum(len(conditions) or 1 for conditions, _ in found.terms)
     quantiles = _new_errors(errors, data.total_weight * data.reliability, n_conditions) - shift

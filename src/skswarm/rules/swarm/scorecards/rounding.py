@@ -28,16 +28,17 @@ class Rounded(NamedTuple):
     units: np.ndarray  # [1 + term]: a slope's, and otherwise 1
     cost: float  # in nats
 
-    def rules(
-        self, terms: Sequence[WrittenTerm], coverage: np.ndarray, n_kept: int
-    ) -> list[Rule[Points]]:
+    def rules(self, terms: Sequence[WrittenTerm], fit: Fit, n_kept: int) -> list[Rule[Points]]:
         """The start, and the terms that are kept or have points."""
         rules = []
         for index, (conditions, slope) in enumerate([((), None), *terms]):
             if index <= n_kept or self.points[:, index].any():
                 slope = slope and replace(slope, unit=float(self.units[index]))
                 points = tuple(self.points[:, index].tolist())
-                rules.append(Rule(conditions, Points(points, slope, float(coverage[index]))))
+                average = None
+                if slope and fit.means is not None:
+                    average = float(fit.means[index]) * slope.n_units
+                rules.append(Rule(conditions, Points(points, slope, fit.coverage[index], average)))
         return rules
 
 
