@@ -17,6 +17,7 @@ from skswarm.cli.associate import command as associate
 from skswarm.cli.compare import command as compare
 from skswarm.cli.compile import compile_
 from skswarm.cli.map.command import map_
+from skswarm.cli.monitor.command import monitor
 from skswarm.cli.network import command as network
 from skswarm.cli.pool import command as pool
 from skswarm.cli.predict import command as predict
@@ -34,13 +35,14 @@ _app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-# These two explain the many arguments that a shell makes of a glob.
+# These explain the many arguments that a shell makes of a glob.
 _GLOBS = {"allow_extra_args": True}
 _app.command("rules", epilog=rules.EPILOG, context_settings=_GLOBS)(guarded(rules.rules))
 _app.command("scorecard", context_settings=_GLOBS)(guarded(scorecard))
 for _command in (map_, network.network, associate.associate, predict.predict, show.show):
     _settings = _GLOBS if _command is predict.predict else None
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))
+_app.command("monitor", context_settings=_GLOBS)(guarded(monitor))
 _app.command("compile")(guarded(compile_))
 _app.command("compare", epilog=compare.EPILOG)(guarded(compare.compare))
 _pool = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=pool.HELP)

@@ -22,7 +22,7 @@ def read_pieces(
     X: Any, y: Any, sample_weight: Any, task: Task, categorical_features: Any
 ) -> Partitions[Piece]:
     target, weight = (each if isinstance(each, str) else None for each in (y, sample_weight))
-    partitions = _partitions(X, y, sample_weight)
+    partitions = named_partitions(X, y, sample_weight)
     reading = (
         None
         if isinstance(X, PartitionedSource)
@@ -39,14 +39,14 @@ def _reading(X: Any, categorical_features: Any, *others: str | None) -> Reading 
     texts = [name for name in features if name in undeclared and source.may_hold_text(name)]
     if not texts:
         return None
-    return _partitions(X, None, None).total(partial(_text_counts, texts)).reading()
+    return named_partitions(X, None, None).total(partial(_text_counts, texts)).reading()
 
 
 def _text_counts(names: list[str], part: tuple) -> TextCounts:
     return Source(part[1]).text_counts(names)
 
 
-def _partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
+def named_partitions(X: Any, y: Any, sample_weight: Any) -> Partitions[Any]:
     """Each is a name and a frame or table, then its ``y`` and weights if those are apart."""
     series = [None if isinstance(each, str) else each for each in (y, sample_weight)]
     for name, each in zip(("y", "sample_weight"), series, strict=True):

@@ -15,6 +15,7 @@ from skswarm.pooling.calibration import calibrated
 from skswarm.pooling.counts import Counts
 from skswarm.pooling.estimate import PooledEstimate, estimate
 from skswarm.pooling.plan import Plan
+from skswarm.pooling.profiling import with_profile
 from skswarm.pooling.restating import at_cuts, on_real_rows
 from skswarm.pooling.summary import Summary, check_together
 from skswarm.pooling.synthetic import SyntheticRows
@@ -113,7 +114,7 @@ def fit_counts(counts: Counts, learner: Any) -> tuple[Any, PooledEstimate]:
         rules = _fitted(learner, rows, n_rows, teacher=None, forbidden_columns=sorted(unread))
     if isinstance(rules, ValueScorecard):
         rules = _with_errors(rules, like_real)
-    return on_real_rows(rules, rows), estimate(rules, like_real)
+    return with_profile(on_real_rows(rules, rows), rows), estimate(rules, like_real)
 
 
 def _kept(card: Any, learner: Any, rows: SyntheticRows) -> dict[str, Any]:

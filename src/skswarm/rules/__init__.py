@@ -6,6 +6,7 @@ from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skswarm.rules.associations.miner import AssociationRuleMiner
+    from skswarm.rules.model.gross_changes import DriftWarning
     from skswarm.rules.model.rule_list import RuleList
     from skswarm.rules.model.scorecard import Scorecard
     from skswarm.rules.model.value_list import ValueList
@@ -42,6 +43,7 @@ __all__ = [
     "CAntMiner",
     "CAntMinerPB",
     "ChaoticPSOMiner",
+    "DriftWarning",
     "FuzzyAntMiner",
     "PSOMiner",
     "RuleList",

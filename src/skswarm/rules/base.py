@@ -29,8 +29,10 @@ from skswarm.distributed.frames import Task
 from skswarm.distributed.predictions import by_partition, computed_together
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, is_partitioned
+from skswarm.rules.fit_profiles import profiled
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import class_of_interest
+from skswarm.rules.model.gross_changes import warn_of_gross_changes
 from skswarm.rules.model.notebook import ShowsRules
 from skswarm.rules.model.path import other_models, restate_others
 from skswarm.rules.model.reasons import N_REASONS, reason_names
@@ -82,7 +84,7 @@ class BaseRuleLearner(ShowsRules, BaseEstimator):
         if is_partitioned(X):
             dtype = self.classes_.dtype if is_classifier(self) else np.dtype(float)
             return self._lazily(X, "predict", "prediction", object if dtype.kind == "U" else dtype)
-        table = self._table(X)
+        table = self._checked_table(X)
         return self.rules_.predict(table)
 
     @available_if(lambda self: self._HAS_WINNERS)
@@ -150,6 +152,11 @@ class BaseRuleLearner(ShowsRules, BaseEstimator):
         check_is_fitted(self, "rules_")
         return prediction_table(self, X)
 
+    def _checked_table(self, X: Any) -> Table:
+        table = self._table(X)
+        warn_of_gross_changes(self.rules_.profile, self.rules_.columns, table, stacklevel=3)
+        return table
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -166,7 +173,7 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         if is_partitioned(X):
             check_is_fitted(self, "rules_")
             return self._lazily(X, "predict_proba", self.classes_.tolist(), float)
-        table = self._table(X)
+        table = self._checked_table(X)
         return self.rules_.predict_proba(table)
 
     def _learn(
@@ -195,10 +202,10 @@ class BaseRuleClassifier(ClassifierMixin, BaseRuleLearner):
         positive = self._positive_class(classes, data)
         rules = self._learn(data, classes, _target_name(y), monitor)
         self.classes_ = classes
-        if not isinstance(rules, ClassRules):
-            return rules
-        restate_others(self, lambda other: other.with_positive(positive))
-        return rules.with_positive(positive)
+        if isinstance(rules, ClassRules):
+            restate_others(self, lambda other: other.with_positive(positive))
+            rules = rules.with_positive(positive)
+        return profiled(self, rules, data)
 
     def _positive_class(self, classes: np.ndarray, data: ClassificationData) -> Any:
         """Of two classes, the one whose probability rules print."""
@@ -257,14 +264,14 @@ class BaseRuleRegressor(RegressorMixin, BaseRuleLearner):
             )
         rules = self._learn(data, _target_name(y), monitor)
         if not self._HAS_WINNERS:
-            return rules
+            return profiled(self, rules, data)
         # A pass of its own: a search's moments cannot give the errors of a bounded formula.
         lists = list(dict.fromkeys([rules, *other_models(self)]))
         sums = data.pieces.total(partial(_error_sums, lists))
         each = np.split(sums, np.cumsum(list(map(len, lists)))[:-1])
         measured = dict(zip(lists, map(ValueList.with_sums, lists, each), strict=True))
         restate_others(self, measured.__getitem__)
-        return measured[rules]
+        return profiled(self, measured[rules], data)
 
 
 def _error_sums(lists: list[ValueList], piece: Piece) -> np.ndarray:

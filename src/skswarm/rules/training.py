@@ -68,6 +68,11 @@ class TrainingData:
             and ((each := counted[column.name]) is None or are_zero_or_one(each.high))
         )
 
+    @cached_property
+    def copy_effect(self) -> float:
+        """The design effect of copied rows, or 1 if they are few."""
+        return _copy_effect(self)
+
     def sampled(self, names: Sequence[str]) -> tuple[Table, np.ndarray, np.ndarray]:
         """These columns, the target and the weights: all rows in memory, or some from workers."""
         share = 1.0 if self.partitioned is None else _ROWS_FROM_WORKERS / self.n_rows
@@ -147,6 +152,11 @@ Data = TypeVar("Data", bound=ClassificationData | RegressionData)
 
 def allowing_for_copies(data: Data) -> Data:
     """The same rows, in which copies, as a join or oversampling leaves them, are no evidence."""
+    effect = data.copy_effect
+    return data if effect == 1 else replace(data, reliability=data.reliability / effect)
+
+
+def _copy_effect(data: TrainingData) -> float:
     if data.partitioned is None:
         table, target, weights, share = data.table, data.target[1], data.weights, 1.0
         are_counts = weights is not None and data.reliability == 1 and not (weights % 1).any()
@@ -154,11 +164,11 @@ def allowing_for_copies(data: Data) -> Data:
     elif data.partitioned.mean_repeats > (1 + _LEAST_COPIES) / 2:  # Otherwise a round is saved.
         table, target, weights, counts, share = data.partitioned.distinct_rows()
     else:
-        return data
+        return 1.0
     copies = find_copies(table, target, counts, share)
     # Kish's design effect, for clusters whose rows are all alike.
     effect = 1.0 if copies is None else float(np.average(copies.n_copies, weights=weights))
     # Rows that fill the grid of their columns are replicates, however many labels they have.
     if effect < _LEAST_COPIES or find_copies(table, None, counts, share) is None:
-        return data
-    return replace(data, reliability=data.reliability / effect)
+        return 1.0
+    return effect

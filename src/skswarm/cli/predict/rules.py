@@ -8,7 +8,7 @@ import numpy as np
 from skswarm.cli.predict.flags import note_other_values
 from skswarm.cli.predict.reasons import Explainer
 from skswarm.cli.shared.errors import blaming
-from skswarm.cli.shared.tables.model_input import read_for_model
+from skswarm.cli.shared.tables.model_input import note_gross_changes, read_for_model
 from skswarm.cli.shared.tables.row_output import refuse_clashes
 from skswarm.core.data.table import Column, Table
 from skswarm.io.tables.reading import ReadOptions
@@ -30,6 +30,7 @@ def rule_predictions(
     table, columns = read_for_model(rules.columns, path, options, keep, unseen)
     note_other_values(rules, table)
     with blaming(path):
+        note_gross_changes(rules, table)
         if isinstance(rules, ClassModel):
             groups, predictions, probabilities = rules.outputs(table)
             cells = np.asarray(groups, np.int32)

@@ -8,7 +8,7 @@ import numpy as np
 from skswarm.cli.predict.flags import note_other_values
 from skswarm.cli.predict.reasons import Explainer
 from skswarm.cli.shared.errors import blaming
-from skswarm.cli.shared.tables.model_input import read_for_model
+from skswarm.cli.shared.tables.model_input import note_gross_changes, read_for_model
 from skswarm.cli.shared.tables.row_output import refuse_clashes
 from skswarm.core.data.table import Column, Table
 from skswarm.io.tables.reading import ReadOptions
@@ -32,6 +32,7 @@ def scorecard_predictions(
     table, columns = read_for_model(card.columns, path, options, keep, "They are in no listed set.")
     note_other_values(card, table)
     with blaming(path):
+        note_gross_changes(card, table)
         if isinstance(card, ClassScorecard):
             groups, predictions, probabilities = card.outputs(table)
             classes = Column("prediction", "nominal", tuple(card.classes.tolist()))

@@ -18,10 +18,12 @@ from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.sql.engines import sql_dialect
 from skswarm.rules.formats.text import format_number, format_value, missing_codes_line
+from skswarm.rules.model.gross_changes import warn_of_gross_changes
 from skswarm.rules.model.matching import matched_table
 from skswarm.rules.model.notebook import rules_html
 from skswarm.rules.model.policies import Answers, Consequent, Policy, WinnerPolicy
 from skswarm.rules.model.policies import Rule as Rule
+from skswarm.rules.model.profile import Profile
 from skswarm.rules.model.reasons import N_REASONS, Reasons, reason_names
 from skswarm.rules.model.rule_reasons import deciding_reasons
 
@@ -59,6 +61,27 @@ class RuleModel(ABC, Generic[Consequent]):
     @property
     def size(self) -> int:
         return self.n_conditions + self.n_terms
+
+    @property
+    def profile(self) -> Profile | None:
+        """What ``monitor`` compares new rows with. It is no part of the model's value.
+
+        Rules that were typed have none, and nor have those of ``with_rules`` or ``recount``.
+        """
+        return vars(self).get("_profile")
+
+    def with_profile(self, profile: Profile | None) -> Self:
+        profiled = copy(self)
+        vars(profiled)["_profile"] = profile
+        return profiled
+
+    def _checked(self, X: Any) -> Any:
+        """A user's rows, after a warning of any gross change. The library's own are tables."""
+        if self.profile is None or isinstance(X, Table):
+            return X
+        table = matched_table(X, self.columns)
+        warn_of_gross_changes(self.profile, self.columns, table, stacklevel=3)
+        return table
 
     @abstractmethod
     def predict(self, X: Any) -> np.ndarray: ...
@@ -196,7 +219,7 @@ class RuleModel(ABC, Generic[Consequent]):
         return hash(self._value())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments()
+        return type(self), self._arguments(), {"_profile": self.profile}
 
 
 class SingleWinner(RuleModel[Consequent]):
@@ -248,12 +271,12 @@ class ClassModel(RuleModel[Consequent]):
         """An expression for the probability of the class at this position."""
 
     def predict(self, X: Any) -> np.ndarray:
-        groups, predictions, _ = self.outputs(X)
+        groups, predictions, _ = self.outputs(self._checked(X))
         return self.classes[predictions][groups]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's probabilities, in the order of ``classes``."""
-        groups, _, probabilities = self.outputs(X)
+        groups, _, probabilities = self.outputs(self._checked(X))
         return probabilities[groups]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

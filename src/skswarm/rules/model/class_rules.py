@@ -180,4 +180,5 @@ class ClassRules(ClassModel[ClassConsequent], SingleWinner[ClassConsequent]):
         return *super()._value(), self._positive
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return *super().__reduce__(), {"_positive": self._positive}
+        *made, state = super().__reduce__()
+        return *made, state | {"_positive": self._positive}

@@ -437,7 +437,7 @@ class ValueScorecard(Scorecard, ValueModel[Points]):
         self._check_points(np.finfo(float).max.item())
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._values(self.points(X))
+        return self._values(self.points(self._checked(X)))
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """For each row, a low and a high bound that hold this share of new rows between them."""

@@ -64,7 +64,7 @@ class ValueList(ValueModel[ValueConsequent], SingleWinner[ValueConsequent]):
         return model.measured_on(table, values, weights)
 
     def predict(self, X: Any) -> np.ndarray:
-        table = matched_table(X, self.columns)
+        table = matched_table(self._checked(X), self.columns)
         return self._values(table, self.policy.winners(table))
 
     def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -7,11 +7,14 @@ import numpy as np
 
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.tables.row_output import row_note
-from skswarm.core.data.table import Column, Table, checksum
+from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.report.wording import count
+from skswarm.rules.model.base import RuleModel
+from skswarm.rules.model.gross_changes import gross_changes
+from skswarm.rules.model.profile import unseen_codes
 
 
 def read_for_model(
@@ -38,18 +41,17 @@ def read_for_model(
     return table.select(used), list(map(typed.column, keep))
 
 
+def note_gross_changes(rules: RuleModel, table: Table) -> None:
+    """Unseen categories have a note of their own."""
+    for change in gross_changes(rules.profile, rules.columns, table, with_unseen=False):
+        note(change)
+
+
 def note_unseen_categories(trained: Sequence[Column], table: Table, fate: str) -> None:
     """Name no value that may be among those that a model file left out."""
     for column in trained:
-        if column.n_unlisted != len(column.unlisted_checksums):
-            continue
         found, cells = table.column(column.name)
-        known, unlisted = set(column.categories), set(column.unlisted_checksums)
-        unseen = {
-            code: value
-            for code, value in enumerate(found.categories)
-            if value not in known and checksum(value) not in unlisted
-        }
+        unseen = {code: found.categories[code] for code in unseen_codes(column, found) or ()}
         if n_rows := np.isin(cells, list(unseen)).sum():
             note(
                 f"Column {column.name!r} has values that training did not see, in "

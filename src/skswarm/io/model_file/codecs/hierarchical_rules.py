@@ -39,7 +39,7 @@ class Hierarchy(ClassModelRecord):
         every_rule = [rule for voter in model.voters for rule in voter.rules]
         listed = {c.name: ColumnRecord.encode(c) for c in rule_columns(model.columns, every_rule)}
         for each in record.sets:
-            each.rules = encode_rules(each.rules)
+            each.rules = encode_rules(each.rules.with_profile(None))
             each.rules.columns = [listed[column.name] for column in each.rules.columns]
         return record
 

@@ -9,6 +9,7 @@ from msgspec import field
 
 from skswarm.core.data.table import Category, Column, format_date
 from skswarm.io.model_file.arrays import Listed
+from skswarm.io.model_file.codecs.profiles import ProfileRecord
 from skswarm.io.model_file.columns import ColumnRecord, Columns, needed_columns
 from skswarm.io.model_file.records import Amount, Count, Record, read
 from skswarm.kinds import KINDS, Kind, has_kind, kind_of
@@ -122,13 +123,14 @@ class _ValueRule(Record):
     consequent: _Formula = field(name="then")
 
 
-class RuleModelRecord(Record):
+class RuleModelRecord(Record, kw_only=True):
     """The first three fields are the tags, which pick a rule model's kind, and so its record."""
 
     conditions: str
     consequents: str
     conflict_policy: str
     target: str | None
+    profile: ProfileRecord | None = None
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -145,7 +147,8 @@ class RuleModelRecord(Record):
     def decode(self, cls: type) -> Any:
         if (name := self.kind().name) != cls.__name__:
             raise ValueError(f"its tags are those of a {name}, not a {cls.__name__}")
-        return cls(*self.arguments())
+        model = cls(*self.arguments())
+        return model.with_profile(self.profile.decode(model)) if self.profile else model
 
     def arguments(self) -> tuple[Any, ...]:
         """Those of the model's constructor."""

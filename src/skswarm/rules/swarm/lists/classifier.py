@@ -15,6 +15,7 @@ from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import of_type, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier
+from skswarm.rules.fit_profiles import profiled
 from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import format_conditions
@@ -163,11 +164,12 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
             found, result = self._search(
                 data, memory.classes, target, monitor, seed, teacher, past, is_stream=True
             )
-            self.rules_ = found.with_positive(self._positive_class(memory.classes, data))
+            found = found.with_positive(self._positive_class(memory.classes, data))
+            self.rules_ = profiled(None, found, data)
             stream = replace(stream, pheromone=result.pheromone, n_unsearched=0)
             self._note_search(monitor)
         elif len(memory.classes) > len(rules.classes):
-            self.rules_ = with_classes(rules, memory.classes)
+            self.rules_ = with_classes(rules, memory.classes).with_profile(rules.profile)
         for name in ("alternatives_", "rules_path_", "rule_stability_"):
             self.__dict__.pop(name, None)
         self._adopt(stream)

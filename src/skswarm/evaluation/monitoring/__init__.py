@@ -1,0 +1,1 @@
+"""Comparing new rows with a model's profile of its training table."""

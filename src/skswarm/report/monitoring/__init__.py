@@ -1,0 +1,1 @@
+"""What ``monitor`` found, as a printout, a frame and a page."""
