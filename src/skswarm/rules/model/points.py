@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from skswarm.core.data.table import Column, Table, to_seconds
-from skswarm.rules.formats.dialect import Dialect
+from skswarm.rules.formats.dialect import Code, Dialect
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql.dialect import SqlDialect
 from skswarm.rules.formats.syntax import ORDERINGS
@@ -57,7 +57,7 @@ class Slope:
         cells = table.column(self.column.name)[1]
         return (np.fmin(np.fmax(cells, self.low), self.high) - self.low) / self.unit
 
-    def render(self, dialect: Dialect) -> str:
+    def render(self, dialect: Dialect[Code]) -> Code:
         return dialect.slope(self.column, self.low, self.high, self.unit)
 
     def __str__(self) -> str:
