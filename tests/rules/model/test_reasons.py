@@ -126,6 +126,15 @@ class TestCards:
             ["age = 70 (9 points towards good)"]
         ]
 
+    def test_a_long_number_is_said_to_be_rounded(self):
+        card = Scorecard.parse(self.TERMS + RISK, PEOPLE, LABELS)
+        X = pd.DataFrame({"age": [30.25, 30.2501, None], "job": "clerk", "late": 0})
+        assert said(card.explain(X)) == [
+            ["age = 30.25 (2.9 points towards bad)"],
+            ["age is about 30.25 (2.9 points towards bad)"],
+            ["age is missing (7 points towards bad)"],
+        ]
+
     def test_on_the_credit_scale_lost_points_are_the_reasons(self):
         turned = self.TERMS.translate(str.maketrans("+-", "-+"))
         odds = "ODDS of good against bad are 50 to 1 at 600 points, and double every 10 points"

@@ -1,5 +1,6 @@
 """A scorecard's reasons: the columns that move a row's total furthest from the average row's."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,12 +10,12 @@ import numpy as np
 
 from skswarm.core.data.table import MISSING_CODE, Column, Table, to_seconds
 from skswarm.rules.formats.text import format_measure
-from skswarm.rules.model.facts import all_hold, by_column, cell_values, column_facts
+from skswarm.rules.model.facts import all_hold, by_column, column_facts, rounded_values
 from skswarm.rules.model.points import Points, Sum
 from skswarm.rules.model.policies import Rule
 from skswarm.rules.model.reasons import Reasons, alike, chunks
 
-_DIGITS = 3
+_DIGITS = 3  # of an amount, and of a value's place along its slope
 _ROUNDING_ERROR = 1e-8  # of all the card's points
 _UNLISTED: Any = object()
 
@@ -146,15 +147,17 @@ def _give(
     policy = shares.policy
     columns, amounts = _largest(shares, table, len(reasons.codes), either_sign)
     tests = by_column(test for rule in policy.rules for test in rule.conditions)
-    sloped = {slope.column.name for rule in policy.rules for slope in rule.consequent.terms}
+    slopes = [slope for rule in policy.rules for slope in rule.consequent.terms]
     for position, name in enumerate(column.name for column in policy.columns):
         places, own = np.nonzero(columns == position)
         if not len(own):
             continue
         cells, found = table.select([name]).take(own), amounts[places, own]
-        kinds, facts = (
-            cell_values(name, cells) if name in sloped else column_facts(tests[name], cells)
-        )
+        if widths := [slope.high - slope.low for slope in slopes if slope.column.name == name]:
+            decimals = max(0, _DIGITS - math.floor(math.log10(min(widths))))
+            kinds, facts = rounded_values(name, cells, decimals)
+        else:
+            kinds, facts = column_facts(tests[name], cells)
         sizes, numbers = _short(100 * np.expm1(found.clip(max=600)) if as_percent else found)
         remarks = np.array([f" ({shares.question.remark(n)})" for n in numbers], object)
         examples, groups = alike([kinds, sizes], len(own))

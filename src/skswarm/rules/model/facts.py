@@ -40,7 +40,7 @@ def column_facts(tests: Sequence[Test], table: Table) -> Facts:
     of_values = [test for test in tests if not getattr(test, "tests_missing", False)]
     crisp = [test for test in of_values if isinstance(test, Condition)]
     if any(column.is_categorical or test.operator not in ORDERINGS for test in crisp):
-        return cell_values(column.name, table)
+        return _cell_values(column.name, table)
     states = [table.missing(column.name), *(holds(test, table) for test in of_values)]
     examples, groups = alike(states, len(table))
     name, texts = format_value(column.name), []
@@ -55,7 +55,7 @@ def column_facts(tests: Sequence[Test], table: Table) -> Facts:
     return groups, texts
 
 
-def cell_values(name: str, table: Table) -> Facts:
+def _cell_values(name: str, table: Table) -> Facts:
     """Such as ``job = cook`` or ``income = 21000``."""
     (column, cells), name = table.column(name), format_value(name)
     if column.is_categorical:
@@ -66,6 +66,21 @@ def cell_values(name: str, table: Table) -> Facts:
     distinct, groups = np.unique(cells, return_inverse=True)
     numbers = distinct[~np.isnan(distinct)].tolist()  # NaN sorts last.
     return groups, [*(f"{name} = {plain_number(n)}" for n in numbers), f"{name} is missing"]
+
+
+def rounded_values(name: str, table: Table, decimals: int) -> Facts:
+    """Each row's number or, if it has more decimals, such as ``ratio is about 0.333``."""
+    column, cells = table.column(name)
+    with np.errstate(all="ignore"):
+        short = cells.round(decimals)
+    short = np.where(np.isfinite(short), short, cells)
+    values, texts = _cell_values(name, Table.of([(column, short)], len(table)))
+    is_rounded = (short != cells) & ~np.isnan(cells)
+    examples, groups = alike([values, is_rounded], len(table))
+    exact = f"{format_value(name)} = "
+    about = f"{format_value(name)} is about "
+    pairs = zip(values[examples].tolist(), is_rounded[examples].tolist(), strict=True)
+    return groups, [texts[v].replace(exact, about, 1) if off else texts[v] for v, off in pairs]
 
 
 def _opposite(test: Test) -> Test:
