@@ -37,6 +37,7 @@ class Kind:
     formats: Mapping[str, Lazy | str] = field(default_factory=dict)  # a function, or a method
     predictions: Lazy | None = None  # makes the table that `skswarm predict` writes
     page: Lazy | None = None  # makes the HTML report
+    page_of_rows: Lazy | None = None  # makes it for `write_report`, from the model, X, y and a name
     command: str | None = None  # that learns it
     method: str | None = None  # its name for --method
 
@@ -52,6 +53,9 @@ class Kind:
         if self.page is None:
             raise TypeError(f"A {self.name} has no report.")
         return self.page(*args, **kwargs)
+
+
+_RULES_PAGE = Lazy("report.validation.judging:rules_page")
 
 
 def _codec(place: str) -> Lazy:
@@ -71,6 +75,7 @@ def _rule_model(cls: str, tags: str, codec: str) -> Kind:
         formats={"text": "__str__", "sql": "to_sql", "python": "to_python", "pmml": "to_pmml"},
         predictions=Lazy("cli.predict.rules:rule_predictions"),
         page=Lazy("report.rules.page:rule_page"),
+        page_of_rows=_RULES_PAGE,
     )
 
 
@@ -79,7 +84,13 @@ def _scorecard(cls: str, consequents: str) -> Kind:
     return replace(kind, predictions=Lazy("cli.predict.scorecards:scorecard_predictions"))
 
 
-_LEARNER = Kind("rules", _codec("rule_learners:RuleLearner"), learns_rules=True, command="rules")
+_LEARNER = Kind(
+    "rules",
+    _codec("rule_learners:RuleLearner"),
+    learns_rules=True,
+    page_of_rows=_RULES_PAGE,
+    command="rules",
+)
 _MAP = Kind(
     "a map",
     _codec("maps:Map"),
@@ -87,6 +98,7 @@ _MAP = Kind(
     formats={"text": Lazy("report.maps.text:map_text")},
     predictions=Lazy("cli.predict.maps:map_predictions"),
     page=Lazy("report.maps.page:map_page"),
+    page_of_rows=Lazy("report.maps.of_rows:page_of_rows"),
     command="map",
 )
 _NETWORK = Kind(
@@ -96,6 +108,7 @@ _NETWORK = Kind(
     formats={"text": Lazy("report.networks.text:network_text"), "bif": "to_bif", "dot": "to_dot"},
     predictions=Lazy("cli.predict.networks:network_predictions"),
     page=Lazy("report.networks.page:network_page"),
+    page_of_rows=Lazy("report.networks.page:page_of_rows"),
     command="network",
 )
 _ASSOCIATIONS = Kind(
@@ -103,12 +116,19 @@ _ASSOCIATIONS = Kind(
     _codec("associations:Associations"),
     formats={"text": "__str__"},
     page=Lazy("report.associations.page:association_page"),
+    page_of_rows=Lazy("report.associations.page:page_of_rows"),
 )
 _VECTORS = Kind(
     "a model of vectors",
     _codec("vectors:VectorModel"),
     holds_rows=True,
     predictions=Lazy("cli.predict.vectors:vector_predictions"),
+)
+_CLUSTERER = replace(_VECTORS, page_of_rows=Lazy("report.vectors.page:clusterer_of_rows"))
+_CLASSIFIER = replace(
+    _VECTORS,
+    page=Lazy("report.vectors.page:classifier_page"),
+    page_of_rows=Lazy("report.vectors.page:classifier_of_rows"),
 )
 
 # A command's first method is its default.
@@ -168,15 +188,20 @@ _TABLE = (
     _like(_MAP, "maps:UStarC", "ustarc"),
     _like(_NETWORK, "bayes:ACOB", "acob"),
     _like(_NETWORK, "bayes:ACOE", "acoe"),
-    _like(_VECTORS, "cluster:PSOClustering"),
-    _like(_VECTORS, "cluster:PSOVW"),
-    _like(_VECTORS, "cluster:ACODF"),
-    _like(_VECTORS, "cluster:FuzzyAnts"),
-    _like(_VECTORS, "models:PSOCentroidClassifier"),
-    _like(_VECTORS, "models:SwarmMLPClassifier"),
-    _like(_VECTORS, "models:PSOSVC"),
-    _like(_VECTORS, "models:ProximalSVC"),
-    _like(_VECTORS, "models:SwarmFeatureSelector", holds_rows=False),
+    _like(_CLUSTERER, "cluster:PSOClustering"),
+    _like(_CLUSTERER, "cluster:PSOVW"),
+    _like(_CLUSTERER, "cluster:ACODF"),
+    _like(_CLUSTERER, "cluster:FuzzyAnts"),
+    _like(_CLASSIFIER, "models:PSOCentroidClassifier"),
+    _like(_CLASSIFIER, "models:SwarmMLPClassifier"),
+    _like(_CLASSIFIER, "models:PSOSVC"),
+    _like(_CLASSIFIER, "models:ProximalSVC"),
+    _like(
+        _VECTORS,
+        "models:SwarmFeatureSelector",
+        holds_rows=False,
+        page_of_rows=Lazy("report.vectors.page:selector_of_rows"),
+    ),
 )
 KINDS = {kind.name: kind for kind in _TABLE}
 
@@ -189,6 +214,17 @@ def has_kind(model: Any) -> bool:
 
 def kind_of(model: Any) -> Kind:
     return KINDS[type(model).__name__]
+
+
+def nearest_kind(model: Any) -> Kind:
+    """As ``kind_of``, also for a subclass, and for a user's own learner of rules."""
+    for cls in (*type(model).__mro__, type(getattr(model, "rules_", None))):
+        if (kind := KINDS.get(cls.__name__)) is not None and kind.cls.load() is cls:
+            return kind
+    raise TypeError(
+        f"A {type(model).__name__} is no model of scikit-swarm. Of a pipeline or a search, give "
+        "the fitted model that it holds."
+    )
 
 
 def methods(command: str) -> dict[str, Kind]:

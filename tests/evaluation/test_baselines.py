@@ -9,7 +9,7 @@ from skswarm.core.data.frames import as_table
 from skswarm.evaluation import baselines
 from skswarm.evaluation.baselines import LinearBaseline, TreeBaseline
 from skswarm.evaluation.estimates import estimate
-from skswarm.evaluation.guidance import _auc, clear_lead
+from skswarm.evaluation.guidance import clear_lead
 from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.sample import Sample
 from skswarm.rules import SwarmRuleClassifier
@@ -95,8 +95,8 @@ def test_the_interval_of_auc_is_that_of_new_samples():
     model = LinearBaseline().fit(X, y)
     rates = model.predict_proba(X)[:, 1]
     aucs = list(map(roc_auc_score, y.reshape(200, -1), rates.reshape(200, -1)))
-    found = _auc(ClassScores.of(model, Sample(X, y, np.arange(2)).take(slice(300))), 1)
-    assert found.high - found.value == pytest.approx(1.96 * np.std(aucs), rel=0.2)
+    found = ClassScores.of(model, Sample(X, y, np.arange(2)).take(slice(300))).auc(1)
+    assert (found.high - found.low) / 2 == pytest.approx(1.96 * np.std(aucs), rel=0.2)
 
 
 def test_a_lead_must_be_clear():

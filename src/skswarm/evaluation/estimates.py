@@ -3,19 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
+from numbers import Integral
 from operator import add
 from threading import Event
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import stdtrit
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from skswarm.core.jit.threads import thread_map
+from skswarm.core.partitions import summed
+from skswarm.evaluation.aside import NOTHING_ASIDE
+from skswarm.evaluation.audit import Audit, audited, planned
 from skswarm.evaluation.choice import OWN, Choice
-from skswarm.evaluation.folds import Fold, forward_folds, shuffled_folds
-from skswarm.evaluation.measures import Z_95, ClassScores
+from skswarm.evaluation.cutoffs import AS_LEARNED, Decision
+from skswarm.evaluation.folds import Fold, forward_folds, grouped_folds, shuffled_folds
+from skswarm.evaluation.measures import ClassScores, Histogram
 from skswarm.evaluation.residuals import Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.evaluation.times import time_columns
@@ -28,7 +33,7 @@ _LARGE_ROWS = 5_000
 _LARGE_CELLS = 500_000
 _FEWEST_ROWS_TO_HOLD_OUT = 500
 
-Source = Literal["test", "cross-validation", "holdout", "training", "stream"]
+Source = Literal["test", "cross-validation", "holdout", "training", "stream", "unseen"]
 Progress = Callable[[int, int], None]
 AnySample = Sample | ValueSample
 Scored = TypeVar("Scored", ClassScores, Residuals)
@@ -36,9 +41,12 @@ Scored = TypeVar("Scored", ClassScores, Residuals)
 
 @dataclass(frozen=True)
 class Estimate(Generic[Scored]):
-    """Scored rows and where they come from. Those from "training" are not known to be unseen.
+    """Scored rows and where they come from. Those from "training" are not known to be unseen,
+    and those from "unseen" are so by the user's word.
 
-    With ``time``, each fold was judged by a search on the rows before it in that column.
+    With ``time``, each fold was judged by a search on the rows before it in that column, and with
+    ``group`` by one on other groups. Of a test file, the rows that fall short of that are counted.
+    For two classes, ``fits`` has each search's scores of the positive one on its two sides.
     ``baseline`` and ``rival`` have other estimators' scores on the same rows, where there are any.
     ``by_size`` has those of each size in the model's ``rules_path_``, if they were asked for.
     """
@@ -51,6 +59,11 @@ class Estimate(Generic[Scored]):
     baseline: Scored | None = None
     rival: Scored | None = None
     by_size: Sequence[Scored] = ()
+    group: str | None = None
+    n_in_seen_groups: int | None = None
+    n_not_later: int | None = None
+    audits: Sequence[Audit] = ()
+    fits: Sequence[tuple[Histogram, Histogram]] = ()
 
 
 @dataclass(frozen=True)
@@ -61,11 +74,30 @@ class SizePoint:
     scores: ClassScores | Residuals
 
 
-def score(rules: RuleModel, sample: AnySample, test: AnySample | None) -> Estimate:
-    """Score finished rules on the test rows or, without any, on their own."""
+def score(rules: Any, sample: AnySample, test: AnySample | None, label: Any = None) -> Estimate:
+    """Score a finished model on the test rows or, without any, on its own.
+
+    ``label`` is the positive class, for any audits.
+    """
+    rows = (sample if test is None else test).with_copies()
+    found = Estimate(
+        "training" if test is None else "test",
+        _scored(rules, rows, sample),
+        group=rows.aside.roles.group,
+        audits=audited(planned(rows.aside.audited), rules, rows, label),
+    )
     if test is None:
-        return Estimate("training", _scored(rules, sample.with_copies(), sample))
-    return Estimate("test", _scored(rules, test.with_copies(), sample))
+        return found
+    own, its = sample.aside, test.aside
+    counts = np.ones(len(test)) if test.counts is None else test.counts
+    if own.groups is not None and its.groups is not None:
+        found = replace(found, n_in_seen_groups=round(counts @ np.isin(its.groups, own.groups)))
+    if own.moments is not None and its.moments is not None:
+        last = np.nanmax(own.moments, initial=-np.inf)
+        found = replace(
+            found, time=own.roles.time, n_not_later=round(counts @ ~(its.moments > last))
+        )
+    return found
 
 
 def estimate(
@@ -73,78 +105,108 @@ def estimate(
     sample: AnySample,
     test: AnySample | None = None,
     progress: Progress = lambda done, total: None,
-    time: str | None = None,
     baseline: Any = None,
     rival: Any = None,
     choice: Choice = OWN,
     with_sizes: bool = False,
+    decision: Decision = AS_LEARNED,
 ) -> Estimate:
     """Judge a model that was fitted on ``sample``: on ``test``, or else by refitting on parts.
 
-    The parts follow ``time``, which by default is any date or counter that the rules use.
-    ``baseline`` and ``rival`` are estimators that take a ``Table``, to be fitted and judged on the
-    same parts. One that fails has no scores. ``choice`` says which model of a part's fit is judged,
-    and ``with_sizes`` also judges that fit's own models at the sizes of ``model.rules_path_``.
+    The parts keep the sample's groups whole, and follow its time or else any date or counter that
+    the rules use. ``baseline`` and ``rival`` are estimators that take a ``Table``, to be fitted and
+    judged on the same parts. One that fails has no scores. ``choice`` says which model of a part's
+    fit is judged, and ``with_sizes`` also judges that fit's own models at the sizes of
+    ``model.rules_path_``. All of them take the ``decision``'s cut-off, which ``model`` has already.
     """
     sizes = [rules.size for rules in model.rules_path_] if with_sizes else []
 
     def by_size(fitted: Any, seen: AnySample, unseen: AnySample) -> list[Any]:
-        scored = cache(partial(_scored, rows=unseen, training=seen))
+        scored = cache(lambda rules: _scored(decision.applied(rules, seen), unseen, seen))
         return [scored(at_size(fitted.rules_path_, size)) for size in sizes]
 
     def others(seen: AnySample, unseen: AnySample) -> list[Any]:
+        def refitted(other: Any) -> Any:
+            return _scored(decision.applied(OWN.of(fitted_on(other, seen)), seen), unseen, seen)
+
         return [
-            None if other is None else unless_failing(partial(_refitted, other, seen, unseen))
+            None if other is None else unless_failing(partial(refitted, other))
             for other in (baseline, rival)
         ]
 
     if test is not None or sample.n_rows < 2:
-        found = score(model.rules_, sample, test)
+        found = score(OWN.of(model), sample, test, decision.label)
         if test is None:
             return replace(found, by_size=by_size(model, sample, sample))
         parts = sample, test.with_copies()
         of_baseline, of_rival = others(*parts)
         return replace(found, baseline=of_baseline, rival=of_rival, by_size=by_size(model, *parts))
     sample = sample.with_copies()
-    if time is None:
-        used = sample.X.select(column.name for column in model.rules_.columns)
-        time = next(iter(time_columns(used, sample.counts)), None)
-    if time is None:
-        folds = shuffled_folds(sample, min(N_FOLDS, sample.n_rows), model.random_state or 0)
-    else:
-        folds = forward_folds(sample, time, N_FOLDS)
-    has_copies, interrupted = sample.n_copies is not None, Event()
+    time, folds = _folds(model, sample)
+    interrupted, audits = Event(), planned(sample.aside.audited)
     is_holdout = time is None and _is_large(sample)
 
-    def judge(fold: Fold) -> list[Any]:
+    def judge(fold: Fold) -> _Judged:
         learner = for_part(model)
+        settings: dict[str, Any] = {"n_jobs": 1, "callback": lambda _: interrupted.is_set()}
         if is_holdout:
-            learner.set_params(callback=lambda state: progress(state.iteration, state.max_iter))
-        else:
-            learner.set_params(n_jobs=1, callback=lambda _: interrupted.is_set())
+            settings = {"callback": lambda state: progress(state.iteration, state.max_iter)}
+        learner.set_params(**{k: value for k, value in settings.items() if hasattr(learner, k)})
         seen, unseen = _training_part(sample, fold.training), sample.part(fold.test)
         fitted = fitted_on(learner, seen)
-        own = _scored(choice.of(fitted), unseen, seen)
-        return [own, *others(seen, unseen), *by_size(fitted, seen, unseen)]
+        rules = decision.applied(choice.of(fitted), seen)
+        own, fits = _scored(rules, unseen, seen), []
+        if isinstance(seen, Sample) and len(seen.classes) == 2 and decision.label is not None:
+            position = seen.classes.tolist().index(decision.label)
+            training = ClassScores.of(rules, replace(seen, aside=NOTHING_ASIDE))
+            fits = [(training.histograms[position], own.histograms[position])]
+        scores = [own, *others(seen, unseen), *by_size(fitted, seen, unseen)]
+        return _Judged(scores, audited(audits, rules, unseen, decision.label), fits)
 
-    def estimated(source: Source, n_folds: int, found: list[Any]) -> Estimate:
+    def estimated(source: Source, judged: list[_Judged], found: list[Any]) -> Estimate:
         scores, of_baseline, of_rival, *sized = found
-        return Estimate(source, scores, n_folds, time, has_copies, of_baseline, of_rival, sized)
+        has_copies = sample.n_copies is not None and sample.aside.groups is None
+        return Estimate(
+            *(source, scores, len(judged), time, has_copies, of_baseline, of_rival, sized),
+            group=sample.aside.roles.group,
+            audits=summed(each.audits for each in judged),
+            fits=summed(each.fits for each in judged),
+        )
 
     if is_holdout:
-        return estimated("holdout", 1, judge(folds[0]))
+        return estimated("holdout", [only := judge(folds[0])], only.scores)
 
     judged = []
     # BLAS's limit is the whole process's, and fits that overlap would set and lift each other's.
-    with threadpool_limits(1, "blas"), thread_map(model.n_jobs) as map_:
+    with threadpool_limits(1, "blas"), thread_map(getattr(model, "n_jobs", 1)) as map_:
         try:
             for each in map_(judge, folds):
                 judged.append(each)
                 progress(len(judged), len(folds))
         finally:
             interrupted.set()  # Ctrl-C reaches the main thread only
-    pooled = [_pooled(each, time is not None) for each in zip(*judged, strict=True)]
-    return estimated("cross-validation", len(folds), pooled)
+    by_model = zip(*(each.scores for each in judged), strict=True)
+    return estimated("cross-validation", judged, [_pooled(s, time is not None) for s in by_model])
+
+
+class _Judged(NamedTuple):
+    scores: list[Any]  # of the model, the baseline, the rival and each size
+    audits: tuple[Audit, ...]
+    fits: list[tuple[Histogram, Histogram]]
+
+
+def _folds(model: Any, sample: AnySample) -> tuple[str | None, list[Fold]]:
+    """The time that the folds follow, if any, and the folds."""
+    sample.aside.check_splits()
+    seed = int(model.random_state) if isinstance(model.random_state, Integral) else 0
+    if (time := sample.aside.roles.time) is None:
+        columns = model.rules_.columns if hasattr(model, "rules_") else model.columns_
+        used = sample.X.select(column.name for column in columns)
+        time = next(iter(time_columns(used, sample.counts)), None)
+    if time is not None:
+        return time, forward_folds(sample, time, N_FOLDS, seed)
+    split = shuffled_folds if sample.aside.groups is None else grouped_folds
+    return None, split(sample, min(N_FOLDS, sample.n_rows), seed)
 
 
 def size_curve(model: Any, found: Estimate) -> list[SizePoint]:
@@ -170,14 +232,12 @@ def unless_failing(score: Callable[[], Any]) -> Any:
 
 
 def fitted_on(estimator: Any, seen: AnySample) -> Any:
+    if seen.weights is not None and not has_fit_parameter(estimator, "sample_weight"):
+        seen = replace(seen.take(seen.weights > 0), weights=None)  # Only an absent class has 0.
     weights = {} if seen.weights is None else {"sample_weight": seen.weights}
     fitted = clone(estimator)
     fitted.fit(seen.X, seen.labels, **weights)
     return fitted
-
-
-def _refitted(estimator: Any, seen: AnySample, unseen: AnySample) -> Any:
-    return _scored(OWN.of(fitted_on(estimator, seen)), unseen, seen)
 
 
 def _scored(model: Any, rows: Any, training: AnySample) -> Any:
@@ -190,31 +250,13 @@ def _pooled(folds: Sequence[Any], are_periods: bool) -> Any:
     if any(scores is None for scores in folds):
         return None
     pooled = reduce(add, (scores.without_rules() for scores in folds))
-    effect = _design_effect(pooled, folds) if are_periods else 1.0
-    if isinstance(pooled, ClassScores):
-        return replace(pooled, design_effect=effect)
-    return replace(pooled, variances=pooled.variances * effect)
-
-
-def _design_effect(pooled: Any, periods: Sequence[Any]) -> float:
-    """How much more the periods' results vary than independent rows would make them."""
-    if (n := len(periods)) < 2:
-        return 1.0
-    if isinstance(pooled, ClassScores):
-        share = pooled.accuracy.value
-        sums = np.array([t.confusion.trace() - share * t.total for t in periods])
-        independent = share * (1 - share) * pooled.variance
-    elif pooled.r2 is not None and pooled.errors.any():
-        owners = np.repeat(np.arange(n), [len(period.actual) for period in periods])
-        sums = np.bincount(owners, pooled.weights * pooled.influence)
-        independent = pooled.variances @ pooled.influence**2
-    else:
-        return 1.0
-    found = n * sums.var(ddof=1) * (stdtrit(n - 1, 0.975) / Z_95) ** 2
-    return max(1.0, float(found / independent)) if independent > 0 else 1.0
+    return pooled.in_periods(folds) if are_periods else pooled
 
 
 def _is_large(sample: AnySample) -> bool:
+    groups = sample.aside.groups
+    if groups is not None and len(np.unique(groups)) < _FEWEST_ROWS_TO_HOLD_OUT:
+        return False
     n_rows = sample.n_rows
     n_classes = len(sample.classes) if isinstance(sample, Sample) else 1
     n_cells = n_rows * (len(sample.X.columns) + n_classes)  # Both slow a search.

@@ -54,22 +54,63 @@ def shuffled_folds(sample: Sample | ValueSample, n_folds: int, seed: int) -> lis
     return folds
 
 
-def forward_folds(sample: Sample | ValueSample, time: str, n_folds: int) -> list[Fold]:
+def grouped_folds(sample: Sample | ValueSample, n_folds: int, seed: int) -> list[Fold]:
+    """Folds that keep each group whole. There are fewer if the groups are."""
+    numbers, amounts = _dealt_groups(sample, n_folds, seed), _amounts(sample)
+    return [
+        _fold(sample, amounts * (numbers != fold), amounts * (numbers == fold))
+        for fold in range(numbers.max() + 1)
+    ]
+
+
+def forward_folds(
+    sample: Sample | ValueSample, time: str, n_folds: int, seed: int = 0
+) -> list[Fold]:
     """Periods of about equal size. Each but the first is judged by all that come before it.
 
-    Rows of one moment share a period, and rows without one are spread over all.
+    Rows of one moment share a period. Rows without one are in no fold if the time was set aside,
+    and are spread over all if the rules may use it. With groups, a period's rows are judged if
+    their group is new in it, or is one of a fold's share whose earlier rows are left out.
     """
-    moments, amounts = sample.X.column(time)[1], _amounts(sample)
+    is_aside, amounts = sample.aside.moments is not None, _amounts(sample)
+    moments = sample.X.column(time)[1] if sample.aside.moments is None else sample.aside.moments
     dated = ~np.isnan(moments)
     shares = np.arange(1, n_folds + 1) / (n_folds + 1)
     ends = np.quantile(moments[dated], shares, weights=amounts[dated], method="inverted_cdf")
     ends = np.unique(np.minimum(ends, np.unique(moments[dated])[-2]))
     periods = np.searchsorted(ends, moments)
-    periods[~dated] = _hashes(sample.take(~dated)) % np.uint64(len(ends) + 1)
-    return [
-        _fold(sample, amounts * (periods < period), amounts * (periods == period))
-        for period in range(1, len(ends) + 1)
-    ]
+    if is_aside:
+        periods[~dated] = len(ends) + 1
+    else:
+        periods[~dated] = _hashes(sample.take(~dated)) % np.uint64(len(ends) + 1)
+    sides = [(periods < period, periods == period) for period in range(1, len(ends) + 1)]
+    if (groups := sample.aside.groups) is not None:
+        numbers = _dealt_groups(sample, n_folds, seed)
+        for fold, (earlier, later) in enumerate(sides):
+            earlier &= ~((numbers == fold % (numbers.max() + 1)) & np.isin(groups, groups[later]))
+            later &= ~np.isin(groups, groups[earlier])
+        if not (sides := [pair for pair in sides if pair[0].any() and pair[1].any()]):
+            raise ValueError(
+                f"No rows can be judged both later in {time!r} and in another "
+                f"{sample.aside.roles.group!r}. Leave one of the two out."
+            )
+    return [_fold(sample, amounts * earlier, amounts * later) for earlier, later in sides]
+
+
+def _dealt_groups(sample: Sample | ValueSample, n_folds: int, seed: int) -> np.ndarray:
+    """Each row's fold. Groups are dealt out by their rarest class, and then by their size."""
+    assert sample.aside.groups is not None
+    distinct, owners = np.unique(sample.aside.groups, return_inverse=True)
+    strata, rng = np.zeros(len(distinct), np.intp), np.random.default_rng(seed)
+    if isinstance(sample, Sample):
+        np.maximum.at(strata, owners, np.argsort(np.argsort(-sample.class_totals))[sample.y])
+    order = np.lexsort([rng.random(len(distinct)), np.bincount(owners, _amounts(sample)), strata])
+    # Each round is dealt in its own order, or one fold would get the largest group of every round.
+    turns = np.arange(n_folds := min(n_folds, len(distinct)))
+    rounds = rng.permuted(np.tile(turns, (-(-len(distinct) // n_folds), 1)), axis=1)
+    numbers = np.empty(len(distinct), np.intp)
+    numbers[order] = rounds.ravel()[: len(distinct)]
+    return numbers[owners]
 
 
 def _dealt(sizes: np.ndarray, strata: np.ndarray, n_folds: int, seed: int) -> np.ndarray:

@@ -43,14 +43,15 @@ def _errs_less(theirs: Residuals, ours: Residuals) -> bool:
     """By absolute errors, as a few rows that both miss would decide a test of squares."""
     gains = abs(ours.errors) - abs(theirs.errors)
     mean = np.average(gains, weights=ours.weights)
-    return bool(ours.weights @ gains > Z_95 * np.sqrt(ours.variances @ (gains - mean) ** 2))
+    variance = ours.variances @ (gains - mean) ** 2 * ours.group_effect(gains - mean)
+    return bool(ours.weights @ gains > Z_95 * np.sqrt(variance))
 
 
 def _score(scores: ClassScores | Errors, by_auc: bool) -> tuple[str, Rate | None]:
     if isinstance(scores, Errors):
         return "R2", Rate(r2, r2, r2) if isinstance(r2 := scores.r2, float) else r2
     if by_auc and np.count_nonzero(scores.class_totals) == 2:
-        return "AUC", _auc(scores, int(np.flatnonzero(scores.class_totals)[0]))
+        return "AUC", scores.auc(int(np.flatnonzero(scores.class_totals)[0]))
     return "accuracy", scores.accuracy
 
 
@@ -58,15 +59,3 @@ def _by_guessing(scores: ClassScores | Errors, measure: str) -> float:
     if isinstance(scores, Errors):
         return 0.0
     return 0.5 if measure == "AUC" else float(scores.class_shares.max())
-
-
-def _auc(scores: ClassScores, label: int) -> Rate | None:
-    """With the interval of DeLong, DeLong and Clarke-Pearson (1988), on Kish's effective rows."""
-    if (roc := scores.roc(label)) is None:
-        return None
-    false, true, share = roc.false_positive_rate, roc.true_positive_rate, scores.class_shares[label]
-    inside = np.diff(true) @ (1 - (false[1:] + false[:-1]) / 2 - roc.auc) ** 2
-    outside = np.diff(false) @ ((true[1:] + true[:-1]) / 2 - roc.auc) ** 2
-    variance = (inside / share + outside / (1 - share)) * scores.variance / scores.total**2
-    reach = Z_95 * float(variance) ** 0.5
-    return Rate(roc.auc, roc.auc - reach, roc.auc + reach)

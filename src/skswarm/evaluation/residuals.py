@@ -1,13 +1,14 @@
 """Measures of a regression, from sums that add up or, with an interval, from single rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
+from skswarm.evaluation.dependence import design_effect
 from skswarm.evaluation.measures import Rate
 from skswarm.evaluation.sample import ValueSample
 from skswarm.rules.model.base import SingleWinner
@@ -66,7 +67,8 @@ class Residuals(Errors):
 
     ``baseline`` is the mean of the rows that were learned from: the prediction without any rule.
     ``variances`` are as in the sample, and ``counts`` are the rows that each entry stands for.
-    ``rule`` decided the row, and is 0 in a model where no one rule does.
+    ``rule`` decided the row, and is 0 in a model where no one rule does. ``groups`` are the
+    sample's, and are empty if it has none.
     """
 
     actual: np.ndarray
@@ -76,6 +78,7 @@ class Residuals(Errors):
     weights: np.ndarray
     variances: np.ndarray
     counts: np.ndarray
+    groups: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
 
     @staticmethod
     def of(model: Any, sample: ValueSample, baseline: float) -> "Residuals":
@@ -90,6 +93,7 @@ class Residuals(Errors):
             weights,
             sample.variances,
             np.ones(len(sample)) if sample.counts is None else sample.counts,
+            np.zeros(0, np.uint64) if sample.aside.groups is None else sample.aside.groups,
         )
 
     def __add__(self, other: "Residuals") -> "Residuals":
@@ -102,7 +106,24 @@ class Residuals(Errors):
 
     def of_rule(self, number: int) -> "Residuals":
         rows = np.flatnonzero(self.rule == number)
-        return Residuals(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Residuals(*(getattr(self, f.name)[rows] for f in fields(self)[:-1]))
+
+    def in_periods(self, periods: Sequence["Residuals"]) -> "Residuals":
+        """The sum of these scores, with an interval that allows for their differences."""
+        if self.r2 is None or not self.errors.any():
+            return self
+        owners = np.repeat(np.arange(len(periods)), [len(period.actual) for period in periods])
+        return replace(self, variances=self.variances * self._effect(owners, self.influence))
+
+    def group_effect(self, deviations: np.ndarray) -> float:
+        """The design effect of a weighted sum, where rows share groups."""
+        if not len(self.groups):
+            return 1.0
+        return self._effect(np.unique(self.groups, return_inverse=True)[1], deviations)
+
+    def _effect(self, owners: np.ndarray, deviations: np.ndarray) -> float:
+        sums = np.bincount(owners, self.weights * deviations)
+        return design_effect(sums, self.variances @ deviations**2)
 
     @cached_property
     def sums(self) -> np.ndarray:  # type: ignore[override]
@@ -134,6 +155,7 @@ class Residuals(Errors):
         if not (variance := terms.sum()):
             return Rate(1 - share, 1 - share, 1 - share)
         freedom = variance**2 / (terms**2 @ (self.variances / self.weights**2))
+        variance *= self.group_effect(self.influence)
         reach = stdtrit(max(freedom, _FEWEST_DEGREES), 0.975) * np.sqrt(variance)
         factor = float(np.exp(min(reach, _FARTHEST_REACH)))
         return Rate(1 - share, 1 - share * factor, 1 - share / factor)

@@ -7,13 +7,17 @@ from typing import Any, Literal
 
 import numpy as np
 
+from skswarm.evaluation.cutoffs import AS_LEARNED, Decision
 from skswarm.evaluation.estimates import Estimate, SizePoint
-from skswarm.evaluation.measures import ClassScores, Roc
+from skswarm.evaluation.measures import ClassScores, Rate, Roc
 from skswarm.evaluation.residuals import Errors, Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.metrics import hierarchical_f_measure, hierarchical_precision, hierarchical_recall
 from skswarm.metrics.hierarchies import Hierarchy
 from skswarm.rules.model.base import ClassModel, RuleModel, ValueModel
+
+# Where one answer is right for so many rows, accuracy says little of a model.
+_DOMINANT = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +28,7 @@ class Study:
     workers, ``sample`` is some of them, and ``counted`` has the model's scores on all. ``fidelity``
     is how well the rules agree with a model that they describe. Where that is a ``teacher``, the
     learner fitted its "own", or one was "given", and so may have seen any row. ``stability`` is the
-    learner's ``rule_stability_``.
+    learner's ``rule_stability_``. A study ``in_python`` tells of no files and options.
     """
 
     sample: Sample | ValueSample
@@ -42,10 +46,15 @@ class Study:
     fidelity: float | None = None
     ignored: Mapping[str, str] = field(default_factory=dict)
     settings: Sequence[tuple[str, str]] = ()
+    in_python: bool = False
 
     @property
     def n_rows(self) -> int:
         return (self.sample if self.counted is None else self.counted).n_rows
+
+    @property
+    def test_phrase(self) -> str:
+        return "the test table" if self.in_python else f"the test file, {self.test_name}"
 
     @property
     def is_flattered(self) -> bool:
@@ -89,6 +98,7 @@ class RuleStudy(Study):
     costs: Mapping[Any, float] = field(default_factory=dict)
     reweighted: bool = False
     hierarchy: Hierarchy | None = None
+    decision: Decision = AS_LEARNED
 
     @cached_property
     def training_scores(self) -> ClassScores:
@@ -119,6 +129,37 @@ class RuleStudy(Study):
             for measure in (hierarchical_f_measure, hierarchical_precision, hierarchical_recall)
         )
 
+    @property
+    def has_probabilities(self) -> bool:
+        """A classifier that stands in for the rules may give classes alone."""
+        return hasattr(self.rules, "predict_proba")
+
     @cached_property
     def positive_roc(self) -> Roc | None:
-        return None if self.positive is None else self.estimate.scores.roc(self.positive)
+        if self.positive is None or not self.has_probabilities:
+            return None
+        return self.estimate.scores.roc(self.positive)
+
+    @cached_property
+    def positive_auc(self) -> Rate | None:
+        if self.positive is None or self.positive_roc is None:
+            return None
+        return self.estimate.scores.auc(self.positive)
+
+    @property
+    def leads_with_ranking(self) -> bool:
+        """Whether accuracy is beside the point: a class is rare, or the user weighs the errors."""
+        totals = (self.counted or self.sample).class_totals
+        is_weighed = bool(self.costs) or self.decision.has_cutoff
+        is_rare = bool(totals.max() >= _DOMINANT * totals.sum())
+        return self.positive_roc is not None and (is_rare or is_weighed)
+
+
+def teaching(model: Any) -> dict[str, Any]:
+    """A study's ``teacher`` and ``fidelity``, from a fitted learner."""
+    found: dict[str, Any] = {"fidelity": getattr(model, "fidelity_", None)}
+    # A loaded model has only the fidelity, and an alternative only the teacher.
+    was_taught = getattr(model, "teacher_", found["fidelity"]) is not None
+    if hasattr(model, "teacher") and was_taught:
+        found["teacher"] = "own" if isinstance(model.teacher, str) else "given"
+    return found

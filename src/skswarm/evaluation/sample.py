@@ -8,6 +8,7 @@ import numpy as np
 from skswarm.core.data.duplicates import find_copies
 from skswarm.core.data.table import Table
 from skswarm.core.data.weights import row_weights, weights_are_counts
+from skswarm.evaluation.aside import NOTHING_ASIDE, Aside
 
 
 class _Rows:
@@ -15,7 +16,7 @@ class _Rows:
 
     ``weights_are_counts`` says that a weight stands for so many observations, which narrows the
     intervals. Otherwise weights are relative. ``n_copies`` is the number of rows that are one
-    observation with each row, if any were copied.
+    observation with each row, if any were copied. No model learns from what is ``aside``.
     """
 
     X: Table
@@ -23,6 +24,7 @@ class _Rows:
     weights: np.ndarray | None
     weights_are_counts: bool
     n_copies: np.ndarray | None
+    aside: Aside
 
     def __len__(self) -> int:
         return len(self.y)
@@ -59,7 +61,8 @@ class _Rows:
     def take(self, rows: np.ndarray) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         n_copies = None if self.n_copies is None else self.n_copies[rows]
-        return self._with(X=self.X.take(rows), y=self.y[rows], weights=weights, n_copies=n_copies)
+        X, aside = self.X.take(rows), self.aside.take(rows)
+        return self._with(X=X, y=self.y[rows], weights=weights, n_copies=n_copies, aside=aside)
 
     def part(self, amounts: np.ndarray) -> Self:
         """So much of each row's count or, without counts, the rows with any amount."""
@@ -85,6 +88,7 @@ class Sample(_Rows):
     weights: np.ndarray | None = None
     weights_are_counts: bool = False
     n_copies: np.ndarray | None = None
+    aside: Aside = NOTHING_ASIDE
 
     @property
     def labels(self) -> np.ndarray:
@@ -104,6 +108,7 @@ class ValueSample(_Rows):
     weights: np.ndarray | None = None
     weights_are_counts: bool = False
     n_copies: np.ndarray | None = None
+    aside: Aside = NOTHING_ASIDE
 
     @property
     def labels(self) -> np.ndarray:

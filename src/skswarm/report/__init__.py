@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from skswarm.report.monitoring.frames import monitor
     from skswarm.report.monitoring.result import Monitoring
     from skswarm.report.networks.plot import plot_network
+    from skswarm.report.validation.cutting import with_cutoff
+    from skswarm.report.validation.results import Validation, validate
+    from skswarm.report.writing import write_report
 
 __all__ = [
     "Monitoring",
+    "Validation",
     "animate_sorting",
     "cluster_rules",
     "describe_clusters",
@@ -24,6 +28,9 @@ __all__ = [
     "plot_critical_difference",
     "plot_landscape",
     "plot_network",
+    "validate",
+    "with_cutoff",
+    "write_report",
 ]
 
 __getattr__, __dir__ = lazy_names(__name__)

@@ -20,6 +20,7 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.filters.update(amount=wording.amount, counted=wording.count, percent=wording.percent)
+_environment.filters.update(fine_percent=wording.fine_percent)
 
 
 def render(template: str, **values: Any) -> str:

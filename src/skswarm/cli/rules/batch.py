@@ -10,6 +10,7 @@ import numpy as np
 from skswarm.cli.rules.choosing import choice_flag
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.job import RuleJob
+from skswarm.cli.rules.roles import role_flags
 from skswarm.cli.rules.targets import ClassTarget
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.errors import blaming
@@ -42,6 +43,11 @@ class FirstBatchJob(RuleJob):
             raise ValueError("--stream learns classes, and does not go with a regression.")
         if flag := choice_flag(self.choice):
             raise ValueError(f"--stream keeps one list up to date, so it takes no {flag}.")
+        cutting = [("--cutoff", self.cutoff), ("--share", self.share)]
+        if flags := [f for f, given in (*role_flags(self.roles), *cutting) if given is not None]:
+            raise ValueError(
+                f"--stream takes no {flags[0]}. Give it to a run with --score {self.stream}."
+            )
         return super()._checked_method()
 
     def _implied_task(self, method: str) -> Any:

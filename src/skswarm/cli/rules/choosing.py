@@ -1,4 +1,4 @@
-"""--alternative and --size: keeping another of the models that one search gives."""
+"""Keeping another of the models that one search gives, or giving them another cut-off."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +7,8 @@ from typing import Any
 from skswarm.cli.shared.console import note
 from skswarm.core.messages import listing
 from skswarm.evaluation.choice import Choice
+from skswarm.evaluation.cutoffs import Decision
+from skswarm.evaluation.monitoring.samples import with_new_predictions
 from skswarm.report.wording import count
 from skswarm.rules.model.path import lacking, restate_others
 from skswarm.rules.swarm.resampling import note_stability
@@ -58,6 +60,18 @@ def keep(model: Any, choice: Choice) -> None:
             for number, other in enumerate(alternatives, 1)
         )
         note(f"Other rules fit about as well: {'; '.join(offers)}.")
+
+
+def cut(model: Any, decision: Decision, rows: Any) -> None:
+    """Give each of a fit's models the cut-off. Only the kept one is worth a pass over a cluster."""
+    if not decision.has_cutoff:
+        return
+    own, rules = model.rules_, decision.applied(model.rules_, rows.scores)
+    if own.profile is not None:
+        rules = with_new_predictions(rules, own.profile, rows.scores(rules))
+    restate(model, lambda other: rules if other == own else decision.applied(other, rows.sample))
+    if rules != own and hasattr(model, "fidelity_"):
+        model.fidelity_ = None
 
 
 def _difference(own: Any, other: Any) -> str:

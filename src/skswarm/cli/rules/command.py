@@ -82,6 +82,8 @@ def check_options(
     shared.refuse_more_files(context)
     if given.weight is not None and given.count is not None:
         context.fail("Give --weight or --count, not both.")
+    if given.cutoff is not None and given.share is not None:
+        context.fail("Give --cutoff or --share, not both.")
     if given.test_option and given.test is None:
         context.fail("--test-option is for the table of --test. Give one.")
     inputs = [given.data, given.test, given.start, given.fixed, given.score, teacher]
@@ -104,6 +106,7 @@ def rule_command(
     from skswarm.cli.rules.places import choose_job, refuse_with_stream
     from skswarm.cli.shared.tables.held_out import HeldOutFile
     from skswarm.core.files import write_files
+    from skswarm.evaluation.aside import Roles
     from skswarm.evaluation.choice import Choice
     from skswarm.io.model_file.document import dumps
     from skswarm.report.rules.text import rule_text
@@ -133,6 +136,9 @@ def rule_command(
         fixed=given.fixed,
         score=given.score,
         choice=Choice(alternative, given.size),
+        roles=Roles(given.group, given.time, tuple(given.audit or ())),
+        cutoff=given.cutoff,
+        share=given.share,
         **shared.fit_options(context),
     ).run()
 

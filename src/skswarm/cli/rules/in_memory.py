@@ -15,6 +15,8 @@ from skswarm.cli.shared.tables.tasks import Task, choose_task
 from skswarm.evaluation import estimates
 from skswarm.evaluation.baselines import baselines
 from skswarm.evaluation.choice import Choice
+from skswarm.evaluation.cutoffs import Decision
+from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.sample import Sample
 
 
@@ -27,6 +29,7 @@ class RowsInMemory:
     def __init__(self, file: LabelledFile, test_file: HeldOutFile | None, form: Form) -> None:
         self.file, self._test_file, self._form = file, test_file, form
         self.target, self.features = file.target, file.features.names
+        self.roles = file.roles
 
     def task(self, implied: tuple[Task, str] | None) -> Task:
         return choose_task(*self.file.table.column(self.target), implied, self.file.counts)
@@ -50,11 +53,18 @@ class RowsInMemory:
 
     def select(self, names: Sequence[str]) -> tuple[Any, ...]:
         self.read_test(names)
+        if self.test is None:
+            self.sample.aside.check_splits()
         X = learnable(self.sample.X, names, "there is only a default rule")
         self.sample = replace(self.sample, X=X)
         return X, self.sample.labels, self.sample.weights
 
-    def judge(self, model: Any, choice: Choice, with_sizes: bool) -> dict[str, Any]:
+    def scores(self, rules: Any) -> ClassScores:
+        return ClassScores.of(rules, self.sample)
+
+    def judge(
+        self, model: Any, choice: Choice, with_sizes: bool, decision: Decision
+    ) -> dict[str, Any]:
         with_sizes = with_sizes and hasattr(model, "rules_path_")
         others = baselines(model, self.sample, len(self.test or self.sample), self._form.has_rival)
         with progress_bar("Estimating on unseen rows") as advance:
@@ -66,6 +76,7 @@ class RowsInMemory:
                 **others,
                 choice=choice,
                 with_sizes=with_sizes,
+                decision=decision,
             )
         sizes = estimates.size_curve(model, estimate) if with_sizes else ()
         return self.findings(estimate) | {"sizes": sizes, "test": self.test}

@@ -10,9 +10,10 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import is_regressor
 
-from skswarm.cli.rules.choosing import choice_flag, fitting_path, keep, restate
+from skswarm.cli.rules.choosing import choice_flag, cut, fitting_path, keep, restate
 from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.in_memory import RowsInMemory
+from skswarm.cli.rules.roles import IGNORED, found_roles, reading_roles, set_apart
 from skswarm.cli.rules.rule_files import read_rule_file, with_saved_rates
 from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
 from skswarm.cli.shared.arguments.methods import find_method
@@ -34,9 +35,14 @@ from skswarm.cli.shared.tables.labelled import LabelledFile, weight_flag
 from skswarm.cli.shared.tables.tasks import Task
 from skswarm.core.data.table import Column
 from skswarm.evaluation import estimates
+from skswarm.evaluation.aside import Roles
 from skswarm.evaluation.choice import OWN, Choice
+from skswarm.evaluation.cutoffs import Decision
+from skswarm.evaluation.measures import ClassScores
+from skswarm.evaluation.monitoring.samples import profiled_on
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.io.tables import header
+from skswarm.io.tables.options import ReadOptions
 from skswarm.kinds import Kind
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
@@ -48,6 +54,11 @@ class Rows(Protocol):
 
     target: str
     features: list[str]
+    roles: Roles
+
+    @property
+    def sample(self) -> Any:
+        """The rows or, of a cluster, some that are evenly spaced."""
 
     def task(self, implied: tuple[Task, str] | None) -> Task:
         """As ``choose_task``."""
@@ -67,7 +78,12 @@ class Rows(Protocol):
     def select(self, names: Sequence[str]) -> tuple[Any, ...]:
         """Keep these columns, which any test file must have. Gives the arguments of ``fit``."""
 
-    def judge(self, model: Any, choice: Choice, with_sizes: bool) -> dict[str, Any]:
+    def scores(self, rules: Any) -> ClassScores:
+        """Those of a model of classes, on all rows."""
+
+    def judge(
+        self, model: Any, choice: Choice, with_sizes: bool, decision: Decision
+    ) -> dict[str, Any]:
         """The fitted model's ``sample``, ``classes``, ``estimate`` and more, for its study."""
 
 
@@ -92,6 +108,9 @@ class RuleJob(Job[Path]):
     has_report: bool
     choice: Choice = OWN
     counted: bool = False  # whether ``weight`` is the column of --count
+    roles: Roles = Roles()  # noqa: RUF009 (it is frozen)
+    cutoff: float | None = None
+    share: float | None = None
 
     def run(self) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
@@ -110,21 +129,25 @@ class RuleJob(Job[Path]):
                 rows.read_values()
                 method, target = _FOR_NUMBERS.get(method, method), ValueTarget(self.linear)
             else:
-                target = ClassTarget(*rows.read_classes(), self.positive, self.costs, hierarchy)
+                asked = self.positive, self.costs, hierarchy, self.cutoff, self.share
+                target = ClassTarget(*rows.read_classes(), *asked)
             with blaming(self._rule_file):
                 written, named = (
                     (None, []) if text is None else rows.written(text, not self.score, target.costs)
                 )
             directions = {find_name(name, rows.features, "--monotone"): way for name, way in typed}
             use = [find_name(name, rows.features, "--use") for name in self.use]
-            ignored = dict.fromkeys(self.options.ignore, "named with --ignore")
+            ignored = dict.fromkeys(self.reading.ignore, IGNORED)
+            wanted = {*use, *directions, *named}
+            ignored |= (apart := set_apart(rows.roles, self.options, wanted))
             if self.score is not None:
                 model = target.stating(with_saved_rates(written, self.score))
+                model = profiled_on(target.decision.applied(model, rows.scores), rows.sample)
                 study = self._scored(model, rows, target)
             else:
                 learner = self._learner(method)
                 settings = self._parameters(learner, self.form.flags)
-                ignored |= self._screened(rows, {*use, *directions, *named})
+                ignored |= self._screened(rows, {*wanted, *apart})
                 names = [name for name in rows.features if name not in ignored]
                 data = rows.select(names)
                 known = target.parameters(directions, self.form)
@@ -146,13 +169,17 @@ class RuleJob(Job[Path]):
 
     @contextmanager
     def _opened(self, orders: Sequence[Column], text_labels: bool) -> Iterator[Rows]:
-        yield RowsInMemory(
-            replace(self._file(orders, text_labels), counted=self.counted), self.test, self.form
-        )
+        file = self._file(orders, text_labels)
+        roles = found_roles(self.roles, file.features.names, (file.target, file.weight))
+        yield RowsInMemory(replace(file, counted=self.counted, roles=roles), self.test, self.form)
+
+    @property
+    def reading(self) -> ReadOptions:
+        return reading_roles(self.options, self.roles)
 
     def _file(self, orders: Sequence[Column], text_labels: bool) -> LabelledFile:
         return LabelledFile.read(
-            self.data, self.options, self.target, self.weight, orders, text_labels, self.counted
+            self.data, self.reading, self.target, self.weight, orders, text_labels, self.counted
         )
 
     def _screened(self, rows: Any, wanted: Collection[str]) -> dict[str, str]:
@@ -199,14 +226,15 @@ class RuleJob(Job[Path]):
                 self._fit(model, data)
             restate(model, lambda rules: target.stating(rules.with_target(rows.target)))
             keep(model, self.choice)
-            findings = rows.judge(model, self.choice, self.has_report)
+            cut(model, target.decision, rows)
+            findings = rows.judge(model, self.choice, self.has_report, target.decision)
         findings["alternatives"] = getattr(model, "alternatives_", ())
         findings["stability"] = tuple(getattr(model, "rule_stability_", ()))
         return self._study(target, model, model.rules_, findings)
 
     def _scored(self, rules: Any, rows: Any, target: Target) -> Any:
         rows.read_test([column.name for column in rules.columns])
-        estimate = estimates.score(rules, rows.sample, rows.test)
+        estimate = estimates.score(rules, rows.sample, rows.test, target.decision.label)
         return self._study(target, rules, rules, rows.findings(estimate))
 
     def _study(self, target: Target, model: Any, rules: Any, findings: dict[str, Any]) -> Any:
@@ -216,6 +244,7 @@ class RuleJob(Job[Path]):
     def _advise(self, method: str, estimate: estimates.Estimate) -> None:
         """A search that the user has steered may trail for that reason, and not for its form."""
         is_steered = self.settings or self.monotone or self._rule_file or self.form.flags
+        is_steered = is_steered or self.cutoff or self.share
         if is_steered or self.choice != OWN or not method.startswith("swarm"):
             return
         if advice := self.form.advice(estimate):
@@ -240,6 +269,8 @@ class RuleJob(Job[Path]):
             raise ValueError("Give only one of --start, --fixed and --score.")
         if self.score is not None and (self.settings or self.monotone):
             raise ValueError("--score runs no search, so it takes neither --set nor --monotone.")
+        if self.score is not None and self.roles.time is not None and self.test is None:
+            raise ValueError("--score holds no rows out, so give it later ones with --test.")
         method = find_method(self.method, self.methods)
         searching = {"--method": method != "swarm", "--linear": self.linear, **self.form.flags}
         if chosen_by := choice_flag(self.choice):
@@ -276,6 +307,8 @@ class RuleJob(Job[Path]):
             f"--method {method}": method != "swarm" and not own,
             "--positive": self.positive is not None,
             "--cost": self.costs,
+            "--cutoff": self.cutoff is not None,
+            "--share": self.share is not None,
             **{flag: name not in of_numbers for flag, (name, _) in self.form.flags.items()},
             "--categorical on the target": header.match(target, self.options.categorical),
             **{f"--set {name}": name not in of_numbers for name in named},
@@ -318,6 +351,11 @@ class RuleJob(Job[Path]):
             "positive": self.positive,
             self.weight_flag.removeprefix("--"): self.weight,
             "cost": self.costs,
+            "cutoff": self.cutoff,
+            "share": self.share,
+            "group": self.roles.group,
+            "time": self.roles.time,
+            "audit": self.roles.audits,
             "monotone": self.monotone,
             "set": self.settings,
             "use": self.use,

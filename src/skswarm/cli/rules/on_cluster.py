@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from skswarm.cli.rules.column_stats import ColumnStats
 from skswarm.cli.rules.forms import Costs
 from skswarm.cli.rules.job import Rows, RuleJob
 from skswarm.cli.rules.preparation import Mapped, Named, Preparation
+from skswarm.cli.rules.roles import found_roles
 from skswarm.cli.shared.console import note, progress_bar
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.steps import note_ignored
@@ -22,14 +23,16 @@ from skswarm.cli.shared.tables.labelled import target_and_weight, target_numbers
 from skswarm.cli.shared.tables.parts import each_part, parts_of
 from skswarm.cli.shared.tables.tasks import Task, task_of_values
 from skswarm.core.data.appending import appended
-from skswarm.core.data.table import Column
+from skswarm.core.data.table import Column, Table
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.partitions import summed
 from skswarm.distributed.checkpoints import checkpoint
 from skswarm.distributed.cluster import Cluster
 from skswarm.distributed.files import agreed_parts
+from skswarm.evaluation.audit import Audit, audited, planned
 from skswarm.evaluation.baselines import baselines, rows_to_learn_from
 from skswarm.evaluation.choice import Choice
+from skswarm.evaluation.cutoffs import AS_LEARNED, Decision
 from skswarm.evaluation.estimates import Estimate, fitted_on, for_part, unless_failing
 from skswarm.evaluation.holdout import HoldOut
 from skswarm.evaluation.measures import ClassScores
@@ -80,11 +83,12 @@ class RowsOnCluster:
         coded = (*job.options.categorical, *(order.name for order in orders))
         typed = job.target, job.weight, job.counted
         with progress_bar("Reading"):
-            self._files = agreed_parts(job.data, replace(job.options, categorical=coded), note)
+            self._files = agreed_parts(job.data, replace(job.reading, categorical=coded), note)
             stats = self._files.partitions().total(partial(ColumnStats.of, job.data, *typed))
         self._stats, names = stats, list(stats.profiles)
         self.target, self._weight = target_and_weight(job.data, names, *typed)
         self.features = [name for name in names if name not in (self.target, self._weight)]
+        self.roles = found_roles(job.roles, self.features, (self.target, self._weight))
         if not stats.n_rows:
             raise ValueError(f"No row of {job.data} has a value for the target {self.target!r}.")
         if stats.n_weightless and not job.counted:
@@ -123,9 +127,10 @@ class RowsOnCluster:
     def select(self, names: Sequence[str]) -> tuple[Any, ...]:
         if not names:
             note("No column is left to learn from, so there is only a default rule.")
-        orders = [order for order in self._orders if header.match([order.name], names)]
+        read_names = {*names, *self.roles.names}
+        orders = [order for order in self._orders if header.match([order.name], read_names)]
         self._preparation = Preparation(
-            names, self.target, self._weight, self._classes, orders, self._job.counted
+            names, self.target, self._weight, self._classes, orders, self._job.counted, self.roles
         )
         self._data = Mapped(self._files, self._preparation)
         if (file := self._job.test) is not None:  # Now, so that a missing column costs no search.
@@ -133,73 +138,123 @@ class RowsOnCluster:
             read = partial(read_table, options=file.options, only=only, as_text=only)
             with file.explaining():
                 next(each_part(self._test_parts, read), None)
-        return self._data, self.target, self._weight
+        if self.roles.names:  # Now too, so that a column that is of no use costs no search.
+            aside = self.sample.aside
+            if file is None:
+                aside.check_splits()
+        return self._learnable(self._data)
 
-    def judge(self, model: Any, choice: Choice, with_sizes: bool) -> dict[str, Any]:
+    @cached_property
+    def _spaced_rows(self) -> Table:
+        return self._spaced(self._data, _SAMPLE_ROWS)
+
+    @cached_property
+    def sample(self) -> Any:
+        return self._preparation.sample(self._spaced_rows)
+
+    def scores(self, rules: Any) -> ClassScores:
+        return self._scored(self._data, rules)[0]
+
+    def judge(
+        self, model: Any, choice: Choice, with_sizes: bool, decision: Decision
+    ) -> dict[str, Any]:
         rules, test = model.rules_, self._job.test
         with progress_bar("Counting"):
-            counted = self._scored(self._data, rules)
-            sample = self._spaced(self._data, _SAMPLE_ROWS)
-        estimate = Estimate("training", counted)
+            audits = planned(self.sample.aside.audited)
+            is_small = test is None and self._stats.n_rows < _FEWEST_ROWS_TO_HOLD_OUT
+            counted, own = self._scored(self._data, rules, audits * is_small, decision)
+        estimate = Estimate("training", counted, audits=own)
         if test is not None:
-            estimate = Estimate("test", self._tested(test, rules.columns, rules))
-            others = self._others(
-                model, sample, self._data, partial(self._tested, test, model.columns_)
-            )
-            estimate = replace(estimate, **others)
+            scores, own = self._tested(test, rules.columns, rules, audits, decision)
+            score = partial(self._tested, test, model.columns_)
+            others = self._others(model, self._data, score, decision)
+            estimate = Estimate("test", scores, audits=own, **others)
         elif counted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
-            estimate = self._held_out(model, choice, sample)
+            estimate = self._held_out(model, choice, audits, decision)
+        estimate = replace(estimate, group=self.roles.group)
         classes = (
             self._classes and [*self._classes, _OTHER_CLASSES][: len(estimate.scores.confusion)]
         )
-        return {"sample": sample, "classes": classes, "estimate": estimate, "counted": counted}
+        return {"sample": self.sample, "classes": classes, "estimate": estimate, "counted": counted}
 
-    def _scoring(self, rules: Any) -> Any:
+    def _scoring(self, rules: Any, audits: Sequence[Audit], decision: Decision) -> Any:
         mean = self._stats.target_sum / self._stats.total_weight
-        return partial(_scores, self._preparation, rules, mean)
+        return partial(_scores, self._preparation, rules, mean, audits, decision.label)
 
-    def _scored(self, rows: Mapped, model: Any) -> Any:
-        return _learned_classes(rows.partitions().total(self._scoring(model)))
+    def _scored(
+        self,
+        rows: Mapped,
+        model: Any,
+        audits: Sequence[Audit] = (),
+        decision: Decision = AS_LEARNED,
+    ) -> tuple[Any, Sequence[Audit]]:
+        scores, found = rows.partitions().total(self._scoring(model, audits, decision))
+        return _learned_classes(scores), found
 
-    def _spaced(self, rows: Mapped, most: int) -> Any:
+    def _spaced(self, rows: Mapped, most: int) -> Table:
         spaced = partial(self._preparation.spaced, -(-self._stats.n_rows // most))
-        return self._preparation.sample(reduce(appended, rows.partitions().total(spaced)))
+        return reduce(appended, rows.partitions().total(spaced))
+
+    def _learnable(self, rows: Mapped) -> tuple[Any, ...]:
+        """The arguments of ``fit``."""
+        return Mapped(rows, self._preparation.learnable), self.target, self._weight
 
     def _others(
-        self, model: Any, sample: Any, seen: Mapped, score: Callable[[Any], Any]
+        self, model: Any, seen: Mapped, score: Callable[[Any], Any], decision: Decision
     ) -> dict[str, Any]:
         """The scores of the baselines, which learn here from as many rows as they would take."""
-        most = min(rows_to_learn_from(len(sample.X.columns)), _MOST_BASELINE_ROWS)
+        most = min(rows_to_learn_from(len(self.sample.X.columns)), _MOST_BASELINE_ROWS)
         largest = self._stats.n_rows // len(self._files.parts)
-        rows = cache(partial(self._spaced, seen, most))
+        rows = cache(lambda: self._preparation.sample(self._spaced(seen, most)))
 
         def judged(other: Any) -> Any:
-            return score(fitted_on(other, rows()))
+            return score(decision.applied(fitted_on(other, rows()), rows()))[0]
 
-        others = baselines(model, sample, largest, self._job.form.has_rival)
+        others = baselines(model, self.sample, largest, self._job.form.has_rival)
         with progress_bar("Scoring a baseline"):
             return {name: unless_failing(partial(judged, each)) for name, each in others.items()}
 
-    def _held_out(self, model: Any, choice: Choice, sample: Any) -> Estimate:
-        holdout = HoldOut.of(sample, model.rules_.columns, self._job.seed)
+    def _held_out(
+        self, model: Any, choice: Choice, audits: Sequence[Audit], decision: Decision
+    ) -> Estimate:
+        holdout = HoldOut.of(self.sample, model.rules_.columns, self._job.seed)
         seen, unseen = (
             Mapped(self._data, partial(self._preparation.side, holdout, is_test))
             for is_test in (False, True)
         )
         with progress_bar("Estimating on unseen rows"):
-            rules = choice.of(for_part(model).fit(seen, self.target, self._weight))
-            scores = self._scored(unseen, rules)
-        others = self._others(model, sample, seen, partial(self._scored, unseen))
-        return Estimate("holdout", scores, time=holdout.time, **others)
+            rules = choice.of(for_part(model).fit(*self._learnable(seen)))
+            training = cache(lambda fitted: self._scored(seen, fitted)[0])
+            cut = decision.applied(rules, training)
+            scores, own = self._scored(unseen, cut, audits, decision)
+            fits = []
+            if self._job.has_report and self._classes and len(self._classes) == 2:
+                position = self._classes.index(decision.label)
+                fits = [(training(rules).histograms[position], scores.histograms[position])]
+        others = self._others(model, seen, partial(self._scored, unseen), decision)
+        return Estimate("holdout", scores, time=holdout.time, audits=own, fits=fits, **others)
 
-    def _tested(self, file: HeldOutFile, columns: Sequence[Column], model: Any) -> Any:
+    def _tested(
+        self,
+        file: HeldOutFile,
+        columns: Sequence[Column],
+        model: Any,
+        audits: Sequence[Audit] = (),
+        decision: Decision = AS_LEARNED,
+    ) -> tuple[Any, Sequence[Audit]]:
         """The test rows are read here, a part at a time: no worker need see them."""
-        target, classes, scoring = self.target, self._classes, self._scoring(model)
+        target, classes, scoring = (
+            self.target,
+            self._classes,
+            self._scoring(model, audits, decision),
+        )
         like = [
             *columns,
             Column(target, "nominal" if classes else "numeric", (*(classes or ()),)),
         ]
         like += [Column(self._weight, "numeric")] if self._weight else []
+        others = [name for name in self.roles.names if all(c.name != name for c in columns)]
+        like += self._spaced_rows.select(others).columns
         only = [column.name for column in like]
 
         def score(part: Part) -> tuple[Any, int, int]:
@@ -209,30 +264,39 @@ class RowsOnCluster:
                 return scoring((part.name, table)), int(table.missing(target).sum()), int(n_others)
 
         with progress_bar("Testing"), file.explaining():
-            scores, n_unlabelled, n_others = summed(each_part(self._test_parts, score)) or (
+            found, n_unlabelled, n_others = summed(each_part(self._test_parts, score)) or (
                 None,
                 0,
                 0,
             )
-        if scores is None:
+        if found is None:
             raise ValueError(f"No row of {file.path} has a value for the target {target!r}.")
+        scores, own = found
         if n_unlabelled:
             note(f"Left out {count(n_unlabelled, 'row')} of {file.path} without a target.")
         file.note_if_training(self._job.data, self._job.options)
         if classes and scores.class_totals[-1]:
             if not scores.class_totals[:-1].any():
                 raise ValueError(f"{file.path.name} has none of the classes that were learned.")
-            others = count(n_others, "row")
-            note(f"{file.path.name} has {others} of other classes, counted as errors.")
-        return _learned_classes(scores)
+            rows = count(n_others, "row")
+            note(f"{file.path.name} has {rows} of other classes, counted as errors.")
+        return _learned_classes(scores), own
 
 
-def _scores(preparation: Preparation, rules: Any, mean: float, part: Named) -> Any:
+def _scores(
+    preparation: Preparation,
+    rules: Any,
+    mean: float,
+    audits: Sequence[Audit],
+    label: Any,
+    part: Named,
+) -> Any:
     if not len(sample := preparation.sample(part[1])):
         return None
+    found = audited(audits, rules, sample, label)
     if isinstance(sample, Sample):
-        return ClassScores.of(rules, sample)
-    return Errors(Residuals.of(rules, sample, mean).sums)
+        return ClassScores.of(rules, sample), found
+    return Errors(Residuals.of(rules, sample, mean).sums), found
 
 
 def _learned_classes(scores: Any) -> Any:

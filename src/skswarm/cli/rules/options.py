@@ -7,8 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
+import typer
+
 from skswarm.cli.shared.arguments import options as shared
 from skswarm.cli.shared.arguments.options import flag, option, repeated
+
+
+def _share(typed: str) -> float:
+    try:
+        share = float(typed.strip().removesuffix("%")) / (100 if "%" in typed else 1)
+    except ValueError:
+        share = 0
+    if not 0 < share < 1:
+        raise typer.BadParameter("give a number above 0 and below 1, such as 0.1 or 10%.")
+    return share
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +36,20 @@ class RuleOptions:
     test_option: Sequence[str] = repeated(
         "NAME=VALUE", "Read that table in its own way, as in sheet=2025."
     )
+    group: str | None = flag("COLUMN", "Keep the rows of one customer, say, in one fold.")
+    time: str | None = flag("COLUMN", "Estimate on rows that are later in this column.")
+    audit: Sequence[str] = repeated("COLUMN", "Show decisions and errors by this column's groups.")
     positive: str | None = flag("LABEL", "The class of interest; by default the rarer of two.")
     weight: shared.Weight = None
     count: shared.Count = None
     cost: Sequence[str] = repeated(
         "LABEL=NUMBER", "The cost of misjudging a row of this class; else 1."
+    )
+    cutoff: float | None = flag(
+        "CHANCE", "Predict the positive class from this probability.", parser=_share
+    )
+    share: float | None = flag(
+        "SHARE", "Predict it for at most this share of the rows, such as 10%.", parser=_share
     )
     monotone: Sequence[str] = repeated(
         "COLUMN=+1|-1", "The positive class, or the number, only rises or falls."

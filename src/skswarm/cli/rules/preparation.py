@@ -11,6 +11,7 @@ from skswarm.cli.shared.tables.labelled import class_labels, column_weights, tar
 from skswarm.core.data.appending import remove_unused_categories
 from skswarm.core.data.table import Category, Column, Table, categorical
 from skswarm.core.partitions import PartitionedSource, Partitions
+from skswarm.evaluation.aside import Roles
 from skswarm.evaluation.holdout import HoldOut
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.io.tables import header
@@ -28,10 +29,20 @@ class Preparation:
     classes: Sequence[Category] | None
     orders: Sequence[Column]
     counted: bool  # whether the weights are counts
+    roles: Roles
 
     @property
     def wanted(self) -> list[str]:
-        return [*self.features, self.target, *filter(None, [self.weight])]
+        return [*self.features, self.target, *filter(None, [self.weight]), *self._apart]
+
+    @property
+    def _apart(self) -> list[str]:
+        return [name for name in self.roles.names if name not in self.features]
+
+    def learnable(self, part: Named) -> Named:
+        """Without the columns that only say how the rows are judged."""
+        name, table = part
+        return name, table.select(each for each in table.names if each not in self._apart)
 
     def __call__(self, part: Named) -> Named:
         name, table = part
@@ -57,12 +68,14 @@ class Preparation:
         """A last class, None, stands for any that was not learned."""
         rows, weights = self.usable(table)
         column, y = rows.column(self.target)
-        X = rows.select(name for name in rows.names if name not in (self.target, self.weight))
+        others = self.target, self.weight, *self._apart
+        X, aside = rows.select(n for n in rows.names if n not in others), self.roles.read(rows)
         if self.classes is None:
-            return ValueSample(X, y, weights, self.counted)
+            return ValueSample(X, y, weights, self.counted, aside=aside)
         known = {label: position for position, label in enumerate(self.classes)}
         y = np.array([known.get(label, len(known)) for label in column.categories], np.intp)[y]
-        return Sample(X, y, np.array([*self.classes, None], object), weights, self.counted)
+        classes = np.array([*self.classes, None], object)
+        return Sample(X, y, classes, weights, self.counted, aside=aside)
 
     def spaced(self, step: int, part: Named) -> list[Table]:
         rows = self.usable(part[1])[0]
@@ -72,10 +85,8 @@ class Preparation:
 
     def side(self, holdout: HoldOut, is_test: bool, part: Named) -> Named:
         """The rows that are held out, or the others."""
-        name, (rows, weights) = part[0], self.usable(part[1])
-        counts = weights if self.counted and weights is not None else np.ones(len(rows))
-        held = holdout.amounts(name, rows.select(self.features), counts)
-        amounts = held if is_test else counts - held
+        name, rows = part[0], self.usable(part[1])[0]
+        amounts = holdout.sides(name, self.sample(rows))[is_test]
         if self.counted:
             arrays = (amounts * 1.0 if n == self.weight else rows.column(n)[1] for n in rows.names)
             rows = replace(rows, arrays=tuple(arrays))

@@ -11,7 +11,8 @@ from skswarm.cli.rules.forms import Form
 from skswarm.cli.shared.arguments.settings import parse_cost
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.tables.labelled import find_class
-from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
+from skswarm.evaluation.cutoffs import AS_LEARNED, Decision
+from skswarm.evaluation.rule_study import RuleStudy, ValueStudy, teaching
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.swarm.contrary import ContraryDataWarning, against
 
@@ -20,6 +21,7 @@ class ValueTarget:
     """Numbers, which rules predict by constants or, with --linear, by formulas."""
 
     outcome, question = "the prediction", "Is the sign reversed?"
+    decision = AS_LEARNED
 
     def __init__(self, linear: bool) -> None:
         self._linear = linear
@@ -34,7 +36,7 @@ class ValueTarget:
         return rules
 
     def study(self, model: Any, classes: Any, **shared: Any) -> ValueStudy:
-        return ValueStudy(**_teaching(model), **shared)
+        return ValueStudy(**teaching(model), **shared)
 
 
 class ClassTarget:
@@ -49,6 +51,8 @@ class ClassTarget:
         positive: str | None,
         costs: Sequence[str],
         hierarchy: Any = None,
+        cutoff: float | None = None,
+        share: float | None = None,
     ) -> None:
         if isinstance(hierarchy, str) and not any(hierarchy in label for label in classes):
             note(
@@ -61,6 +65,10 @@ class ClassTarget:
             self._positive = self._labels[find_class(positive, classes, "--positive")]
         elif len(classes) == 2:
             self._positive = self._labels[int(totals[1] <= totals[0])]
+        self.decision = Decision(self._positive, cutoff, share)
+        if self.decision.has_cutoff and len(classes) != 2:
+            flag = "--share" if cutoff is None else "--cutoff"
+            raise ValueError(f"{flag} needs two classes, but the target has {len(classes)}.")
         self.outcome = f"the probability of {self._positive!r}"
         self.costs = {
             self._labels[find_class(typed, classes, "--cost")]: cost
@@ -102,21 +110,13 @@ class ClassTarget:
             costs=self.costs or getattr(model, "costs", None) or {},
             reweighted=getattr(model, "class_weight", None) is not None,
             hierarchy=self._hierarchy,
-            **_teaching(model),
+            decision=self.decision,
+            **teaching(model),
             **shared,
         )
 
 
 Target = ClassTarget | ValueTarget
-
-
-def _teaching(model: Any) -> dict[str, Any]:
-    found: dict[str, Any] = {"fidelity": getattr(model, "fidelity_", None)}
-    # A loaded model has only the fidelity, and an alternative only the teacher.
-    was_taught = getattr(model, "teacher_", found["fidelity"]) is not None
-    if hasattr(model, "teacher") and was_taught:
-        found["teacher"] = "own" if isinstance(model.teacher, str) else "given"
-    return found
 
 
 @contextmanager

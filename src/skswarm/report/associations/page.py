@@ -18,6 +18,11 @@ _SETTINGS = (
 
 def association_page(model: Any, source: str, ignored: Mapping[str, str]) -> str:
     """``source`` is the data file's name, and ``ignored`` says why columns were left out."""
+    if isinstance(model, AssociationRules):  # Without their miner, the search is not known.
+        search: dict[str, Any] = {"model": None, "settings": [], "levels": []}
+        return render(
+            "associations.html", rules=model, source=source, label=label, ignored=ignored, **search
+        )
     parameters = model.get_params()
     return render(
         "associations.html",
@@ -35,6 +40,11 @@ def association_page(model: Any, source: str, ignored: Mapping[str, str]) -> str
             if n
         ],
     )
+
+
+def page_of_rows(model: Any, X: Any, y: Any, name: str) -> str:
+    """The rules hold their own counts, and need no rows."""
+    return association_page(model, name, {})
 
 
 def association_csv(rules: AssociationRules) -> Iterator[str]:

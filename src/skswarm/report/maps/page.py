@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.data.table import TypedCells
 from skswarm.core.messages import listing
 from skswarm.evaluation.contrast import contrasts
-from skswarm.evaluation.map_study import MapStudy
+from skswarm.evaluation.map_study import Agreement, MapStudy
 from skswarm.maps.fitted_map import OUTLIER
 from skswarm.report.maps import colours
 from skswarm.report.maps import text as map_text
@@ -101,17 +102,20 @@ def _cluster_lines(
     study: MapStudy, clusters: Sequence[int], descriptions: Sequence[ClusterDescription]
 ) -> list[ClusterLine]:
     labels, described = study.model.labels_, {d.cluster: d for d in descriptions}
+    known = study.label, study.agreement
     sizes, palette = np.bincount(labels + 1), colours.by_cluster(labels).colours
     return [
-        ClusterLine(n, int(sizes[n + 1]), palette[n], described.get(n), _leading_labels(study, n))
+        ClusterLine(n, int(sizes[n + 1]), palette[n], described.get(n), leading_labels(*known, n))
         for n in (*clusters, -1)
         if sizes[n + 1]
     ]
 
 
-def _leading_labels(study: MapStudy, cluster: int) -> list[tuple[object, float]]:
-    if study.label is None or study.agreement is None:
+def leading_labels(
+    label: TypedCells | None, agreement: Agreement | None, cluster: int
+) -> list[tuple[object, float]]:
+    if label is None or agreement is None:
         return []
-    counts = study.agreement.counts[[cluster]].toarray()[0]
+    counts = agreement.counts[[cluster]].toarray()[0]
     leading = np.argsort(-counts, kind="stable")[:_LABELS_PER_CLUSTER]
-    return [(study.label[0].categories[k], counts[k] / counts.sum()) for k in leading if counts[k]]
+    return [(label[0].categories[k], counts[k] / counts.sum()) for k in leading if counts[k]]

@@ -60,6 +60,11 @@ def network_page(model: Any, source: str) -> str:
     )
 
 
+def page_of_rows(model: Any, X: Any, y: Any, name: str) -> str:
+    """A network holds its own counts, and needs no rows."""
+    return network_page(model, name)
+
+
 def _svg_path(points: np.ndarray, command: str) -> str:
     start, *rest = (f"{x:.1f},{y:.1f}" for x, y in points.tolist())
     return f"M{start}{command}{' '.join(rest)}"

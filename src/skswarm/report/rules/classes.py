@@ -5,9 +5,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from skswarm.evaluation.lift import deciles, top_decile
 from skswarm.evaluation.measures import ClassScores, GroupedCounts, Rate, Roc
 from skswarm.evaluation.rule_study import RuleStudy
-from skswarm.report.rules import plots
+from skswarm.report.rules import cutoffs, plots
+from skswarm.report.rules.text import decision_lines
 from skswarm.rules.formats.chances import format_probability
 from skswarm.rules.model.class_rules import ClassRules
 
@@ -15,6 +17,8 @@ _LARGEST_MATRIX = 26
 _CLASSES_IN_SHORT_MATRIX = 12
 _LISTED_MISTAKES = 10
 _RATES_PER_RULE = 3
+# Below this rate, a square from 0 to 100% crowds most bins into its corner.
+_LOW_RATE = 0.2
 
 
 class Evidence(NamedTuple):
@@ -52,19 +56,28 @@ class Curves(NamedTuple):
     roc: str
     ks: str | None
     calibration: str
+    is_stretched: bool
 
 
 def sections(study: RuleStudy) -> dict[str, Any]:
     """What ``classes.html`` shows."""
     scores = study.estimate.scores
     lines = _class_lines(scores, study.classes)
+    if not study.has_probabilities:
+        lines = [line._replace(roc=None) for line in lines]
+    ranked = study.positive if study.positive_roc else None
+    bands = [] if ranked is None else deciles(scores, ranked)
     aucs = [line.roc.auc for line in lines if line.roc is not None]
     return {
         "chances": _chances(study.rules) if isinstance(study.rules, ClassRules) else [],
         "confusion": _confusion(scores, study.classes),
         "class_lines": lines,
         "mean_auc": np.mean(aucs) if aucs else None,
-        "curves": _curves(scores, study.classes, study.positive),
+        "curves": _curves(scores, study.classes, study.positive) if aucs else None,
+        "deciles": bands,
+        "top": top_decile(bands),
+        "decision_lines": [] if ranked is None else decision_lines(study),
+        **cutoffs.sections(study),
     }
 
 
@@ -74,6 +87,8 @@ def size_plot(
     if study.costs:
         costs = [each.cost_interval(study.class_costs) for each in scores]
         return plots.cost_size_plot(sizes, costs, chosen)
+    if study.leads_with_ranking and study.positive is not None:
+        return plots.auc_size_plot(sizes, [each.auc(study.positive) for each in scores], chosen)
     return plots.size_plot(sizes, [each.accuracy for each in scores], chosen)
 
 
@@ -87,11 +102,16 @@ def evidence(study: RuleStudy, scores: ClassScores, number: int) -> Evidence:
         first = [study.classes.index(study.rules.classes.tolist()[stated]), study.positive]
         rest = [0, 1] if len(counts) == 2 else present
         shown = [k for k in dict.fromkeys([*first, *rest]) if k is not None][:_RATES_PER_RULE]
+    chances = cast(ClassRules, study.rules)[number].consequent.probabilities
+    effects = [scores.rate_effect(k, p, p) for k, p in enumerate(chances[:2])]
     return Evidence(
         int(by_rule.rows[number]),
         counts.sum(),
         counts.sum() / by_rule.counts.sum(),
-        [(study.classes[label], by_rule.class_rate(label, number)) for label in shown],
+        [
+            (study.classes[label], by_rule.class_rate(label, number, max(effects)))
+            for label in shown
+        ],
         int(np.count_nonzero(counts) - np.count_nonzero(counts[shown])),
     )
 
@@ -146,12 +166,14 @@ def _curves(scores: ClassScores, classes: Sequence[Any], positive: int | None) -
     if not rocs:
         return None
     bins = [scores.calibration(label) for label in rocs]
+    is_stretched = any(abs(scores.class_shares[k] - 0.5) > 0.5 - _LOW_RATE for k in rocs)
     return Curves(
         [classes[label] for label in rocs],
         list(rocs.values()),
         plots.roc_plot(list(rocs.values())),
         None if positive is None else plots.ks_plot(rocs[positive]),
-        plots.calibration_plot(bins),
+        (plots.log_odds_calibration_plot if is_stretched else plots.calibration_plot)(bins),
+        is_stretched,
     )
 
 

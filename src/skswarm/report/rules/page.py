@@ -8,6 +8,7 @@ from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.report.page import render
 from skswarm.report.rules import classes, plots, scorecards, values
 from skswarm.report.rules.alternatives import alternative_lines
+from skswarm.report.rules.audits import audit_tables
 from skswarm.report.rules.text import (
     SURE,
     baseline_name,
@@ -51,6 +52,7 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
         baseline_scores=baseline_scores(study),
         scorecard=card,
         rules=[] if card else _rule_lines(study, parts),
+        audits=audit_tables(study),
         sure=SURE,
         colours=plots.COLOURS,
         sizes=points,

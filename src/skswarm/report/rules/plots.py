@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.special import expit, logit
 
 from skswarm.evaluation.measures import Rate, Roc
 from skswarm.report.style import GUIDE, INK, data_url, page_style
@@ -19,6 +20,8 @@ from skswarm.report.style import GUIDE, INK, data_url, page_style
 # Okabe and Ito's colours, which colour-blind readers tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _MARKERS = "os^Dv"
+_LOWEST_RATE = 1e-6
+_ROUND_RATES = (0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 0.03, 0.003, 3e-4, 3e-5, 0.25, 0.05, 0.02, 0.005)
 
 
 def _plot(
@@ -70,6 +73,32 @@ def calibration_plot(axes: Axes, curves: Sequence[Sequence[tuple[float, Rate]]])
         _points(axes, predicted, observed, color=colour, marker=marker, linestyle="none")
 
 
+@_plot("Predicted probability", "Observed rate", shares=False)
+def log_odds_calibration_plot(axes: Axes, curves: Sequence[Sequence[tuple[float, Rate]]]) -> None:
+    """A rate of none or all has no log odds, and is drawn hollow, at the edge."""
+    drawn = [n for bins in curves for p, rate in bins for n in (p, rate.value) if 0 < n < 1]
+    drawn += [rate.high if rate.value < 0.5 else rate.low for bins in curves for _, rate in bins]
+    places = logit(np.clip(drawn, _LOWEST_RATE, 1 - _LOWEST_RATE))
+    low, high = places.min() - 0.7, places.max() + 0.7
+
+    def place(rates: Any) -> np.ndarray:
+        return logit(np.clip(rates, expit(low), expit(high)))
+
+    ticks: list[float] = []
+    for mark in (0.5, *(side for each in _ROUND_RATES for side in (each, 1 - each))):
+        is_apart = all(abs(logit(mark) - logit(tick)) > (high - low) / 6.5 for tick in ticks)
+        ticks += [mark] * bool(is_apart and low <= logit(mark) <= high)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks(logit(ticks), [f"{100 * tick:.6g}%" for tick in ticks])
+    axes.set(xlim=(low, high), ylim=(low, high))
+    axes.plot([low, high], [low, high], "--", color=GUIDE, linewidth=1)
+    for bins, colour, marker in zip(curves, COLOURS, _MARKERS, strict=False):
+        for predicted, rate in bins:
+            style = {"color": colour, "marker": marker, "clip_on": False}
+            fill = colour if 0 < rate.value < 1 else "white"
+            _points(axes, place([predicted]).tolist(), [Rate(*place(rate))], mfc=fill, **style)
+
+
 def _sizes(axes: Axes, sizes: Sequence[int], scores: Sequence[Rate], chosen: int) -> None:
     _points(axes, sizes, scores, color=COLOURS[0], marker="o")
     axes.plot(sizes[chosen], scores[chosen].value, "o", color=COLOURS[1], markersize=11)
@@ -79,6 +108,7 @@ def _sizes(axes: Axes, sizes: Sequence[int], scores: Sequence[Rate], chosen: int
 
 size_plot = _plot("Conditions", "Accuracy")(_sizes)
 cost_size_plot = _plot("Conditions", "Cost per row (lower is better)", False)(_sizes)
+auc_size_plot = _plot("Conditions", "AUC", shares=False)(_sizes)
 r2_size_plot = _plot("Conditions and terms", "R²", shares=False)(_sizes)
 
 

@@ -1,5 +1,6 @@
 """A report's parts for a scorecard: its terms, its panels, and what its total means."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,12 +56,16 @@ def _risk_lines(study: RuleStudy, card: ClassScorecard, risk: Any) -> list[RiskL
     variances = np.bincount(nearest, sample.variances, len(totals))
     weights = counts.sum(axis=1)
     grouped = GroupedCounts(counts, weights, variances, chances > 0.5)
+    ends = card.odds.probabilities(
+        np.r_[totals[0], (totals[1:] + totals[:-1]) / 2, totals[-1]][None]
+    )
+    effects = [study.training_scores.rate_effect(1, *sorted(pair)) for pair in pairwise(ends[:, 1])]
     return [
         RiskLine(
             format_number(total),
             chances[k],
             weights[k] / weights.sum(),
-            grouped.class_rate(1, k) if weights[k] else None,
+            grouped.class_rate(1, k, effects[k]) if weights[k] else None,
         )
         for k, total in enumerate(totals.tolist())
     ]

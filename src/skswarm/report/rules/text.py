@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from skswarm.evaluation.cutoff_table import has_cutoffs
 from skswarm.evaluation.estimates import Estimate
 from skswarm.evaluation.guidance import Lead
+from skswarm.evaluation.lift import deciles, top_decile
 from skswarm.evaluation.residuals import Errors
 from skswarm.evaluation.rule_study import RuleStudy, Study, ValueStudy
-from skswarm.report.wording import count, percent
+from skswarm.report.rules.audits import audit_text
+from skswarm.report.wording import count, fine_percent, percent
 from skswarm.rules.formats.text import format_measure as measure
 from skswarm.rules.model.scorecard import Scorecard
 
@@ -17,11 +20,17 @@ _LISTED_UNSURE = 8
 
 def rule_text(study: RuleStudy | ValueStudy) -> str:
     """The rules, then their estimate as comments."""
-    lines = _value_lines(study) if isinstance(study, ValueStudy) else _class_lines(study)
-    lines += _stability_lines(study)
+    lines = estimate_lines(study)
     # A file's name may hold a line break, which would end the comment.
-    comments = [f"# {line if line.isprintable() else ascii(line)}" for line in lines]
+    comments = [
+        f"# {line if line.isprintable() else ascii(line)}" if line else "" for line in lines
+    ]
     return "\n".join([str(study.rules).rstrip("\n"), "", *comments, ""])
+
+
+def estimate_lines(study: RuleStudy | ValueStudy) -> list[str]:
+    lines = _value_lines(study) if isinstance(study, ValueStudy) else _class_lines(study)
+    return lines + _stability_lines(study) + audit_text(study)
 
 
 def _stability_lines(study: RuleStudy | ValueStudy) -> list[str]:
@@ -73,19 +82,27 @@ def _class_lines(study: RuleStudy) -> list[str]:
     scores = study.estimate.scores
     accuracy = scores.accuracy
     weighted = ", weighted" if study.weighted else ""
-    lines = [
+    plain = [
         f"Accuracy: {percent(accuracy.value)} "
         f"(95% interval {percent(accuracy.low)} to {percent(accuracy.high)}{weighted})",
         f"Majority-class rate: {percent(study.majority_rate)} "
         f"(always {study.classes[study.majority]!r})",
     ]
-    if study.positive is not None and (roc := study.positive_roc) is not None:
-        lines.append(f"AUC: {roc.auc:.3f} (positive class {study.classes[study.positive]!r})")
-    if study.costs:
-        lines.append(
-            f"Cost per row: {scores.mean_cost(study.class_costs):.3g} "
-            f"(the best single answer costs {scores.constant_cost(study.class_costs):.3g})"
+    ranking, cost = [], []
+    if study.positive is not None and (auc := study.positive_auc) is not None:
+        ranking.append(
+            f"AUC: {auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f}{weighted}; "
+            f"positive class {study.classes[study.positive]!r})"
         )
+    if study.costs:
+        mean, low, high = scores.cost_interval(study.class_costs)
+        cost.append(
+            f"Cost per row: {mean:.3g} (95% interval {low:.3g} to {high:.3g}; "
+            f"the best single answer costs {scores.constant_cost(study.class_costs):.3g})"
+        )
+    lines = plain + ranking + cost
+    if study.leads_with_ranking:
+        lines = ranking + _lift_lines(study) + cost + decision_lines(study, "Decisions: ") + plain
     if study.hierarchical_scores:
         f_measure, precision, recall = map(percent, study.hierarchical_scores)
         lines.append(
@@ -97,6 +114,45 @@ def _class_lines(study: RuleStudy) -> list[str]:
             f"Fidelity: {percent(study.fidelity)} (training rows on which the rules agree with the "
             "model that they describe)"
         )
+    return lines
+
+
+def _lift_lines(study: RuleStudy) -> list[str]:
+    assert study.positive is not None
+    if (top := top_decile(deciles(study.estimate.scores, study.positive))) is None:
+        return []
+    return [
+        f"Lift: {top.cumulative_lift:.1f} (the top {percent(top.depth)} of rows hold "
+        f"{percent(top.caught)} of {study.classes[study.positive]!r}, whose rate in all is "
+        f"{fine_percent(study.estimate.scores.class_shares[study.positive])})"
+    ]
+
+
+def decision_lines(study: RuleStudy, start: str = "") -> list[str]:
+    """How often the positive class is predicted, and what chose that."""
+    k = study.positive
+    assert k is not None
+    matrix, decision = study.estimate.scores.confusion, study.decision
+    said, label = matrix[:, k].sum(), repr(study.classes[k])
+    lines = [
+        f"{start}{label} is predicted for {fine_percent(said / matrix.sum())} of rows, which "
+        f"catches {percent(matrix[k, k] / matrix[k].sum())} of it; "
+        f"{percent(matrix[k, k] / said)} of those predictions are right."
+        if said
+        else f"{start}{label} is predicted for no row."
+    ]
+    if decision.probability is not None:
+        lines.append(f"The cut-off is a chance of {100 * decision.probability:g}%.")
+    elif decision.share is not None:
+        own = study.training_scores
+        lines.append(
+            f"The cut-off takes {fine_percent(own.confusion[:, k].sum() / own.total)} of the rows "
+            f"of {study.data_name}: at most {100 * decision.share:g}%, and rows with the same "
+            "chance stay together."
+        )
+    elif study.searched and has_cutoffs(study) and not (study.costs or study.reweighted):
+        ways = "costs or with_cutoff" if study.in_python else "--cost, --cutoff or --share"
+        lines.append(f"That takes a miss to cost no more than a false alarm. If not, use {ways}.")
     return lines
 
 
@@ -141,6 +197,8 @@ def baseline_scores(study: RuleStudy | ValueStudy) -> dict[str, str]:
         found["AUC"] = f"{roc.auc:.3f}"
     if study.costs:
         found["cost per row"] = f"{scores.mean_cost(study.class_costs):.3g}"
+    if study.leads_with_ranking:
+        found["accuracy"] = found.pop("accuracy")
     return found
 
 
@@ -156,11 +214,15 @@ def provenance(study: Study) -> list[str]:
     if estimate.source == "training":
         return [
             f"Measured on the {rows} of {study.data_name}, of which none is known to be unseen.",
-            "If the rules were made from these rows, that flatters them: use --test FILE.",
+            "If the model was made from these rows, that flatters it. If not, say unseen=True."
+            if study.in_python
+            else "If the rules were made from these rows, that flatters them: use --test FILE.",
+            *_group_sentences(study),
         ]
     sentences = [
         {
-            "test": f"Measured on the {rows} of the test file, {study.test_name}.",
+            "test": f"Measured on the {rows} of {study.test_phrase}.",
+            "unseen": f"Measured on the {rows} of {study.data_name}, which were given as unseen.",
             "stream": f"Measured on the {rows} of {study.test_name}, by the stream's rules as they "
             "were before that batch.",
             "holdout": f"Estimated on {rows} held out from a second search, on the other rows.",
@@ -168,7 +230,14 @@ def provenance(study: Study) -> list[str]:
             "each judged by a search that did not see it.",
         }[estimate.source]
     ]
-    if estimate.time is not None:
+    if estimate.n_not_later is not None:
+        sentences.append(
+            f"Of them, {estimate.n_not_later:,} are not later in {estimate.time!r} than all of "
+            f"{study.data_name}, so this is no test on later rows alone."
+            if estimate.n_not_later
+            else f"All are later in {estimate.time!r} than {study.data_name}."
+        )
+    elif estimate.time is not None:
         sentences = [
             f"Estimated on {rows} in {count(estimate.n_folds, 'period')} of {estimate.time!r}: "
             "these later rows were each judged by a search on earlier ones alone."
@@ -180,6 +249,7 @@ def provenance(study: Study) -> list[str]:
                 "The model beats the mean of the rows that it learned from. R2 is below zero as it "
                 "does not beat the scored rows' own mean."
             )
+    sentences += _group_sentences(study)
     if estimate.has_copies:
         sentences.append("Some rows are copies of others, and were held out together with them.")
     if estimate.source not in ("test", "stream") and study.written_in is not None:
@@ -194,3 +264,16 @@ def provenance(study: Study) -> list[str]:
             else f"They are unseen only if {_teacher_file(study)} was not fitted on them."
         )
     return sentences
+
+
+def _group_sentences(study: Study) -> list[str]:
+    estimate = study.estimate
+    if (group := estimate.group) is None:
+        return []
+    sentence = f"Intervals allow for rows of the same {group!r}"
+    if estimate.source in ("holdout", "cross-validation"):
+        return [f"{sentence}, and no search saw a {group!r} that it was judged on."]
+    if estimate.n_in_seen_groups:
+        rows = count(estimate.n_in_seen_groups, "test row")
+        return [f"{sentence}. The {group!r} of {rows} is in {study.data_name} too, and not unseen."]
+    return [f"{sentence}."]

@@ -24,6 +24,7 @@ from skswarm.core.data.table import (
 from skswarm.core.data.validation import check_weights, target_values
 from skswarm.core.data.weights import MAX_TOTAL_COUNT
 from skswarm.core.messages import listing, suggestion
+from skswarm.evaluation.aside import Roles
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.report.wording import count
@@ -40,6 +41,7 @@ class LabelledFile:
     weight: str | None
     known: Sequence[Category] = ()  # the classes of a stream's earlier batches
     counted: bool = False  # whether the weights are counts
+    roles: Roles = Roles()  # noqa: RUF009 (it is frozen)
 
     @staticmethod
     def read(
@@ -117,11 +119,13 @@ class LabelledFile:
         return self._rows(ValueSample(self.table.select(names), values, weights), kept)
 
     def _rows(self, sample: Any, kept: np.ndarray) -> Any:
+        sample = replace(sample, aside=self.roles.read(self.table))
         return (sample if kept.all() else sample.take(kept)).reading_weights(self.counted)
 
     def _other(self, file: HeldOutFile, names: Collection[str]) -> "LabelledFile":
         """Read another file with this one's columns. It needs the target and the named ones."""
-        only = [*names, self.target, *filter(None, [self.weight])]
+        needed = [*names, self.target, *filter(None, [self.weight]), *self.roles.names]
+        only = list(dict.fromkeys(needed))
         with file.explaining():
             table = read_table(
                 file.path, file.options, like=self.table.columns, only=only, note=note

@@ -1,0 +1,1 @@
+"""Judging a fitted model from Python, as the commands judge theirs."""

@@ -1,0 +1,1 @@
+"""Pages of the classifiers, the clusterers and the selector that compute on vectors."""
