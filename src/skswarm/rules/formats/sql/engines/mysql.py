@@ -9,6 +9,7 @@ class MySql(SqlDialect):
     run_in = "MariaDB 10.11 and not run in MySQL"
     name_marks = "``"
     integer_type = "SIGNED"
+    max_summands = 400  # 900 overrun the default thread_stack
     truncation = "TRUNCATE({}, 0)"
 
     def _string(self, text: str) -> str:
@@ -25,7 +26,7 @@ class MySql(SqlDialect):
         return quoted(text) if _is_plain(text) else f"X'{text.encode().hex()}'"
 
     def _holds_no_text(self, cell: str) -> str:
-        return f"CHARSET({cell}) = 'binary'"
+        return self._text_among(f"CHARSET({cell})", ["binary"])
 
     def _is_flag(self, cell: str, truth: bool) -> str:
         return f"HEX({cell}) = '{truth:d}'"  # a number or a BIT: text has two digits for a byte

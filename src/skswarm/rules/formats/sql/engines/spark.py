@@ -11,6 +11,7 @@ class Spark(SqlDialect):
     run_in = "Spark 4"
     name_marks = "``"
     text_type = "STRING"
+    max_summands = 200  # 900 overflow Java's default stack
 
     def name(self, name: str) -> str:
         if "${" in name:
