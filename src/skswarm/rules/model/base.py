@@ -107,8 +107,8 @@ class RuleModel(ABC, Generic[Consequent]):
         reason_names(n_reasons)
         return self._reasons(matched_table(X, self.columns), n_reasons, **options)
 
-    @abstractmethod
-    def _reasons(self, table: Table, n_reasons: int) -> Reasons: ...
+    def _reasons(self, table: Table, n_reasons: int) -> Reasons:
+        raise NotImplementedError
 
     def plain_answers(self) -> Answers:
         """As ``answers``, for a page, where a class needs no quotes."""
