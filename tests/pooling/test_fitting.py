@@ -181,3 +181,14 @@ def test_the_pairs_sharpen_the_single_counts(seeded, exact):
     )
     assert sharp.std() < 0.95 * raw.std()
     assert np.abs(sharp.mean(axis=0)).max() < 4 * raw.std() / 40**0.5
+
+
+def test_columns_that_repeat_each_other_are_not_counted_over_again(seeded):
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=(9000, 1))
+    X = pd.DataFrame(size + rng.normal(0, 0.15, (9000, 6))).add_prefix("x")
+    y = size[:, 0] + rng.normal(0, 0.8, 9000)  # R² can reach 0.61
+    plan = make_plan(X[:300], y[:300], regression=True)
+    found = fit_pooled(seeded(plan, [X.assign(target=y)]), SwarmScorecardRegressor(**QUICK))
+    assert found.rules.score(X, y) > 0.55
+    assert found.estimate.low < found.rules.score(X, y) < found.estimate.high

@@ -153,10 +153,16 @@ def _searched(searcher: Any, rows: SyntheticRows) -> Any:
     The population's priors have already taken about half of what noise alone would gain.
     """
     share = rows.counts.reliability
-    return _fitted(searcher, rows, rows.counts.n_rows * share * (2 - share))
+    return _fitted(searcher, rows, rows.counts.n_rows * share * (2 - share), 1 - share)
 
 
-def _fitted(learner: Any, rows: SyntheticRows, total_weight: float, **settings: Any) -> Any:
+def _fitted(
+    learner: Any,
+    rows: SyntheticRows,
+    total_weight: float,
+    noise_share: float = 0.0,
+    **settings: Any,
+) -> Any:
     if hasattr(learner, "log_target"):
         settings["log_target"] = rows.counts.plan.target.log
     if hasattr(learner, "fit_path"):
@@ -164,7 +170,7 @@ def _fitted(learner: Any, rows: SyntheticRows, total_weight: float, **settings: 
     own = clone(learner).set_params(
         **settings, weights_are_counts=True, categorical_features=None, n_resamples=0
     )
-    return own.fit(*rows.labelled(total_weight)).rules_
+    return own.fit(*rows.labelled(total_weight, noise_share)).rules_
 
 
 def _with_errors(card: ValueScorecard, rows: SyntheticRows) -> ValueScorecard:

@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import skew
+from scipy.stats import rankdata, skew
 
 from skswarm.core.data.cuts import date_cuts, number_cuts, quantile_windows, shortest_number
 from skswarm.core.data.frames import as_table
-from skswarm.core.data.table import Column, format_date, from_seconds, plain_number
+from skswarm.core.data.table import Column, Table, format_date, from_seconds, plain_number
 from skswarm.core.data.validation import encode_labels, target_name, target_values
 from skswarm.core.data.value_counts import ValueCounts
-from skswarm.pooling.plan import MAX_BINS, Plan, PlannedColumn, PlannedTarget
+from skswarm.pooling.plan import MAX_BINS, MAX_COLUMNS, Plan, PlannedColumn, PlannedTarget
 
 # Every count gets the same noise, so few bins say more than many. These were tuned with
 # benchmarks/pooling.py.
@@ -18,6 +18,7 @@ N_BINS, N_PAIR_BINS = 10, 3
 _MOST_CATEGORIES, _PAIR_CATEGORIES = 30, 7
 _TAIL = 0.01  # the share of the values that lie beyond `low`, and beyond `high`
 _SKEWED = 1.0
+_TIED = 0.9  # Spearman's correlation
 
 
 def make_plan(
@@ -51,15 +52,33 @@ def make_plan(
         planned = _number_target(name, target_values(y, len(table)))
     else:
         planned = PlannedTarget(name, tuple(encode_labels(y, len(table))[0].tolist()))
-    columns = []
+    columns, tied = [], _closely_tied(table)
     for column, cells in zip(table.columns, table.arrays, strict=True):
         if table.missing(column.name).all():
             raise ValueError(f"Column {column.name!r} has no value in the example rows.")
-        is_listed = column.is_categorical
-        columns.append(_listed(column, cells) if is_listed else _binned(column, cells, n_bins))
+        if column.is_categorical:
+            columns.append(_listed(column, cells))
+        else:
+            columns.append(_binned(column, cells, n_bins, column.name in tied))
     plan = Plan(planned, tuple(columns))
     plan.check()
     return plan
+
+
+def _closely_tied(table: Table) -> set[str]:
+    """Columns that nearly repeat another. In coarse pairs, each would seem to add its own news."""
+    names = [column.name for column in table.columns if column.kind != "nominal"]
+    if len(names) < 2 or len(names) > MAX_COLUMNS:
+        return set()
+    cells = [np.where(table.missing(name), np.nan, table.column(name)[1]) for name in names]
+    ranks = rankdata(cells, axis=1, nan_policy="omit")
+    ranks = np.nan_to_num(
+        ranks
+        - np.nansum(ranks, 1, keepdims=True) / np.isfinite(ranks).sum(1, keepdims=True).clip(min=1)
+    )
+    ranks /= np.linalg.norm(ranks, axis=1, keepdims=True).clip(min=1)
+    closest = np.abs(np.triu(ranks @ ranks.T, 1) + np.tril(ranks @ ranks.T, -1)).max(axis=1)
+    return {name for name, own in zip(names, closest, strict=True) if own > _TIED}
 
 
 def _number_target(name: str, values: np.ndarray) -> PlannedTarget:
@@ -94,7 +113,7 @@ def _listed(column: Column, codes: np.ndarray) -> PlannedColumn:
     )
 
 
-def _binned(column: Column, cells: np.ndarray, n_bins: int) -> PlannedColumn:
+def _binned(column: Column, cells: np.ndarray, n_bins: int, is_tied: bool) -> PlannedColumn:
     counts, values = ValueCounts.of(cells), np.sort(cells[~np.isnan(cells)])
     windows, is_date = quantile_windows(counts, n_bins), column.kind == "date"
     cuts = date_cuts(windows) if is_date else number_cuts(counts, windows)
@@ -113,7 +132,7 @@ def _binned(column: Column, cells: np.ndarray, n_bins: int) -> PlannedColumn:
         written(high),
         not (is_date or (values % 1).any()),
         tuple(map(written, cuts)),
-        tuple(map(written, cuts[_even_cuts(below)])),
+        None if is_tied else tuple(map(written, cuts[_even_cuts(below)])),
         missing=column.missing_codes,
     )
 

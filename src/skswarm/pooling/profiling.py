@@ -26,7 +26,11 @@ def with_profile(rules: Any, rows: SyntheticRows) -> Any:
         return rules
     noise = counts.noise.single * counts.plan.target.n_outcomes**0.5 / counts.n_rows
     columns = tuple(
-        own if own.counts[0] <= _LARGEST_FIRST_BIN * n_table else replace(own, magnitude=None)
+        replace(
+            own,
+            position=None,
+            magnitude=own.magnitude if own.counts[0] <= _LARGEST_FIRST_BIN * n_table else None,
+        )
         for own in profile.columns
     )
     tolerance = round(min(_MISFIT + _NOISE_REACH * float(noise), 1.0), 4)

@@ -96,13 +96,20 @@ class SyntheticRows:
                 scores[:, rows] += slopes[:, own] * (cells[rows] - means[own])
         return replace(self, outcomes=softmax(scores, axis=0) if has_classes else scores)
 
-    def labelled(self, total_weight: float) -> tuple[Table, np.ndarray, np.ndarray]:
-        """For ``fit``: each row once with each class, or with a number to each side of its mean."""
+    def labelled(
+        self, total_weight: float, noise_share: float = 0.0
+    ) -> tuple[Table, np.ndarray, np.ndarray]:
+        """For ``fit``: each row once with each class, or with a number to each side of its mean.
+
+        Where noise has a share in an effect's error, that share does not fall as a card explains
+        more, so the numbers lie further apart.
+        """
         target, n_rows = self.counts.plan.target, len(self.weights)
         if target.classes:
             y, weights = np.repeat(target.labels, n_rows), (self.outcomes * self.weights).ravel()
         else:
-            y = target.numbers_at(self.outcomes[1] + [[-self.spread], [self.spread]]).ravel()
+            spread = np.sqrt(np.interp(noise_share, [0, 1], [self.spread**2, self.counts.variance]))
+            y = target.numbers_at(self.outcomes[1] + [[-spread], [spread]]).ravel()
             weights = np.tile(self.weights / 2, 2)
         return self.table.take(np.arange(len(y)) % n_rows), y, weights * total_weight
 
