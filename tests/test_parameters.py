@@ -84,7 +84,8 @@ def public_objects():
 
 
 def parameters_of(value):
-    return inspect.signature(value).parameters if callable(value) else {}
+    is_warning = isinstance(value, type) and issubclass(value, Warning)  # which has no signature
+    return inspect.signature(value).parameters if callable(value) and not is_warning else {}
 
 
 def call_of(value):
