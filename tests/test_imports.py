@@ -32,7 +32,8 @@ LEVELS = {name: level for level, tier in enumerate(TIERS) for name in tier.split
 # Folders that share only what lies beside them.
 INDEPENDENT = [
     "maps.ants maps.som maps.swarm",
-    "report.associations report.comparisons report.maps report.networks report.rules",
+    "report.associations report.comparisons report.maps report.monitoring report.networks "
+    "report.rules",
 ]
 DASK = {"dask", "distributed"}
 IMPORTER = re.compile(r"import\w*$")

@@ -170,6 +170,13 @@ def test_options_that_cannot_work_are_named(run, table, options, message):
     assert message in run(f"rules --target risk {options}", fails=True)[1]
 
 
+def test_a_model_is_profiled_and_monitored_on_workers(run, table, on):
+    run(f"rules loans --target risk --set max_iter=1 -o model.json {on}")
+    out = run(f"monitor model.json loans --fail-on-drift {on}")[0]
+    assert out.startswith(f"No alarm: {len(table):,} rows of loans, against {len(table) - 3:,} ")
+    assert out == run("monitor model.json loans")[0]
+
+
 def test_a_damaged_file_is_named(run, table, on, tmp_path):
     path = tmp_path / "loans/10.parquet"
     path.write_bytes(path.read_bytes()[:-20])

@@ -58,4 +58,4 @@ def test_rows_that_are_equal_by_chance_stay_evidence(rng):
 
 def test_distinct_rows_cost_no_round(rng, rounds):
     assert both(particular(rng).drop(columns="job")) == (1, 1)
-    assert len(rounds) == 2  # the schema, and the rules' errors
+    assert len(rounds) == 3  # the schema, the rules' errors, and the profile

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from skswarm import load, save
 from skswarm.pooling import fit_pooled, make_plan
 from skswarm.pooling.latent_classes import Posterior
+from skswarm.report import monitor
 from skswarm.rules import (
     RuleList,
     SwarmRuleClassifier,
@@ -69,6 +70,14 @@ def test_the_card_is_near_the_true_chances_and_so_is_its_estimate(found, tmp_pat
     assert load(tmp_path / "model.json") == found.rules
     dates = {c.value for rule in found.rules for c in rule.conditions if c.column.name == "day"}
     assert dates <= set(pd.to_datetime(PLAN.columns[3].cuts))
+
+
+def test_a_pooled_model_is_monitored_against_its_synthetic_rows(found, tmp_path):
+    save(found.rules, tmp_path / "model.json")
+    rules = load(tmp_path / "model.json")
+    assert monitor(rules, NEW).alarms == ()
+    alarms = monitor(rules, NEW.assign(debt=NEW.debt / 100).replace("temp", "agency")).alarms
+    assert {(alarm.name, alarm.cause) for alarm in alarms} == {("debt", "unit"), ("job", "renamed")}
 
 
 def test_costs_and_the_credit_scale_leave_the_probabilities(summaries, found):

@@ -100,7 +100,7 @@ def test_a_stream_is_profiled_on_the_rows_that_it_remembers():
     model = SwarmRuleClassifier(max_iter=2, memory_size=300, random_state=0)
     assert model.partial_fit(*loans(20)).rules_.profile is None
     assert model.partial_fit(*loans(400, 1)).rules_.profile.n_rows == 300
-    X, y = loans(2, 2)
+    X = loans(2, 2)[0]
     assert loads(dumps(model.partial_fit(X, ["odd", "bad"]))).rules_.profile.n_rows == 300
 
 

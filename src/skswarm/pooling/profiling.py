@@ -6,7 +6,7 @@ from typing import Any
 from skswarm.pooling.synthetic import OTHER, SyntheticRows
 from skswarm.rules.profiling import Profiler
 
-# What a share is off by for the columns' dependence, which the synthetic rows have only in part.
+# What a share may be off by, as the population is fitted to the counts and does not repeat them.
 _MISFIT = 0.03
 _NOISE_REACH = 3  # standard deviations
 # A larger first bin may be a heap of zeros, which the synthetic rows spread out.

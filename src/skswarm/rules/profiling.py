@@ -16,9 +16,10 @@ from skswarm.rules.model.profile import (
     FEWEST_ROWS,
     ClassOutcome,
     ColumnProfile,
-    Magnitude,
+    Moments,
     Profile,
     ValueOutcome,
+    magnitudes,
 )
 from skswarm.rules.model.scorecard import ClassScorecard
 
@@ -140,8 +141,13 @@ class Profiler:
                 continue
             if name not in self._numbers:
                 own = self._of_numbers(column, cells, self.cuts.get(name))
-                magnitude = self._magnitude(cells, own) if column.kind == "numeric" else None
-                self._numbers[name] = replace(own, magnitude=magnitude)
+                if column.kind == "numeric":
+                    own = replace(
+                        own,
+                        magnitude=self._magnitude(cells, own),
+                        position=self._position(cells, own),
+                    )
+                self._numbers[name] = own
             columns.append(self._numbers[name])
         rules = np.rint(scored.rules).astype(np.int64)
         profile = Profile(
@@ -221,14 +227,20 @@ class Profiler:
         counts = np.where(shown > 0, np.maximum(np.diff(ends, prepend=0), FEWEST_ROWS), 0)
         return replace(own, counts=tuple(counts.tolist()))
 
-    def _magnitude(self, cells: np.ndarray, own: ColumnProfile) -> Magnitude | None:
-        found, sized = Magnitude.of(Magnitude.sums(cells, self.weights)), abs(cells) > 0
+    def _magnitude(self, cells: np.ndarray, own: ColumnProfile) -> Moments | None:
+        found, sized = Moments.of(Moments.sums(magnitudes(cells), self.weights)), abs(cells) > 0
         if min(found.n_rows, self._n_rows_in(sized)) < FEWEST_ROWS:
             return None
         n_present, n_zeros = sum(own.counts[:-1]), self._n_rows_in(cells == 0)
         share = found.n_rows / self._weight_of(~np.isnan(cells)) if n_zeros >= FEWEST_ROWS else 1
         n_rows = max(round(share * n_present), FEWEST_ROWS)
-        return Magnitude(n_rows, round(found.mean, 2) + 0.0, round(found.spread, 2))
+        return Moments(n_rows, round(found.mean, 2) + 0.0, round(found.spread, 2))
+
+    def _position(self, cells: np.ndarray, own: ColumnProfile) -> Moments | None:
+        if not own.cuts:
+            return None
+        found = Moments.of(Moments.sums(own.positions(cells), self.weights))
+        return Moments(sum(own.counts[:-1]), _short(round(found.mean, 12)), _short(found.spread))
 
     def _n_rows_in(self, mask: np.ndarray) -> float:
         return float(np.count_nonzero(mask) if self.rows is None else self.rows[mask].sum())

@@ -22,7 +22,7 @@ from skswarm.io.model_file.document import load_for_use
 from skswarm.io.tables import header
 from skswarm.io.tables.multifile.listing import is_several
 from skswarm.io.tables.multifile.parts import Part
-from skswarm.io.tables.reading import ReadOptions, read_names, read_table
+from skswarm.io.tables.reading import ReadOptions, read_present
 from skswarm.kinds import kind_of
 from skswarm.report.monitoring.result import Monitoring
 from skswarm.rules.model.base import RuleModel
@@ -41,11 +41,12 @@ class _Reader:
 
     def read(self, path: Path | Part) -> tuple[Table, str | None, np.ndarray | None]:
         """The columns, the name of the outcomes if they are there, and the weights."""
-        target, weight = (self._if_present(name, path) for name in (self.target, self.weight))
+        target, weight = self.target, self.weight
         like = [*self.rules.columns, *([target_column(self.rules, target)] if target else [])]
         like += [Column(weight, "numeric")] if weight else []
         options = replace(self.options, labels=(target,) if target else ())
-        table = read_table(path, options, like=like, only=[c.name for c in like], note=note)
+        table = read_present(path, options, like, {target, weight} - {*self.required}, note)
+        target, weight = (name if name in table.names else None for name in (target, weight))
         if weight is None:
             return table, target, None
         with blaming(path):
@@ -55,18 +56,6 @@ class _Reader:
         rows = self.read(path)
         with blaming(path):
             return NewRows.of(reference, *rows, self.counted)
-
-    def _if_present(self, name: str | None, path: Path | Part) -> str | None:
-        if name is None or name in self.required:
-            return name
-        options = replace(self.options, labels=(name,))
-        if isinstance(path, Part):
-            names = [*read_names(path.path, options), *dict(path.keys)]
-        elif path.is_file() or is_several(path):
-            names = read_names(path, options)
-        else:  # A pipe can be read only once.
-            return None
-        return name if header.match([name], names) else None
 
 
 def monitor_files(

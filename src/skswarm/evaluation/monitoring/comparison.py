@@ -76,4 +76,6 @@ class Comparison:
 
     @property
     def _output_sizes(self) -> Sizes:
-        return Sizes.of(self.reference.profile, self.new, self.reference.model.size)
+        sizes = Sizes.of(self.reference.profile, self.new, self.reference.model.size)
+        # Synthetic rows are right only by the bin, and a rule may cut through one.
+        return sizes._replace(slack=1.0) if self.reference.profile.tolerance else sizes

@@ -14,7 +14,7 @@ from skswarm.evaluation.measures import ClassScores
 from skswarm.evaluation.residuals import Errors, Residuals
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.rules.model.matching import matched_table
-from skswarm.rules.model.profile import ColumnProfile, Magnitude, Profile, unseen_codes
+from skswarm.rules.model.profile import ColumnProfile, Moments, Profile, magnitudes, unseen_codes
 from skswarm.rules.profiling import SCORE, Profiler, Scored, prediction_column
 
 _MOST_VALUES = 100  # are remembered, only so that the commonest can be named
@@ -73,6 +73,7 @@ class ColumnCounts(_Adding):
 
     counts: np.ndarray
     magnitude: np.ndarray | None = None
+    position: np.ndarray | None = None
     values: Values | None = None
     unseen: float | None = None
     unseen_values: Values | None = None
@@ -84,13 +85,17 @@ class ColumnCounts(_Adding):
         found, cells = table.column(own.name)
         counts = own.count(found, cells, weights)
         if not found.is_categorical:
-            return ColumnCounts(counts, own.magnitude and Magnitude.sums(cells, weights))
+            return ColumnCounts(
+                counts,
+                own.magnitude and Moments.sums(magnitudes(cells), weights),
+                own.position and Moments.sums(own.positions(cells), weights),
+            )
         sizes = np.bincount(cells + 1, weights, len(found.categories) + 1)[1:]
         values = Values.of(found.categories, sizes)
         if (codes := unseen_codes(trained, found)) is None:
             return ColumnCounts(counts, values=values)
         unseen = Values.of(tuple(found.categories[code] for code in codes), sizes[codes])
-        return ColumnCounts(counts, None, values, float(sizes[codes].sum()), unseen)
+        return ColumnCounts(counts, None, None, values, float(sizes[codes].sum()), unseen)
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,12 @@ from skswarm.core.data.table import Category, Column
 from skswarm.core.shares import share_z
 from skswarm.evaluation.monitoring.counts import ColumnCounts, NewRows
 from skswarm.rules.model.gross_changes import unit_factor
-from skswarm.rules.model.profile import ColumnProfile, Magnitude, Profile
+from skswarm.rules.model.profile import ColumnProfile, Moments, Profile
 
 # Large tables differ surely and harmlessly. This index is a shift of 0.1 standard deviations.
-_LEAST_PSI = 0.01
+_LEAST_PSI, _LEAST_SHIFT = 0.01, 0.1
 _LEAST_ODDS_RATIO, _LEAST_DIFFERENCE = 1.2, 0.001
+_MORE_NONZERO = 0.25
 _FEWEST_RANKED = 20  # outside the largest bin, for a mean rank to be normal
 
 
@@ -130,7 +131,7 @@ class ColumnShift:
 
     @cached_property
     def present(self) -> Shift | None:
-        """Of the cells that are not missing, so that an emptied column is not also a shifted one."""
+        """Without the missing cells, so that an emptied column is not also a shifted one."""
         before, now, sizes = self.whole.before[:-1], self.whole.now[:-1], self.sizes
         then, part = before.sum(), now.sum()
         if not (then and part):
@@ -158,7 +159,7 @@ class ColumnShift:
         if self.present is None:
             return 1.0
         if not self.column.is_categorical:
-            return self.present.ordered_p_value()
+            return min(2 * min(self.present.ordered_p_value(), self._mean_p_value()), 1.0)
         # The common categories were picked for being so, which left too few rows for the rest.
         n_categories = len(self.column.categories) + self.column.n_unlisted
         return self.present.p_value(n_categories, slice(-1))
@@ -171,10 +172,30 @@ class ColumnShift:
             return 1.0
         return float(self.sizes.p_values(np.array([rare]), np.array([self.unseen]))[0])
 
+    @cached_property
+    def mean_shift(self) -> float:
+        """In the larger of the two standard deviations, which keeps a skewed column's test safe."""
+        before, sums = self.own.position, self.counts.position
+        if before is None or sums is None or not (now := Moments.of(sums)).n_rows:
+            return 0.0
+        return (now.mean - before.mean) / (max(before.spread, now.spread) or math.inf)
+
+    def _mean_p_value(self) -> float:
+        if self.present is None or abs(self.mean_shift) < _LEAST_SHIFT:
+            return 1.0
+        n_before, n_now, *_ = self.present.sizes
+        if min(n_before, n_now) < _FEWEST_RANKED:
+            return 1.0
+        return float(2 * ndtr(-abs(self.mean_shift) / math.sqrt(1 / n_before + 1 / n_now)))
+
     def unit_factor(self, is_shifted: bool) -> float | None:
         if self.own.magnitude is None or self.counts.magnitude is None:
             return None
-        now = Magnitude.of(self.counts.magnitude * self.sizes.now / self.counts.counts.sum())
+        now = Moments.of(self.counts.magnitude * self.sizes.now / self.counts.counts.sum())
+        if self.present is not None:  # In another unit a zero is still one, so they get no fewer.
+            before = self.own.magnitude.n_rows / sum(self.own.counts[:-1])
+            if now.n_rows / self.present.sizes.now > before + _MORE_NONZERO:
+                return None
         return unit_factor(self.profile, self.own.magnitude, now, is_shifted)
 
     @cached_property

@@ -6,6 +6,7 @@ from pathlib import Path
 from skswarm.core.data.table import Column, Table
 from skswarm.core.files import StrPath
 from skswarm.io.tables import header
+from skswarm.io.tables.columns.selection import read_source
 from skswarm.io.tables.formats.endings import is_delimited, is_workbook, refuse_foreign
 from skswarm.io.tables.multifile.listing import is_several
 from skswarm.io.tables.multifile.parts import Part, whole_files
@@ -49,6 +50,29 @@ def read_table(
             return read_together(Path(path), options, like, only, as_text, note)
         path = _only_file(Path(path), options, note)
     return path.read(options, like, only, as_text, note)
+
+
+def read_present(
+    path: Path | Part,
+    options: ReadOptions,
+    like: Sequence[Column],
+    optional: Collection[str | None],
+    note: Note,
+) -> Table:
+    """Only the columns of ``like``, of which the ``optional`` ones may be absent."""
+
+    def wanted(names: Collection[str]) -> list[str]:
+        found = header.match([column.name for column in like], names).values()
+        return [c.name for c in like if c.name in found or c.name not in optional]
+
+    if not isinstance(path, Part):
+        if is_several(path):
+            only = wanted(read_names(path, options))
+            return read_table(path, options, like=like, only=only, note=note)
+        path = _only_file(path, options, note)
+    with path.open(options, note) as source:  # Once: that copies a text file, and empties a pipe.
+        only = wanted(header.column_names(source, options, no_note)[0].values())
+        return read_source(source, options, like, only, (), note, path.styles)
 
 
 def read_names(path: Path, options: ReadOptions) -> list[str]:

@@ -15,6 +15,7 @@ from skswarm.rules.model.base import SingleWinner
 from skswarm.rules.model.gross_changes import unit_change
 
 _EMPTIED = 0.99
+_CLEAR_SHIFT = 0.25  # standard deviations
 
 
 class Alarm(NamedTuple):
@@ -90,14 +91,15 @@ def _category_change(shift: ColumnShift, of: str) -> str:
 def _of_numbers(shift: ColumnShift) -> tuple[str, str]:
     present = _present(shift)
     gaps, position = present.gaps, _most_changed(present)
-    cut = int(abs(gaps).argmax())
-    if gaps[cut] * gaps[(gaps * np.sign(gaps[cut])).argmin()] < -(gaps[cut] ** 2) / 3:
-        shares = _against(present.before[position], present.now[position], "the values")
-        return (
-            "shape",
-            f"has another shape: the bin {labels.bin_labels(shift)[position]} has {shares}",
-        )
+    cut, mean = int(abs(gaps).argmax()), shift.mean_shift
     way = ("down", "up") if shift.column.kind != "date" else ("earlier", "later")
+    crosses = gaps.max() * gaps.min() < -(gaps[cut] ** 2) / 3
+    if (crosses and abs(mean) >= _CLEAR_SHIFT) or abs(gaps[cut]) < abs(mean) / 10:
+        return "shift", f"has shifted {way[mean > 0]} by about {abs(mean):.1f} standard deviations."
+    if crosses:
+        shares = _against(present.before[position], present.now[position], "the values")
+        label = labels.bin_labels(shift)[position]
+        return "shape", f"has another shape: the bin {label} has {shares}"
     before, now = (float(shares[cut + 1 :].sum()) for shares in (present.before, present.now))
     where = labels.above(shift, labels.cut_labels(shift)[cut])
     text = f"{percent(now)} of the values are {where}, against {percent(before)} in training."

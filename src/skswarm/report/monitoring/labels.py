@@ -38,7 +38,8 @@ def bin_labels(shift: ColumnShift) -> list[str]:
     if not (cuts := cut_labels(shift)):
         return ["any value", "(missing)"]
     first = f"before {cuts[0]}" if shift.column.kind == "date" else f"up to {cuts[0]}"
-    middle = (f"{low} to {high}" for low, high in pairwise(cuts))
+    form = "[{}, {})" if shift.column.kind == "date" else "({}, {}]"
+    middle = (form.format(*ends) for ends in pairwise(cuts))
     return [first, *middle, above(shift, cuts[-1]), "(missing)"]
 
 

@@ -16,8 +16,9 @@ from skswarm.rules.model.matching import matched_table
 from skswarm.rules.model.profile import (
     FEWEST_ROWS,
     ColumnProfile,
-    Magnitude,
+    Moments,
     Profile,
+    magnitudes,
     unseen_codes,
 )
 
@@ -32,6 +33,9 @@ _USUAL_FACTORS = (2.2, 2.54, 3.28, 7, 12, 24, 52, 60, 365, 3600, *(10**k for k i
 
 class DriftWarning(UserWarning):
     """The rows that are being predicted are grossly unlike the training rows."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
 
 
 def warn_of_gross_changes(
@@ -62,7 +66,7 @@ def gross_changes(
 
 
 def unit_factor(
-    profile: Profile, before: Magnitude, now: Magnitude, is_shifted: bool = False
+    profile: Profile, before: Moments, now: Moments, is_shifted: bool = False
 ) -> float | None:
     """How many times as large the values are, if that looks like another unit.
 
@@ -107,7 +111,7 @@ def _emptied(profile: Profile, own: ColumnProfile, rows: Table) -> str | None:
 def _rescaled(profile: Profile, own: ColumnProfile, cells: np.ndarray) -> str | None:
     if (before := own.magnitude) is None:
         return None
-    now = Magnitude.of(Magnitude.sums(cells))
+    now = Moments.of(Moments.sums(magnitudes(cells)))
     if now.n_rows:
         factor = unit_factor(profile, before, now)
         return None if factor is None else unit_change(factor)

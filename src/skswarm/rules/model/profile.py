@@ -13,28 +13,29 @@ FEWEST_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Magnitude:
-    """How large a column's values are: the mean and standard deviation of ln |x|, without zeros.
-
-    Another unit moves the ``mean``, and leaves the ``spread``.
-    """
+class Moments:
+    """The rows that have a value, and those values' mean and standard deviation."""
 
     n_rows: float
     mean: float
     spread: float
 
     @staticmethod
-    def sums(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        sizes = abs(cells)
-        logs = np.log(sizes[sizes > 0])
-        weighted = logs if weights is None else logs * weights[sizes > 0]
-        total = len(logs) if weights is None else weights[sizes > 0].sum()
-        return np.array([total, weighted.sum(), (weighted * logs).sum()])
+    def sums(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        values = values[present := ~np.isnan(values)]
+        weighted = values if weights is None else values * weights[present]
+        total = len(values) if weights is None else weights[present].sum()
+        return np.array([total, weighted.sum(), (weighted * values).sum()])
 
     @staticmethod
-    def of(sums: np.ndarray) -> "Magnitude":
+    def of(sums: np.ndarray) -> "Moments":
         n_rows, mean, square = float(sums[0]), *(sums[1:] / (sums[0] or 1)).tolist()
-        return Magnitude(n_rows, mean, max(square - mean**2, 0) ** 0.5)
+        return Moments(n_rows, mean, max(square - mean**2, 0) ** 0.5)
+
+
+def magnitudes(cells: np.ndarray) -> np.ndarray:
+    """ln |x|, with zeros as missing. Another unit moves their mean, and leaves their spread."""
+    return np.log(np.where(cells == 0, np.nan, abs(cells)))
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class ColumnProfile:
 
     Numbers and dates have bins between their ``cuts``. Otherwise there is a bin for each of the
     ``categories``, one for the other values with each of the ``checksums``, and one for the rest.
+    Numbers also have the moments of their ``magnitudes`` and their ``positions``.
     """
 
     name: str
@@ -50,11 +52,22 @@ class ColumnProfile:
     cuts: tuple[float, ...] = ()
     categories: tuple[Category, ...] = ()
     checksums: tuple[int, ...] = ()
-    magnitude: Magnitude | None = None
+    magnitude: Moments | None = None
+    position: Moments | None = None
 
     @property
     def n_bins(self) -> int:
         return len(self.cuts) + len(self.categories) + len(self.checksums) + 1
+
+    def positions(self, cells: np.ndarray) -> np.ndarray:
+        """Numbers on the scale of the cuts, and held near them, so that no outlier shows.
+
+        Their mean sees a shift that leaves each value in its bin, as of a count by less than one.
+        """
+        first, last = self.cuts[0], self.cuts[-1]
+        with np.errstate(over="ignore"):
+            half_width = last / 2 - first / 2 or max(abs(first), 1) / 2
+            return ((cells / 2 - first / 2) / half_width).clip(-1, 2)
 
     def bins_of(self, values: Sequence[Category]) -> np.ndarray:
         """The bin of each of these categories."""

@@ -9,7 +9,7 @@ from skswarm.io.model_file.records import Amount, Record
 from skswarm.rules.model.profile import (
     ClassOutcome,
     ColumnProfile,
-    Magnitude,
+    Moments,
     Profile,
     ValueOutcome,
 )
@@ -23,7 +23,7 @@ _MOST_BINS = 1000
 _YEARS = -62135596800, 253402300799  # 1 to 9999, in seconds
 
 
-class _Magnitude(Record):
+class _Moments(Record):
     n_rows: _SomeRows
     mean: Annotated[float, Meta(ge=-_LARGEST_LOG, le=_LARGEST_LOG)]
     spread: Annotated[float, Meta(ge=0, le=_LARGEST_LOG)]
@@ -35,11 +35,14 @@ class _Column(Record):
     cuts: tuple[float, ...] = ()
     categories: tuple[Category, ...] = ()
     checksums: tuple[_Rows, ...] = ()
-    magnitude: _Magnitude | None = None
+    magnitude: _Moments | None = None
+    position: _Moments | None = None
 
     def decode(self, column: Column, n_rows: int) -> ColumnProfile:
         own = self.build(
-            ColumnProfile, magnitude=self.magnitude and self.magnitude.build(Magnitude)
+            ColumnProfile,
+            magnitude=self.magnitude and self.magnitude.build(Moments),
+            position=self.position and self.position.build(Moments),
         )
         self.distinct("categories")
         self.distinct("checksums")
@@ -47,6 +50,8 @@ class _Column(Record):
             self.fail("", f"the profile of a {column.kind} column")
         if list(self.cuts) != sorted(set(self.cuts)):
             self.fail("cuts", "in rising order")
+        if self.position and not self.cuts:
+            self.fail("position", "absent without cuts")
         if column.kind == "date" and not all(_YEARS[0] <= cut <= _YEARS[1] for cut in self.cuts):
             self.fail("cuts", "moments, in seconds since 1970")
         if not len(self.counts) == own.n_bins + 1 <= _MOST_BINS or max(self.counts) > n_rows:
