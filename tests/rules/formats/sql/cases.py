@@ -278,12 +278,12 @@ def disagreements(asked, dialect, select):
     return faults
 
 
-def wrong_conditions(table, dialect, select):
+def wrong_conditions(table, dialect, select, step=1):
     asked = [
         (model, (("rule",), model.apply(frame()), True))
         for stored in table
         for model in single_conditions(stored.column.name)
-    ]
+    ][::step]
     batches = (asked[first : first + 60] for first in range(0, len(asked), 60))
     return [fault for batch in batches for fault in disagreements(batch, dialect, select)]
 

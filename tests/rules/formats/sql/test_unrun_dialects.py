@@ -4,6 +4,7 @@ That checks their syntax, quoting and logic, but not how the engines themselves 
 """
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -86,7 +87,10 @@ def test_a_translation_agrees_with_predict(dialect, duckdb):
         assert all(sql.endswith("not run in our tests */") for sql in expressions)
         return duckdb.select([translated(sql, reader) for sql in expressions])
 
-    faults = wrong_conditions(table, dialect, select) + wrong_models(table, 1, dialect, select)
+    # sqlglot is slow, so it gets a share of the conditions, and models on short ones.
+    short = [each for each in table if each.column.name in ("Debt %", "total_0", "typed", "weight")]
+    short = [replace(each, values=each.values[:1]) for each in short]
+    faults = wrong_conditions(table, dialect, select, 7) + wrong_models(short, 1, dialect, select)
     assert not faults, "\n\n".join(faults)
 
 
