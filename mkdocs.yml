@@ -58,6 +58,7 @@ nav:
       - scorecards.md
       - rules.md
       - rule-lists.md
+      - validation.md
       - deploying.md
       - associations.md
   - Maps, networks and more:

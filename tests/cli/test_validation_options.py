@@ -37,7 +37,8 @@ def test_a_customer_is_not_recognised_in_another_fold(run):
     assert float(re.search(r"rows: accuracy ([\d.]+)%", grouped.out)[1]) < 65
     assert "Customer" not in skswarm.load("model.json").feature_names_in_
     assert (
-        "of 600 test rows is in visits.csv" in run(f"{line} --group customer --test visits.csv").out
+        "of 600 test rows are in visits.csv"
+        in run(f"{line} --group customer --test visits.csv").out
     )
 
 

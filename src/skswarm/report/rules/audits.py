@@ -106,7 +106,12 @@ def _key(study: Study) -> str:
             "Expected is the rate of errors that the probabilities foretell, beside the observed."
         )
     label = study.classes[study.positive]
+    rates = (
+        "Predicted, expected and observed are rates"
+        if study.has_probabilities
+        else "Predicted is the rate"
+    )
     return (
-        f"Predicted, expected and observed are rates of {label!r}. "
+        f"{rates} of {label!r}. "
         "False alarms are a share of the other rows, and missed a share of its own."
     )

@@ -56,6 +56,9 @@ def roc_plot(axes: Axes, curves: Sequence[Roc]) -> None:
 def ks_plot(axes: Axes, roc: Roc) -> None:
     _unit_square(axes, diagonal=False)
     rates = roc.true_positive_rate, roc.false_positive_rate
+    # A rare class's rows are nearly all far below 100%.
+    end = min(1.5 * roc.thresholds[np.argmax(np.maximum(*rates) >= 0.05)], 1) or 1
+    axes.set_xlim(-0.03 * end, 1.03 * end)
     cuts = np.r_[roc.thresholds, 0]
     for rate, colour in zip(rates, COLOURS, strict=False):
         axes.step(cuts, np.r_[rate, 1], where="post", color=colour, linewidth=2)

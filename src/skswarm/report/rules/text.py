@@ -270,10 +270,10 @@ def _group_sentences(study: Study) -> list[str]:
     estimate = study.estimate
     if (group := estimate.group) is None:
         return []
-    sentence = f"Intervals allow for rows of the same {group!r}"
+    sentence = f"Intervals allow for the groups of {group!r}"
     if estimate.source in ("holdout", "cross-validation"):
-        return [f"{sentence}, and no search saw a {group!r} that it was judged on."]
+        return [f"{sentence}, and no search saw a group that it was judged on."]
     if estimate.n_in_seen_groups:
         rows = count(estimate.n_in_seen_groups, "test row")
-        return [f"{sentence}. The {group!r} of {rows} is in {study.data_name} too, and not unseen."]
+        return [f"{sentence}. Those of {rows} are in {study.data_name} too, and so not unseen."]
     return [f"{sentence}."]
