@@ -1,5 +1,7 @@
 """Columns of zeros and ones, or of true and false, are tested by value."""
 
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,3 +93,12 @@ def test_descriptions_and_associations(people):
     found = str(rules.AssociationRuleMiner(random_state=0).fit(X.assign(man=1 - X.female)).rules_)
     assert "man = 1" in found
     assert "man >" not in found
+
+
+def test_partitions_agree_on_flags(people):
+    X, y = people[0], people[1] > 4.5
+    rows = X.assign(y=y).sort_values("late")  # In the first partition, late looks like a flag.
+    frame = dd.from_pandas(rows.reset_index(drop=True), 2)
+    learner = rules.SwarmScorecardClassifier(random_state=0, max_iter=2, n_resamples=0)
+    with dask.config.set(scheduler="sync"):
+        check_flags(learner.fit(frame.drop(columns="y"), frame.y).rules_)
