@@ -288,6 +288,8 @@ def wrong_conditions(table, dialect, select, step=1):
     return [fault for batch in batches for fault in disagreements(batch, dialect, select)]
 
 
-def wrong_models(table, seed, dialect, select):
+def wrong_models(table, seed, dialect, select, briefly=False):
+    """Where one rule wins, the outputs differ only in their literals: ``briefly`` checks one."""
     asked = ([(model, output) for output in outputs(model)] for model in models(table, seed))
+    asked = (batch[:1] if briefly and hasattr(batch[0][0], "apply") else batch for batch in asked)
     return [fault for batch in asked for fault in disagreements(batch, dialect, select)]

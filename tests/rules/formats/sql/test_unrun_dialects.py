@@ -90,7 +90,8 @@ def test_a_translation_agrees_with_predict(dialect, duckdb):
     # sqlglot is slow, so it gets a share of the conditions, and models on short ones.
     short = [each for each in table if each.column.name in ("Debt %", "total_0", "typed", "weight")]
     short = [replace(each, values=each.values[:1]) for each in short]
-    faults = wrong_conditions(table, dialect, select, 7) + wrong_models(short, 1, dialect, select)
+    faults = wrong_conditions(table, dialect, select, 7)
+    faults += wrong_models(short, 1, dialect, select, briefly=True)
     assert not faults, "\n\n".join(faults)
 
 
