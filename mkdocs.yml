@@ -67,6 +67,7 @@ nav:
       - models.md
       - optimizers.md
   - Changing, large and private data:
+      - monitoring.md
       - streams.md
       - distributed.md
       - pooling.md

@@ -219,9 +219,7 @@ def times(repeats: int) -> None:
                     for _ in range(n_runs := 3 if n_rows > 1000 else 50):
                         rules.predict(X)
                     seconds.append(1000 * (time.process_time() - start) / n_runs)
-                print(
-                    f"{name}: predict of {n_rows:,} rows, unchecked and checked: {np.round(seconds, 1)} ms"
-                )
+                print(f"{name}: {n_rows:,} rows, unchecked and checked: {np.round(seconds, 1)} ms")
 
 
 def main() -> None:
@@ -231,7 +229,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, help="fits of each learner, or timed runs")
     given = parser.parse_args()
     if given.part == "alarms":
-        false_alarms(given.repeats or 12)
+        false_alarms(given.repeats or 9)
     elif given.part == "faults":
         named_faults(given.repeats or 10)
     elif given.part == "tables":
