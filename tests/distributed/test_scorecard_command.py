@@ -59,6 +59,7 @@ def panel(run, loans):
 
 def test_audits_and_groups_add_up_to_those_in_memory(run, client, panel):
     line = "--target risk --group who --audit job --ignore job --audit debt --test later.csv"
+    line += " --ignore month"
     on = f"--scheduler {client.scheduler.address} --share 0.1 -o card.json"
     there = run(f"{line} {on}")
     here = run(f"{line} --score card.json")

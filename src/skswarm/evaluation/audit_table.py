@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc, ndtr, stdtr, stdtrit
 
+from skswarm.core.partitions import summed
 from skswarm.evaluation.audit import MISSING, Audit
 from skswarm.evaluation.dependence import mean_effect
 from skswarm.evaluation.measures import Rate, wilson
@@ -69,8 +70,8 @@ def audit_lines(audit: Audit) -> list[AuditLine]:
         own, small = ranked, []
     groups = [(level.name, levels[level]) for level in sorted(own)]
     if small:
-        groups.append((f"({len(small):,} smaller groups)", sum(map(levels.__getitem__, small))))
-    whole = sum(levels.values())
+        groups.append((f"({len(small):,} smaller groups)", summed(map(levels.get, small))))
+    whole = summed(levels.values())
     n_compared = len(groups) if len(groups) > 2 else 1
     level = _SIGNIFICANCE / n_compared / len(_TESTED.keys() & {*audit.measures})
     return [

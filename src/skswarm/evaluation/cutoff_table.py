@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.partitions import summed
 from skswarm.evaluation.cutoffs import obstacle, reaching, share_cutoff
 from skswarm.evaluation.measures import Histogram, Rate, weighted_rate
 from skswarm.evaluation.rule_study import RuleStudy
@@ -70,7 +71,7 @@ def by_share(study: RuleStudy) -> list[CutoffLine]:
         weight = _reached(training, probability)[1]
         if rate / 10 <= share <= max(0.5, 1.5 * rate) and weight not in taken:
             taken.add(weight)
-            sums = sum(_reached(unseen, share_cutoff(seen, share)) for seen, unseen in fits)
+            sums = summed(_reached(unseen, share_cutoff(seen, share)) for seen, unseen in fits)
             lines.append(_line(study, share, probability, sums, costs[label], costs[1 - label]))
     return lines
 

@@ -1,7 +1,6 @@
 """Deciding between two classes at a chosen probability, or for a chosen share of the rows."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -46,10 +45,10 @@ class Decision:
     def has_cutoff(self) -> bool:
         return self.probability is not None or self.share is not None
 
-    def applied(self, model: Any, rows: Sample | Callable[[Any], ClassScores]) -> Any:
+    def applied(self, model: Any, rows: Any) -> Any:
         """A rule model or a fitted classifier that decides so.
 
-        ``rows`` are those whose share counts, or a function that scores a model on them.
+        ``rows`` is the sample whose share counts, or a function that scores a model on them.
         """
         if not self.has_cutoff:
             return model
@@ -88,7 +87,7 @@ def obstacle(rules: Any) -> str | None:
     return None
 
 
-def reaching(probabilities: np.ndarray, cutoff: float) -> np.ndarray:
+def reaching(probabilities: Any, cutoff: float) -> Any:
     return probabilities >= cutoff * _SLACK
 
 

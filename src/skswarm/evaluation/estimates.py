@@ -91,7 +91,9 @@ def score(rules: Any, sample: AnySample, test: AnySample | None, label: Any = No
     own, its = sample.aside, test.aside
     counts = np.ones(len(test)) if test.counts is None else test.counts
     if own.groups is not None and its.groups is not None:
-        found = replace(found, n_in_seen_groups=round(counts @ np.isin(its.groups, own.groups)))
+        found = replace(
+            found, n_in_seen_groups=round(counts[np.isin(its.groups, own.groups)].sum())
+        )
     if own.moments is not None and its.moments is not None:
         last = np.nanmax(own.moments, initial=-np.inf)
         found = replace(

@@ -129,8 +129,10 @@ class RuleJob(Job[Path]):
                 rows.read_values()
                 method, target = _FOR_NUMBERS.get(method, method), ValueTarget(self.linear)
             else:
-                asked = self.positive, self.costs, hierarchy, self.cutoff, self.share
-                target = ClassTarget(*rows.read_classes(), *asked)
+                classes, totals = rows.read_classes()
+                target = ClassTarget(
+                    classes, totals, self.positive, self.costs, hierarchy, self.cutoff, self.share
+                )
             with blaming(self._rule_file):
                 written, named = (
                     (None, []) if text is None else rows.written(text, not self.score, target.costs)
@@ -244,8 +246,8 @@ class RuleJob(Job[Path]):
     def _advise(self, method: str, estimate: estimates.Estimate) -> None:
         """A search that the user has steered may trail for that reason, and not for its form."""
         is_steered = self.settings or self.monotone or self._rule_file or self.form.flags
-        is_steered = is_steered or self.cutoff or self.share
-        if is_steered or self.choice != OWN or not method.startswith("swarm"):
+        is_chosen = self.choice != OWN or self.cutoff or self.share
+        if is_steered or is_chosen or not method.startswith("swarm"):
             return
         if advice := self.form.advice(estimate):
             words = ["skswarm", self.form.other_command, str(self.data)]
