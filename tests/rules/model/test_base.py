@@ -102,7 +102,7 @@ def test_a_report_shows_rules_that_decide_no_row():
 
 def test_a_dialect_is_a_small_subclass():
     class Backticks(DuckDbAndSqlite):
-        name_marks = "``"
+        name_marks = ("`", "`")
 
     age = Column("age", "numeric")
     test = Condition(age, ">", 30).render(Backticks([age]))

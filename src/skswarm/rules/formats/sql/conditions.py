@@ -28,7 +28,7 @@ class SqlConditions(ABC):
     """
 
     title: ClassVar[str]
-    name_marks: ClassVar = '""'
+    name_marks: ClassVar = ('"', '"')
     text_type: ClassVar = "TEXT"
     empty_is_null: ClassVar = False
     max_listed: ClassVar = 2**31  # values after one IN

@@ -78,7 +78,7 @@ class DuckDbAndSqlite(_Embedded):
 
 class Sqlite(DuckDbAndSqlite):
     title = run_in = "SQLite"
-    name_marks = "``"  # in double quotes, an unknown name would be text
+    name_marks = ("`", "`")  # in double quotes, an unknown name would be text
 
     def _moment(self, cell: str) -> str:
         # The fraction of a second goes round datetime(), which would drop it.

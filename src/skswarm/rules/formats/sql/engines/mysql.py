@@ -7,7 +7,7 @@ from skswarm.rules.formats.sql.dialect import SqlDialect
 class MySql(SqlDialect):
     title = "MySQL and MariaDB"
     run_in = "MariaDB 10.11 and not run in MySQL"
-    name_marks = "``"
+    name_marks = ("`", "`")
     integer_type = "SIGNED"
     max_summands = 400  # 900 overrun the default thread_stack
     truncation = "TRUNCATE({}, 0)"

@@ -9,7 +9,7 @@ from skswarm.rules.formats.sql.dialect import SqlDialect
 class Spark(SqlDialect):
     title = "Spark"
     run_in = "Spark 4"
-    name_marks = "``"
+    name_marks = ("`", "`")
     text_type = "STRING"
     max_summands = 200  # 900 overflow Java's default stack
 

@@ -15,7 +15,7 @@ _TOKENS = re.compile(r"'[^']*'|\[(?:[^]]|]])*]|\b(CASE|END)\b")
 class SqlServer(SubqueryDialect):
     title = "SQL Server"
     run_in = None
-    name_marks = "[]"
+    name_marks = ("[", "]")
     text_type = "NVARCHAR(MAX)"
 
     def finished(self, expression: str) -> str:
