@@ -98,7 +98,7 @@ def monitor_files(
         others = new.strangers.commonest() if new.strangers else []
         held = f"none of the model's classes, but {listing(others)}" if others else "no value"
         raise ValueError(f"--target: in {data}, {target!r} has {held}.")
-    return Monitoring(Comparison(base, new), _name(data), reference and _name(reference))
+    return Monitoring(Comparison(base, new), _name(data), _name(reference) if reference else None)
 
 
 def _count_parts(

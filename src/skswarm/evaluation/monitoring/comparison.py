@@ -54,7 +54,7 @@ class Comparison:
 
     @cached_property
     def classes(self) -> list[ClassPerformance]:
-        scores = self.new.labelled and self.new.labelled.scores
+        scores = self.new.labelled.scores if self.new.labelled else None
         return [] if scores is None else class_performances(self.reference, scores)
 
     @cached_property

@@ -87,8 +87,8 @@ class ColumnCounts(_Adding):
         if not found.is_categorical:
             return ColumnCounts(
                 counts,
-                own.magnitude and Moments.sums(magnitudes(cells), weights),
-                own.position and Moments.sums(own.positions(cells), weights),
+                Moments.sums(magnitudes(cells), weights) if own.magnitude else None,
+                Moments.sums(own.positions(cells), weights) if own.position else None,
             )
         sizes = np.bincount(cells + 1, weights, len(found.categories) + 1)[1:]
         values = Values.of(found.categories, sizes)

@@ -72,8 +72,8 @@ def monitor(
         if is_partitioned(reference):
             raise ValueError("The reference must be in memory. Pass a sample of it.")
         source = Source(reference := _named(model, reference))
-        own = (name if name in source.positions else None for name in (target, weight))
-        rows = _read(rules, *own, reference, None, None)
+        own = [name if name in source.positions else None for name in (target, weight)]
+        rows = _read(rules, own[0], own[1], reference, None, None)
         base = Reference.of_table(rules, *rows, weights_are_counts)
     elif rules.profile is None:
         raise ValueError(

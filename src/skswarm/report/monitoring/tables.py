@@ -36,9 +36,10 @@ class Line(NamedTuple):
 def lines(found: Comparison, alarms: Sequence[Alarm]) -> list[Line]:
     def line(part: str, name: str, shift: Shift | None, own: ColumnShift | None) -> Line:
         causes = ", ".join(a.cause for a in alarms if (a.part, a.name) == (part, name))
-        indices = (shift.psi, shift.chance_psi) if shift else (None, None)
-        cells = (*own.missing, own.unseen) if own and part == "column" else (None, None, None)
-        return Line(part, name, *indices, *cells, causes, _bins(own) if own else [])
+        psi, chance_psi = (shift.psi, shift.chance_psi) if shift else (None, None)
+        before, now = own.missing if own and part == "column" else (None, None)
+        unseen, bins = (own.unseen, _bins(own)) if own else (None, [])
+        return Line(part, name, psi, chance_psi, before, now, unseen, causes, bins)
 
     outputs = {"score": found.score, "predictions": found.predictions}
     has_winners = isinstance(found.reference.model, SingleWinner)

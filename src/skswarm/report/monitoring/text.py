@@ -1,6 +1,6 @@
 """The printout of ``monitor``."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from skswarm.evaluation.monitoring.comparison import Comparison
 from skswarm.report.monitoring import labels, tables
@@ -77,6 +77,7 @@ def _outcomes(found: Comparison) -> Iterator[list[str]]:
         f"Outcomes of {count(tables.n_labelled(found), 'row')}",
         *(f"{name}: {value}{f' ({other})' if other else ''}" for name, value, other in figures),
     ]
+    show: Callable[[float], str]
     if found.values is not None:
         bins, show = found.values.calibration, format_measure
     else:  # The page has the calibration of several classes.

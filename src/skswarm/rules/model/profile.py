@@ -29,7 +29,8 @@ class Moments:
 
     @staticmethod
     def of(sums: np.ndarray) -> "Moments":
-        n_rows, mean, square = float(sums[0]), *(sums[1:] / (sums[0] or 1)).tolist()
+        n_rows = float(sums[0])
+        mean, square = (sums[1:] / (n_rows or 1)).tolist()
         return Moments(n_rows, mean, max(square - mean**2, 0) ** 0.5)
 
 
