@@ -295,7 +295,8 @@ def _scored_class(model: Any) -> Category | None:
     if not isinstance(model, ClassModel) or len(labels := model.classes.tolist()) != 2:
         return None
     if isinstance(model, ClassScorecard):
-        return None if model.odds.label is None else labels[model.odds.label]
+        counted = model.odds.label
+        return None if counted is None else labels[model.risk_position(counted)]
     own = getattr(model, "pos_label", None)
     return labels[1] if own is None else own
 

@@ -311,7 +311,7 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
     def _reasons(self, table: Table, n_reasons: int, label: Any = None) -> Reasons:
         names, position = self._class_names(), None if label is None else self._position(label)
         if self.odds.label is not None:
-            position = self._risk_position(self.odds.label) if position is None else position
+            position = self.risk_position(self.odds.label) if position is None else position
             sign = 1 if position == self.odds.label else -1
             return class_reasons(self.policy, table, n_reasons, sign, names[position])
         totals = self._totals(table).T + (self.offsets or 0)
@@ -320,7 +320,7 @@ class ClassScorecard(Scorecard, ClassModel[Points]):
         pairs = np.array([own, totals.argmax(axis=1)])
         return lead_reasons(self.policy, table, n_reasons, pairs, names)
 
-    def _risk_position(self, counted: int) -> int:
+    def risk_position(self, counted: int) -> int:
         """A credit scale counts for the safe class, which is likelier at its base or on average."""
         odds, is_safe = self.odds, self.odds.base_odds > 1
         if (odds.base_score, odds.base_odds) != (0, 1) and (averages := self.policy.averages()):
