@@ -58,6 +58,21 @@ def distinct_rows(codes: np.ndarray, n_states: list[int], copies: np.ndarray | N
     return rows
 
 
+def recounted(rows: Rows, copies: np.ndarray) -> Rows:
+    """The same rows in other numbers. They need no sorting or marking again."""
+    kept, lengths = copies > 0, np.diff(rows.starts).astype(np.intp)
+    marks, copies = rows.marks[np.repeat(kept, lengths)], copies[kept]
+    totals = np.bincount(marks, np.repeat(copies, lengths[kept]), len(rows.totals)).astype(np.int64)
+    totals[rows.commonest] = copies.sum() - np.add.reduceat(totals, rows.first[:-1])
+    return rows._replace(
+        codes=np.ascontiguousarray(rows.codes[:, kept]),
+        copies=copies,
+        starts=np.append(0, np.cumsum(lengths[kept])).astype(np.uint64),
+        marks=marks,
+        totals=totals,
+    )
+
+
 @kernel
 def _mark(codes: np.ndarray, first: np.ndarray, commonest: np.ndarray, marks: np.ndarray) -> None:
     n_marks = 0
