@@ -17,10 +17,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skswarm.bayes import ACOB, ACOE
 from skswarm.bayes.search import ant as ants
 from skswarm.bayes.search.class_moves import list_class_moves, make_class_move
+from skswarm.bayes.search.family_scores import DiscreteScores
 from skswarm.bayes.search.graphs import PARENTS, arcs_of, equivalence_class, graph_of
 from skswarm.bayes.search.rows import distinct_rows
-from skswarm.bayes.search.scores import BDEU, MAX_CELLS, SCORINGS, Scoring
+from skswarm.bayes.search.scores import MAX_CELLS, SCORINGS, Scoring
 from skswarm.bayes.search.sets import as_masks, as_sets
+from skswarm.bayes.search.terms import BDEU
 from skswarm.bayes.search.walker import Problem, Walker
 from skswarm.core.progress import Monitor
 
@@ -56,7 +58,7 @@ def walker_of(codes, scoring):
     rows = distinct_rows(codes, (codes.max(axis=0).astype(int) + 1).tolist())
     everything = np.ones((n, n), bool)
     space = ants.Space(True, as_sets(everything), as_sets(~everything), False, -np.inf)
-    return Walker(Problem(rows, scoring, space, Monitor(1, None, None, 0), 1), 0)
+    return Walker(Problem(DiscreteScores(rows, scoring), space, Monitor(1, None, None, 0), 1), 0)
 
 
 def classes_of(n):
@@ -223,7 +225,7 @@ def test_one_seed_gives_one_network_on_any_threads(draw_table, kind):
     assert one.edges_ == three.edges_
     assert np.array_equal(one.pheromone_, three.pheromone_)
     assert nx.is_directed_acyclic_graph(one.to_networkx())
-    # The ants' running sums of gains end at the score that is counted afresh.
+    assert one.direction_confidence_ == three.direction_confidence_
     assert one.history_[-1] == pytest.approx(one.score_, abs=1e-4)
     assert (np.diff(one.history_) >= 0).all()
 

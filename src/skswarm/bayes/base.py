@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.bayes import exports
-from skswarm.bayes.network import Network
+from skswarm.bayes.network import Confidence, Network
 from skswarm.core.data.frames import Source, column_position, new_frame, positional_names
 from skswarm.core.data.table import Category, Table
 from skswarm.core.data.validation import prediction_table
@@ -38,6 +38,26 @@ class NetworkModel(DensityMixin, BaseEstimator):
     def reversible_edges_(self) -> list[tuple[str, str]]:
         names = self._fitted().names
         return [(names[x], names[y]) for x, y, _, either in exports.edges(self._network) if either]
+
+    @property
+    def edge_confidence_(self) -> dict[tuple[str, str], float]:
+        return {edge: own.joined for edge, own in self._confidences().items()}
+
+    @property
+    def direction_confidence_(self) -> dict[tuple[str, str], float]:
+        shares = {}
+        for (parent, child), own in self._confidences().items():
+            shares[parent, child], shares[child, parent] = own.forward, own.backward
+        return shares
+
+    def _confidences(self) -> dict[tuple[str, str], Confidence]:
+        names, shares = self._fitted().names, exports.confidences(self._network)
+        if self.edges_ and not shares:
+            raise AttributeError(
+                "This network has no confidence: it was fitted without resamples, or max_time or "
+                "a callback stopped its search."
+            )
+        return {(names[x], names[y]): own for (x, y), own in shares.items()}
 
     @property
     def parents_(self) -> dict[str, tuple[str, ...]]:
@@ -116,11 +136,13 @@ class NetworkModel(DensityMixin, BaseEstimator):
         return exports.bif(self._fitted())
 
     def to_dot(self) -> str:
-        """The graph for Graphviz. A dashed edge is reversible."""
+        """The graph for Graphviz. An edge is labelled with its confidence, and dashed if its
+        direction is undecided or unsure."""
         return exports.dot(self._fitted())
 
     def to_networkx(self) -> Any:
-        """A ``DiGraph``. Nodes have ``states``; edges have ``strength`` and ``reversible``."""
+        """A ``DiGraph``. Nodes have ``states``; edges have ``strength``, ``reversible``,
+        ``direction`` and, after resamples, ``confidence`` and ``direction_confidence``."""
         return exports.networkx_graph(self._fitted())
 
     def _fitted(self) -> Network:

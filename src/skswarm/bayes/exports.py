@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from skswarm.bayes.network import Network
+from skswarm.bayes.network import Confidence, Network
 
+# From this share of resamples on, an edge or a direction counts as sure.
+SURE = 0.8
 _BIF_KEYWORDS = {
     "network",
     "variable",
@@ -85,15 +87,20 @@ def _word(text: str, prefix: str) -> str:
 
 
 def dot(network: Network) -> str:
-    """A dashed edge is one whose direction the data cannot decide."""
+    """An edge is labelled with its confidence, grey if unsure, and dashed if its direction is."""
     lines = ["digraph network {"]
     for x, name in enumerate(network.names):
         # In a label, Graphviz reads a backslash as an escape and an ampersand as an entity.
         text = name.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
         label = "\\n".join(_CONTROL.sub("\ufffd", line) for line in text.splitlines())
         lines.append(f'  n{x} [label="{label}"];')
+    shares = confidences(network)
     for x, y, _, reversible in edges(network):
-        lines.append(f"  n{x} -> n{y}{' [style=dashed]' * reversible};")
+        own = shares.get((x, y))
+        looks = ["style=dashed"] * (direction(reversible, own) in ("undecided", "unsure"))
+        if own is not None:
+            looks += [f'label="{share_text(own.joined)}"', *["color=grey"] * (own.joined < SURE)]
+        lines.append(f"  n{x} -> n{y}" + f" [{', '.join(looks)}]" * bool(looks) + ";")
     return "\n".join([*lines, "}"]) + "\n"
 
 
@@ -102,9 +109,36 @@ def networkx_graph(network: Network) -> Any:
 
     graph, names = nx.DiGraph(), network.names
     graph.add_nodes_from((n.variable.name, {"states": n.variable.states}) for n in network.nodes)
+    shares = confidences(network)
     for x, y, strength, reversible in edges(network):
-        graph.add_edge(names[x], names[y], strength=strength, reversible=reversible)
+        own = shares.get((x, y))
+        data = {"strength": strength, "reversible": reversible}
+        if own is not None:
+            data |= {"confidence": own.joined, "direction_confidence": own.forward}
+        graph.add_edge(names[x], names[y], direction=direction(reversible, own), **data)
     return graph
+
+
+def confidences(network: Network) -> dict[tuple[int, int], Confidence]:
+    """By parent and child. There are none if the rows were not resampled."""
+    return {
+        (x, y): own
+        for y, node in enumerate(network.nodes)
+        for x, own in zip(node.parents, node.confidence, strict=False)
+    }
+
+
+def direction(reversible: bool, confidence: Confidence | None) -> str:
+    if reversible:
+        return "undecided"
+    if confidence is None:
+        return "untested"
+    return "decided" if confidence.forward >= SURE else "unsure"
+
+
+def share_text(share: float) -> str:
+    """Rounded down, so that a share below ``SURE`` never reads as it."""
+    return f"{int(100 * share + 1e-9)}%"
 
 
 def edges(network: Network) -> Iterator[tuple[int, int, float, bool]]:

@@ -8,10 +8,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from skswarm.bayes.base import NetworkModel
+from skswarm.bayes.confidence import resampled_shares, with_confidence
 from skswarm.bayes.contingency import PartitionedStates
 from skswarm.bayes.network import Network, Node, count_family
 from skswarm.bayes.search.colony import NetworkColony, Outcome, Settings
 from skswarm.bayes.search.constraints import Constraints, Edges, read_constraints
+from skswarm.bayes.search.family_scores import DiscreteScores
 from skswarm.bayes.search.graphs import equivalence_class
 from skswarm.bayes.search.hill_climbing import HillClimber
 from skswarm.bayes.search.rows import distinct_rows
@@ -48,6 +50,8 @@ _PARAMETERS = {
     "n_bins": whole(2, 64),
     "local_search_every": optional(whole(1)),
     "n_rebuilds": whole(0),
+    "patience": optional(whole(1)),
+    "n_resamples": whole(0, 1000),
 }
 
 
@@ -68,6 +72,8 @@ class _StructureLearner(NetworkModel, SearchEstimator):
     greediness: float = 0.8
     local_search_every: int | None = 10
     n_rebuilds: int = 10
+    patience: int | None = 15
+    n_resamples: int = 20
 
     _OVER_CLASSES: ClassVar[bool]
 
@@ -96,13 +102,16 @@ class _StructureLearner(NetworkModel, SearchEstimator):
         )
         n_states, scoring, constraints = self._problem(variables, len(table))
         rows = distinct_rows(np.column_stack(codes), n_states)
-        colony = NetworkColony(rows, scoring, constraints, settings, monitor)
-        outcome = colony.search(root_seed(self.random_state))
+        scores, seed = DiscreteScores(rows, scoring), root_seed(self.random_state)
+        outcome = NetworkColony(scores, constraints, settings, monitor).search(seed)
+        shares = resampled_shares(
+            scores, outcome.arcs, constraints, settings, self.n_resamples, monitor, seed
+        )
         counts = (
             count_family([codes[x] for x in family], [n_states[x] for x in family])
             for family in _families(outcome.arcs)
         )
-        return _nodes(variables, counts, outcome), outcome
+        return with_confidence(_nodes(variables, counts, outcome), shares), outcome
 
     def _learn_partitions(
         self, X: Any, settings: Settings, monitor: Monitor
@@ -115,12 +124,17 @@ class _StructureLearner(NetworkModel, SearchEstimator):
             gathered = data.gathered(seed)
             rows = distinct_rows(gathered.codes, n_states, gathered.copies)
             own = scoring._replace(n_rows=int(rows.copies.sum()))
-            outcome = NetworkColony(rows, own, constraints, settings, monitor).search(seed)
+            scores = DiscreteScores(rows, own)
+            outcome = NetworkColony(scores, constraints, settings, monitor).search(seed)
             if own.n_rows < data.n_rows:
                 whole = HillClimber(data.count, n_states, scoring)
                 arcs = whole.climb(outcome.arcs, constraints, self._OVER_CLASSES, monitor, seed)
                 outcome = Outcome(arcs, whole.gains(arcs), outcome.levels)
-            return _nodes(data.variables, data.count(_families(outcome.arcs)), outcome), outcome
+            nodes = _nodes(data.variables, data.count(_families(outcome.arcs)), outcome)
+            shares = resampled_shares(
+                scores, outcome.arcs, constraints, settings, self.n_resamples, monitor, seed
+            )
+            return with_confidence(nodes, shares), outcome
         finally:
             data.parts.release()
 
@@ -145,6 +159,7 @@ class _StructureLearner(NetworkModel, SearchEstimator):
             self.n_rebuilds,
             self.local_search_every,
             self.n_jobs,
+            self.patience,
         )
 
 
@@ -182,7 +197,10 @@ class ACOB(_StructureLearner):
 
     - Each iteration also rebuilds regions of the best graph: a few neighbouring variables lose
       their parents or have the arcs into them reversed, and an ant builds and climbs from there.
-      ``n_rebuilds=0`` gives the paper's search.
+      The best graph then takes the parents of any few variables for which an ant or a rebuild
+      found better ones, and not only a better whole graph. ``n_rebuilds=0`` does neither.
+    - The search ends after ``patience`` iterations without gain. ``patience=None`` and
+      ``n_rebuilds=0`` together give the paper's search.
     - The default score is BDeu, and not K2.
     - Ants run side by side, so their local updates are applied when the iteration ends.
     - The first best graph is K2SN's after a hill climb. An equally good graph replaces the best.
@@ -216,6 +234,10 @@ class ACOB(_StructureLearner):
         All ants climb in these iterations, and in the last. None is the paper's ACO-B1.
     n_rebuilds : int, default=10
         The regions that are rebuilt in each iteration.
+    patience : int or None, default=15
+        The search has converged after so many iterations without gain.
+    n_resamples : int, default=20
+        The halves of the rows that are searched for the confidence. They do not change the graph.
     max_time : float, optional
         Seconds, after which the best graph so far is kept.
     random_state : int, RandomState or Generator, optional
@@ -227,6 +249,11 @@ class ACOB(_StructureLearner):
     edges_ : list of (parent, child)
     reversible_edges_ : list of (parent, child)
         Those whose direction the data cannot decide.
+    edge_confidence_ : dict
+        For each edge, the share of resamples that join its ends. It is absent with
+        ``n_resamples=0``, and if ``max_time`` or a callback stopped the fit.
+    direction_confidence_ : dict
+        For each edge and for its reverse, the share of resamples that direct it that way.
     strengths_ : dict
         For each edge, the score that would be lost without it.
     parents_, states_, tables_ : dict
@@ -238,7 +265,7 @@ class ACOB(_StructureLearner):
         The best score after each iteration; on the sample, if the colony searched one.
     n_iter_, n_evals_ : int
         The iterations, and the graphs that ants built or rebuilt.
-    stop_reason_ : {"max_iter", "max_time", "callback"}
+    stop_reason_ : {"converged", "max_iter", "max_time", "callback"}
     """
 
     _OVER_CLASSES = False
@@ -257,7 +284,8 @@ class ACOE(_StructureLearner):
 
     Departures:
 
-    - Regions of the best class are rebuilt as in :class:`ACOB`, unless ``n_rebuilds=0``.
+    - Regions of the best class are rebuilt, and better parts of other classes taken over, as in
+      :class:`ACOB`, unless ``n_rebuilds=0``. The search also ends by ``patience``.
     - The defaults are ACO-B's, where the paper tries ranges.
     - A pair of variables offers only its best v-structure, and has one level of pheromone for it.
     - Ants run side by side, so their local updates are applied when the iteration ends.

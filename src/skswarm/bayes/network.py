@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -11,6 +12,15 @@ from scipy.special import softmax
 from skswarm.bayes.variables import Variable
 
 _CELLS_AT_ONCE = 2**22
+
+
+class Confidence(NamedTuple):
+    """The shares of resamples that join an edge's ends, that direct it as it is, and that direct
+    it the other way. The rest of those that join them leave the direction open."""
+
+    joined: float
+    forward: float
+    backward: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,7 @@ class Node:
     counts: np.ndarray
     strengths: tuple[float, ...]
     reversible: tuple[bool, ...]
+    confidence: tuple[Confidence, ...] = ()  # for each parent, if the rows were resampled
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,7 @@ class Monitor:
             self._interrupted = True
             raise
 
-    def record(self, best: float, n_evals: int) -> None:
+    def record(self, best: float, n_evals: int, converged: bool = False) -> None:
         """Close an iteration that spent ``n_evals`` evaluations."""
         self._bests.append(best)
         self.n_evals += n_evals
@@ -77,6 +77,8 @@ class Monitor:
             self.stop_reason = "callback"
         elif self.out_of_time:
             self.stop_reason = "max_time"
+        elif converged:
+            self.stop_reason = "converged"
         elif self.n_iter >= self.max_iter:
             self.stop_reason = "max_iter"
         if self._verbose:
@@ -86,3 +88,8 @@ class Monitor:
                 f"{self.n_evals:,} evaluations, {progress.seconds:.2f} s{ending}",
                 file=sys.stderr,
             )
+
+
+def may_resample(monitor: Monitor) -> bool:
+    """Not after a search that was cut short, as its user wants the result now."""
+    return monitor.stop_reason not in ("max_time", "callback") and monitor.max_iter > 0

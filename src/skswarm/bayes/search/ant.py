@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.search.sets import assign
-from skswarm.core.jit.bits import WORD, span
+from skswarm.core.jit.bits import WORD, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
-from skswarm.optimize.choice import choose, power
+from skswarm.optimize.choice import power
 
 # In this order they index ACO-E's pheromone. A search of DAGs makes only the first three.
 INSERT_ARC, DELETE_ARC, REVERSE_ARC, INSERT_EDGE, DELETE_EDGE, MAKE_V = range(6)
@@ -28,10 +27,10 @@ class Space(NamedTuple):
 
 
 class MoveRule(NamedTuple):
-    """How moves are chosen. A climbing ant takes the best gain, and reads no pheromone."""
+    """How moves are chosen. A climbing ant takes the best gain."""
 
     climbs: bool
-    levels: np.ndarray  # [operator, x, y]
+    levels: np.ndarray  # [operator, x, y]; empty if the pheromone is not read
     beta: float
     greediness: float
 
@@ -41,8 +40,7 @@ class Ant(NamedTuple):
     and at n + x the one that turns edges."""
 
     graph: np.ndarray
-    gained: np.ndarray  # [1]: by its moves so far
-    made: np.ndarray  # [operator, x, y]: whether it made that move
+    made: np.ndarray  # [operator, x, word]: the y of the moves that it made between classes
     stream: np.ndarray
     gains: np.ndarray  # [y, x], from `score_family` for y's parents
     lacks: np.ndarray  # [variable]
@@ -54,7 +52,6 @@ class Ant(NamedTuple):
     sums: np.ndarray  # [2, y]: the row's total weight and its highest
     unsummed: np.ndarray  # [y]
     has_invalid: np.ndarray  # [y]
-    draws: np.ndarray  # [place]
     trial: np.ndarray  # a graph
     dag: np.ndarray  # [variable, word]
     order: np.ndarray
@@ -69,8 +66,7 @@ class Ant(NamedTuple):
 
         return Ant(
             graph=sets(3, n),
-            gained=np.zeros(1),
-            made=np.zeros((n_operators, n, n), bool),
+            made=sets(n_operators, n),
             stream=np.zeros(16, np.uint64),
             gains=np.zeros((n, n)),
             lacks=np.zeros(n, np.int8),
@@ -82,7 +78,6 @@ class Ant(NamedTuple):
             sums=np.zeros((2, n)),
             unsummed=np.zeros(n, bool),
             has_invalid=np.zeros(n, bool),
-            draws=np.zeros(2 * n),
             trial=sets(3, n),
             dag=sets(n),
             order=np.zeros(n, np.int64),
@@ -102,9 +97,9 @@ def offer(
     weight = 0.0
     if space.tolerance < change < np.inf:
         ant.operators[y, place], ant.changes[y, place] = operator, change
-        weight = change * ant.jitter[y]
-        if not rule.climbs:
-            weight = rule.levels[operator, x, y] * power(change, rule.beta) * ant.jitter[y]
+        weight = power(change, rule.beta) * ant.jitter[y]
+        if len(rule.levels):
+            weight *= rule.levels[operator, x, y]
     if weight != ant.weights[y, place]:
         ant.weights[y, place], ant.unsummed[y] = weight, True
 
@@ -120,13 +115,30 @@ def draw_move(ant: Ant, greedy: bool) -> tuple[int, int]:
                 if row[place] > 0:
                     total, highest = total + row[place], max(highest, row[place])
             ant.sums[0, y], ant.sums[1, y], ant.unsummed[y] = total, highest, False
-    assign(ant.draws[:n], ant.sums[1 * greedy])
-    y = choose(ant.draws[:n], 1.0 * greedy, ant.stream)
+    sums = ant.sums[1 * greedy]
+    y = _draw(sums, 0.0, greedy, ant.stream)
     if y < 0:
         return -1, -1
-    for place in span(0, 2 * n):
-        ant.draws[place] = max(ant.weights[y, place], 0.0)
-    return y, choose(ant.draws, 1.0 * greedy, ant.stream)
+    return y, _draw(ant.weights[y], sums[y], greedy, ant.stream)
+
+
+@inline_kernel
+def _draw(weights: np.ndarray, known: float, greedy: bool, stream: np.ndarray) -> int:
+    """The heaviest, or one by weight. ``known`` is their highest or their total, if above zero.
+
+    Unlike ``choose`` it skips negative weights and changes none, so it needs no copy of them.
+    """
+    if not known:
+        for i in span(0, len(weights)):
+            if weights[i] > 0:
+                known = max(known, weights[i]) if greedy else known + weights[i]
+    chosen, left = -1, uniform(stream) * known
+    for i in span(0, len(weights)):
+        if weights[i] > 0:
+            chosen, left = signed(i), left - weights[i]
+            if weights[i] == known if greedy else left < 0:
+                break
+    return chosen
 
 
 @inline_kernel

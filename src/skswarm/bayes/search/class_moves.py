@@ -6,6 +6,7 @@ import numpy as np
 from skswarm.bayes.search.ant import (
     DELETE_ARC,
     DELETE_EDGE,
+    FRESH,
     INSERT_ARC,
     INSERT_EDGE,
     MAKE_V,
@@ -23,6 +24,7 @@ from skswarm.bayes.search.graphs import (
     PARENTS,
     all_adjacent,
     complete,
+    copy_graph,
     extend,
     flip_arc,
     flip_edge,
@@ -46,7 +48,8 @@ def list_class_moves(ant: Ant, space: Space, rule: MoveRule, scorer: Scorer, cha
     """List again the moves on each pair with this variable: a move's gain depends on no others."""
     graph = ant.graph
     for other in range(len(ant.lacks)):
-        for side in range(2 * (other != changed)):
+        # A pair with two changed ends is listed with the later one.
+        for side in range(2 * (other != changed and ant.lacks[other] == FRESH)):
             x, y = (other, changed) if side else (changed, other)
             link, link_change = link_move(ant, scorer, x, y)
             if link in (DELETE_ARC, DELETE_EDGE):
@@ -173,7 +176,7 @@ def make_class_move(ant: Ant, space: Space, operator: int, x: int, y: int) -> bo
     if not is_valid(ant, operator, x, y):
         return False
     graph, trial = ant.graph, ant.trial
-    _copy(trial, graph)
+    copy_graph(trial, graph)
     if operator == MAKE_V:
         z = signed(ant.colliders[y, x])
         for end in (x, y):
@@ -193,7 +196,7 @@ def make_class_move(ant: Ant, space: Space, operator: int, x: int, y: int) -> bo
         for kind in (PARENTS, NEIGHBOURS):
             if not are_equal(trial[kind, v], graph[kind, v]):
                 ant.lacks[v] = NO_GAINS
-    _copy(graph, trial)
+    copy_graph(graph, trial)
     _unsettle_around(ant, x, y)
     return True
 
@@ -204,10 +207,3 @@ def _unsettle_around(ant: Ant, x: int, y: int) -> None:
     for v in range(len(ant.lacks)):
         if has_bit(ant.graph[NEIGHBOURS, v], x) and has_bit(ant.graph[NEIGHBOURS, v], y):
             ant.lacks[v] = NO_GAINS
-
-
-@inline_kernel
-def _copy(target: np.ndarray, source: np.ndarray) -> None:
-    for kind in range(3):
-        for v in range(source.shape[1]):
-            assign(target[kind, v], source[kind, v])

@@ -12,33 +12,41 @@ from skswarm.bayes.search.ant import (
     Space,
     offer,
 )
-from skswarm.bayes.search.graphs import PARENTS, flip_arc, has_path
-from skswarm.bayes.search.sets import clear
-from skswarm.core.jit.bits import has_bit
+from skswarm.bayes.search.graphs import CHILDREN, PARENTS, flip_arc, has_path
+from skswarm.bayes.search.sets import clear, following
+from skswarm.core.jit.bits import has_bit, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 
 
 @kernel
 def list_dag_moves(ant: Ant, space: Space, rule: MoveRule, y: int) -> None:
     """List again the moves whose gain depends on y's parents."""
-    parents = ant.graph[PARENTS]
-    for x in range(len(ant.lacks)):
-        if has_bit(parents[y], x):
-            may_go = rule.climbs and not has_bit(space.required[y], x)
-            offer(ant, space, rule, DELETE_ARC, x, y, ant.gains[y, x] if may_go else 0.0)
-        else:
-            may_come = x != y and has_bit(space.allowed[y], x)
-            offer(ant, space, rule, INSERT_ARC, x, y, ant.gains[y, x] if may_come else 0.0)
-        _list_reversal(ant, space, rule, x, y)
-        if has_bit(parents[x], y):
+    parents, children, gains = ant.graph[PARENTS, y], ant.graph[CHILDREN, y], ant.gains[y]
+    clear(ant.weights[y])
+    ant.unsummed[y] = True
+    for place in span(0, len(gains)):
+        x = signed(place)
+        if gains[place] > space.tolerance and x != y:
+            if not has_bit(parents, x):
+                if has_bit(space.allowed[y], x):
+                    offer(ant, space, rule, INSERT_ARC, x, y, gains[place])
+            elif rule.climbs and not has_bit(space.required[y], x):
+                offer(ant, space, rule, DELETE_ARC, x, y, gains[place])
+    if rule.climbs:
+        x = following(parents, -1)
+        while x >= 0:
+            _list_reversal(ant, space, rule, x, y)
+            x = following(parents, x)
+        x = following(children, -1)
+        while x >= 0:
             _list_reversal(ant, space, rule, y, x)
+            x = following(children, x)
 
 
 @inline_kernel
 def _list_reversal(ant: Ant, space: Space, rule: MoveRule, x: int, y: int) -> None:
-    may_turn = rule.climbs and has_bit(ant.graph[PARENTS, y], x) and has_bit(space.allowed[x], y)
-    change = ant.gains[y, x] + ant.gains[x, y] if may_turn else -np.inf
-    offer(ant, space, rule, REVERSE_ARC, x, y, change)
+    if has_bit(space.allowed[x], y):
+        offer(ant, space, rule, REVERSE_ARC, x, y, ant.gains[y, x] + ant.gains[x, y])
 
 
 @kernel

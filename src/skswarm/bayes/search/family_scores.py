@@ -6,8 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from skswarm.bayes.search.cache import Cache, Scorer
+from skswarm.bayes.search.constraints import Constraints
 from skswarm.bayes.search.rows import Rows, recounted
 from skswarm.bayes.search.scores import CountBuffers, Scoring
+from skswarm.core.progress import Monitor
 
 
 class FamilyScores(Protocol):
@@ -27,6 +29,9 @@ class FamilyScores(Protocol):
 
     def halves(self, rng: np.random.Generator) -> tuple["FamilyScores", "FamilyScores"]:
         """The scores of two random halves that share no row."""
+
+    def refined(self, arcs: np.ndarray, constraints: Constraints, monitor: Monitor) -> np.ndarray:
+        """The ants' graph, improved by any finer score that is too slow for them."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,9 @@ class DiscreteScores:
     def halves(self, rng: np.random.Generator) -> tuple["DiscreteScores", "DiscreteScores"]:
         drawn = rng.binomial(self.rows.copies, 0.5)
         return self._part(drawn), self._part(self.rows.copies - drawn)
+
+    def refined(self, arcs: np.ndarray, constraints: Constraints, monitor: Monitor) -> np.ndarray:
+        return arcs
 
     def _part(self, copies: np.ndarray) -> "DiscreteScores":
         scoring = self.scoring._replace(n_rows=max(int(copies.sum()), 1))

@@ -59,6 +59,25 @@ def _extension(graph: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.n
     return parents, order
 
 
+@kernel
+def copy_graph(target: np.ndarray, source: np.ndarray) -> None:
+    for kind in range(len(source)):
+        for v in range(source.shape[1]):
+            assign(target[kind, v], source[kind, v])
+
+
+@kernel
+def set_dag(graph: np.ndarray, parents: np.ndarray) -> None:
+    for kind in range(3):
+        for y in range(len(parents)):
+            clear(graph[kind, y])
+    for y in range(len(parents)):
+        x = following(parents[y], -1)
+        while x >= 0:
+            flip_arc(graph, x, y)
+            x = following(parents[y], x)
+
+
 @inline_kernel
 def flip_arc(graph: np.ndarray, x: int, y: int) -> None:
     flip(graph[CHILDREN, x], y)

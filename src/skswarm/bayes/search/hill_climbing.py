@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from skswarm.bayes.search.colony import CLIMBING, space_of
+from skswarm.bayes.search.colony import space_of
 from skswarm.bayes.search.constraints import Constraints
-from skswarm.bayes.search.graphs import class_of, graph_of, member_of
+from skswarm.bayes.search.family_scores import DiscreteScores
 from skswarm.bayes.search.rows import distinct_rows
 from skswarm.bayes.search.scores import MAX_CELLS, CountBuffers, Scoring, table_score
-from skswarm.bayes.search.walker import Problem, ScoredGraph, Walker
+from skswarm.bayes.search.walker import Problem, Walker
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.progress import Monitor
 
@@ -44,12 +44,12 @@ class HillClimber:
             arcs = max(arcs, constraints.initial, key=lambda each: np.trace(self.gains(each)))
         space = space_of(constraints, over_classes, self.scoring.n_rows)
         # With no room for a parent, the ant's own scoring finds no move.
-        problem = Problem(self._no_rows, self.scoring._replace(max_parents=0), space, monitor, 1)
+        no_moves = DiscreteScores(self._no_rows, self.scoring._replace(max_parents=0))
+        problem = Problem(no_moves, space, monitor, 1)
         walker, (stream,) = Walker(problem, 0), spawn_streams(seed, 1)
-        place = ScoredGraph(class_of(graph_of(arcs)) if over_classes else graph_of(arcs), 0.0)
         cache, n_filled = problem.cache(), 0
         for _ in range(MAX_CLIMBS):
-            place = walker.walk(space, place, [CLIMBING], stream)
+            arcs = walker.climb(arcs, stream)
             if problem.cache() is not cache:  # the last one was full
                 cache, n_filled = problem.cache(), 0
                 continue
@@ -59,7 +59,7 @@ class HillClimber:
             masks = np.unpackbits(cache.parents[new].view(np.uint8), axis=1, bitorder="little")
             families = _families(cache.children[new].tolist(), masks)
             cache.scores[new] = self._scores(families, constraints.allowed | constraints.allowed.T)
-        return member_of(place.graph, space.allowed)
+        return arcs
 
     def gains(self, arcs: np.ndarray) -> np.ndarray:
         """[child, variable]: each family's score, and the gain if a parent leaves it."""

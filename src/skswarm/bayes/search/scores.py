@@ -11,13 +11,12 @@ import numpy as np
 
 from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.sets import assign, clear, following
+from skswarm.bayes.search.terms import BIC, SMALL, Terms, find_table, make_room, term
 from skswarm.core.jit.bits import has_bit, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 
 SCORINGS = ("k2", "bdeu", "bic")
-K2, BDEU, BIC = range(3)
 MAX_CELLS = 2**16
-_MEMO_BITS = 14
 
 
 class Scoring(NamedTuple):
@@ -35,10 +34,11 @@ class CountBuffers(NamedTuple):
     ends: np.ndarray  # [cell], into order
     table: np.ndarray  # [cell]; the child's state varies fastest
     merged: np.ndarray  # the table without one parent
-    by_state: np.ndarray  # [3, state]: in this cell, in this configuration, not yet counted
+    by_state: np.ndarray  # [4, state]: in this cell, in this configuration, not yet counted, room
     candidates: np.ndarray
-    memo_keys: np.ndarray
-    memo_values: np.ndarray
+    sums: np.ndarray  # [state]: of its terms so far
+    term_tables: np.ndarray  # [2, state]: for a cell, and for a configuration
+    terms: Terms
 
     @staticmethod
     def of(rows: Rows) -> "CountBuffers":
@@ -49,10 +49,11 @@ class CountBuffers(NamedTuple):
             np.empty(MAX_CELLS, np.uint32),
             np.empty(MAX_CELLS, np.int64),
             np.empty(MAX_CELLS, np.int64),
-            np.empty((3, len(rows.totals)), np.int64),
+            np.empty((4, len(rows.totals)), np.int64),
             np.empty(len(rows.codes), np.int64),
-            np.zeros(2**_MEMO_BITS, np.int64),
-            np.zeros(2**_MEMO_BITS),
+            np.empty(len(rows.totals)),
+            np.empty((2, len(rows.totals)), np.uint32),
+            Terms.empty(),
         )
 
 
@@ -133,35 +134,65 @@ def _add_candidates_terms(
     out: np.ndarray,
 ) -> None:
     """Take the cells one at a time, so that memory does not grow with the table."""
-    first, ends = rows.first, buffers.ends
+    first, ends, sums, q = rows.first, buffers.ends, buffers.sums, size // r
     in_cell, in_configuration, rest = buffers.by_state[0], buffers.by_state[1], buffers.by_state[2]
-    assign(rest, rows.totals)
+    for_cell, for_configuration = buffers.term_tables[0], buffers.term_tables[1]
+    make_room(buffers.terms)
+    # The states of other variables are summed too, by any table, and their sums are not read.
+    any_table = _terms_of(scoring, buffers, size, signed(1))
+    for state in span(0, len(rest)):
+        for_cell[state] = for_configuration[state] = any_table
+        rest[state], sums[state] = rows.totals[state], 0.0
+    for x in candidates:
+        width = first[x + 1] - first[x]
+        of_cells = _terms_of(scoring, buffers, size * width, signed(1))
+        of_configurations = _terms_of(scoring, buffers, q * width, r)
+        for state in span(first[x], first[x + 1]):
+            for_cell[state], for_configuration[state] = of_cells, of_configurations
     # The fullest cell comes last, and takes what the others have left.
-    fullest, q = _sort_by_cell(buffers, size), size // r
+    fullest = _sort_by_cell(buffers, size)
     for j in range(q):
-        offset, occupied = (fullest // r + 1 + j) % q * r, False
+        offset, total = (fullest // r + 1 + j) % q * r, signed(0)
         for k in range(r):
             cell = offset + (fullest + 1 + k) % r
-            if not buffers.table[cell]:
+            count = buffers.table[cell]
+            if not count:
                 continue
-            if not occupied:
+            if not total:
                 clear(in_configuration)
-                occupied = True
+            total += count
             if cell == fullest:
                 assign(in_cell, rest)
             else:
                 start = signed(ends[cell - 1]) if cell else 0
-                _count_states(rows, buffers.order[start : ends[cell]], buffers.table[cell], in_cell)
+                _count_states(rows, buffers.order[start : ends[cell]], count, in_cell, buffers)
             for state in span(0, len(rest)):
                 in_configuration[state] += in_cell[state]
                 rest[state] -= in_cell[state]
-            for x in candidates:
-                prior = _prior(scoring, size * (first[x + 1] - first[x]), signed(1))
-                out[x] += _terms(scoring, buffers, prior, in_cell[first[x] : first[x + 1]])
-        if occupied:
-            for x in candidates:
-                prior = _prior(scoring, q * (first[x + 1] - first[x]), r)
-                out[x] -= _terms(scoring, buffers, prior, in_configuration[first[x] : first[x + 1]])
+            _add_terms(scoring, buffers, for_cell, in_cell, count, 1.0)
+        if total:
+            _add_terms(scoring, buffers, for_configuration, in_configuration, total, -1.0)
+    for x in candidates:
+        for state in span(first[x], first[x + 1]):
+            out[x] += sums[state]
+
+
+@inline_kernel
+def _add_terms(
+    scoring: Scoring,
+    buffers: CountBuffers,
+    tables: np.ndarray,
+    counts: np.ndarray,
+    most: int,
+    sign: float,
+) -> None:
+    sums, terms, values = buffers.sums, buffers.terms, buffers.terms.values
+    if most < SMALL:
+        for state in span(0, len(sums)):
+            sums[state] += sign * values[tables[state], np.uint64(counts[state])]
+    else:
+        for state in span(0, len(sums)):
+            sums[state] += sign * term(terms, scoring.kind, signed(tables[state]), counts[state])
 
 
 @inline_kernel
@@ -183,18 +214,24 @@ def _sort_by_cell(buffers: CountBuffers, size: int) -> int:
 
 
 @inline_kernel
-def _count_states(rows: Rows, members: np.ndarray, total: int, counts: np.ndarray) -> None:
-    marks, starts, first = rows.marks, rows.starts, rows.first
+def _count_states(
+    rows: Rows, members: np.ndarray, total: int, counts: np.ndarray, buffers: CountBuffers
+) -> None:
+    marks, starts, first, running = rows.marks, rows.starts, rows.first, buffers.by_state[3]
     clear(counts)
     for row in members:
         copies = rows.copies[row]
         for mark in span(starts[row], starts[row + np.uint64(1)]):
             counts[marks[mark]] += copies
+    # One long loop, as the processor cannot predict the ends of a short one for each variable.
+    marked = 0
+    for state in span(0, len(counts)):
+        marked += counts[state]
+        running[state] = marked
+    before = 0
     for x in span(0, len(rows.commonest)):
-        marked = 0
-        for state in span(first[x], first[x + np.uint64(1)]):
-            marked += counts[state]
-        counts[rows.commonest[x]] = total - marked
+        marked = running[np.uint64(first[x + np.uint64(1)] - 1)]
+        counts[np.uint64(rows.commonest[x])], before = total - (marked - before), marked
 
 
 @inline_kernel
@@ -210,13 +247,15 @@ def _sum_out(table: np.ndarray, size: int, stride: int, width: int, merged: np.n
 def table_score(
     scoring: Scoring, buffers: CountBuffers, table: np.ndarray, size: int, r: int
 ) -> float:
-    score = _terms(scoring, buffers, _prior(scoring, size, signed(1)), table[:size])
-    prior = _prior(scoring, size // r, r)
+    make_room(buffers.terms)
+    of_cells = _terms_of(scoring, buffers, size, signed(1))
+    of_configurations, score = _terms_of(scoring, buffers, size // r, r), 0.0
     for offset in range(0, size, r):
-        total = 0
+        total = signed(0)
         for count in table[offset : offset + r]:
             total += count
-        score -= _term(scoring, buffers, prior, total)
+            score += term(buffers.terms, scoring.kind, of_cells, count)
+        score -= term(buffers.terms, scoring.kind, of_configurations, total)
     return score - _penalty(scoring, size, r)
 
 
@@ -226,34 +265,7 @@ def _penalty(scoring: Scoring, size: int, r: int) -> float:
 
 
 @inline_kernel
-def _prior(scoring: Scoring, n_groups: int, cells_a_group: int) -> int:
-    """The whole number that fixes a group of cells' prior count, for ``_term``."""
-    if scoring.kind == BDEU:
-        return n_groups
-    return cells_a_group if scoring.kind == K2 else 1
-
-
-@inline_kernel
-def _terms(scoring: Scoring, buffers: CountBuffers, prior: int, counts: np.ndarray) -> float:
-    total = 0.0
-    for i in span(0, len(counts)):
-        total += _term(scoring, buffers, prior, counts[i])
-    return total
-
-
-@inline_kernel
-def _term(scoring: Scoring, buffers: CountBuffers, prior: int, count: int) -> float:
-    """Most counts are small and recur, so their terms are remembered."""
-    key = (prior << 40) + count
-    slot = np.uint64((prior * 2_654_435_761 >> 8) + count) & np.uint64(2**_MEMO_BITS - 1)
-    if buffers.memo_keys[slot] != key:
-        buffers.memo_keys[slot], buffers.memo_values[slot] = key, _new_term(scoring, prior, count)
-    return float(buffers.memo_values[slot])
-
-
-@kernel
-def _new_term(scoring: Scoring, prior: int, count: int) -> float:
-    if scoring.kind == BIC:
-        return count * math.log(max(count, 1))
-    alpha = scoring.equivalent_sample_size / prior if scoring.kind == BDEU else float(prior)
-    return math.lgamma(alpha + count) - math.lgamma(alpha)
+def _terms_of(scoring: Scoring, buffers: CountBuffers, n_groups: int, cells_a_group: int) -> int:
+    return find_table(
+        buffers.terms, scoring.kind, scoring.equivalent_sample_size, n_groups, cells_a_group
+    )

@@ -12,7 +12,6 @@ import numpy as np
 
 from skswarm.core.data.sampling import Sample
 from skswarm.core.parameters import whole
-from skswarm.core.progress import Monitor
 
 N_RESAMPLES = whole(0, 1000)
 # A resample has found a rule if it gives the rule's rows this share of the rule's effect.
@@ -37,11 +36,6 @@ def halves(
             sides = (rng.permutation(units.max(initial=0) + 1) + rng.integers(2)) % 2
             pair[:, rows] = sides[units] == np.arange(2)[:, None]
     return drawn.reshape(-1, drawn.shape[2])[:n_resamples]
-
-
-def may_resample(monitor: Monitor) -> bool:
-    """Not after a search that was cut short, as its user wants the result now."""
-    return monitor.stop_reason not in ("max_time", "callback") and monitor.max_iter > 0
 
 
 def note_stability(model: Any, stability: np.ndarray | None) -> None:

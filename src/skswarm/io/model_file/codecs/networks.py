@@ -9,7 +9,7 @@ from msgspec import Meta
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.bayes.learners import MAX_VARIABLES, PRIOR_SIZE
-from skswarm.bayes.network import Network, Node
+from skswarm.bayes.network import Confidence, Network, Node
 from skswarm.bayes.search.scores import MAX_CELLS, SCORINGS
 from skswarm.bayes.variables import MAX_STATES, Variable
 from skswarm.core.data.table import Column, from_seconds
@@ -21,12 +21,20 @@ from skswarm.io.model_file.records import Record
 
 # The sum of the largest table must fit in 64 bits.
 _MOST_ROWS = 2**62 // MAX_CELLS
+_Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class _Confidence(Record):
+    joined: _Share
+    forward: _Share
+    backward: _Share
 
 
 class _Parent(Record):
     name: str
     strength: float
     reversible: bool
+    confidence: _Confidence | None = None
 
 
 class _Node(ColumnRecord, kw_only=True):
@@ -49,7 +57,8 @@ class _Node(ColumnRecord, kw_only=True):
             counts=node.counts,
         )
         parents = (names[x] for x in node.parents)
-        record.parents = tuple(map(_Parent, parents, node.strengths, node.reversible))
+        shares = [_Confidence(*own) for own in node.confidence] or [None] * len(node.parents)
+        record.parents = tuple(map(_Parent, parents, node.strengths, node.reversible, shares))
         return record
 
     def variable(self, column: Column) -> Variable:
@@ -95,6 +104,11 @@ class _Node(ColumnRecord, kw_only=True):
             self.counts.integers(shape, 0, _MOST_ROWS),
             tuple(parent.strength for parent in self.parents),
             tuple(parent.reversible for parent in self.parents),
+            confidence=tuple(
+                Confidence(own.joined, own.forward, own.backward)
+                for parent in self.parents
+                if (own := parent.confidence) is not None
+            ),
         )
 
 
@@ -117,6 +131,10 @@ class NetworkLearner(Estimator):
         check_parameters(model, {"scoring": one_of(*SCORINGS)})
         if not PRIOR_SIZE.accepts(self.equivalent_sample_size):
             self.fail("equivalent_sample_size", PRIOR_SIZE.description)
+        parents = [parent for each in self.variables for parent in each.parents]
+        if any(parent.confidence is not None for parent in parents):
+            for parent in parents:
+                parent.need("confidence")
         columns = Columns(self.variables)
         variables = [each.variable(columns[each.name]) for each in self.variables]
         positions = {name: position for position, name in enumerate(columns)}

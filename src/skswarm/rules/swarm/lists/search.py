@@ -14,7 +14,7 @@ import numpy as np
 from skswarm.core.data.sampling import Sample
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import Map, thread_map
-from skswarm.core.progress import Monitor
+from skswarm.core.progress import Monitor, may_resample
 from skswarm.distributed.binning import AnyBlocks, holding
 from skswarm.optimize import MaxMin
 from skswarm.rules.index.binning import allowed_graph, bin_table
@@ -40,7 +40,6 @@ from skswarm.rules.swarm.lists.colony.trail import Trail
 from skswarm.rules.swarm.lists.colony.variants import stand_ins
 from skswarm.rules.swarm.lists.stability import rule_stability
 from skswarm.rules.swarm.lists.task import Task
-from skswarm.rules.swarm.resampling import may_resample
 
 # A stream's list gives way only to one that is so many nats better, so that it stays familiar.
 _HYSTERESIS = 5.0

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skswarm.core.jit.threads import Map
-from skswarm.core.progress import Monitor
+from skswarm.core.progress import Monitor, may_resample
 from skswarm.distributed.binning import AnyBlocks, holding
 from skswarm.optimize import MaxMin
 from skswarm.rules.index.binning import bin_table, sample_for
 from skswarm.rules.index.terms import Antecedent
-from skswarm.rules.swarm.resampling import halves, may_resample
+from skswarm.rules.swarm.resampling import halves
 from skswarm.rules.swarm.scorecards.colony import GREEDY, Budget, run_colony
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
 from skswarm.rules.swarm.scorecards.design import Design
