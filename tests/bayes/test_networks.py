@@ -151,8 +151,10 @@ def test_the_six_moves_match_enumeration(draw_table, n, n_classes, step):
         assert np.array_equal(equivalence_class(members[-1]), graph)
         ant.graph[:] = graph_of(graph)
         ant.gains[:] = [walker.gains(y, as_masks(ant.graph[PARENTS, y], n)) for y in range(n)]
+        ant.lacks[:] = ants.NO_MOVES
         for y in range(n):
             list_class_moves(ant, space, rule, walker.scorer(), y)
+            ant.lacks[y] = ants.FRESH
         best_colliders, best_v = ant.colliders.copy(), defaultdict(list)
         for operator, x, y, z, edited in plain_moves(graph):
             reached = classes.get(signature(edited), [])
