@@ -9,6 +9,8 @@ import numpy as np
 
 from skswarm.bayes.search.rows import merge_copies
 from skswarm.bayes.variables import Variable, training_codes, variable_of
+from skswarm.core.data.duplicates import find_copies
+from skswarm.core.data.table import Column, Table
 from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.partitions import Partitions
 from skswarm.distributed.schema import Piece
@@ -37,6 +39,13 @@ class Contingency:
         if len(self.copies) <= most:
             return Contingency(self.codes, self.copies, most)
         return Contingency(self.codes[:0], self.copies[:0], -1)
+
+    def without_copies(self) -> "Contingency":
+        """Rows that repeat beyond chance count once."""
+        columns = (Column(str(x), "numeric") for x in range(self.codes.shape[1]))
+        table = Table(tuple(columns), tuple(self.codes.T), len(self.codes))
+        found = find_copies(table, None, self.copies)
+        return self if found is None else Contingency(self.codes, self.copies // found.n_copies)
 
     def __add__(self, other: "Contingency") -> "Contingency":
         if self.overflowed or other.overflowed:

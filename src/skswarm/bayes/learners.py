@@ -8,17 +8,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from skswarm.bayes.base import NetworkModel
-from skswarm.bayes.confidence import resampled_shares, with_confidence
-from skswarm.bayes.contingency import PartitionedStates
+from skswarm.bayes.confidence import Shares, resampled_shares, with_confidence
+from skswarm.bayes.contingency import Contingency, PartitionedStates
 from skswarm.bayes.network import Network, Node, count_family
+from skswarm.bayes.numeric.evidence import is_number, training_terms
+from skswarm.bayes.numeric.scores import NumericScores
 from skswarm.bayes.search.colony import NetworkColony, Outcome, Settings
 from skswarm.bayes.search.constraints import Constraints, Edges, read_constraints
 from skswarm.bayes.search.family_scores import DiscreteScores
 from skswarm.bayes.search.graphs import equivalence_class
 from skswarm.bayes.search.hill_climbing import HillClimber
-from skswarm.bayes.search.rows import distinct_rows
+from skswarm.bayes.search.moments import MAX_PARENTS
+from skswarm.bayes.search.rows import distinct_rows, merge_copies
 from skswarm.bayes.search.scores import SCORINGS, Scoring
 from skswarm.bayes.variables import Variable, discrete
+from skswarm.core.data.table import Table
 from skswarm.core.data.validation import training_table
 from skswarm.core.docstrings import shared_docs
 from skswarm.core.fitting import unfitted_on_failure
@@ -44,7 +48,7 @@ PRIOR_SIZE = Allowed(
 _PARAMETERS = {
     **CONTROL_PARAMETERS,
     "n_ants": SEARCH_PARAMETERS["n_ants"],
-    "scoring": one_of(*SCORINGS),
+    "scoring": one_of("auto", *SCORINGS),
     "equivalent_sample_size": PRIOR_SIZE,
     "max_parents": optional(whole(0)),
     "n_bins": whole(2, 64),
@@ -57,7 +61,7 @@ _PARAMETERS = {
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _StructureLearner(NetworkModel, SearchEstimator):
-    scoring: str = "bdeu"
+    scoring: str = "auto"
     equivalent_sample_size: float = 1.0
     max_parents: int | None = None
     required_edges: Edges | None = None
@@ -100,13 +104,12 @@ class _StructureLearner(NetworkModel, SearchEstimator):
         variables, codes = zip(
             *(discrete(*table.column(name), self.n_bins) for name in table.names), strict=True
         )
-        n_states, scoring, constraints = self._problem(variables, len(table))
-        rows = distinct_rows(np.column_stack(codes), n_states)
-        scores, seed = DiscreteScores(rows, scoring), root_seed(self.random_state)
-        outcome = NetworkColony(scores, constraints, settings, monitor).search(seed)
-        shares = resampled_shares(
-            scores, outcome.arcs, constraints, settings, self.n_resamples, monitor, seed
-        )
+        seed, n_states = root_seed(self.random_state), [len(each.states) for each in variables]
+        if self._scores_numbers(variables):
+            outcome, shares = self._search_numbers(table, variables, settings, monitor, seed)
+        else:
+            rows = Contingency(*merge_copies(np.column_stack(codes)))
+            outcome, shares = self._search_states(rows, variables, settings, monitor, seed)
         counts = (
             count_family([codes[x] for x in family], [n_states[x] for x in family])
             for family in _families(outcome.arcs)
@@ -119,35 +122,79 @@ class _StructureLearner(NetworkModel, SearchEstimator):
         table, seed = PartitionedTable.read(self, X), root_seed(self.random_state)
         _check_width(len(table.columns))
         data = PartitionedStates.of(table, self.n_bins)
-        n_states, scoring, constraints = self._problem(data.variables, data.n_rows)
+        variables = data.variables
         try:
-            gathered = data.gathered(seed)
-            rows = distinct_rows(gathered.codes, n_states, gathered.copies)
-            own = scoring._replace(n_rows=int(rows.copies.sum()))
-            scores = DiscreteScores(rows, own)
-            outcome = NetworkColony(scores, constraints, settings, monitor).search(seed)
-            if own.n_rows < data.n_rows:
-                whole = HillClimber(data.count, n_states, scoring)
-                arcs = whole.climb(outcome.arcs, constraints, self._OVER_CLASSES, monitor, seed)
-                outcome = Outcome(arcs, whole.gains(arcs), outcome.levels)
-            nodes = _nodes(data.variables, data.count(_families(outcome.arcs)), outcome)
-            shares = resampled_shares(
-                scores, outcome.arcs, constraints, settings, self.n_resamples, monitor, seed
-            )
+            if self._scores_numbers(variables):
+                outcome, shares = self._search_numbers(table, variables, settings, monitor, seed)
+            else:
+                rows = data.gathered(seed)
+                outcome, shares = self._search_states(
+                    rows, variables, settings, monitor, seed, data
+                )
+            nodes = _nodes(variables, data.count(_families(outcome.arcs)), outcome)
             return with_confidence(nodes, shares), outcome
         finally:
             data.parts.release()
 
-    def _problem(
-        self, variables: Sequence[Variable], n_rows: int
-    ) -> tuple[list[int], Scoring, Constraints]:
-        n, names = len(variables), [variable.name for variable in variables]
-        n_states = [len(variable.states) for variable in variables]
-        max_parents = n if self.max_parents is None else int(min(self.max_parents, n))
-        edges = self.required_edges, self.forbidden_edges, self.initial_edges
+    def _scores_numbers(self, variables: Sequence[Variable]) -> bool:
+        return self.scoring == "auto" and any(map(is_number, variables))
+
+    def _search_numbers(
+        self,
+        table: Table | PartitionedTable,
+        variables: Sequence[Variable],
+        settings: Settings,
+        monitor: Monitor,
+        seed: np.random.SeedSequence,
+    ) -> tuple[Outcome, Shares | None]:
+        max_parents = self._max_parents(min(len(variables), MAX_PARENTS))
+        n_states = [1 if is_number(each) else len(each.states) for each in variables]
+        constraints = self._constraints(variables, n_states, max_parents)
+        terms = training_terms(table, variables, seed)
+        scores = NumericScores.of(terms, float(self.equivalent_sample_size), max_parents)
+        ants = NetworkColony(scores, constraints, settings, monitor).search(seed)
+        outcome, scores = scores.concluded(ants, constraints, monitor)
+        return outcome, resampled_shares(
+            scores, ants.arcs, constraints, settings, self.n_resamples, monitor, seed
+        )
+
+    def _search_states(
+        self,
+        rows: Contingency,
+        variables: Sequence[Variable],
+        settings: Settings,
+        monitor: Monitor,
+        seed: np.random.SeedSequence,
+        data: PartitionedStates | None = None,
+    ) -> tuple[Outcome, Shares | None]:
+        """``rows`` may be a sample of ``data``."""
+        n_states = [len(each.states) for each in variables]
+        max_parents = self._max_parents(len(variables))
+        constraints = self._constraints(variables, n_states, max_parents)
+        is_sample = data is not None and rows.copies.sum() < data.n_rows
+        if self.scoring == "auto" and not is_sample:
+            rows = rows.without_copies()
+        kind = SCORINGS.index("bdeu" if self.scoring == "auto" else self.scoring)
         prior = float(self.equivalent_sample_size)
-        scoring = Scoring(SCORINGS.index(self.scoring), prior, n_rows, max_parents)
-        return n_states, scoring, read_constraints(names, n_states, max_parents, *edges)
+        scoring = Scoring(kind, prior, int(rows.copies.sum()), max_parents)
+        scores = DiscreteScores(distinct_rows(rows.codes, n_states, rows.copies), scoring)
+        outcome = NetworkColony(scores, constraints, settings, monitor).search(seed)
+        if data is not None and is_sample:
+            whole = HillClimber(data.count, n_states, scoring._replace(n_rows=data.n_rows))
+            arcs = whole.climb(outcome.arcs, constraints, self._OVER_CLASSES, monitor, seed)
+            outcome = Outcome(arcs, whole.gains(arcs), outcome.levels)
+        return outcome, resampled_shares(
+            scores, outcome.arcs, constraints, settings, self.n_resamples, monitor, seed
+        )
+
+    def _max_parents(self, most: int) -> int:
+        return most if self.max_parents is None else int(min(self.max_parents, most))
+
+    def _constraints(
+        self, variables: Sequence[Variable], n_states: list[int], max_parents: int
+    ) -> Constraints:
+        edges = self.required_edges, self.forbidden_edges, self.initial_edges
+        return read_constraints([each.name for each in variables], n_states, max_parents, *edges)
 
     def _settings(self) -> Settings:
         check_parameters(self, _PARAMETERS)
@@ -201,7 +248,13 @@ class ACOB(_StructureLearner):
       found better ones, and not only a better whole graph. ``n_rebuilds=0`` does neither.
     - The search ends after ``patience`` iterations without gain. ``patience=None`` and
       ``n_rebuilds=0`` together give the paper's search.
-    - The default score is BDeu, and not K2.
+    - The default score of categories is BDeu, and not K2.
+    - The paper knows no numbers. For a table that has some, the ants use the degenerate Gaussian
+      score (Andrews, Ramsey and Cooper 2019), with each number raw, as its logarithm or as its
+      normal scores. A local search then improves their graph under a fuller BIC: regressions with
+      splines, with slopes and variances by category, and with noise of any shape, and logistic
+      ones for categories. In both, an edge has a price beyond BIC's, blank and wild cells are
+      imputed, and a table of more than 65,536 rows is sampled.
     - Ants run side by side, so their local updates are applied when the iteration ends.
     - The first best graph is K2SN's after a hill climb. An equally good graph replaces the best.
     - Equal gains are decided by lot.
@@ -210,11 +263,14 @@ class ACOB(_StructureLearner):
 
     Parameters
     ----------
-    scoring : {"bdeu", "k2", "bic"}, default="bdeu"
+    scoring : {"auto", "bdeu", "k2", "bic"}, default="auto"
+        "auto" scores numbers as numbers and categories by BDeu, and counts copied rows once. The
+        others are the textbook scores of all rows' states, with numbers in bins.
     equivalent_sample_size : float, default=1.0
         The weight in rows of BDeu's prior. It also smooths the tables, under any score.
     max_parents : int, optional
-        Whatever it is, no table has more than 65,536 cells.
+        Whatever it is, the columns of a family that are scored as states have at most 65,536
+        combinations, and where numbers are scored as numbers there are at most 24 parents.
     required_edges, forbidden_edges, initial_edges : list of (parent, child), optional
         Columns go by name or position. At either end of a forbidden edge, None is every column.
         The result scores at least as well as the initial graph.
@@ -259,10 +315,12 @@ class ACOB(_StructureLearner):
     parents_, states_, tables_ : dict
         By column name. A table has an axis for each parent, and then one for the column.
     score_ : float
-        The graph's score on the training rows, in natural logarithms.
+        The graph's score on the training rows, in natural logarithms. Where numbers are scored
+        as numbers, it is the gain over a graph with no edges.
     pheromone_ : ndarray of shape (parent, child)
     history_ : ndarray
-        The best score after each iteration; on the sample, if the colony searched one.
+        The best score after each iteration; on the sample, if the colony searched one. Where
+        numbers are scored as numbers, it is the ants' score.
     n_iter_, n_evals_ : int
         The iterations, and the graphs that ants built or rebuilt.
     stop_reason_ : {"converged", "max_iter", "max_time", "callback"}
@@ -286,6 +344,8 @@ class ACOE(_StructureLearner):
 
     - Regions of the best class are rebuilt, and better parts of other classes taken over, as in
       :class:`ACOB`, unless ``n_rebuilds=0``. The search also ends by ``patience``.
+    - Numbers are scored as in :class:`ACOB`. The fuller score tells the graphs of a class apart, so
+      the local search that uses it moves between graphs.
     - The defaults are ACO-B's, where the paper tries ranges.
     - A pair of variables offers only its best v-structure, and has one level of pheromone for it.
     - Ants run side by side, so their local updates are applied when the iteration ends.

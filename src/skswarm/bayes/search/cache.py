@@ -10,6 +10,13 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from skswarm.bayes.search.moments import (
+    NO_FACTORS,
+    NO_MOMENTS,
+    Factors,
+    Moments,
+    score_gaussian_family,
+)
 from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.scores import CountBuffers, Scoring, score_family
 from skswarm.bayes.search.sets import are_equal, assign
@@ -46,7 +53,7 @@ class Cache(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """One thread's way to the scores."""
+    """One thread's way to the scores: from the moments if there are any, or else by counting."""
 
     rows: Rows
     scoring: Scoring
@@ -54,6 +61,8 @@ class Scorer(NamedTuple):
     buffers: CountBuffers
     thread: int
     work: np.ndarray  # [1]: roughly the nanoseconds spent, so that a kernel can return in time
+    moments: Moments = NO_MOMENTS
+    factors: Factors = NO_FACTORS
 
 
 @kernel
@@ -77,10 +86,13 @@ def find_entry(scorer: Scorer, child: int, parents: np.ndarray) -> int:
     is_kept = entry < len(cache.children)
     if not is_kept:
         entry = len(cache.children) + scorer.thread
-    score_family(scorer.rows, scorer.scoring, scorer.buffers, child, parents, cache.scores[entry])
-    scorer.work[0] += (
-        len(scorer.rows.marks) + 8 * len(scorer.rows.copies) + 200 * len(scorer.rows.totals)
-    )
+    rows, out = scorer.rows, cache.scores[entry]
+    if len(scorer.moments.n_states):
+        score_gaussian_family(scorer.moments, scorer.factors, child, parents, out)
+        scorer.work[0] += 200 * len(scorer.moments.covariances)
+    else:
+        score_family(rows, scorer.scoring, scorer.buffers, child, parents, out)
+        scorer.work[0] += len(rows.marks) + 8 * len(rows.copies) + 200 * len(rows.totals)
     if is_kept:
         cache.children[entry] = child
         assign(cache.parents[entry], parents)

@@ -1,0 +1,1 @@
+"""Scores for tables that hold numbers, and the local search that ends their learning."""

@@ -1,0 +1,80 @@
+"""The rows that a table with numbers is scored on: no copies, and a sample of a long table.
+
+They are chosen and ordered by their hashes, so neither their order nor their partitions matter.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from skswarm.bayes.numeric.terms import Terms, terms_of
+from skswarm.bayes.variables import Variable, training_codes
+from skswarm.core.data.duplicates import find_copies
+from skswarm.core.data.table import Column, Table
+from skswarm.core.partitions import InMemory, Partitions
+from skswarm.distributed.distinct_rows import DistinctRows
+from skswarm.distributed.schema import Piece
+from skswarm.distributed.table import PartitionedTable
+
+# A correlation of 0.02 is found in so many rows.
+MAX_ROWS, _MAX_CELLS = 2**16, 2**23
+# With fewer repeats than this for each distinct row, a sample of those is like one of all rows.
+_FEW_REPEATS = 1.02
+
+
+def is_number(variable: Variable) -> bool:
+    return not variable.column.is_categorical and len(set(variable.bounds)) > 1
+
+
+def training_terms(
+    data: Table | PartitionedTable, variables: Sequence[Variable], seed: np.random.SeedSequence
+) -> Terms:
+    limit, rng = min(MAX_ROWS, _MAX_CELLS // len(variables)), np.random.default_rng(0)
+    read: Callable[[Table], Table] = partial(_cells, variables)
+    parts: Partitions[Table] = (
+        InMemory(data) if isinstance(data, Table) else data.pieces.map(_table)
+    )
+    rows = parts.map(read).total(partial(_distinct, limit))
+    counts = rows.repeats.astype(np.int64)
+    table = Table(tuple(map(_column, variables)), tuple(rows.arrays), len(counts))
+    if (copies := find_copies(table, None, counts, rows.share)) is not None:
+        counts //= copies.n_copies
+    if rows.share < 1 and counts.mean() > _FEW_REPEATS:
+        if isinstance(data, Table):
+            drawn = data.take(rng.choice(len(data), limit, replace=False))
+        else:
+            drawn = data.sample(limit, seed)
+        return terms_of(read(drawn).arrays)
+    if counts.sum() > limit:
+        counts = rng.binomial(counts, limit / counts.sum())
+    return terms_of([np.repeat(cells, counts) for cells in table.arrays])
+
+
+def _table(piece: Piece) -> Table:
+    return piece.table
+
+
+def _column(variable: Variable) -> Column:
+    if is_number(variable):
+        return Column(variable.name, "numeric")
+    return Column(variable.name, "nominal", tuple(range(len(variable.states))))
+
+
+def _cells(variables: Sequence[Variable], table: Table) -> Table:
+    """Numbers as they are, and states for all else. So an identifier sets no copy apart."""
+
+    def cells(variable: Variable) -> np.ndarray:
+        column, own = table.column(variable.name)
+        return (
+            own + 0.0
+            if is_number(variable)
+            else training_codes(variable, column, own).astype(np.int32)
+        )
+
+    return Table.of([(_column(each), cells(each)) for each in variables], len(table))
+
+
+def _distinct(limit: int, table: Table) -> DistinctRows:
+    no_target = Column("", "numeric"), np.full(len(table), np.nan)
+    return DistinctRows.of(table, no_target, None, limit, table.arrays)

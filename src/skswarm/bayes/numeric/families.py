@@ -1,0 +1,250 @@
+"""The full score of a family: BIC of the best of a few regressions, less that of no parents."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from skswarm.bayes.numeric.logistic import fit_logistic
+from skswarm.bayes.numeric.negentropy import marginal_gain, residual_gain
+from skswarm.bayes.numeric.regression import CURVE_PRICE, fit_cells, select_terms, subtract_fit
+from skswarm.bayes.numeric.terms import Form, Terms, covariances
+from skswarm.bayes.search.moments import LEAST_VARIANCE, Prices
+from skswarm.bayes.search.scores import MAX_CELLS
+
+# A logistic regression tells apart so many of the commonest states, and takes the rest as one.
+_MOST_STATES = 8
+_MOST_LOGISTIC_TERMS = 6
+_FEWEST_ROWS = 8
+
+
+def parent_sets(arcs: np.ndarray) -> list[frozenset[int]]:
+    return [frozenset(np.flatnonzero(column).tolist()) for column in arcs.T]
+
+
+class _Design(NamedTuple):
+    """The rows in which a child is an ordinary number."""
+
+    values: np.ndarray  # [term, row]
+    terms: np.ndarray  # in values: the parents' terms, and then the child's responses
+    covariances: np.ndarray  # of those
+    starts: np.ndarray  # [parent + 1], into terms
+    fewest: np.ndarray  # [parent]: the terms that it has to pay for
+
+
+class Families:
+    def __init__(
+        self, terms: Terms, prices: Prices, equivalent_sample_size: float, max_parents: int
+    ) -> None:
+        self.terms, self.forms, self.prices = terms, terms.forms, prices
+        self.equivalent_sample_size, self.max_parents = equivalent_sample_size, max_parents
+        self._scores: dict[tuple[int, frozenset[int]], float] = {}
+        self._marginal_gains: dict[int, list[float]] = {}
+
+    @cached_property
+    def covariances(self) -> np.ndarray:
+        return covariances(self.terms.values)
+
+    def score(self, child: int, parents: frozenset[int]) -> float:
+        if (child, parents) not in self._scores:
+            self._scores[child, parents] = self._score(child, sorted(parents)) if parents else 0.0
+        return self._scores[child, parents]
+
+    def total(self, arcs: np.ndarray) -> float:
+        return sum(self.score(y, parents) for y, parents in enumerate(parent_sets(arcs)))
+
+    def gains(self, arcs: np.ndarray) -> np.ndarray:
+        """[child, variable]: each family's score, and the gain if a parent leaves it."""
+        gains = np.full(arcs.shape, -np.inf)
+        for y, parents in enumerate(parent_sets(arcs)):
+            gains[y, y] = self.score(y, parents)
+            for x in parents:
+                gains[y, x] = self.score(y, parents - {x}) - gains[y, y]
+        return gains
+
+    def _score(self, child: int, parents: list[int]) -> float:
+        form = self.forms[child]
+        sizes = (self.forms[x].n_states for x in (*parents, child) if not self.forms[x].is_number)
+        if len(parents) > self.max_parents or math.prod(sizes) > MAX_CELLS:
+            return -np.inf
+        if not form.is_number:
+            gain = self._of_states(child, parents)
+        elif form.indicators:
+            # Whether a cell is blank or zero, and what it holds otherwise, may each be unrelated.
+            gain = max(self._of_number(child, parents), 0.0)
+            if self._additive_gain(form, parents) > 0:
+                gain += max(self._of_states(child, parents), 0.0)
+        else:
+            gain = self._of_number(child, parents)
+        return gain - self.prices.edge * len(parents)
+
+    def _design(self, parents: list[int], responses: Sequence[int], most: int) -> _Design:
+        """A number gives at most so many terms."""
+        forms = [self.forms[x] for x in parents]
+        runs = [form.terms[: max(most, 1)] if form.is_number else form.terms for form in forms]
+        terms = np.array([term for run in (*runs, responses) for term in run], np.int64)
+        return _Design(
+            self.terms.values,
+            terms,
+            self.covariances[terms[:, None], terms],
+            np.cumsum([0, *map(len, runs)]),
+            np.array([1 if form.is_number else len(form.terms) for form in forms]),
+        )
+
+    def _cells(self, parents: list[int]) -> tuple[np.ndarray, int]:
+        """Each row's combination of the categories among the parents, and their number."""
+        cells, count = np.zeros(self.terms.n_rows, np.uint16), 1
+        for x in parents:
+            if not self.forms[x].is_number and self.forms[x].n_states > 1:
+                cells += self.terms.states[x] * np.uint16(count)
+                count *= self.forms[x].n_states
+        return cells, count
+
+    def _of_number(self, child: int, parents: list[int]) -> float:
+        form, price = self.forms[child], self.prices.coefficient
+        rows = np.flatnonzero(self.terms.states[child] == 0) if form.has_masses else slice(None)
+        cells, n_cells = self._cells(parents)
+        cells, numbers = cells[rows], [self.forms[x] for x in parents if self.forms[x].is_number]
+        if (n_rows := len(cells)) < _FEWEST_ROWS:
+            return -price * len(parents)
+        if child not in self._marginal_gains:
+            own = self.terms.values[list(form.responses)][:, rows].astype(np.float64)
+            self._marginal_gains[child] = [marginal_gain(each, price) for each in own]
+        design = self._design(parents, form.responses, n_rows // (6 * len(parents)))
+        lines = np.array([[each.raw, each.normal] for each in numbers], np.int64).reshape(-1, 2).T
+        if form.has_masses:
+            values = design.values[np.r_[design.terms, lines.ravel()]].take(rows, axis=1)
+            count = len(design.terms)
+            lines = count + np.arange(lines.size).reshape(lines.shape)
+            design = _Design(values, np.arange(count), covariances(values[:count]), *design[3:])
+
+        best, residuals = -np.inf, np.empty(n_rows)
+        n_indicators = int(design.fewest.sum()) - len(numbers)
+        for scale, marginal in enumerate(self._marginal_gains[child]):
+            own_lines = np.ascontiguousarray(lines[min(scale, 1)])
+            gain, is_curved = self._additive(design, scale, residuals)
+            fits = [(gain, residuals)]
+            if 1 < n_cells <= n_rows:
+                # A curve may only stand in for slopes that differ between the cells.
+                if is_curved or not set(own_lines) <= {each.terms.start for each in numbers}:
+                    straight = self._straight(design, parents, own_lines, scale)
+                    fits.append((self._additive(straight, 0, other := np.empty(n_rows))[0], other))
+                for place, (gain, own) in enumerate(fits):
+                    sums = np.zeros((3, n_cells, len(numbers) + 2, len(numbers) + 2))
+                    gain += fit_cells(
+                        design.values, own_lines, cells, n_indicators, price, sums, own
+                    )
+                    fits[place] = gain, own
+            gain, own = max(fits, key=lambda fit: fit[0])
+            best = max(best, gain + residual_gain(own, price) - marginal)
+        return best
+
+    def _straight(
+        self, design: _Design, parents: list[int], lines: np.ndarray, scale: int
+    ) -> _Design:
+        """The design for one response, in which each number has only its line."""
+        own, terms = iter(lines.tolist()), []
+        for place, x in enumerate(parents):
+            run = design.terms[design.starts[place] : design.starts[place + 1]].tolist()
+            terms += [next(own)] if self.forms[x].is_number else run
+        kept = np.array([*terms, design.terms[design.starts[-1] + scale]])
+        is_whole = design.values is self.terms.values
+        shared = (
+            self.covariances[kept[:, None], kept] if is_whole else covariances(design.values[kept])
+        )
+        return _Design(design.values, kept, shared, np.cumsum([0, *design.fewest]), design.fewest)
+
+    def _additive(self, design: _Design, scale: int, residuals: np.ndarray) -> tuple[float, bool]:
+        """The gain of a sum of the parents' curves, and whether one of them is more than a line."""
+        count = int(design.starts[-1])
+        places = np.append(np.arange(count), count + scale)
+        products = design.covariances[places[:, None], places]
+        weight, before = (len(residuals) - 3) / 2, max(products[-1, -1], LEAST_VARIANCE)
+        kept = self._select(design, products, weight)
+        response = design.terms[count + scale]
+        subtract_fit(design.values, response, design.terms[:count], products[-1], residuals)
+        residuals -= residuals.mean()
+        n_curves = np.count_nonzero(kept > design.fewest)
+        gain = weight * math.log(before / max(products[-1, -1], LEAST_VARIANCE))
+        return gain - self.prices.coefficient * int(
+            kept.sum()
+        ) - CURVE_PRICE * n_curves, n_curves > 0
+
+    def _select(self, design: _Design, products: np.ndarray, weight: float) -> np.ndarray:
+        kept, price = np.empty_like(design.fewest), self.prices.coefficient
+        room = np.empty_like(products)
+        select_terms(products, design.starts, design.fewest, weight, price, room, kept)
+        return kept
+
+    def _linear_probabilities(self, form: Form, parents: list[int]) -> tuple[np.ndarray, float]:
+        """Each parent's terms in a least-squares fit of the indicators, and that fit's gain."""
+        responses, n_rows = form.indicators[: _MOST_STATES - 1], self.terms.n_rows
+        most = min(n_rows // (10 * len(parents)), _MOST_LOGISTIC_TERMS)
+        design = self._design(parents, responses, most)
+        kept = self._select(design, products := design.covariances.copy(), n_rows / 2)
+        before, after = np.maximum([design.covariances.diagonal(), products.diagonal()], 1e-6)[
+            :, design.starts[-1] :
+        ]
+        return kept, float(n_rows / 2 * np.log(before / after).sum())
+
+    def _additive_gain(self, form: Form, parents: list[int]) -> float:
+        """At half the price: where even that does not pay, no logistic regression is needed."""
+        kept, gain = self._linear_probabilities(form, parents)
+        return gain - self.prices.coefficient / 2 * int(kept.sum()) * len(form.indicators)
+
+    def _of_states(self, child: int, parents: list[int]) -> float:
+        """BDeu of the table of the categories, and what slopes on the numbers add to it."""
+        form, states = self.forms[child], self.terms.states[child]
+        cells, n_cells = self._cells(parents)
+        table = np.bincount(
+            cells.astype(np.intp) * form.n_states + states, minlength=n_cells * form.n_states
+        ).reshape(n_cells, -1)
+        gain = self._bdeu(table) - self._bdeu(table.sum(axis=0, keepdims=True))
+        is_number = np.array([self.forms[x].is_number for x in parents])
+        if not is_number.any() or form.n_states == 1:
+            return gain
+        return gain + self._of_slopes(form, parents, is_number, states, cells, table)
+
+    def _of_slopes(
+        self,
+        form: Form,
+        parents: list[int],
+        is_number: np.ndarray,
+        states: np.ndarray,
+        cells: np.ndarray,
+        table: np.ndarray,
+    ) -> float:
+        last = min(form.n_states, _MOST_STATES) - 1
+        states = np.minimum(states, last)
+        table = np.c_[table[:, :last], table[:, last:].sum(axis=1)]
+        plain = np.sum(table * np.log(np.maximum(table, 1) / np.maximum(table.sum(1)[:, None], 1)))
+        logs = np.log(table + 0.1).T.astype(np.float32)
+        offsets = logs[1:] - logs[0]
+        if len(table) > 1:
+            offsets = offsets.take(cells, axis=1)
+        # The categories' indicators cost nothing: they only put right the table's odds.
+        forms = [self.forms[x] for x in parents]
+        terms = [
+            t for each in forms for t in each.terms[: 1 if each.is_number else _MOST_STATES - 1]
+        ]
+        kept = self._linear_probabilities(form, parents)[0]
+        curves = [each.terms[1:n] for each, n in zip(forms, kept, strict=True) if each.is_number]
+        extra = [term for curve in curves for term in curve]
+        values = np.ones((1 + len(terms) + len(extra), len(states)), np.float32)
+        self.terms.values.take(terms + extra, axis=0, out=values[1:], mode="clip")
+        price = self.prices.coefficient * last
+        fit, slopes = fit_logistic(values[: 1 + len(terms)], states, offsets)
+        if extra:
+            curved = fit_logistic(values, states, offsets, slopes)[0] - price * len(extra)
+            fit = max(fit, curved - CURVE_PRICE * sum(map(bool, curves)))
+        return float(fit - plain - price * is_number.sum())
+
+    def _bdeu(self, table: np.ndarray) -> float:
+        total = 0.0
+        for counts, sign in (table, 1), (table.sum(axis=1), -1):
+            prior = self.equivalent_sample_size / counts.size
+            total += sign * float((gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum())
+        return total
