@@ -18,7 +18,7 @@ from skswarm.bayes.search.graphs import equivalence_class
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.progress import Monitor, may_resample
 
-_N_ANTS, _N_REBUILDS, _PATIENCE, _MAX_ITER = 2, 20, 3, 20
+_N_ANTS, _PATIENCE, _MAX_ITER = 3, 3, 10
 RIVAL = True
 
 
@@ -75,8 +75,9 @@ def resampled_shares(
     cold = constraints._replace(initial=constraints.required)
     short = replace(
         settings,
+        over_classes=False,  # the best class is the same, and is found sooner
         n_ants=min(settings.n_ants, _N_ANTS),
-        n_rebuilds=_N_REBUILDS,
+        n_rebuilds=None,
         patience=_PATIENCE,
         n_jobs=1,
     )

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.bayes.search.graphs import find_descendants
+from skswarm.bayes.search.sets import following
 from skswarm.core.jit.bits import WORD, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
@@ -143,7 +145,15 @@ def _draw(weights: np.ndarray, known: float, greedy: bool, stream: np.ndarray) -
 
 @inline_kernel
 def suspend(ant: Ant, y: int, place: int) -> None:
-    ant.weights[y, place] *= -1
+    """Set an invalid move aside, and with it all arcs into y that would close a cycle: in a good
+    graph, most of the moves that gain are such."""
+    row, descendants = ant.weights[y], ant.room[0]
+    row[place] = -row[place]
+    find_descendants(ant.graph, y, descendants, ant.room[1])
+    x = following(descendants, -1)
+    while x >= 0:
+        row[x] = -abs(row[x])
+        x = following(descendants, x)
     ant.unsummed[y] = ant.has_invalid[y] = True
 
 

@@ -47,7 +47,7 @@ class Settings:
     policy: PheromonePolicy
     choice: Choice
     n_ants: int
-    n_rebuilds: int
+    n_rebuilds: int | None
     local_search_every: int | None
     n_jobs: int | None
     patience: int | None = None
@@ -74,7 +74,10 @@ class NetworkColony:
     ) -> None:
         self.constraints, self.settings, self.monitor = constraints, settings, monitor
         self.space = space_of(constraints, settings.over_classes, scores.n_rows)
-        n_threads = useful_threads(scores, settings.n_jobs, settings.n_ants + settings.n_rebuilds)
+        # A region has about three variables, so by default an iteration meets most of them.
+        given = settings.n_rebuilds
+        self.n_rebuilds = max(10, scores.n_variables // 3) if given is None else int(given)
+        n_threads = useful_threads(scores, settings.n_jobs, settings.n_ants + self.n_rebuilds)
         self.problem = Problem(scores, self.space, monitor, n_threads)
         self.walkers = [Walker(self.problem, thread) for thread in range(n_threads)]
 
@@ -82,7 +85,7 @@ class NetworkColony:
         """After the first iteration, the graph ``rival`` gives the best one its better parts."""
         settings, monitor, walker = self.settings, self.monitor, self.walkers[0]
         n, tolerance = self.problem.n_variables, self.space.tolerance
-        streams = spawn_streams(seed, 1 + settings.n_ants + settings.n_rebuilds)
+        streams = spawn_streams(seed, 1 + settings.n_ants + self.n_rebuilds)
         best = self._scored(walker.climb(self._start(), streams[0]))
         best.made[0] = walker.ant.made
         shape = (N_OPERATORS if settings.over_classes else 1, n, n)
@@ -106,7 +109,7 @@ class NetworkColony:
                 for k in range(settings.n_ants):
                     trail.pull(self._solution(found, k), trail.initial, wear)
                 # An equal graph takes over, since it has other neighbours.
-                merge(best, found, -tolerance / 100, settings.n_rebuilds > 0, walker.ant)
+                merge(best, found, -tolerance / 100, self.n_rebuilds > 0, walker.ant)
                 if rival is not None and not monitor.n_iter:
                     merge(best, self._scored(rival), tolerance, True, walker.ant)
                 trail.best = self._solution(best, 0)
@@ -140,7 +143,7 @@ class NetworkColony:
         else:
             building, rebuilding = [TO_CLASS, BUILD], [TO_CLASS, REBUILD]
         ants = [[FROM_NOTHING, *building, REPORT]] * self.settings.n_ants
-        return ants + [[FROM_REGION, *rebuilding, REPORT]] * self.settings.n_rebuilds
+        return ants + [[FROM_REGION, *rebuilding, REPORT]] * self.n_rebuilds
 
     def _scored(self, arcs: np.ndarray) -> ScoredDags:
         dag = self.problem.dags(1)

@@ -116,6 +116,21 @@ def has_path(
 
 
 @kernel
+def find_descendants(graph: np.ndarray, y: int, seen: np.ndarray, waiting: np.ndarray) -> None:
+    """All that a path reaches if it starts with an arrow from y, and goes against none."""
+    assign(seen, graph[CHILDREN, y])
+    assign(waiting, seen)
+    x = following(waiting, -1)
+    while x >= 0:
+        flip(waiting, x)
+        for word in range(len(seen)):
+            steps = graph[CHILDREN, x, word] | graph[NEIGHBOURS, x, word]
+            waiting[word] |= steps & ~seen[word]
+            seen[word] |= steps
+        x = following(waiting, -1)
+
+
+@kernel
 def all_adjacent(graph: np.ndarray, some: np.ndarray, others: np.ndarray, room: np.ndarray) -> bool:
     """Whether each of ``some`` is adjacent to each of ``others``, itself apart."""
     near = room[0]

@@ -75,7 +75,8 @@ def _turn(
             x = following(best[y], x)
         y = following(members, y)
     for y in range(len(best)):
-        if not are_equal(graph[PARENTS, y], best[y]):
-            if scorer.cache.scores[find_entry(scorer, y, graph[PARENTS, y]), y] == -np.inf:
-                return False
+        if are_equal(graph[PARENTS, y], best[y]):
+            continue
+        if scorer.cache.scores[find_entry(scorer, y, graph[PARENTS, y]), y] == -np.inf:
+            return False
     return True

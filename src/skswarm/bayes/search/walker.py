@@ -10,6 +10,7 @@ import numpy as np
 
 from skswarm.bayes.search.ant import (
     FRESH,
+    INSERT_ARC,
     N_OPERATORS,
     NO_GAINS,
     NO_MOVES,
@@ -203,7 +204,7 @@ def _walk(ant: Ant, space: Space, in_class: bool, rule: MoveRule, scorer: Scorer
                 break
             suspend(ant, y, place)
         # While arcs are only added, a cycle stays a cycle.
-        if in_class or rule.climbs:
+        if in_class or operator != INSERT_ARC:
             reinstate(ant)
     return False
 
