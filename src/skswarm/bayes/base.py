@@ -1,5 +1,6 @@
 """What a fitted network can do, whichever colony found it."""
 
+from collections.abc import Mapping
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -10,12 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.bayes import exports
+from skswarm.bayes.inference.query import query
+from skswarm.bayes.inference.rows import row_log_likelihoods, row_posteriors
 from skswarm.bayes.network import Confidence, Network
-from skswarm.core.data.frames import Source, column_position, new_frame, positional_names
-from skswarm.core.data.table import Category, Table
+from skswarm.core.data.frames import Source, column_position, new_frame
+from skswarm.core.data.table import Category
 from skswarm.core.data.validation import prediction_table
 from skswarm.core.jit.random import root_seed
-from skswarm.core.messages import listing
 from skswarm.core.parameters import check_parameters, whole
 from skswarm.distributed.predictions import by_partition
 from skswarm.distributed.table import is_partitioned
@@ -70,19 +72,21 @@ class NetworkModel(DensityMixin, BaseEstimator):
 
     @property
     def tables_(self) -> dict[str, np.ndarray]:
-        return {name: self._network.table(x) for x, name in enumerate(self._fitted().names)}
+        network = self._fitted()
+        return {name: network.table_of_all_parents(x) for x, name in enumerate(network.names)}
 
     def score_samples(self, X: Any) -> Any:
         """Each row's log-likelihood: an array or, for a Dask frame, a lazy series.
 
-        A state that training did not see is an error.
+        A number counts by its density. A blank is summed out, unless ``(missing)`` is one of its
+        column's states. A category that training did not see is an error.
         """
         network = self._fitted()
         if is_partitioned(X):
             return by_partition(
                 X, network.names, partial(_partition_logs, network), "log_likelihood", float
             )
-        return _log_likelihoods(network, prediction_table(self, X))
+        return row_log_likelihoods(network, prediction_table(self, X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """The rows' mean log-likelihood."""
@@ -93,29 +97,39 @@ class NetworkModel(DensityMixin, BaseEstimator):
         """For each row, the probabilities of a column's ``states_`` given all the other columns.
 
         A frame needs only the column's parents, its children and their parents. An array needs
-        every column, and the cells of this one are not read. A Dask frame gives a lazy frame.
+        every column, and the cells of this one are not read. Blanks are as in
+        :meth:`score_samples`. A Dask frame gives a lazy frame.
         """
         network = self._fitted()
         asked = column_position(column, network.names, "column")
         if not is_partitioned(X):
-            return _conditional(network, asked, X)
+            return row_posteriors(network, asked, X)
         needed = [network.names[x] for x in network.blanket(asked)]
         states = list(network.nodes[asked].variable.states)
-        return by_partition(X, needed, partial(_conditional, network, asked), states, float)
+        return by_partition(X, needed, partial(row_posteriors, network, asked), states, float)
+
+    def query(
+        self, column: str | int, given: Mapping[Any, Any] | None = None
+    ) -> dict[Category, float]:
+        """The probability of each of a column's ``states_``, with all that is not given summed out.
+
+        ``given`` maps columns to real values, or to states such as a bin. The answer is exact
+        unless numbers must be summed out or the graph is too dense: then fixed draws estimate it.
+        """
+        network = self._fitted()
+        asked = column_position(column, network.names, "column")
+        return query(network, asked, {} if given is None else given)
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Any:
         """Draw rows: a frame if the training columns had names, and otherwise an array.
 
-        A binned column's value is drawn evenly from its bin. The seed defaults to the model's.
+        Numbers keep their column's range, step and point masses. The seed defaults to the model's.
         """
         network = self._fitted()
         check_parameters(SimpleNamespace(n_samples=n_samples), {"n_samples": whole(1)})
         seed = root_seed(self.random_state if random_state is None else random_state)
         rng = np.random.default_rng(seed)
-        columns = {
-            node.variable.name: node.variable.values(codes, rng)
-            for node, codes in zip(network.nodes, network.sample(n_samples, rng), strict=True)
-        }
+        columns = dict(zip(network.names, network.sample(n_samples, rng), strict=True))
         if hasattr(self, "feature_names_in_"):
             return new_frame(
                 {k: v.tolist() if v.dtype == object else v for k, v in columns.items()}
@@ -158,28 +172,6 @@ class NetworkModel(DensityMixin, BaseEstimator):
         return tags
 
 
-def _log_likelihoods(network: Network, table: Table) -> np.ndarray:
-    return network.log_likelihoods(
-        [node.variable.encode(*table.column(node.variable.name)) for node in network.nodes]
-    )
-
-
 def _partition_logs(network: Network, frame: Any) -> np.ndarray:
     columns = [node.variable.column for node in network.nodes]
-    return _log_likelihoods(network, Source(frame).read_as(columns))
-
-
-def _conditional(network: Network, asked: int, X: Any) -> np.ndarray:
-    names, source = network.names, Source(X)
-    own = names
-    if source.names == positional_names(len(names)):
-        own = source.names
-    blanket = network.blanket(asked)
-    if absent := [own[x] for x in blanket if own[x] not in source.positions]:
-        raise ValueError(f"{names[asked]!r} depends on {listing(absent)}, which X lacks.")
-    codes = {}
-    for x in blanket:
-        variable = network.nodes[x].variable
-        table = source.read_as([variable.column], [own[x]])
-        codes[x] = variable.encode(table.columns[0], table.arrays[0])
-    return network.conditional(asked, codes, source.n_rows)
+    return row_log_likelihoods(network, Source(frame).read_as(columns))

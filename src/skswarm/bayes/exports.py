@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from skswarm.bayes.network import Confidence, Network
+from skswarm.bayes.network import MAX_TABLE_CELLS, Confidence, Network
+from skswarm.core.messages import listing
 
 # From this share of resamples on, an edge or a direction counts as sure.
 SURE = 0.8
@@ -27,6 +29,12 @@ _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", ", ": "_to_", "+": "
 
 
 def bif(network: Network) -> str:
+    if wide := [node.variable.name for node in network.nodes if node.untabled]:
+        warnings.warn(
+            f"BIF leaves out the weakest edges into {listing(wide)}, since a table has at most "
+            f"{MAX_TABLE_CELLS:,} cells. Fit with fewer bins or parents to keep them all.",
+            stacklevel=3,
+        )
     names = _words(network.names)
     # pyAgrum wants two states, so a constant gets a second that never occurs.
     spare = [int(len(node.variable.states) == 1) for node in network.nodes]
@@ -42,14 +50,14 @@ def bif(network: Network) -> str:
             "}",
         ]
     for child, node in enumerate(network.nodes):
-        given = " | " + ", ".join(names[x] for x in node.parents) if node.parents else ""
+        given = " | " + ", ".join(names[x] for x in node.tabled) if node.tabled else ""
         lines.append(f"probability ( {names[child]}{given} ) {{")
         table = np.pad(
-            network.table(child), [*((0, spare[x]) for x in node.parents), (0, 0)], "edge"
+            network.table(child), [*((0, spare[x]) for x in node.tabled), (0, 0)], "edge"
         )
-        table = np.pad(table, [*[(0, 0)] * len(node.parents), (0, spare[child])])
+        table = np.pad(table, [*[(0, 0)] * len(node.tabled), (0, spare[child])])
         for cell in np.ndindex(table.shape[:-1]):
-            when = ", ".join(states[x][k] for x, k in zip(node.parents, cell, strict=True))
+            when = ", ".join(states[x][k] for x, k in zip(node.tabled, cell, strict=True))
             probabilities = ", ".join(map(repr, table[cell].tolist()))
             lines.append(f"  ({when}) {probabilities};" if when else f"  table {probabilities};")
         lines.append("}")

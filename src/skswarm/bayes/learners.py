@@ -10,6 +10,7 @@ import numpy as np
 from skswarm.bayes.base import NetworkModel
 from skswarm.bayes.confidence import Shares, resampled_shares, with_confidence
 from skswarm.bayes.contingency import Contingency, PartitionedStates
+from skswarm.bayes.local_fit import tabled_families, with_densities
 from skswarm.bayes.network import Network, Node, count_family
 from skswarm.bayes.numeric.evidence import is_number, training_terms
 from skswarm.bayes.numeric.scores import NumericScores
@@ -110,11 +111,13 @@ class _StructureLearner(NetworkModel, SearchEstimator):
         else:
             rows = Contingency(*merge_copies(np.column_stack(codes)))
             outcome, shares = self._search_states(rows, variables, settings, monitor, seed)
+        families = tabled_families(variables, outcome.arcs, -outcome.gains)
         counts = (
             count_family([codes[x] for x in family], [n_states[x] for x in family])
-            for family in _families(outcome.arcs)
+            for family in families
         )
-        return with_confidence(_nodes(variables, counts, outcome), shares), outcome
+        nodes = with_densities(_nodes(variables, families, counts, outcome), table, seed)
+        return with_confidence(nodes, shares), outcome
 
     def _learn_partitions(
         self, X: Any, settings: Settings, monitor: Monitor
@@ -131,8 +134,9 @@ class _StructureLearner(NetworkModel, SearchEstimator):
                 outcome, shares = self._search_states(
                     rows, variables, settings, monitor, seed, data
                 )
-            nodes = _nodes(variables, data.count(_families(outcome.arcs)), outcome)
-            return with_confidence(nodes, shares), outcome
+            families = tabled_families(variables, outcome.arcs, -outcome.gains)
+            nodes = _nodes(variables, families, data.count(families), outcome)
+            return with_confidence(with_densities(nodes, table, seed), shares), outcome
         finally:
             data.parts.release()
 
@@ -215,20 +219,19 @@ def _check_width(n_columns: int) -> None:
         raise ValueError(f"There are {n_columns:,} columns, and the limit is {MAX_VARIABLES:,}.")
 
 
-def _families(arcs: np.ndarray) -> list[tuple[int, ...]]:
-    return [(*np.flatnonzero(parents).tolist(), y) for y, parents in enumerate(arcs.T)]
-
-
 def _nodes(
-    variables: Sequence[Variable], tables: Iterable[np.ndarray], outcome: Outcome
+    variables: Sequence[Variable],
+    families: Sequence[tuple[int, ...]],
+    tables: Iterable[np.ndarray],
+    outcome: Outcome,
 ) -> tuple[Node, ...]:
     either_way, nodes = equivalence_class(outcome.arcs), []
     for y, (variable, counts) in enumerate(zip(variables, tables, strict=True)):
         parents = np.flatnonzero(outcome.arcs[:, y]).tolist()
         strengths, reversible = -outcome.gains[y, parents], either_way[y, parents]
-        nodes.append(
-            Node(variable, tuple(parents), counts, (*strengths.tolist(),), (*reversible.tolist(),))
-        )
+        edges = tuple(strengths.tolist()), tuple(reversible.tolist())
+        untabled = tuple(x for x in parents if x not in families[y])
+        nodes.append(Node(variable, tuple(parents), counts, *edges, untabled=untabled))
     return tuple(nodes)
 
 

@@ -1,16 +1,20 @@
 """A fitted Bayesian network, as plain data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.special import softmax
 
+from skswarm.bayes.densities.categories import CountTable, Logit
+from skswarm.bayes.densities.margins import MAX_KNOTS, Margin
+from skswarm.bayes.densities.numbers import NumberDensity
 from skswarm.bayes.variables import Variable
 
+MAX_TABLE_CELLS = 2**16
 _CELLS_AT_ONCE = 2**22
 
 
@@ -27,6 +31,9 @@ class Confidence(NamedTuple):
 class Node:
     """A variable with its family. ``counts`` has an axis for each parent, and then its own.
 
+    Parents for which the table has no room are ``untabled``. A ``density`` takes the table's place
+    in likelihoods, samples and queries, and sees the real values of all parents.
+
     For each parent, ``strengths`` holds the score that would be lost without its edge, and
     ``reversible`` whether a graph that fits every table equally well has that edge the other way.
     """
@@ -37,12 +44,20 @@ class Node:
     strengths: tuple[float, ...]
     reversible: tuple[bool, ...]
     confidence: tuple[Confidence, ...] = ()  # for each parent, if the rows were resampled
+    untabled: tuple[int, ...] = ()
+    density: Logit | NumberDensity | None = None
+
+    @property
+    def tabled(self) -> tuple[int, ...]:
+        return tuple(x for x in self.parents if x not in self.untabled)
+
+    @property
+    def margin(self) -> Margin | None:
+        return self.density.margin if isinstance(self.density, NumberDensity) else None
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Its methods take and give ``codes``: for each variable, an array of the rows' states."""
-
     nodes: tuple[Node, ...]
     equivalent_sample_size: float
 
@@ -63,37 +78,64 @@ class Network:
         smoothed = counts + self.equivalent_sample_size / counts.size
         return np.asarray(smoothed / smoothed.sum(axis=-1, keepdims=True))
 
-    def log_likelihoods(self, codes: Sequence[np.ndarray]) -> np.ndarray:
-        total = np.zeros(len(codes[0]))
+    def table_of_all_parents(self, variable: int) -> np.ndarray:
+        """Along the axes of untabled parents it repeats itself, which takes no memory."""
+        node, table = self.nodes[variable], self.table(variable)
+        shape = [len(self.nodes[x].variable.states) for x in self.families[variable]]
+        if not node.untabled or len(shape) > 64 or math.prod(shape) >= 2**60:  # NumPy's limits
+            return table
+        return np.broadcast_to(
+            np.expand_dims(table, [*map(node.parents.index, node.untabled)]), shape
+        )
+
+    @cached_property
+    def families(self) -> list[tuple[int, ...]]:
+        return [(*node.parents, child) for child, node in enumerate(self.nodes)]
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.nodes]
         for child, node in enumerate(self.nodes):
-            total += np.log(self.table(child))[tuple(codes[x] for x in (*node.parents, child))]
-        return total
+            for x in node.parents:
+                children[x].append(child)
+        return children
+
+    @cached_property
+    def locals(self) -> list[CountTable | Logit | NumberDensity]:
+        """Each variable's distribution given its parents."""
+        return [n.density or CountTable(n.parents, self.table(x)) for x, n in enumerate(self.nodes)]
+
+    def number(self, variable: int) -> NumberDensity:
+        return cast(NumberDensity, self.nodes[variable].density)
+
+    def width(self, variable: int) -> int:
+        """About how many numbers are held while one value's density is worked out."""
+        node = self.nodes[variable]
+        return 1 if node.density is None else MAX_KNOTS + len(node.variable.states)
 
     def blanket(self, variable: int) -> list[int]:
         """The variables that the distribution of this one, given all others, depends on."""
-        return sorted({x for family in self._families(variable) for x in family} - {variable})
+        families = (self.families[y] for y in (variable, *self.children[variable]))
+        return sorted({x for family in families for x in family} - {variable})
 
-    def conditional(self, variable: int, codes: dict[int, np.ndarray], n_rows: int) -> np.ndarray:
-        """[row, state], given the codes of the variable's blanket."""
-        logs = np.zeros((n_rows, len(self.nodes[variable].variable.states)))
-        for family in self._families(variable):
-            table = np.moveaxis(np.log(self.table(family[-1])), family.index(variable), -1)
-            logs += table[tuple(codes[x] for x in family if x != variable)]
-        return np.asarray(softmax(logs, axis=1))
-
-    def sample(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
-        codes = np.zeros((len(self.nodes), n_rows), np.uint8)
+    def sample(self, n_rows: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Each column's cells."""
+        drawn: dict[int, np.ndarray] = {}
         for child in self.order:
-            ends, draws = self.table(child).cumsum(axis=-1)[..., :-1], rng.random((n_rows, 1))
-            step = _CELLS_AT_ONCE // (ends.shape[-1] + 1)
+            node, local = self.nodes[child], self.locals[child]
+            draw = local.draw_as_seen if isinstance(local, NumberDensity) else local.draw
+            uniforms = rng.random((n_rows, local.n_uniforms))
+            step = _CELLS_AT_ONCE // (self.width(child) + len(node.variable.states))
+            drawn[child] = np.empty(n_rows, np.uint8 if node.margin is None else float)
             for rows in (slice(start, start + step) for start in range(0, n_rows, step)):
-                own = ends[tuple(codes[x, rows] for x in self.nodes[child].parents)]
-                codes[child, rows] = (own <= draws[rows]).sum(axis=1)
-        return codes
-
-    def _families(self, variable: int) -> list[tuple[int, ...]]:
-        families = [(*node.parents, child) for child, node in enumerate(self.nodes)]
-        return [family for family in families if variable in family]
+                drawn[child][rows] = draw(uniforms[rows], {x: drawn[x][rows] for x in node.parents})
+        return [
+            variable.values(drawn[x], rng)
+            if node.margin is None
+            else variable.typed(np.clip(drawn[x], variable.bounds[0], variable.bounds[-1]))
+            for x, node in enumerate(self.nodes)
+            for variable in [node.variable]
+        ]
 
 
 def count_family(codes: Sequence[np.ndarray], shape: Sequence[int]) -> np.ndarray:

@@ -55,9 +55,11 @@ class Variable:
         return (*own, *[OTHER] * self.has_other, *[MISSING] * self.has_missing)
 
     def encode(self, column: Column, cells: np.ndarray) -> np.ndarray:
-        """Each cell's state."""
-        missing = len(self.states) - 1 if self.has_missing else _UNSEEN
+        """Each cell's state. A blank gets the last, which is missing's if that is a state."""
+        missing = len(self.states) - 1
         if self.column.is_categorical:
+            if not column.is_categorical:
+                raise ValueError(f"Column {self.name!r} held categories in training, but not now.")
             known = {value: code for code, value in enumerate(self.column.categories)}
             other = len(known) if self.has_other else _UNSEEN
             codes = np.array([*(known.get(v, other) for v in column.categories), missing])[cells]
@@ -72,6 +74,11 @@ class Variable:
             self._refuse(column, cells, int(is_unseen.argmax()))
         return codes.astype(np.uint8)
 
+    def ends(self, state: int) -> tuple[float, float] | None:
+        """A bin holds what lies above one end and up to the other. Missing has none."""
+        cuts = (-np.inf, *self.bounds[1:-1], np.inf)
+        return (cuts[state], cuts[state + 1]) if state + 1 < len(cuts) else None
+
     def values(self, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A value in each of these states. A bin's is drawn evenly from its range."""
         if self.column.is_categorical:
@@ -82,7 +89,10 @@ class Variable:
             np.array([*ends, np.nan])[codes] for ends in (self.bounds[:-1], self.bounds[1:])
         )
         share = rng.random(len(codes))
-        numbers = np.clip(low * share + high * (1 - share), np.nextafter(low, high), high)
+        return self.typed(np.clip(low * share + high * (1 - share), np.nextafter(low, high), high))
+
+    def typed(self, numbers: np.ndarray) -> np.ndarray:
+        """A date's seconds become moments."""
         if self.column.kind == "numeric":
             return numbers
         return np.floor(numbers * 1000).astype("timedelta64[ms]") + np.datetime64(0, "ms")
@@ -108,11 +118,10 @@ class Variable:
     def _refuse(self, column: Column, cells: np.ndarray, row: int) -> None:
         value: Any = cells[row].item()
         if column.is_categorical:
-            value = column.categories[value] if value >= 0 else np.nan
-        found = "a missing value" if value != value else f"the state {value!r}"
+            value = column.categories[value]
         raise ValueError(
-            f"Column {self.name!r} has {found} in data row {row + 1}, which training did not see. "
-            f"Its states are {listing(self.states)}."
+            f"Column {self.name!r} has the state {value!r} in data row {row + 1}, which training "
+            f"did not see. Its states are {listing(self.states)}."
         )
 
 

@@ -21,6 +21,7 @@ from skswarm.cli.monitor.command import monitor
 from skswarm.cli.network import command as network
 from skswarm.cli.pool import command as pool
 from skswarm.cli.predict import command as predict
+from skswarm.cli.query import query
 from skswarm.cli.rules import command as rules
 from skswarm.cli.scorecard.command import scorecard
 from skswarm.cli.shared.errors import guarded
@@ -43,6 +44,7 @@ for _command in (map_, network.network, associate.associate, predict.predict, sh
     _settings = _GLOBS if _command is predict.predict else None
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))
 _app.command("monitor", context_settings=_GLOBS)(guarded(monitor))
+_app.command("query")(guarded(query))
 _app.command("compile")(guarded(compile_))
 _app.command("compare", epilog=compare.EPILOG)(guarded(compare.compare))
 _pool = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=pool.HELP)

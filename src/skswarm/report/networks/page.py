@@ -78,7 +78,7 @@ def _tables(network: Network) -> list[Probabilities]:
 
 def _table(network: Network, y: int, n_cells: int) -> Probabilities:
     node = network.nodes[y]
-    parents, states = [network.nodes[x].variable for x in node.parents], node.variable.states
+    parents, states = [network.nodes[x].variable for x in node.tabled], node.variable.states
     counts, table = (a.reshape(-1, len(states)) for a in (node.counts, network.table(y)))
     sizes = counts.sum(axis=1)
     shown = _commonest(counts.sum(axis=0), MOST_STATES)

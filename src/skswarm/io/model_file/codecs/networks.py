@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 from sklearn.utils.validation import check_is_fitted
 
+from skswarm.bayes.densities.terms import Parent
 from skswarm.bayes.learners import MAX_VARIABLES, PRIOR_SIZE
 from skswarm.bayes.network import Confidence, Network, Node
 from skswarm.bayes.search.scores import MAX_CELLS, SCORINGS
@@ -15,6 +16,7 @@ from skswarm.bayes.variables import MAX_STATES, Variable
 from skswarm.core.data.table import Column, from_seconds
 from skswarm.core.parameters import check_parameters, one_of
 from skswarm.io.model_file.arrays import Packed
+from skswarm.io.model_file.codecs.densities import LogitRecord, NumberRecord
 from skswarm.io.model_file.columns import ColumnRecord, Columns
 from skswarm.io.model_file.estimators import Estimator, Search
 from skswarm.io.model_file.records import Record
@@ -35,6 +37,7 @@ class _Parent(Record):
     strength: float
     reversible: bool
     confidence: _Confidence | None = None
+    untabled: bool = False
 
 
 class _Node(ColumnRecord, kw_only=True):
@@ -43,6 +46,8 @@ class _Node(ColumnRecord, kw_only=True):
     has_missing: bool
     parents: tuple[_Parent, ...]
     counts: Packed
+    numbers: NumberRecord | None = None
+    logit: LogitRecord | None = None
 
     @classmethod
     def encode(cls, named_node: Any, /, **given: Any) -> Self:
@@ -55,10 +60,15 @@ class _Node(ColumnRecord, kw_only=True):
             has_missing=variable.has_missing,
             parents=(),
             counts=node.counts,
+            numbers=None if node.margin is None else node.density,
+            logit=node.density if node.margin is None else None,
         )
         parents = (names[x] for x in node.parents)
         shares = [_Confidence(*own) for own in node.confidence] or [None] * len(node.parents)
-        record.parents = tuple(map(_Parent, parents, node.strengths, node.reversible, shares))
+        untabled = (x in node.untabled for x in node.parents)
+        record.parents = tuple(
+            map(_Parent, parents, node.strengths, node.reversible, shares, untabled)
+        )
         return record
 
     def variable(self, column: Column) -> Variable:
@@ -88,14 +98,33 @@ class _Node(ColumnRecord, kw_only=True):
                 self.fail("bounds", "moments in the years 1 to 9999")
         return bounds
 
-    def node(self, variables: list[Variable], positions: dict[str, int]) -> Node:
+    def as_parent(self, position: int, variable: Variable) -> Parent:
+        if self.numbers is None:
+            return Parent(position, len(variable.states), None)
+        if not variable.bounds:
+            self.fail("numbers", "absent from a variable without bins")
+        margin = self.numbers.margin(variable)
+        return Parent(position, margin.n_parts, margin)
+
+    def _density(self, own: Parent, parents: dict[int, Parent]) -> Any:
+        if own.margin is not None:
+            return self.need("numbers").decode(parents, own.margin)
+        has_numbers = any(parent.margin is not None for parent in parents.values())
+        if has_numbers or any(parent.untabled for parent in self.parents):
+            return self.need("logit").decode(parents, own.n_levels)
+        return None
+
+    def node(
+        self, variables: list[Variable], as_parents: list[Parent], positions: dict[str, int]
+    ) -> Node:
         child = positions[self.name]
         parents: list[int] = []
         for parent in self.parents:
             if parent.name not in positions or positions[parent.name] in (child, *parents):
                 parent.fail("name", "another variable, named once")
             parents.append(positions[parent.name])
-        shape = tuple(len(variables[x].states) for x in (*parents, child))
+        untabled = tuple(positions[parent.name] for parent in self.parents if parent.untabled)
+        shape = tuple(len(variables[x].states) for x in (*parents, child) if x not in untabled)
         if math.prod(shape) > MAX_CELLS:
             raise ValueError(f"{self.place()} needs more than {MAX_CELLS:,} cells, the limit")
         return Node(
@@ -109,6 +138,8 @@ class _Node(ColumnRecord, kw_only=True):
                 for parent in self.parents
                 if (own := parent.confidence) is not None
             ),
+            untabled=untabled,
+            density=self._density(as_parents[child], {x: as_parents[x] for x in parents}),
         )
 
 
@@ -128,7 +159,7 @@ class NetworkLearner(Estimator):
 
     def decode(self, cls: type) -> Any:
         model = self.unfitted(cls)
-        check_parameters(model, {"scoring": one_of(*SCORINGS)})
+        check_parameters(model, {"scoring": one_of("auto", *SCORINGS)})
         if not PRIOR_SIZE.accepts(self.equivalent_sample_size):
             self.fail("equivalent_sample_size", PRIOR_SIZE.description)
         parents = [parent for each in self.variables for parent in each.parents]
@@ -138,7 +169,8 @@ class NetworkLearner(Estimator):
         columns = Columns(self.variables)
         variables = [each.variable(columns[each.name]) for each in self.variables]
         positions = {name: position for position, name in enumerate(columns)}
-        nodes = tuple(each.node(variables, positions) for each in self.variables)
+        as_parents = [each.as_parent(x, variables[x]) for x, each in enumerate(self.variables)]
+        nodes = tuple(each.node(variables, as_parents, positions) for each in self.variables)
         model._network = Network(nodes, self.equivalent_sample_size)
         _check_counts(model._network)
         model.columns_, model.n_features_in_ = tuple(columns.values()), len(columns)
@@ -157,7 +189,7 @@ def _check_counts(network: Network) -> None:
         node = network.nodes[child]
         if not node.counts.sum() == n_rows > 0:
             raise ValueError("the tables must all count the same number of rows, one or more")
-        for axis, x in enumerate((*node.parents, child)):
+        for axis, x in enumerate((*node.tabled, child)):
             own = np.moveaxis(node.counts, axis, 0).reshape(node.counts.shape[axis], -1).sum(axis=1)
             if not np.array_equal(totals.setdefault(x, own), own):
                 names = network.names

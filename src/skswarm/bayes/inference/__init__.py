@@ -1,0 +1,1 @@
+"""Probabilities of rows of which some cells are unknown."""
