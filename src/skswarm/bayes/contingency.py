@@ -19,6 +19,8 @@ from skswarm.distributed.table import PartitionedTable, piece_rng
 # The coordinator gets at most so many distinct rows, and so many cells of them.
 MAX_ROWS, _MAX_ROW_CELLS = 2**18, 2**25
 _COUNTS_A_ROUND = 2**21
+# Half of what the fewest copies that `find_copies` reports would give.
+_REPEATS_OF_RARE_ROWS = 1.05
 
 Axes = tuple[int, ...]
 
@@ -42,6 +44,10 @@ class Contingency:
 
     def without_copies(self) -> "Contingency":
         """Rows that repeat beyond chance count once."""
+        # Chance repeats typical rows and copying any, which spares most tables the slow test.
+        logs = sum(np.log(np.bincount(each) + 1)[each] for each in self.codes.T)
+        if self.copies[logs <= np.quantile(logs, 0.2)].mean() < _REPEATS_OF_RARE_ROWS:
+            return self
         columns = (Column(str(x), "numeric") for x in range(self.codes.shape[1]))
         table = Table(tuple(columns), tuple(self.codes.T), len(self.codes))
         found = find_copies(table, None, self.copies)

@@ -17,8 +17,8 @@ from skswarm.distributed.distinct_rows import DistinctRows
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable
 
-# A correlation of 0.02 is found in so many rows.
-MAX_ROWS, _MAX_CELLS = 2**16, 2**23
+# A table keeps about so many cells, but at least so many rows, which show a correlation of 0.04.
+_CELLS, MIN_ROWS = 2**18, 2**14
 # With fewer repeats than this for each distinct row, a sample of those is like one of all rows.
 _FEW_REPEATS = 1.02
 
@@ -30,7 +30,7 @@ def is_number(variable: Variable) -> bool:
 def training_terms(
     data: Table | PartitionedTable, variables: Sequence[Variable], seed: np.random.SeedSequence
 ) -> Terms:
-    limit, rng = min(MAX_ROWS, _MAX_CELLS // len(variables)), np.random.default_rng(0)
+    limit, rng = max(MIN_ROWS, _CELLS // len(variables)), np.random.default_rng(0)
     read: Callable[[Table], Table] = partial(_cells, variables)
     parts: Partitions[Table] = (
         InMemory(data) if isinstance(data, Table) else data.pieces.map(_table)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from skswarm.bayes.numeric.logistic import fit_logistic
-from skswarm.bayes.numeric.negentropy import marginal_gain, residual_gain
+from skswarm.bayes.numeric.negentropy import marginal_gains, residual_gain
 from skswarm.bayes.numeric.regression import CURVE_PRICE, fit_cells, select_terms, subtract_fit
 from skswarm.bayes.numeric.terms import Form, Terms, covariances
 from skswarm.bayes.search.moments import LEAST_VARIANCE, Prices
@@ -19,6 +19,10 @@ from skswarm.bayes.search.scores import MAX_CELLS
 _MOST_STATES = 8
 _MOST_LOGISTIC_TERMS = 6
 _FEWEST_ROWS = 8
+# The parents of a number share so many terms: enough for four whole curves.
+MOST_TERMS = 48
+# A fit's fixed cost, in rows.
+OVERHEAD_ROWS = 2000
 
 
 def parent_sets(arcs: np.ndarray) -> list[frozenset[int]]:
@@ -42,6 +46,7 @@ class Families:
         self.terms, self.forms, self.prices = terms, terms.forms, prices
         self.equivalent_sample_size, self.max_parents = equivalent_sample_size, max_parents
         self._scores: dict[tuple[int, frozenset[int]], float] = {}
+        self.work = 0  # in terms times rows, of which one takes about ten nanoseconds
         self._marginal_gains: dict[int, list[float]] = {}
 
     @cached_property
@@ -70,6 +75,7 @@ class Families:
         sizes = (self.forms[x].n_states for x in (*parents, child) if not self.forms[x].is_number)
         if len(parents) > self.max_parents or math.prod(sizes) > MAX_CELLS:
             return -np.inf
+        self.work += (self.terms.n_rows + OVERHEAD_ROWS) * (1 + len(parents) * len(form.responses))
         if not form.is_number:
             gain = self._of_states(child, parents)
         elif form.indicators:
@@ -112,8 +118,9 @@ class Families:
             return -price * len(parents)
         if child not in self._marginal_gains:
             own = self.terms.values[list(form.responses)][:, rows].astype(np.float64)
-            self._marginal_gains[child] = [marginal_gain(each, price) for each in own]
-        design = self._design(parents, form.responses, n_rows // (6 * len(parents)))
+            self._marginal_gains[child] = marginal_gains(own, price)
+        most = min(n_rows // 6, MOST_TERMS) // len(parents)
+        design = self._design(parents, form.responses, most)
         lines = np.array([[each.raw, each.normal] for each in numbers], np.int64).reshape(-1, 2).T
         if form.has_masses:
             values = design.values[np.r_[design.terms, lines.ravel()]].take(rows, axis=1)
@@ -182,7 +189,7 @@ class Families:
     def _linear_probabilities(self, form: Form, parents: list[int]) -> tuple[np.ndarray, float]:
         """Each parent's terms in a least-squares fit of the indicators, and that fit's gain."""
         responses, n_rows = form.indicators[: _MOST_STATES - 1], self.terms.n_rows
-        most = min(n_rows // (10 * len(parents)), _MOST_LOGISTIC_TERMS)
+        most = min(min(n_rows // 10, MOST_TERMS // 2) // len(parents), _MOST_LOGISTIC_TERMS)
         design = self._design(parents, responses, most)
         kept = self._select(design, products := design.covariances.copy(), n_rows / 2)
         before, after = np.maximum([design.covariances.diagonal(), products.diagonal()], 1e-6)[
@@ -235,6 +242,7 @@ class Families:
         extra = [term for curve in curves for term in curve]
         values = np.ones((1 + len(terms) + len(extra), len(states)), np.float32)
         self.terms.values.take(terms + extra, axis=0, out=values[1:], mode="clip")
+        self.work += (len(states) + OVERHEAD_ROWS) * len(values) * (1 + last) // 2
         price = self.prices.coefficient * last
         fit, slopes = fit_logistic(values[: 1 + len(terms)], states, offsets)
         if extra:

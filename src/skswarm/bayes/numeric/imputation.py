@@ -11,6 +11,8 @@ import numpy as np
 _SWEEPS = 12
 _MOST_PREDICTORS = 12
 _SQUARE_LIMIT = 16.0
+# In median deviations: 3.7 standard ones.
+_CONTRADICTION = 5.5
 
 
 def are_explained(signs: np.ndarray, numbers: np.ndarray, indicators: np.ndarray) -> bool:
@@ -24,10 +26,14 @@ def are_explained(signs: np.ndarray, numbers: np.ndarray, indicators: np.ndarray
     return bool(evidence.max(initial=0) > 2 * math.log(len(evidence) + 1) + 6)
 
 
-def impute(numbers: np.ndarray, indicators: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def impute(
+    numbers: np.ndarray, n_errors: np.ndarray, indicators: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Chained stochastic regressions on a few other columns or their squares.
 
-    All are standardised, and given as [term, row]. Blanks are NaN.
+    All are standardised, and given as [term, row]. Blanks are NaN. A column in which
+    ``n_errors`` were wild has more that look ordinary, so up to as many are drawn again if their
+    rows contradict them.
     """
     blank, count = np.isnan(numbers), len(numbers)
     if not blank.any():
@@ -48,7 +54,14 @@ def impute(numbers: np.ndarray, indicators: np.ndarray, rng: np.random.Generator
             terms = np.vstack([np.ones(len(blank.T)), design[chosen[x]]])
             known, seen = terms[:, ~blank[x]], numbers[x, ~blank[x]]
             slopes = np.linalg.lstsq(known @ known.T, known @ seen)[0]
-            noise = rng.choice(seen - slopes @ known, blank[x].sum())
+            residuals = seen - slopes @ known
+            if n_errors[x] and sweep == _SWEEPS // 4:
+                sizes = abs(residuals)
+                worst = np.argsort(-sizes)[: n_errors[x]]
+                worst = worst[sizes[worst] > _CONTRADICTION * np.median(sizes)]
+                blank[x, np.flatnonzero(~blank[x])[worst]] = True
+                residuals = np.delete(residuals, worst)
+            noise = rng.choice(residuals, blank[x].sum())
             drawn = np.clip(slopes @ terms[:, blank[x]] + noise, seen.min(), seen.max())
             design[x, blank[x]] = drawn
             design[count + x, blank[x]] = np.minimum(drawn**2, _SQUARE_LIMIT)

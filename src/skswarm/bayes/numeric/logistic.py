@@ -4,10 +4,11 @@ import numpy as np
 
 # Enough to keep a threshold's slope finite, and too little to matter otherwise.
 _RIDGE = 1e-4
-_TOLERANCE = 0.05
+_TOLERANCE = 0.1
 _MAX_STEPS = 24
 # With more coefficients, a step leaves out the curvature between states.
-_MOST_COUPLED = 64
+_MOST_COUPLED = 128
+_CURVATURE_ROWS = 1024
 
 
 def fit_logistic(
@@ -54,9 +55,22 @@ def fit_logistic(
 
 def _step(terms: np.ndarray, chances: np.ndarray, gradient: np.ndarray) -> np.ndarray:
     n_states, n_terms = gradient.shape
-    blocks = np.array([(terms * each) @ terms.T for each in chances * (1 - chances)], np.float64)
-    # Single precision leaves about so much of the curvature uncertain.
-    blocks += np.eye(n_terms) * (1e-5 * blocks + _RIDGE)
+    spreads, shares, floor = chances * (1 - chances), np.float32(1), 0.0
+    if terms.shape[1] > 2 * _CURVATURE_ROWS:
+        # Rows are drawn by their part in the curvature. They may miss all of a rare state's.
+        floor = spreads @ np.square(terms).T / 2
+        weights = spreads.sum(axis=0) + np.float32(1e-12)
+        ends = weights.cumsum(dtype=np.float64)
+        stride = ends[-1] / _CURVATURE_ROWS
+        rows = ends.searchsorted((np.arange(_CURVATURE_ROWS) + 0.5) * stride)
+        terms, chances, spreads = (each.take(rows, axis=1) for each in (terms, chances, spreads))
+        shares = np.float32(stride) / weights[rows]
+    terms = terms * np.sqrt(shares)
+    blocks = (spreads[:, None] * terms).reshape(gradient.size, -1) @ terms.T
+    blocks = blocks.astype(np.float64).reshape(n_states, n_terms, n_terms)
+    # Single precision leaves about a hundred-thousandth of the curvature uncertain.
+    diagonals = np.einsum("ijj->ij", blocks)
+    diagonals[:] = np.maximum(diagonals * (1 + 1e-5), floor) + _RIDGE
     if n_states == 1 or gradient.size > _MOST_COUPLED:
         return np.linalg.solve(blocks, gradient[..., None])[..., 0]
     weighted = (chances[:, None] * terms).reshape(gradient.size, -1)

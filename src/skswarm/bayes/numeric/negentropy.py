@@ -27,19 +27,23 @@ def residual_gain(residuals: np.ndarray, price: float) -> float:
     return _paid(each, len(residuals), price)
 
 
-def marginal_gain(values: np.ndarray, price: float) -> float:
-    """The same for a column by itself, whose sharp peaks need bins at its quantiles.
+def marginal_gains(scales: np.ndarray, price: float) -> list[float]:
+    """The same for a column by itself, on each of its scales, given as [scale, row].
 
-    It is never below ``residual_gain``, or a parent that says nothing would seem to gain.
+    None is below ``residual_gain``, or a parent that says nothing would seem to gain.
     """
-    n_rows = len(values)
-    if not (least := residual_gain(values - values.mean(), price)):
-        return 0.0
+    n_rows = scales.shape[1]
+    least = np.array([residual_gain(values - values.mean(), price) for values in scales])
+    if not least.any():
+        return [0.0] * len(scales)
+    # Sharp peaks need bins at the quantiles. Each scale is a map from the normal scores, which
+    # changes the entropy by its mean log slope.
     ends = np.linspace(-1, 1, _n_bins(n_rows) // 2) * -ndtri(0.5 / n_rows)
-    widths = np.maximum(np.diff(np.quantile(values, ndtr(ends), method="hazen")), 1e-9)
-    # The map from normal scores to the values changes the entropy by its mean log slope.
-    each = math.log(values.std()) - np.diff(ndtr(ends)) @ np.log(widths / np.diff(ends))
-    return max(least, _paid(float(each), n_rows, price))
+    widths = np.maximum(np.diff(np.quantile(scales, ndtr(ends), 1, method="hazen"), axis=0), 1e-9)
+    each = np.log(scales.std(axis=1)) - np.diff(ndtr(ends)) @ np.log(widths / (ends[1] - ends[0]))
+    gains = np.array([_paid(own, n_rows, price) for own in each])
+    # The scales describe one density, so a peak that shows on one of them counts on all.
+    return list(np.where(least > 0, gains + max((least - gains).max(), 0), 0.0))
 
 
 def _paid(each: float, n_rows: int, price: float) -> float:

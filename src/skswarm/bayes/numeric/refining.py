@@ -3,27 +3,42 @@
 A move turns some edges round, and the columns at their ends choose their parents afresh.
 """
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.numeric.families import Families, parent_sets
+from skswarm.bayes.numeric.families import OVERHEAD_ROWS, Families, parent_sets
 from skswarm.bayes.numeric.screening import Screen
 from skswarm.bayes.search.constraints import Constraints
+from skswarm.bayes.search.moments import Moments
 from skswarm.core.progress import Monitor
 
 # Equivalent graphs differ by less, through the rounding of sums.
 _TOLERANCE = 1e-3
-# The further parents that are scored before a column gives up: in a move, and by itself.
-_FEW_TRIES, _MANY_TRIES = 2, 8
+# In a move, a column gives up after so many parents that it could neither add nor drop.
+_FEW_TRIES = 2
 
 Parents = list[frozenset[int]]
 
 
+class Effort(NamedTuple):
+    """Moves end after a fixed amount of work, since in a dense table they gain a little for long."""
+
+    n_tries: int  # the further parents that a column may try in vain
+    n_families: int  # of three parents, for each column; generated networks need about 100
+    least_work: int
+    tidies: bool  # whether the columns choose their parents once more when the work is spent
+
+
+THOROUGH, QUICK = Effort(8, 300, 300_000_000, True), Effort(2, 25, 5_000_000, False)
+
+
 class Refiner:
-    def __init__(self, families: Families, constraints: Constraints, monitor: Monitor) -> None:
-        self.families, self.screen, self.monitor = families, Screen(families), monitor
+    def __init__(
+        self, families: Families, moments: Moments, constraints: Constraints, monitor: Monitor
+    ) -> None:
+        self.families, self.screen, self.monitor = families, Screen(families, moments), monitor
         self.allowed, self.required = (
             parent_sets(constraints.allowed),
             parent_sets(constraints.required),
@@ -32,26 +47,31 @@ class Refiner:
         self.children: list[set[int]] = []
         self._replaced: dict[int, frozenset[int]] = {}
 
-    def refined(self, arcs: np.ndarray) -> np.ndarray:
+    def refined(self, arcs: np.ndarray, effort: Effort) -> np.ndarray:
         """A graph that scores at least as well. Both are [parent, child]."""
         self.parents = parent_sets(arcs)
         self.children = [set(each) for each in parent_sets(arcs.T)]
-        unsettled = set(range(len(arcs)))
+        one_family = 4 * (self.families.terms.n_rows + OVERHEAD_ROWS)
+        allowance = max(effort.least_work, effort.n_families * one_family * len(arcs))
+        unsettled, limit = set(range(len(arcs))), None
         while unsettled and not self.monitor.halted:
             changed: set[int] = set()
-            for step in self._reconsider, self._move:
-                for y in sorted(unsettled):
-                    if not self.monitor.halted:
-                        changed |= step(y)
+            for y in sorted(unsettled):
+                self._choose(y, effort.n_tries, self.screen.partners[y][: effort.n_tries], None)
+                changed |= self._settle()
+            limit = limit or self.families.work + allowance
+            if self.families.work > limit:
+                break
+            for y in sorted(unsettled):
+                if not self.monitor.halted and self.families.work <= limit:
+                    changed |= self._move(y)
+            if self.families.work > limit and not effort.tidies:
+                break
             unsettled = changed.union(*(self.parents[y] | self.children[y] for y in changed))
         result = np.zeros_like(arcs)
         for y, parents in enumerate(self.parents):
             result[list(parents), y] = True
         return result
-
-    def _reconsider(self, y: int) -> set[int]:
-        self._choose(y, _MANY_TRIES, self.screen.partners[y])
-        return self._settle()
 
     def _move(self, y: int) -> set[int]:
         """Gives the columns whose edges changed."""
@@ -74,7 +94,7 @@ class Refiner:
         joining = (children | wanted) & self.allowed[y] - self._descendants(y)
         self._set(y, self.parents[y] | joining)
         for x in y, *sorted(children):
-            self._choose(x, _FEW_TRIES)
+            self._choose(x)
         return self._settle()
 
     def _raise(self, y: int) -> set[int]:
@@ -84,22 +104,41 @@ class Refiner:
         for x in sorted(parents - self._ancestors(y)):
             self._set(x, self.parents[x] | {y} & self.allowed[x])
         for x in *sorted(parents), y:
-            self._choose(x, _FEW_TRIES)
+            self._choose(x)
         return self._settle()
 
-    def _choose(self, y: int, n_tries: int, also: Iterable[int] = ()) -> None:
-        """Add and drop parents of y while that gains."""
+    def _choose(
+        self,
+        y: int,
+        n_tries: int = _FEW_TRIES,
+        also: Sequence[int] = (),
+        n_drops: int | None = _FEW_TRIES,
+    ) -> None:
+        """Drop and add parents of y while that gains. Each column has one chance of each."""
         parents, score = self.parents[y], self.families.score
-        offered = self.allowed[y] - self._descendants(y)
+        offered, staying = set(self.allowed[y] - self._descendants(y)), set(self.required[y])
+        n_failures, also = 0, list(also)
         while not self.monitor.halted:
-            least, others = score(y, parents) + _TOLERANCE, offered - parents
-            screened = (x for x in self.screen.candidates(y, parents) if x in others)
-            joining = [*islice(screened, n_tries), *(x for x in also if x in others)]
-            trials = [parents | {x} for x in joining]
-            trials += [parents - {x} for x in sorted(parents - self.required[y])]
-            if (better := next((t for t in trials if score(y, t) > least), None)) is None:
+            least = score(y, parents) + _TOLERANCE
+            joining = (x for x in self.screen.candidates(y, parents) if x in offered)
+            x = next(joining, None) if n_failures < n_tries else None
+            if x is None:
+                x = next((x for x in also if x in offered and x not in parents), None)
+            if x is not None:
+                offered.remove(x)
+                if score(y, parents | {x}) > least:
+                    parents |= {x}
+                else:
+                    n_failures += 1
+                continue
+            for x in self.screen.weakest(y, parents)[:n_drops]:
+                if x not in staying and score(y, parents - {x}) > least:
+                    parents -= {x}
+                    offered.discard(x)
+                    break
+                staying.add(x)
+            else:
                 break
-            parents = better
         self._set(y, parents)
 
     def _set(self, y: int, parents: frozenset[int]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from skswarm.bayes.numeric.families import Families
-from skswarm.bayes.numeric.refining import Refiner
+from skswarm.bayes.numeric.refining import QUICK, THOROUGH, Refiner
 from skswarm.bayes.numeric.terms import Terms, covariances
 from skswarm.bayes.search.cache import Cache, Scorer
 from skswarm.bayes.search.colony import Outcome
@@ -96,7 +96,7 @@ class NumericScores:
     def refined(self, arcs: np.ndarray, constraints: Constraints, monitor: Monitor) -> np.ndarray:
         if self.is_linear or monitor.halted:
             return arcs
-        return Refiner(self._families(), constraints, monitor).refined(arcs)
+        return Refiner(self._families(), self.moments, constraints, monitor).refined(arcs, QUICK)
 
     def concluded(
         self, ants: Outcome, constraints: Constraints, monitor: Monitor
@@ -105,7 +105,7 @@ class NumericScores:
         families = self._families()
         starts = [ants.arcs] if constraints.initial is None else [ants.arcs, constraints.initial]
         start = max(starts, key=families.total)
-        arcs = Refiner(families, constraints, monitor).refined(start)
+        arcs = Refiner(families, self.moments, constraints, monitor).refined(start, THOROUGH)
         if monitor.out_of_time:
             monitor.stop_reason = "max_time"
         gains = families.gains(arcs)

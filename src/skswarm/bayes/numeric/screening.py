@@ -3,14 +3,18 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
-from skswarm.bayes.numeric.families import Families
+from skswarm.bayes.numeric.families import MOST_TERMS, Families
+from skswarm.bayes.search.moments import Factors, Moments, score_gaussian_family
+from skswarm.bayes.search.sets import as_sets
 
 _MOST_CANDIDATES, _MOST_PARTNERS = 64, 4
 
 
 class Screen:
-    def __init__(self, families: Families) -> None:
+    def __init__(self, families: Families, moments: Moments) -> None:
+        self.moments, self._factors = moments, Factors.of(moments)
         self.forms, self.prices = families.forms, families.prices
         self.n_rows, self.covariances = families.terms.n_rows, families.covariances
         self.widths = np.array([len(form.terms) for form in self.forms])
@@ -29,12 +33,26 @@ class Screen:
             self._candidates[child, parents] = order[promise[order] > self.prices.edge / 3].tolist()
         return self._candidates[child, parents]
 
+    def weakest(self, child: int, parents: frozenset[int]) -> list[int]:
+        """The parents, from the one that the ants' score would miss least."""
+        mask, gains = np.zeros(len(self.forms), bool), np.empty(len(self.forms))
+        mask[list(parents)] = True
+        score_gaussian_family(self.moments, self._factors, child, as_sets(mask), gains)
+        return sorted(parents, key=lambda x: (-gains[x], x))
+
     def _promise(self, child: int, parents: list[int]) -> np.ndarray:
-        form, most = self.forms[child], max(self.n_rows // (6 * len(parents) + 1), 1)
-        given = [term for x in parents for term in self.forms[x].terms[:most]]
+        form, most = self.forms[child], min(self.n_rows // 6, MOST_TERMS) // max(len(parents), 1)
+        runs = (
+            self.forms[x].terms[: max(most, 1) if self.forms[x].is_number else None]
+            for x in parents
+        )
+        given = [term for run in runs for term in run]
         responses = [*form.responses, *form.indicators]
-        factor = np.linalg.cholesky(self.covariances[given][:, given] + 1e-6 * np.eye(len(given)))
-        rows = np.linalg.inv(factor) @ self.covariances[given]
+        rows = self.covariances[given]
+        if given:
+            rows = (
+                dtrtri(np.linalg.cholesky(rows[:, given] + 1e-6 * np.eye(len(given))), 1)[0] @ rows
+            )
         variances = np.maximum(self.covariances.diagonal() - np.square(rows).sum(axis=0), 1e-5)
         shared = self.covariances[responses] - rows[:, responses].T @ rows
         gains = self.n_rows / 2 * shared**2 / variances / variances[responses, None]

@@ -139,18 +139,19 @@ def _complete(
 ) -> None:
     """Choose each number's scales, and fill in its blanks and the outliers that are errors."""
     scores = np.nan_to_num([_with_blanks(each, scales.NORMAL_SCORES) for each in numbers])
+    n_errors = np.zeros(len(columns), int)
     for x, (column, own) in enumerate(zip(columns, numbers, strict=True)):
         low, high = scales.fences(own[column.states == 0])
         wild = np.flatnonzero(((own < low) | (own > high)) & (column.states == 0))
         signs, others = np.where(own[wild] > high, 1.0, -1.0), np.delete(scores[:, wild], x, 0)
         if len(wild) and not are_explained(signs, others, indicators[:, wild]):
-            own[wild] = np.nan
+            own[wild], n_errors[x] = np.nan, len(wild)
         column.scales = scales.scales_of(own[(column.states == 0) & ~np.isnan(own)])
     leading = _leading(columns, numbers, indicators)
     for column, own, seen, filled in zip(
-        columns, numbers, leading, impute(leading, indicators, rng), strict=True
+        columns, numbers, leading, impute(leading, n_errors, indicators, rng), strict=True
     ):
-        if (blank := np.isnan(own)).any():
+        if (blank := filled != seen).any():
             order = np.argsort(own[~blank])
             own[blank] = np.interp(filled[blank], seen[~blank][order], own[~blank][order])
         column.numbers = own

@@ -64,7 +64,7 @@ NO_FACTORS = Factors.of(NO_MOMENTS)
 def score_gaussian_family(
     moments: Moments, factors: Factors, child: int, parents: np.ndarray, out: np.ndarray
 ) -> None:
-    """As ``score_family``. The factor of the family's terms also partials them out of all others."""
+    """As ``score_family``. The factor of the family also partials it out of all other terms."""
     first, terms, prices = moments.first, factors.terms, moments.prices
     n_parents, cells = 0, float(moments.n_states[child])
     for x in range(len(out)):
