@@ -18,8 +18,8 @@ from skswarm.bayes.search.graphs import equivalence_class
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.progress import Monitor, may_resample
 
+# A half's search takes about a third of the time of the whole table's.
 _N_ANTS, _PATIENCE, _MAX_ITER = 3, 3, 10
-RIVAL = True
 
 
 class Shares(NamedTuple):
@@ -84,7 +84,7 @@ def resampled_shares(
 
     def search(half: FamilyScores, own: np.random.SeedSequence) -> np.ndarray:
         follower = _Follower(monitor)
-        found = NetworkColony(half, cold, short, follower).search(own, arcs if RIVAL else None).arcs
+        found = NetworkColony(half, cold, short, follower).search(own, arcs).arcs
         return equivalence_class(half.refined(found, cold, follower))
 
     def search_pair(job: tuple[int, np.random.SeedSequence]) -> list[np.ndarray]:

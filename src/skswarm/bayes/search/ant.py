@@ -46,7 +46,7 @@ class Ant(NamedTuple):
     stream: np.ndarray
     gains: np.ndarray  # [y, x], from `score_family` for y's parents
     lacks: np.ndarray  # [variable]
-    jitter: np.ndarray  # [y]: a factor near one, so that ties go by lot and not by rounding
+    jitter: np.ndarray  # [variable]: a factor near one, so that ties go by lot and not by rounding
     operators: np.ndarray  # [y, place]
     changes: np.ndarray  # [y, place]
     weights: np.ndarray  # [y, place]; zero for no move, and negative for one found invalid
@@ -99,7 +99,7 @@ def offer(
     weight = 0.0
     if space.tolerance < change < np.inf:
         ant.operators[y, place], ant.changes[y, place] = operator, change
-        weight = power(change, rule.beta) * ant.jitter[y]
+        weight = power(change, rule.beta) * (ant.jitter[y] + ant.jitter[x] / 2)
         if len(rule.levels):
             weight *= rule.levels[operator, x, y]
     if weight != ant.weights[y, place]:

@@ -11,6 +11,10 @@ from skswarm.bayes.search.rows import Rows, recounted
 from skswarm.bayes.search.scores import CountBuffers, Scoring
 from skswarm.core.progress import Monitor
 
+# Where a column is certain given its parents, BDeu gains a little from any further parent, and
+# would do so in every half. So an edge of a half must beat odds of 20 to 1.
+_EDGE_COST = 3.0
+
 
 class FamilyScores(Protocol):
     @property
@@ -63,5 +67,5 @@ class DiscreteScores:
         return arcs
 
     def _part(self, copies: np.ndarray) -> "DiscreteScores":
-        scoring = self.scoring._replace(n_rows=max(int(copies.sum()), 1))
+        scoring = self.scoring._replace(n_rows=max(int(copies.sum()), 1), edge_cost=_EDGE_COST)
         return DiscreteScores(recounted(self.rows, copies), scoring)

@@ -24,6 +24,7 @@ class Scoring(NamedTuple):
     equivalent_sample_size: float
     n_rows: int
     max_parents: int
+    edge_cost: float = 0.0  # what `score_family` takes off for each parent
 
 
 class CountBuffers(NamedTuple):
@@ -87,12 +88,14 @@ def score_family(
         width = first[x + 1] - first[x]
         if has_bit(parents, x):
             _sum_out(buffers.table, size, stride, width, buffers.merged)
-            out[x] = table_score(scoring, buffers, buffers.merged, size // width, r) - out[child]
+            without = table_score(scoring, buffers, buffers.merged, size // width, r)
+            out[x] = without - out[child] + scoring.edge_cost
             stride *= width
         elif x != child and min(r, width) > 1 and size * width <= MAX_CELLS:
-            out[x] = -_penalty(scoring, size * width, r) - out[child]
+            out[x] = -_penalty(scoring, size * width, r) - out[child] - scoring.edge_cost
             buffers.candidates[n_candidates] = x
             n_candidates += 1
+    out[child] -= n_parents * scoring.edge_cost
     if n_parents == scoring.max_parents:
         for x in buffers.candidates[:n_candidates]:
             out[x] = -np.inf
