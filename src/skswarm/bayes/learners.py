@@ -54,7 +54,7 @@ _PARAMETERS = {
     "max_parents": optional(whole(0)),
     "n_bins": whole(2, 64),
     "local_search_every": optional(whole(1)),
-    "n_rebuilds": whole(0),
+    "n_rebuilds": optional(whole(0)),
     "patience": optional(whole(1)),
     "n_resamples": whole(0, 1000),
 }
@@ -76,7 +76,7 @@ class _StructureLearner(NetworkModel, SearchEstimator):
     beta: float = 2.0
     greediness: float = 0.8
     local_search_every: int | None = 10
-    n_rebuilds: int = 10
+    n_rebuilds: int | None = None
     patience: int | None = 15
     n_resamples: int = 20
 
@@ -291,8 +291,9 @@ class ACOB(_StructureLearner):
         The chance that an ant takes the heaviest move, and does not draw one.
     local_search_every : int or None, default=10
         All ants climb in these iterations, and in the last. None is the paper's ACO-B1.
-    n_rebuilds : int, default=10
-        The regions that are rebuilt in each iteration.
+    n_rebuilds : int, optional
+        The regions that are rebuilt in each iteration. By default, one for every three columns,
+        and at least ten.
     patience : int or None, default=15
         The search has converged after so many iterations without gain.
     n_resamples : int, default=20
