@@ -50,6 +50,17 @@ def test_the_command_gives_the_estimators_network(run, garden, method, cls):
     assert "must be text or bif or dot" in run("show model.json --format sql", fails=True).err
 
 
+def test_a_default_run_converges_and_prints_its_confidence(run, garden):
+    result = run("network garden.csv --ignore coin")
+    assert "limit" not in result.err
+    assert "BIC of regressions" in result.out
+    assert "100%  decided" in result.out
+    plain = run("network garden.csv --ignore height --scoring auto --resamples 0").out
+    assert "(BDeu, equivalent" in plain
+    assert "not resampled" in plain
+    assert "Confidence" not in plain
+
+
 def test_columns_without_edges_stay_and_identifiers_go(run, garden):
     garden.assign(town="Ely", who=[f"p{n}" for n in range(400)]).to_csv("garden.csv", index=False)
     result = run(f"{FIT} --forbid who,rain")

@@ -4,7 +4,7 @@ import pytest
 from skswarm.report.networks.page import network_page
 from skswarm.report.networks.text import network_text
 
-from .examples import clinic, model_of, nominal, random_model
+from .examples import clinic, model_of, nominal, random_model, resampled_clinic
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def report(visit, tmp_path):
     def report(model, source="data.csv"):
         (path := tmp_path / "page.html").write_text(network_page(model, source), "utf-8")
         page = visit(path)
-        assert page.evaluate("""[...document.querySelectorAll('svg text')].every(text =>
+        assert page.evaluate("""[...document.querySelectorAll('svg a text')].every(text =>
             text.getBBox().width < text.parentNode.querySelector('rect').getBBox().width)""")
         return page
 
@@ -55,9 +55,9 @@ def test_the_printout_spells_out_control_characters():
 def test_the_page_of_a_hand_worked_network(report):
     page = report(clinic())
     assert cells(page, "#edges tbody") == [
-        ["flu", "cough", "decided", "1,500.0"],
+        ["flu", "cough", "untested", "1,500.0"],
         ["age", "smokes", "undecided", "12.3"],
-        ["smokes", "cough", "decided", "0.004"],
+        ["smokes", "cough", "untested", "0.004"],
     ]
     assert page.locator("svg .undecided title").all_text_contents() == ["age → smokes: 12.3"]
     assert page.locator("svg .isolated text").all_text_contents() == ["eye colour"]
@@ -76,6 +76,27 @@ def test_the_page_of_a_hand_worked_network(report):
     opacities = "arrows => arrows.map(arrow => getComputedStyle(arrow).opacity)"
     assert page.locator(".undecided").evaluate_all(opacities) == ["1"]
     assert page.locator(".arrow:not(.undecided)").evaluate_all(opacities) == ["0.15"] * 2
+
+
+def test_only_a_direction_that_resamples_support_is_called_decided(report):
+    assert network_text(resampled_clinic()).splitlines()[3:8] == [
+        "Column  Parent  Strength  Confidence  Direction",
+        "cough   flu      1,500.0        100%  decided",
+        "        smokes     0.004         35%  unsure (10% this way, 20% the other)",
+        "age     (none)",
+        "smokes  age         12.3         80%  undecided",
+    ]
+    page = report(resampled_clinic())
+    assert cells(page, "#edges tbody") == [
+        ["flu", "cough", "100%", "decided", "80%", "0%", "1,500.0"],
+        ["age", "smokes", "80%", "undecided", "80%", "0%", "12.3"],
+        ["smokes", "cough", "35%", "unsure", "10%", "20%", "0.004"],
+    ]
+    assert page.locator("svg .undecided").count() == 2
+    assert page.locator("svg .unsure title").all_text_contents() == [
+        "smokes → cough: 0.004, confidence 35%"
+    ]
+    assert page.locator("svg .share").all_text_contents() == ["35%"]
 
 
 def test_a_box_opens_its_table(report):

@@ -15,7 +15,7 @@ from skswarm.report.networks import drawing as network_drawing
 from skswarm.report.networks.drawing import draw
 from skswarm.report.networks.layers import Layers, crossings
 
-from .examples import clinic, model_of, nominal, random_model
+from .examples import clinic, model_of, nominal, random_model, resampled_clinic
 
 
 def bounds(box):
@@ -85,6 +85,26 @@ def test_thickness_shows_strength_and_dashes_an_undecided_direction():
     dashed = [a for a, (_, dashes) in zip(arrows, curves.get_linestyle(), strict=True) if dashes]
     assert [(arrow.parent, arrow.child) for arrow in dashed] == [(1, 2)]
     assert [text.get_text() for text in ax.texts] == clinic()._network.names
+
+
+def test_an_unsure_edge_is_pale_dashed_and_labelled_in_the_picture_and_the_exports():
+    model = resampled_clinic()
+    ax = plot_network(model, Figure().add_subplot())
+    arrows, curves = draw(model._network).arrows, ax.collections[0]
+    looks = zip(arrows, curves.get_edgecolor(), curves.get_linestyle(), strict=True)
+    assert {(a.parent, a.child): (rgba[3] < 1, bool(line[1])) for a, rgba, line in looks} == {
+        (1, 2): (False, True),
+        (2, 0): (True, True),
+        (3, 0): (False, False),
+    }
+    assert ax.texts[5].get_text() == "35%"
+    assert model.to_dot().splitlines()[6:8] == [
+        '  n2 -> n0 [style=dashed, label="35%", color=grey];',
+        '  n3 -> n0 [label="100%"];',
+    ]
+    edge = model.to_networkx().edges["smokes", "cough"]
+    assert (edge["confidence"], edge["direction_confidence"]) == (0.35, 0.1)
+    assert edge["direction"] == "unsure"
 
 
 def test_names_stay_in_their_boxes_when_the_figure_is_resized():

@@ -55,6 +55,7 @@ class NetworkJob(NetworkOptions, Job[Path]):
         flags = {
             "--scoring": ("scoring", self.scoring),
             "--max-parents": ("max_parents", self.max_parents),
+            "--resamples": ("n_resamples", self.resamples),
             "--max-time": ("max_time", self.max_time),
             "--bins": ("n_bins", self.bins),
         }

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import networkx as nx
@@ -21,11 +22,12 @@ from skswarm.bayes.network import Network
 from skswarm.report.networks.layers import Edge, Layers
 from skswarm.report.wording import one_line
 
-FONT_SIZE = 12
+FONT_SIZE, LABEL_SIZE = 12, 9
 MOST_WAYPOINTS = 20_000
 _LINE_LENGTH, _LINE_HEIGHT = 24, 15
 _HEAD, _PORT, _PADDING, _MARGIN = 9.0, 11.0, 8.0, 10.0
 _LANE, _MOST_LANES = 6.0, 40
+_LABEL_ROOM, _MOST_LABELS = (24.0, 11.0), 200
 
 Point = tuple[float, float]
 
@@ -51,10 +53,20 @@ class Arrow(NamedTuple):
     parent: int
     child: int
     strength: float
-    is_undecided: bool
+    is_undecided: bool  # or not supported by the resamples
+    confidence: float | None
     thickness: float
     curve: np.ndarray
     head: np.ndarray
+
+    @property
+    def is_unsure(self) -> bool:
+        return self.confidence is not None and self.confidence < exports.SURE
+
+    @property
+    def middle(self) -> np.ndarray:
+        """Of its first bend, which lies between two layers and so clear of all boxes."""
+        return np.asarray((self.curve[0] + self.curve[3]) / 2)
 
 
 class Drawing(NamedTuple):
@@ -63,6 +75,19 @@ class Drawing(NamedTuple):
     width: float
     height: float
 
+    @property
+    def labels(self) -> list[tuple[Arrow, str]]:
+        """The confidence of each unsure edge, the lowest first, where there is room for it."""
+        unsure = [
+            (a.confidence, a) for a in self.arrows if a.confidence is not None and a.is_unsure
+        ]
+        labels, taken = [], np.zeros((0, 2))
+        for confidence, arrow in sorted(unsure, key=itemgetter(0))[:_MOST_LABELS]:
+            if not (abs(taken - arrow.middle) < _LABEL_ROOM).all(axis=1).any():
+                labels.append((arrow, exports.share_text(confidence)))
+                taken = np.vstack([taken, arrow.middle])
+        return labels
+
 
 def draw(network: Network) -> Drawing:
     """Each connected part in layers, the largest first, and then the columns with no edges."""
@@ -70,9 +95,13 @@ def draw(network: Network) -> Drawing:
     graph.add_nodes_from((x, {"lines": _lines(name)}) for x, name in enumerate(network.names))
     edges = list(exports.edges(network))
     strongest = max((strength for _, _, strength, _ in edges), default=0)
+    confidences = exports.confidences(network)
     for x, y, strength, reversible in edges:
+        own = confidences.get((x, y))
+        is_undecided = exports.direction(reversible, own) in ("undecided", "unsure")
         share = strength / strongest if strength > 0 else 0
-        graph.add_edge(x, y, look=(strength, reversible, 0.9 + 3.1 * math.sqrt(share)))
+        thickness = 0.9 + 3.1 * math.sqrt(share)
+        graph.add_edge(x, y, look=(strength, is_undecided, own and own.joined, thickness))
     groups = sorted(nx.weakly_connected_components(graph), key=len, reverse=True)
     return _shelve([_part(graph.subgraph(group).copy(), len(edges)) for group in groups])
 
@@ -132,7 +161,7 @@ def _spread_ends(
 
 def _arrow(
     edge: Edge,
-    look: tuple[float, bool, float],
+    look: tuple[float, bool, float | None, float],
     route: Sequence[tuple[float, int]],
     spans: Sequence[Point],
 ) -> Arrow:

@@ -41,6 +41,8 @@ def network_page(model: Any, source: str) -> str:
     """``source`` is the data file's name."""
     network: Network = model._fitted()
     edges = sorted(exports.edges(network), key=lambda edge: -edge[2])
+    shares = exports.confidences(network)
+    directions = {(x, y): exports.direction(r, shares.get((x, y))) for x, y, _, r in edges}
     return render(
         "network.html",
         model=model,
@@ -50,9 +52,14 @@ def network_page(model: Any, source: str) -> str:
         names=network.names,
         variables=[node.variable for node in network.nodes],
         edges=edges,
-        n_undecided=sum(reversible for *_, reversible in edges),
+        shares=shares,
+        share_text=exports.share_text,
+        least_sure=exports.SURE,
+        directions=directions,
+        n_undecided=sum(each in ("undecided", "unsure") for each in directions.values()),
         drawing=network_drawing.draw(network),
         font_size=network_drawing.FONT_SIZE,
+        label_size=network_drawing.LABEL_SIZE,
         svg_path=_svg_path,
         words=network_text,
         tables=_tables(network),

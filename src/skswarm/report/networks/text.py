@@ -4,11 +4,16 @@ import re
 from typing import Any
 
 from skswarm.bayes import exports
-from skswarm.bayes.network import Network
+from skswarm.bayes.network import Confidence, Network
+from skswarm.bayes.numeric.evidence import is_number
 from skswarm.bayes.variables import MISSING, OTHER, Variable
 from skswarm.report.wording import count
 
 STRENGTH = "An edge's strength is the score that is lost if that edge alone is dropped."
+CONFIDENCE = (
+    "An edge's confidence is the share of searches on random halves of the rows that join its ends."
+)
+SURE = exports.share_text(exports.SURE)
 NO_CAUSE = "An edge shows dependence, and is no proof of cause."
 _SCORINGS = {"k2": "K2", "bdeu": "BDeu", "bic": "BIC"}
 _WIDEST_ALIGNED = 32
@@ -29,7 +34,7 @@ def network_text(model: Any) -> str:
                 f"The data cannot decide the direction of the {count(n_undecided, 'edge')} "
                 "marked undecided."
             )
-        lines.append(NO_CAUSE)
+        lines += [*_sureness(network), NO_CAUSE]
     remarks = {
         "Columns with no edges": [variables[x] for x in isolated(network)],
         f"Missing is a state of its own, {MISSING}, in": [v for v in variables if v.has_missing],
@@ -54,13 +59,42 @@ def n_rows(network: Network) -> int:
 
 
 def scoring_phrase(model: Any) -> str:
-    prior = f", equivalent sample size {model._fitted().equivalent_sample_size:g}"
-    return _SCORINGS[model.scoring] + prior * (model.scoring == "bdeu")
+    network, scoring = model._fitted(), model.scoring
+    if scoring == "auto":
+        if any(is_number(node.variable) for node in network.nodes):
+            return "BIC of regressions, with a price for each edge"
+        scoring = "bdeu"
+    prior = f", equivalent sample size {network.equivalent_sample_size:g}"
+    return _SCORINGS[scoring] + prior * (scoring == "bdeu")
 
 
 def strength_text(strength: float) -> str:
     """One decimal, but never rounded to zero."""
     return f"{strength:,.1f}" if abs(strength) >= 0.1 else f"{strength + 0.0:.1g}"
+
+
+def n_sure(network: Network) -> int:
+    return sum(own.joined >= exports.SURE for own in exports.confidences(network).values())
+
+
+def _sureness(network: Network) -> list[str]:
+    if not (shares := exports.confidences(network)):
+        return ["The rows were not resampled, so no edge or direction has a confidence."]
+    return [
+        CONFIDENCE,
+        f"It is {SURE} or more for {n_sure(network):,} of {count(len(shares), 'edge')}. A "
+        f"direction is decided if {SURE} of those searches give it.",
+    ]
+
+
+def _verdict(reversible: bool, own: Confidence | None) -> tuple[str, str]:
+    """An edge's confidence and its direction."""
+    if own is None:
+        return "", "undecided" * reversible
+    direction, share = exports.direction(reversible, own), exports.share_text
+    if direction == "unsure":
+        direction += f" ({share(own.forward)} this way, {share(own.backward)} the other)"
+    return share(own.joined), direction
 
 
 def isolated(network: Network) -> list[int]:
@@ -75,17 +109,25 @@ def bins(variable: Variable) -> list[str]:
 def _families(network: Network) -> list[str]:
     """A line for each edge, by its child, and the strongest first."""
     names, alone = list(map(_quoted, network.names)), set(isolated(network))
-    rows = [("Column", "Parent", "Strength", "")]
+    shares = exports.confidences(network)
+    rows = [
+        ("Column", "Parent", "Strength", *(("Confidence", "Direction") if shares else ("", "")))
+    ]
     for y, node in enumerate(network.nodes):
         if y in alone:
             continue
         edges = zip(node.strengths, node.parents, node.reversible, strict=True)
         rows += [
-            ("" if k else names[y], names[x], strength_text(strength), "undecided" * reversible)
+            ("" if k else names[y], names[x], strength_text(strength), *verdict)
             for k, (strength, x, reversible) in enumerate(sorted(edges, reverse=True))
-        ] or [(names[y], "(none)", "", "")]
+            for verdict in [_verdict(reversible, shares.get((x, y)))]
+        ] or [(names[y], "(none)", "", "", "")]
     child, parent, number = (min(max(len(r[k]) for r in rows), _WIDEST_ALIGNED) for k in range(3))
-    return [f"{a:<{child}}  {b:<{parent}}  {c:>{number}}  {d}".rstrip() for a, b, c, d in rows]
+    share = len(rows[0][3]) + 2 if shares else 0
+    return [
+        f"{a:<{child}}  {b:<{parent}}  {c:>{number}}{d:>{share}}  {e}".rstrip()
+        for a, b, c, d, e in rows
+    ]
 
 
 def _quoted(name: str) -> str:
