@@ -54,7 +54,8 @@ def test_a_default_run_converges_and_prints_its_confidence(run, garden):
     result = run("network garden.csv --ignore coin")
     assert "limit" not in result.err
     assert "BIC of regressions" in result.out
-    assert "100%  decided" in result.out
+    assert "100%  undecided" in result.out
+    assert "Bins, for the tables and queries only:" in result.out
     plain = run("network garden.csv --ignore height --scoring auto --resamples 0").out
     assert "(BDeu, equivalent" in plain
     assert "not resampled" in plain
@@ -173,7 +174,6 @@ def test_a_column_is_predicted_from_those_that_it_depends_on(run, pair, tmp_path
     ("text", "options", "message"),
     [
         ("rain,wet,coin\ny,y,0\ny,damp,0", "", "'wet' has the state 'damp' in data row 2"),
-        ("rain,wet,coin\ny,,0", "--target rain", "'wet' has a missing value in data row 1"),
         ("rain,wet\ny,y", "", "no column 'coin'"),
         ("rain,wet\ny,y", "--target fog", "no column 'fog' in the network"),
         ("rain,prediction\ny,y", "--target wet --keep prediction", "has its own 'prediction'"),

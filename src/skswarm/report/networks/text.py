@@ -5,7 +5,6 @@ from typing import Any
 
 from skswarm.bayes import exports
 from skswarm.bayes.network import Confidence, Network
-from skswarm.bayes.numeric.evidence import is_number
 from skswarm.bayes.variables import MISSING, OTHER, Variable
 from skswarm.report.wording import count
 
@@ -44,7 +43,8 @@ def network_text(model: Any) -> str:
         if concerned:
             lines += ["", f"{remark}: {', '.join(_quoted(v.name) for v in concerned)}"]
     if binned := [variable for variable in variables if variable.bounds]:
-        lines += ["", "Bins:", *(f"  {_quoted(v.name)}: {' | '.join(bins(v))}" for v in binned)]
+        title = "Bins, for the tables and queries only:" if _scores_numbers(model) else "Bins:"
+        lines += ["", title, *(f"  {_quoted(v.name)}: {' | '.join(bins(v))}" for v in binned)]
     return "\n".join([*lines, ""])
 
 
@@ -59,13 +59,15 @@ def n_rows(network: Network) -> int:
 
 
 def scoring_phrase(model: Any) -> str:
-    network, scoring = model._fitted(), model.scoring
-    if scoring == "auto":
-        if any(is_number(node.variable) for node in network.nodes):
-            return "BIC of regressions, with a price for each edge"
-        scoring = "bdeu"
-    prior = f", equivalent sample size {network.equivalent_sample_size:g}"
+    if _scores_numbers(model):
+        return "BIC of regressions, with a price for each edge"
+    scoring = "bdeu" if model.scoring == "auto" else model.scoring
+    prior = f", equivalent sample size {model._fitted().equivalent_sample_size:g}"
     return _SCORINGS[scoring] + prior * (scoring == "bdeu")
+
+
+def _scores_numbers(model: Any) -> bool:
+    return bool(model._scores_numbers([node.variable for node in model._fitted().nodes]))
 
 
 def strength_text(strength: float) -> str:
