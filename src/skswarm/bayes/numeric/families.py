@@ -117,14 +117,16 @@ class Families:
         if (n_rows := len(cells)) < _FEWEST_ROWS:
             return -price * len(parents)
         if child not in self._marginal_gains:
-            own = self.terms.values[list(form.responses)][:, rows].astype(np.float64)
+            own = self.terms.values[list(form.dithered)][:, rows].astype(np.float64)
             self._marginal_gains[child] = marginal_gains(own, price)
         most = min(n_rows // 6, MOST_TERMS) // len(parents)
         design = self._design(parents, form.responses, most)
         lines = np.array([[each.raw, each.normal] for each in numbers], np.int64).reshape(-1, 2).T
+        targets: Sequence[int] = form.dithered
         if form.has_masses:
             values = design.values[np.r_[design.terms, lines.ravel()]].take(rows, axis=1)
             count = len(design.terms)
+            targets = range(count - len(targets), count)
             lines = count + np.arange(lines.size).reshape(lines.shape)
             design = _Design(values, np.arange(count), covariances(values[:count]), *design[3:])
 
@@ -132,13 +134,14 @@ class Families:
         n_indicators = int(design.fewest.sum()) - len(numbers)
         for scale, marginal in enumerate(self._marginal_gains[child]):
             own_lines = np.ascontiguousarray(lines[min(scale, 1)])
-            gain, is_curved = self._additive(design, scale, residuals)
+            gain, is_curved = self._additive(design, scale, targets[scale], residuals)
             fits = [(gain, residuals)]
             if 1 < n_cells <= n_rows:
                 # A curve may only stand in for slopes that differ between the cells.
                 if is_curved or not set(own_lines) <= {each.terms.start for each in numbers}:
                     straight = self._straight(design, parents, own_lines, scale)
-                    fits.append((self._additive(straight, 0, other := np.empty(n_rows))[0], other))
+                    other = np.empty(n_rows)
+                    fits.append((self._additive(straight, 0, targets[scale], other)[0], other))
                 for place, (gain, own) in enumerate(fits):
                     sums = np.zeros((3, n_cells, len(numbers) + 2, len(numbers) + 2))
                     gain += fit_cells(
@@ -164,15 +167,16 @@ class Families:
         )
         return _Design(design.values, kept, shared, np.cumsum([0, *design.fewest]), design.fewest)
 
-    def _additive(self, design: _Design, scale: int, residuals: np.ndarray) -> tuple[float, bool]:
+    def _additive(
+        self, design: _Design, scale: int, target: int, residuals: np.ndarray
+    ) -> tuple[float, bool]:
         """The gain of a sum of the parents' curves, and whether one of them is more than a line."""
         count = int(design.starts[-1])
         places = np.append(np.arange(count), count + scale)
         products = design.covariances[places[:, None], places]
         weight, before = (len(residuals) - 3) / 2, max(products[-1, -1], LEAST_VARIANCE)
         kept = self._select(design, products, weight)
-        response = design.terms[count + scale]
-        subtract_fit(design.values, response, design.terms[:count], products[-1], residuals)
+        subtract_fit(design.values, target, design.terms[:count], products[-1], residuals)
         residuals -= residuals.mean()
         n_curves = np.count_nonzero(kept > design.fewest)
         gain = weight * math.log(before / max(products[-1, -1], LEAST_VARIANCE))

@@ -23,7 +23,7 @@ Parents = list[frozenset[int]]
 
 
 class Effort(NamedTuple):
-    """Moves end after a fixed amount of work, since in a dense table they gain a little for long."""
+    """Moves end after a fixed amount of work, since in a dense table small gains go on."""
 
     n_tries: int  # the further parents that a column may try in vain
     n_families: int  # of three parents, for each column; generated networks need about 100

@@ -8,7 +8,7 @@ _MOST_MASSES = 3
 # Chi-square with two degrees of freedom passes this once in 3,000 times.
 _JARQUE_BERA = 16
 # In this order, each knot halves a gap that the earlier ones leave.
-_KNOTS = (0.5, 0.2, 0.8, 0.05, 0.95, 0.35, 0.65)
+_KNOTS = (0.5, 0.2, 0.8, 0.05, 0.95, 0.35, 0.65, 0.88, 0.12)
 
 
 def standardised(values: np.ndarray) -> np.ndarray:

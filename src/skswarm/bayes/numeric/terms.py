@@ -11,7 +11,7 @@ from skswarm.bayes.numeric.scales import RAW, rescaled
 
 # A number with no more values than this is scored as a category.
 _FEW_VALUES = 12
-_MOST_INDICATORS, _MOST_SPLINES = 24, 8
+_MOST_INDICATORS, _MOST_SPLINES = 24, 11
 # The covariances of so many terms take 128 MB.
 _MOST_TERMS = 4096
 _FEWEST_ROWS = 3
@@ -31,6 +31,7 @@ class Form:
     raw: int = -1  # of a number: its values as they are
     normal: int = -1  # and on the scale that makes them normal
     responses: tuple[int, ...] = ()  # as a child, on each of its scales; the raw one is first
+    dithered: tuple[int, ...] = ()  # the same without ties, for the density of its residuals
     has_masses: bool = False
 
 
@@ -90,7 +91,7 @@ def terms_of(cells: Sequence[np.ndarray]) -> Terms:
         _complete([columns[x] for x in numbers], np.array([*numbers.values()]), others, rng)
 
     # A curve needs some 40 rows a coefficient.
-    n_splines = min(max(n_rows // 40, 2), _MOST_SPLINES, most - 3)
+    n_splines = min(max(n_rows // 40, 2), 8 + n_rows // 600, _MOST_SPLINES, most - 3)
     forms, blocks, start = [], [], 0
     for column, own in zip(columns, indicators, strict=True):
         form, block = _form(column, own, start, n_splines)
@@ -98,8 +99,7 @@ def terms_of(cells: Sequence[np.ndarray]) -> Terms:
         blocks.append(block.astype(np.float32))
         start += len(block)
     for x in numbers:
-        responses, block = _responses(columns[x], forms[x], start, rng)
-        forms[x] = replace(forms[x], responses=responses)
+        forms[x], block = _with_responses(columns[x], forms[x], start, rng)
         blocks.append(block.astype(np.float32))
         start += len(block)
     return Terms(tuple(forms), np.vstack(blocks), np.array([c.states for c in columns], np.uint8))
@@ -219,17 +219,18 @@ def _form(
     return form, block
 
 
-def _responses(
+def _with_responses(
     column: _Column, form: Form, start: int, rng: np.random.Generator
-) -> tuple[tuple[int, ...], np.ndarray]:
-    """A number's rows as a child, and those of them that it does not have as a parent."""
+) -> tuple[Form, np.ndarray]:
+    """Also gives the rows that a number needs only as a child."""
     assert column.numbers is not None
+    places = [form.terms.start, *range(form.indicators.stop, form.terms.stop)]
+    responses = tuple(places[_order(column).index(scale)] for scale in column.scales)
     ordinary = column.ordinary
     values = scales.dithered(own := column.numbers[ordinary], rng)
     if values is own and not column.has_masses:
-        places = [form.terms.start, *range(form.indicators.stop, form.terms.stop)]
-        responses = tuple(places[_order(column).index(scale)] for scale in column.scales)
-        return responses, np.zeros((0, len(ordinary)))
+        return replace(form, responses=responses, dithered=responses), np.zeros((0, len(ordinary)))
     block = np.zeros((len(column.scales), len(ordinary)))
     block[:, ordinary] = [rescaled(values, scale) for scale in column.scales]
-    return tuple(range(start, start + len(block))), block
+    added = tuple(range(start, start + len(block)))
+    return replace(form, responses=added if column.has_masses else responses, dithered=added), block
