@@ -199,10 +199,12 @@ def test_nan_none_and_blank_are_one_missing_value(family):
     assert others == [first] * 3
 
 
-def test_a_number_beyond_every_bin_falls_in_the_outermost():
+def test_a_number_beyond_every_bin_is_unlikely_and_predicts_as_the_outermost():
     rows = X.iloc[[X[PAY].argmin(), X[PAY].argmax()]]
     far = rows.assign(**{PAY: [-1e30, 1e30]})
-    assert answers(fitted("network"), far) == answers(fitted("network"), rows)
+    network = fitted("network")
+    assert max(answers(network, far)) < min(answers(network, rows)) - 100
+    assert np.array_equal(network.conditional(far, JOB), network.conditional(rows, JOB))
     assert fit("classifier", X[[PAY]]).predict(far[[PAY]]).tolist() == [0, 1]
 
 

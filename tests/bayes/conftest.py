@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from skswarm.bayes import ACOB
+
 
 @pytest.fixture(scope="session")
 def draw_table():
@@ -29,3 +31,15 @@ def lawn():
     return pd.DataFrame(
         {"rain": rain, "sprinkler": sprinkler, "wet": wet, "slippery": slippery, "coin": coin}
     )
+
+
+@pytest.fixture(scope="session")
+def with_edges():
+    """A network of just these edges."""
+
+    def fit(X, *edges):
+        others = [(x, y) for x in X.columns for y in X.columns if x != y and (x, y) not in edges]
+        settings = {"max_iter": 0, "n_resamples": 0, "random_state": 0}
+        return ACOB(required_edges=list(edges), forbidden_edges=others, **settings).fit(X)
+
+    return fit

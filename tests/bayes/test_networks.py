@@ -4,6 +4,7 @@ import itertools
 import math
 import pickle
 from collections import defaultdict
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -264,6 +265,9 @@ def test_pyagrum_loads_the_bif_and_agrees_on_likelihoods(lawn, tmp_path):
     network = gum.loadBN(str(tmp_path / "n.bif"))
     assert network.sizeArcs() == len(model.edges_) > 3
     cuts = model._network.nodes[5].variable.bounds[1:-1]
+    # BIF holds the tables, which a network without its densities answers from.
+    nodes = tuple(replace(node, density=None) for node in model._network.nodes)
+    model._network = replace(model._network, nodes=nodes)
     for (_, row), ours in zip(X[:40].iterrows(), model.score_samples(X[:40]), strict=True):
         states = gum.Instantiation()
         for x, (name, value) in enumerate(row.fillna("(missing)").items()):
@@ -323,8 +327,7 @@ def test_each_kind_of_column_gets_its_states():
     assert np.isfinite(model.score(X.with_columns(size=1e9, id=pl.lit("new"))))
     with pytest.raises(ValueError, match="'code' has the state 4 in data row 1"):
         model.score(X.with_columns(code=4))
-    with pytest.raises(ValueError, match="'size' has a missing value"):
-        model.score(X.with_columns(size=np.nan))
+    assert model.score(X.with_columns(size=np.nan)) > model.score(X)
 
 
 @both

@@ -160,6 +160,12 @@ def test_each_row_gets_its_log_likelihood(run, pair, tmp_path):
     assert float(row["log_likelihood"]) == pytest.approx(math.log(8.5 / 21 * 2.25 / 8.5 * 0.5))
 
 
+def test_a_blank_is_summed_out(run, pair, tmp_path):
+    (tmp_path / "new.csv").write_text("rain,wet,coin\n,y,\n")
+    [row] = run("predict model.json new.csv").rows
+    assert float(row["log_likelihood"]) == pytest.approx(math.log((6.25 + 2.25) / 21))
+
+
 def test_a_column_is_predicted_from_those_that_it_depends_on(run, pair, tmp_path):
     (tmp_path / "new.csv").write_text("wet,rain\ny,unknown\nn,\n")
     rows = run("predict model.json new.csv --target Rain --keep rain").rows

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from skswarm.bayes.densities.categories import fit_logit
 from skswarm.bayes.densities.margins import fit_margin, tamed
-from skswarm.bayes.densities.terms import Parent
+from skswarm.bayes.densities.terms import Parent, Values
 from skswarm.bayes.densities.transformation import fit_number
-from skswarm.bayes.network import MAX_TABLE_CELLS, Node
+from skswarm.bayes.network import MAX_TABLE_CELLS, Network, Node
 from skswarm.bayes.variables import Variable, training_codes
 from skswarm.core.data.hashing import row_hashes
 from skswarm.core.data.table import Table
@@ -19,6 +19,7 @@ from skswarm.distributed.table import PartitionedTable
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 2**12, 2**15, 2**20
 _MOST_AXES = 30
+_MANY_NUMBERS, _DOUBTED_SHARE, _DOUBTED_WEIGHT = 5, 0.1, 0.02
 
 
 def tabled_families(
@@ -69,13 +70,32 @@ def with_densities(
     def fitted(y: int, node: Node) -> Node:
         own = [parents[node.parents[k]] for k in np.argsort(node.strengths, kind="stable")[::-1]]
         if (margin := parents[y].margin) is not None:
-            return replace(node, density=fit_number(margin, values[y], ordinary[y], own, values))
+            return replace(
+                node, density=fit_number(margin, values[y], ordinary[y], own, values, trust[y])
+            )
         if node.tabled != node.parents or any(parent.margin is not None for parent in own):
             return replace(node, density=fit_logit(values[y], parents[y].n_levels, own, values))
         return node
 
     with threadpool_limits(1, "blas"):  # The products are small, and threads would reorder sums.
+        trust = _trust(Network(tuple(nodes), 1.0), parents, values)
         return tuple(map(fitted, range(len(nodes)), nodes))
+
+
+def _trust(network: Network, columns: Sequence[Parent], values: Values) -> np.ndarray:
+    """[variable, row]. Rows that are extreme in many columns would pull a regression their way.
+
+    Only what does not descend from a variable is looked at, so its own regression stays unbiased.
+    """
+    descends = np.eye(len(columns), dtype=bool)
+    for x in reversed(network.order):
+        descends[x] |= descends[network.children[x]].any(axis=0)
+    numbers = [x for x, each in enumerate(columns) if each.margin is not None]
+    squares = np.array([columns[x].curve("score", values)[:, 0] ** 2 for x in numbers])
+    counted = ~descends[:, numbers]
+    distances = counted @ squares.reshape(len(numbers), len(values[0]))
+    is_far = distances > np.quantile(distances, 1 - _DOUBTED_SHARE, axis=1, keepdims=True)
+    return np.where(is_far & (counted.sum(axis=1) >= _MANY_NUMBERS)[:, None], _DOUBTED_WEIGHT, 1.0)
 
 
 def _sample(table: Table | PartitionedTable, seed: np.random.SeedSequence) -> Table:

@@ -85,6 +85,15 @@ def test_a_file_of_the_first_format_still_opens(name):
     assert np.isfinite(model.score_samples(TABLE)).all()
 
 
+def test_a_file_of_the_first_format_answers_as_its_release_did():
+    model = skswarm.load(SAVED / "acob_1.json")
+    logs = [-3.3294160131863766, -6.212819101766448, -3.146961557196266]
+    assert model.score_samples(TABLE)[[0, 4, 59]] == pytest.approx(logs, rel=1e-12)
+    assert model.conditional(TABLE, "x")[7, 1] == pytest.approx(0.49508196721311476, rel=1e-12)
+    drawn = model.sample(2, random_state=1).x.tolist()
+    assert drawn == pytest.approx([21.272808260977758, 9.509285331631624], rel=1e-12)
+
+
 def parents(*names):
     return [{"name": name, "strength": 1.0, "reversible": False} for name in names]
 

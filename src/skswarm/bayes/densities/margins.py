@@ -14,7 +14,9 @@ from skswarm.core.data.table import SECONDS_PER_DAY
 MAX_POINT_MASSES, MAX_KNOTS = 16, 64
 LARGEST, _SMALLEST = 1e300, 1e-280  # differences and slopes stay finite
 _MOST_DECIMALS = 6
-_ROWS_IN_A_TAIL = 4
+# With fewer, or with more knots, a small table's outliers are fitted and look usual. The numbers of
+# this kind in densities/ come from the tuning tables of benchmarks/network_densities.py.
+_ROWS_IN_A_TAIL = _ROWS_IN_A_MASS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,7 @@ def _point_masses(distinct: np.ndarray, counts: np.ndarray, step: float) -> np.n
     if len(distinct) == 1:
         return distinct
     found = []
-    for place in np.flatnonzero(counts >= max(5, 0.02 * counts.sum())):
+    for place in np.flatnonzero(counts >= max(_ROWS_IN_A_MASS, 0.02 * counts.sum())):
         near = np.arange(max(place - 2, 0), min(place + 3, len(distinct)))
         usual = np.median(counts[near[near != place]]) * step / np.median(np.diff(distinct[near]))
         if counts[place] - 3 * math.sqrt(counts[place]) * bool(step) >= 4 * usual:
@@ -147,7 +149,8 @@ def _knot_places(distinct: np.ndarray, counts: np.ndarray) -> list[int]:
     below, n = np.cumsum(counts), int(counts.sum())
     reach = max(-ndtri(min(_ROWS_IN_A_TAIL / n, 0.5)), 0.0)
     scores = ndtri((below - counts / 2) / n)
-    even = np.searchsorted(scores, np.linspace(-reach, reach, round(1.5 * n ** (1 / 3))))
+    n_even = max(round(min(0.4 * math.sqrt(n) - 2, 1.5 * n ** (1 / 3))), 0)
+    even = np.searchsorted(scores, np.linspace(-reach, reach, n_even))
     places = {0, len(distinct) - 1, *even[even < len(distinct)].tolist()}
     splits = [_best_split(distinct, below, *ends) for ends in pairwise(sorted(places))]
     heapq.heapify(splits)

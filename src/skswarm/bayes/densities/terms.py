@@ -19,6 +19,7 @@ Shape = Literal["value", "square", "cube", "score", "knots", "4", "12", "36"]
 _POWERS = {"value": 1, "square": 2, "cube": 3}
 _MOST_COEFFICIENTS = 256
 _MOST_PAIRED = 8
+_TOLL = 5  # coefficients that a term pays for besides its own, so that a few rows buy none
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +156,8 @@ class Design:
             new = _orthonormal(self.matrix([term]) * roots, basis)
             fitted, left = new.T @ residuals, np.einsum("ij,ij->j", residuals, residuals) + floor
             explained = np.minimum((fitted**2).sum(axis=0) / left, 1 - 1e-12)
-            if fitted.size and -n * np.log1p(-explained).sum() > (fitted.size + 1) * math.log(n):
+            gain = -n * np.log1p(-explained).sum()
+            if fitted.size and gain > (fitted.size + _TOLL) * math.log(n):
                 terms.append(term)
                 basis, residuals = np.hstack([basis, new]), residuals - new @ fitted
         return terms

@@ -16,7 +16,7 @@ from skswarm.bayes.densities.margins import Margin, ramps
 from skswarm.bayes.densities.numbers import MAX_LOG_SCALE, NumberDensity
 from skswarm.bayes.densities.terms import Design, Parent, Predictor, Term, Values
 
-FREEDOMS = (3.0, 5.0, 10.0, 30.0)
+FREEDOMS = (10.0, 30.0)  # Under heavier tails, unusual rows stand out less.
 _LEAST_ROWS = 8
 _MOST_CELLS = 2**23
 _N_STEPS = 6
@@ -24,9 +24,17 @@ _JITTER = 1e-11  # An exact relation gets a noise of some millionths of the colu
 
 
 def fit_number(
-    margin: Margin, own: np.ndarray, ordinary: np.ndarray, parents: Sequence[Parent], values: Values
+    margin: Margin,
+    own: np.ndarray,
+    ordinary: np.ndarray,
+    parents: Sequence[Parent],
+    values: Values,
+    trust: np.ndarray,
 ) -> NumberDensity:
-    """``ordinary`` holds the ordinary numbers among ``own``, spread over their cells."""
+    """``ordinary`` holds the ordinary numbers among ``own``, spread over their cells.
+
+    ``trust`` weighs each row in the relation with the parents, and nowhere else.
+    """
     parts = margin.parts(own)
     logit = fit_logit(parts, margin.n_parts, parents, values)
     if len(ordinary) < _LEAST_ROWS or ordinary.min() == ordinary.max():
@@ -34,8 +42,8 @@ def fit_number(
         return NumberDensity(margin, logit, margin.scores, zero, zero, FREEDOMS[-1])
     size = len(ordinary) * (1 + sum(parent.n_levels for parent in parents))
     kept = np.s_[:: math.ceil(size / _MOST_CELLS)]
-    design = Design(parents, values, np.flatnonzero(parts == 0)[kept])
-    fit = _Fit(margin, ordinary[kept], design)
+    rows = np.flatnonzero(parts == 0)[kept]
+    fit = _Fit(margin, ordinary[kept], Design(parents, values, rows), trust[rows])
     # The terms that are needed depend on the transformation, and it depends on them.
     for n_steps in (2, _N_STEPS):
         fit.choose_location()
@@ -56,8 +64,10 @@ def fit_number(
 
 
 class _Fit:
-    def __init__(self, margin: Margin, numbers: np.ndarray, design: Design) -> None:
-        self.design, self.ramps = design, ramps(numbers, margin.knots)
+    def __init__(
+        self, margin: Margin, numbers: np.ndarray, design: Design, trust: np.ndarray
+    ) -> None:
+        self.design, self.trust, self.ramps = design, trust, ramps(numbers, margin.knots)
         n, self.rises = len(numbers), np.diff(margin.scores)
         counts = np.bincount(margin.segments(numbers), minlength=len(self.rises))
         self.counts = np.maximum(counts, 0.5)
@@ -68,13 +78,15 @@ class _Fit:
         self.scale_columns, self.scale_coefficients = np.zeros((n, 0)), np.zeros(0)
 
     def choose_location(self) -> None:
-        self.terms = self.design.selected((self.ramps @ self.rises)[:, None], self.weights)
+        self.terms = self.design.selected(
+            (self.ramps @ self.rises)[:, None], self.weights * self.trust
+        )
         self.columns = np.hstack([self.design.matrix(self.terms), self.ramps])
 
     def choose_scale(self) -> None:
         design, sizes = self.design, np.log(self.residuals**2 + 0.05)[:, None]
         offered = [*design.main_effects("score")[1:], *design.curves("4")]
-        self.scale_terms = design.extended([Term()], offered, sizes, np.ones(design.n_rows))
+        self.scale_terms = design.extended([Term()], offered, sizes, self.trust)
         columns = design.matrix(self.scale_terms)[:, 1:]
         self.scale_means = columns.mean(axis=0)
         self.scale_columns = columns - self.scale_means
@@ -90,8 +102,11 @@ class _Fit:
         ridge = _JITTER * products.diagonal()
         ridge[1:width] += 1 / size**2
         products += np.diag(ridge)
-        slopes = np.linalg.solve(products[:width, :width], products[:width, width:])
-        unexplained = products[width:, width:] - products[width:, :width] @ slopes
+        doubted = weighted[self.trust < 1] * np.sqrt(1 - self.trust[self.trust < 1, None])
+        trusted = products[:width] - doubted[:, :width].T @ doubted
+        slopes = np.linalg.solve(trusted[:, :width], trusted[:, width:])
+        to_residuals = np.vstack([-slopes, np.eye(len(self.rises))])
+        unexplained = to_residuals.T @ products @ to_residuals
         self.rises = _rises(unexplained, self.counts, 1 / (4 * size * self.usual), self.rises)
         self.coefficients = slopes @ self.rises
         self.residuals = self.columns @ np.r_[-self.coefficients, self.rises]
