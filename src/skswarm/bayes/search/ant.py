@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.search.graphs import find_descendants
+from skswarm.bayes.search.graphs import find_all_descendants, find_descendants
 from skswarm.bayes.search.sets import following
-from skswarm.core.jit.bits import WORD, signed, span
+from skswarm.core.jit.bits import WORD, has_bit, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
 from skswarm.optimize.choice import power
@@ -54,6 +54,8 @@ class Ant(NamedTuple):
     sums: np.ndarray  # [2, y]: the row's total weight and its highest
     unsummed: np.ndarray  # [y]
     has_invalid: np.ndarray  # [y]
+    reinstates: np.ndarray  # [1]: whether an invalid move may have become valid
+    n_waiting: np.ndarray  # [variable]
     trial: np.ndarray  # a graph
     dag: np.ndarray  # [variable, word]
     order: np.ndarray
@@ -80,6 +82,8 @@ class Ant(NamedTuple):
             sums=np.zeros((2, n)),
             unsummed=np.zeros(n, bool),
             has_invalid=np.zeros(n, bool),
+            reinstates=np.zeros(1, bool),
+            n_waiting=np.zeros(n, np.int64),
             trial=sets(3, n),
             dag=sets(n),
             order=np.zeros(n, np.int64),
@@ -157,17 +161,28 @@ def suspend(ant: Ant, y: int, place: int) -> None:
     ant.unsummed[y] = ant.has_invalid[y] = True
 
 
-@inline_kernel
-def reinstate(ant: Ant) -> None:
-    for y in range(len(ant.lacks)):
-        if ant.has_invalid[y]:
-            row = ant.weights[y]
-            for place in span(0, len(row)):
-                row[place] = abs(row[place])
-            ant.unsummed[y], ant.has_invalid[y] = True, False
-
-
 @kernel
-def set_out(lacks: np.ndarray, jitter: np.ndarray, stream: np.ndarray) -> None:
-    for y in range(len(lacks)):
-        lacks[y], jitter[y] = NO_GAINS, 1 + 1e-6 * uniform(stream)
+def reinstate(ant: Ant) -> None:
+    """Bring back the moves that were set aside, but for arcs that still close a cycle."""
+    n, below = len(ant.lacks), ant.dag
+    find_all_descendants(ant.graph, below, ant.order, ant.n_waiting)
+    for y in range(n):
+        if not ant.has_invalid[y]:
+            continue
+        row, n_changed, n_invalid = ant.weights[y], 0, 0
+        for place in span(0, 2 * n):
+            if row[place] != 0:
+                is_invalid = signed(place) < n and has_bit(below[y], signed(place))
+                n_invalid += is_invalid
+                if is_invalid != (row[place] < 0):
+                    row[place], n_changed = -row[place], n_changed + 1
+        ant.unsummed[y], ant.has_invalid[y] = ant.unsummed[y] or n_changed > 0, n_invalid > 0
+    ant.reinstates[0] = False
+
+
+@inline_kernel
+def set_out(ant: Ant) -> None:
+    for y in range(len(ant.lacks)):
+        ant.lacks[y], ant.jitter[y] = NO_GAINS, 1 + 1e-6 * uniform(ant.stream)
+        ant.has_invalid[y] = True
+    ant.reinstates[0] = True

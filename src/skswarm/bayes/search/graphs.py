@@ -20,7 +20,7 @@ from skswarm.bayes.search.sets import (
     overlap,
     unite,
 )
-from skswarm.core.jit.bits import has_bit, set_bit
+from skswarm.core.jit.bits import has_bit, popcount, set_bit
 from skswarm.core.jit.compiling import inline_kernel, kernel
 
 PARENTS, CHILDREN, NEIGHBOURS = range(3)
@@ -128,6 +128,30 @@ def find_descendants(graph: np.ndarray, y: int, seen: np.ndarray, waiting: np.nd
             waiting[word] |= steps & ~seen[word]
             seen[word] |= steps
         x = following(waiting, -1)
+
+
+@kernel
+def find_all_descendants(
+    graph: np.ndarray, below: np.ndarray, queue: np.ndarray, n_waiting: np.ndarray
+) -> None:
+    """What arrows alone lead to from each variable. Children are done before their parents."""
+    n_queued = 0
+    for y in range(len(queue)):
+        assign(below[y], graph[CHILDREN, y])
+        n_waiting[y] = 0
+        for word in below[y]:
+            n_waiting[y] += popcount(word)
+        if not n_waiting[y]:
+            queue[n_queued], n_queued = y, n_queued + 1
+    for place in range(len(queue)):
+        y = queue[place]
+        x = following(graph[PARENTS, y], -1)
+        while x >= 0:
+            unite(below[x], below[y])
+            n_waiting[x] -= 1
+            if not n_waiting[x]:
+                queue[n_queued], n_queued = x, n_queued + 1
+            x = following(graph[PARENTS, y], x)
 
 
 @kernel

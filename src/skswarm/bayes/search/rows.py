@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.bayes.search.lanes import as_lanes
 from skswarm.core.jit.compiling import kernel
 
 
@@ -21,6 +22,7 @@ class Rows(NamedTuple):
     first: np.ndarray  # [variable + 1]: the number of its first state
     commonest: np.ndarray  # [variable]
     totals: np.ndarray  # [state]
+    lanes: np.ndarray  # from `as_lanes`
 
 
 def merge_copies(
@@ -45,14 +47,16 @@ def distinct_rows(codes: np.ndarray, n_states: list[int], copies: np.ndarray | N
     # With rows of one length together, the processor predicts where each row's loop ends.
     order = np.argsort(lengths, kind="stable")
     first = np.cumsum([0, *n_states])
+    by_variable, copies = np.ascontiguousarray(codes[order].T), copies[order].astype(np.int64)
     rows = Rows(
-        np.ascontiguousarray(codes[order].T),
-        copies[order].astype(np.int64),
+        by_variable,
+        copies,
         np.append(0, np.cumsum(lengths[order])).astype(np.uint64),
         np.empty(lengths.sum(), np.uint32),
         first,
         first[:-1] + commonest,
         np.concatenate(totals).astype(np.int64),
+        as_lanes(by_variable, copies, first, lengths.sum()),
     )
     _mark(codes[order], first, rows.commonest, rows.marks)
     return rows
@@ -64,8 +68,10 @@ def recounted(rows: Rows, copies: np.ndarray) -> Rows:
     marks, copies = rows.marks[np.repeat(kept, lengths)], copies[kept]
     totals = np.bincount(marks, np.repeat(copies, lengths[kept]), len(rows.totals)).astype(np.int64)
     totals[rows.commonest] = copies.sum() - np.add.reduceat(totals, rows.first[:-1])
+    codes = np.ascontiguousarray(rows.codes[:, kept])
     return rows._replace(
-        codes=np.ascontiguousarray(rows.codes[:, kept]),
+        codes=codes,
+        lanes=as_lanes(codes, copies, rows.first, len(marks)),
         copies=copies,
         starts=np.append(0, np.cumsum(lengths[kept])).astype(np.uint64),
         marks=marks,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.bayes.search.lanes import LANES, add_rows
 from skswarm.bayes.search.rows import Rows
 from skswarm.bayes.search.sets import assign, clear, following
 from skswarm.bayes.search.terms import BIC, SMALL, Terms, find_table, make_room, term
@@ -50,7 +51,7 @@ class CountBuffers(NamedTuple):
             np.empty(MAX_CELLS, np.uint32),
             np.empty(MAX_CELLS, np.int64),
             np.empty(MAX_CELLS, np.int64),
-            np.empty((4, len(rows.totals)), np.int64),
+            np.zeros((4, len(rows.totals) + LANES), np.int64),
             np.empty(len(rows.codes), np.int64),
             np.empty(len(rows.totals)),
             np.empty((2, len(rows.totals)), np.uint32),
@@ -138,7 +139,9 @@ def _add_candidates_terms(
 ) -> None:
     """Take the cells one at a time, so that memory does not grow with the table."""
     first, ends, sums, q = rows.first, buffers.ends, buffers.sums, size // r
-    in_cell, in_configuration, rest = buffers.by_state[0], buffers.by_state[1], buffers.by_state[2]
+    by_state, n_states = buffers.by_state, len(sums)
+    in_cell, in_configuration = by_state[0][:n_states], by_state[1][:n_states]
+    rest = by_state[2][:n_states]
     for_cell, for_configuration = buffers.term_tables[0], buffers.term_tables[1]
     make_room(buffers.terms)
     # The states of other variables are summed too, by any table, and their sums are not read.
@@ -168,7 +171,7 @@ def _add_candidates_terms(
                 assign(in_cell, rest)
             else:
                 start = signed(ends[cell - 1]) if cell else 0
-                _count_states(rows, buffers.order[start : ends[cell]], count, in_cell, buffers)
+                _count_states(rows, buffers.order[start : ends[cell]], count, buffers)
             for state in span(0, len(rest)):
                 in_configuration[state] += in_cell[state]
                 rest[state] -= in_cell[state]
@@ -217,11 +220,13 @@ def _sort_by_cell(buffers: CountBuffers, size: int) -> int:
 
 
 @inline_kernel
-def _count_states(
-    rows: Rows, members: np.ndarray, total: int, counts: np.ndarray, buffers: CountBuffers
-) -> None:
+def _count_states(rows: Rows, members: np.ndarray, total: int, buffers: CountBuffers) -> None:
+    counts = buffers.by_state[0][: len(rows.totals)]
     marks, starts, first, running = rows.marks, rows.starts, rows.first, buffers.by_state[3]
     clear(counts)
+    if len(rows.lanes):
+        add_rows(rows.lanes, members, buffers.by_state[0])
+        return
     for row in members:
         copies = rows.copies[row]
         for mark in span(starts[row], starts[row + np.uint64(1)]):

@@ -147,7 +147,7 @@ def _follow(
             continue
         if step <= CLIMB:
             if not position[_UNDER_WAY]:
-                set_out(ant.lacks, ant.jitter, ant.stream)
+                set_out(ant)
             position[_UNDER_WAY] = 1
             if not _walk(ant, space, in_class, walks.rules[step], scorer):
                 return False
@@ -190,6 +190,8 @@ def _walk(ant: Ant, space: Space, in_class: bool, rule: MoveRule, scorer: Scorer
     """Whether no move is left. If one is, the graph is valid, and another call goes on with it."""
     n = len(ant.lacks)
     while _catch_up(ant, space, in_class, rule, scorer):
+        if ant.reinstates[0]:
+            reinstate(ant)
         greedy = rule.climbs or uniform(ant.stream) < rule.greediness
         while True:
             y, place = draw_move(ant, greedy)
@@ -204,8 +206,7 @@ def _walk(ant: Ant, space: Space, in_class: bool, rule: MoveRule, scorer: Scorer
                 break
             suspend(ant, y, place)
         # While arcs are only added, a cycle stays a cycle.
-        if in_class or operator != INSERT_ARC:
-            reinstate(ant)
+        ant.reinstates[0] = in_class or operator != INSERT_ARC
     return False
 
 
