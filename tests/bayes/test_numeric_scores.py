@@ -15,6 +15,7 @@ from skswarm.bayes.numeric import evidence
 from skswarm.bayes.numeric.logistic import fit_logistic
 from skswarm.bayes.numeric.negentropy import marginal_gains, residual_gain
 from skswarm.bayes.numeric.regression import fit_cells, select_terms
+from skswarm.bayes.numeric.tables import fit_table
 from skswarm.bayes.search.moments import Factors, Moments, Prices, score_gaussian_family
 from skswarm.bayes.search.sets import as_sets
 
@@ -101,6 +102,18 @@ def zeros(rng):
     return X.assign(e=spent, f=np.log1p(spent) + rng.normal(0, 0.3, len(X))), f"{CHAIN} ae de ef"
 
 
+def ratio(rng):
+    a, (b, c, d) = rng.integers(3, size=5000), rng.normal(0, 0.4, (3, 5000))
+    b, c = np.exp(a + b), np.exp(c)
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": b / c + d}), "ab bd cd"
+
+
+def counts(rng):
+    a, b, c = rng.negative_binomial(0.5, 0.35, 8000), *rng.normal(size=(2, 8000))
+    is_late = np.minimum(a, 3) + b + c + rng.logistic(size=8000) > 3
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": is_late}), "ad bd cd"
+
+
 def outliers(rng):
     X = chain(rng)
     return X.mask(rng.random(X.shape) < 0.01, rng.normal(0, 1000, X.shape)), CHAIN
@@ -140,6 +153,7 @@ def copied_categories(rng):
 TABLES = [
     *(tight, log_normal, skewed_noise, curves, thresholds, two_sharp_categories),
     *(slopes_by_category, spread_by_category, blanks, telling_blanks, dates, zeros, outliers),
+    *(ratio, counts),
     *(wild_rows, rounded, constants_and_extremes, noise, copied_noise, copied_categories),
 ]
 
@@ -242,6 +256,17 @@ def test_cells_get_their_own_lines_and_variances():
     gain = fit_cells(x[None], np.zeros(1, int), cells, 0, 4.0, np.zeros((3, 3, 3, 3)), y)
     assert gain == pytest.approx(expected, abs=0.1)
     assert y / y.std() == pytest.approx(standard, rel=0.01)
+
+
+def test_a_table_of_main_effects_is_a_logistic_regression_on_indicators():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(6, size=(2, 900))
+    y = (a - b / 2 + rng.logistic(size=900) > 1).astype(int)
+    X = np.c_[np.eye(6)[a], np.eye(6)[b]]
+    chances = LogisticRegression(C=1e6, tol=1e-8).fit(X, y).predict_proba(X)
+    gain = 900 * (log_loss(y, np.full(900, y.mean())) - log_loss(y, chances))
+    table = np.bincount((a * 6 + b) * 2 + y, minlength=72).reshape(36, 2)
+    assert fit_table(table, [6, 6], 1.0, 3.0).gain == pytest.approx(gain - 3 * 10, abs=0.1)
 
 
 def test_negentropy_is_that_of_known_densities():

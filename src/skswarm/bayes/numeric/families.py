@@ -6,19 +6,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
+from skswarm.bayes.numeric.interactions import interaction
 from skswarm.bayes.numeric.logistic import fit_logistic
 from skswarm.bayes.numeric.negentropy import marginal_gains, residual_gain
 from skswarm.bayes.numeric.regression import CURVE_PRICE, fit_cells, select_terms, subtract_fit
+from skswarm.bayes.numeric.tables import fit_table, log_likelihood
 from skswarm.bayes.numeric.terms import Form, Terms, covariances
 from skswarm.bayes.search.moments import LEAST_VARIANCE, Prices
 from skswarm.bayes.search.scores import MAX_CELLS
 
 # A logistic regression tells apart so many of the commonest states, and takes the rest as one.
 _MOST_STATES = 8
-_MOST_LOGISTIC_TERMS = 6
 _FEWEST_ROWS = 8
+# For the choice among the products and ratios of a few parents.
+_PAIR_PRICE = 4.0
 # The parents of a number share so many terms: enough for four whole curves.
 MOST_TERMS = 48
 # A fit's fixed cost, in rows.
@@ -136,6 +138,16 @@ class Families:
             own_lines = np.ascontiguousarray(lines[min(scale, 1)])
             gain, is_curved = self._additive(design, scale, targets[scale], residuals)
             fits = [(gain, residuals)]
+            if scale == 0 and len(numbers) > 1:
+                zeros = np.array([each.zero for each in numbers], np.float32)
+                terms = interaction(design.values[own_lines], zeros, residuals, price)
+                if terms is not None:
+                    wider, other = (
+                        self._with_interaction(design, terms, targets[0]),
+                        np.empty(n_rows),
+                    )
+                    gain = self._additive(wider, 0, len(wider.terms), other)[0] - _PAIR_PRICE
+                    fits = [max(fits[0], (gain, other), key=lambda fit: fit[0])]
             if 1 < n_cells <= n_rows:
                 # A curve may only stand in for slopes that differ between the cells.
                 if is_curved or not set(own_lines) <= {each.terms.start for each in numbers}:
@@ -151,6 +163,17 @@ class Families:
             gain, own = max(fits, key=lambda fit: fit[0])
             best = max(best, gain + residual_gain(own, price) - marginal)
         return best
+
+    def _with_interaction(self, design: _Design, terms: np.ndarray, target: int) -> _Design:
+        """The design for the raw response, with these terms as one more parent's. The last row of
+        its values is the target."""
+        count = int(design.starts[-1])
+        own = design.values[[*design.terms[: count + 1], target]]
+        values = np.vstack([own[:count], terms, own[count:]])
+        self.work += values.size // 2
+        starts, fewest = np.append(design.starts, count + len(terms)), [*design.fewest, len(terms)]
+        places = np.arange(len(values) - 1)
+        return _Design(values, places, covariances(values[:-1]), starts, np.array(fewest))
 
     def _straight(
         self, design: _Design, parents: list[int], lines: np.ndarray, scale: int
@@ -193,7 +216,7 @@ class Families:
     def _linear_probabilities(self, form: Form, parents: list[int]) -> tuple[np.ndarray, float]:
         """Each parent's terms in a least-squares fit of the indicators, and that fit's gain."""
         responses, n_rows = form.indicators[: _MOST_STATES - 1], self.terms.n_rows
-        most = min(min(n_rows // 10, MOST_TERMS // 2) // len(parents), _MOST_LOGISTIC_TERMS)
+        most = min(n_rows // 10, MOST_TERMS // max(len(responses) // 2, 1)) // len(parents)
         design = self._design(parents, responses, most)
         kept = self._select(design, products := design.covariances.copy(), n_rows / 2)
         before, after = np.maximum([design.covariances.diagonal(), products.diagonal()], 1e-6)[
@@ -207,32 +230,33 @@ class Families:
         return gain - self.prices.coefficient / 2 * int(kept.sum()) * len(form.indicators)
 
     def _of_states(self, child: int, parents: list[int]) -> float:
-        """BDeu of the table of the categories, and what slopes on the numbers add to it."""
+        """The gain from the table of the categories, and what slopes on the numbers add to it."""
         form, states = self.forms[child], self.terms.states[child]
         cells, n_cells = self._cells(parents)
         table = np.bincount(
             cells.astype(np.intp) * form.n_states + states, minlength=n_cells * form.n_states
         ).reshape(n_cells, -1)
-        gain = self._bdeu(table) - self._bdeu(table.sum(axis=0, keepdims=True))
-        is_number = np.array([self.forms[x].is_number for x in parents])
-        if not is_number.any() or form.n_states == 1:
+        sizes = [self.forms[x].n_states for x in reversed(parents) if not self.forms[x].is_number]
+        shape, prior = [size for size in sizes if size > 1], self.equivalent_sample_size
+        gain, expected = fit_table(table, shape, prior, self.prices.coefficient)
+        if len(sizes) == len(parents) or form.n_states == 1:
             return gain
-        return gain + self._of_slopes(form, parents, is_number, states, cells, table)
+        return gain + self._of_slopes(form, parents, states, cells, np.array([table, expected]))
 
     def _of_slopes(
         self,
         form: Form,
         parents: list[int],
-        is_number: np.ndarray,
         states: np.ndarray,
         cells: np.ndarray,
-        table: np.ndarray,
+        tables: np.ndarray,
     ) -> float:
+        """``tables`` are the counts, and those that the categories alone lead one to expect."""
         last = min(form.n_states, _MOST_STATES) - 1
         states = np.minimum(states, last)
-        table = np.c_[table[:, :last], table[:, last:].sum(axis=1)]
-        plain = np.sum(table * np.log(np.maximum(table, 1) / np.maximum(table.sum(1)[:, None], 1)))
-        logs = np.log(table + 0.1).T.astype(np.float32)
+        table, expected = np.add.reduceat(tables, range(last + 1), axis=2)
+        plain = log_likelihood(table, expected)
+        logs = np.log(expected + 0.1).T.astype(np.float32)
         offsets = logs[1:] - logs[0]
         if len(table) > 1:
             offsets = offsets.take(cells, axis=1)
@@ -252,11 +276,4 @@ class Families:
         if extra:
             curved = fit_logistic(values, states, offsets, slopes)[0] - price * len(extra)
             fit = max(fit, curved - CURVE_PRICE * sum(map(bool, curves)))
-        return float(fit - plain - price * is_number.sum())
-
-    def _bdeu(self, table: np.ndarray) -> float:
-        total = 0.0
-        for counts, sign in (table, 1), (table.sum(axis=1), -1):
-            prior = self.equivalent_sample_size / counts.size
-            total += sign * float((gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum())
-        return total
+        return float(fit - plain - price * len(curves))

@@ -43,6 +43,8 @@ def fit_logistic(
         step = _step(terms, chances, gradient)
         if 0 <= (promised := np.vdot(step, gradient) / 2) < _TOLERANCE * len(offsets):
             return float(best + promised), slopes
+        # Where a state is rare, the curvature says little about how far to go.
+        step *= min(1, (1.5 + abs(slopes).max()) / abs(step).max())
         for share in 1.0, 0.4, 0.1, 0.01, 0.001:
             value, trial = evaluate(slopes + share * step)
             if value > best:

@@ -38,7 +38,7 @@ def marginal_gains(scales: np.ndarray, price: float) -> list[float]:
         return [0.0] * len(scales)
     # Sharp peaks need bins at the quantiles. Each scale is a map from the normal scores, which
     # changes the entropy by its mean log slope.
-    ends = np.linspace(-1, 1, _n_bins(n_rows) // 2) * -ndtri(0.5 / n_rows)
+    ends = np.linspace(-1, 1, _n_bins(n_rows)) * -ndtri(0.5 / n_rows)
     widths = np.maximum(np.diff(np.quantile(scales, ndtr(ends), 1, method="hazen"), axis=0), 1e-9)
     each = np.log(scales.std(axis=1)) - np.diff(ndtr(ends)) @ np.log(widths / (ends[1] - ends[0]))
     gains = np.array([_paid(own, n_rows, price) for own in each])

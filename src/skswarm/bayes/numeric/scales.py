@@ -17,10 +17,13 @@ def standardised(values: np.ndarray) -> np.ndarray:
 
 
 def point_masses(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The values that hold a twentieth of the rows, and four times those of their neighbours."""
-    beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
-    found = np.flatnonzero((counts >= max(counts.sum() / 20, 5)) & (counts >= 4 * beside))
-    return distinct[found[np.argsort(-counts[found], kind="stable")[:_MOST_MASSES]]]
+    """The values that hold a twentieth of the rows, and either four times those of their
+    neighbours, or a third of those that commoner values leave, as small counts do."""
+    order = np.argsort(-counts, kind="stable")
+    beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])[order]
+    counts = counts[order]
+    stands_out = (counts >= 4 * beside) | (3 * counts >= counts[::-1].cumsum()[::-1])
+    return distinct[order[stands_out & (counts >= max(counts.sum() / 20, 5))][:_MOST_MASSES]]
 
 
 def fences(values: np.ndarray) -> tuple[float, float]:

@@ -33,6 +33,7 @@ class Form:
     responses: tuple[int, ...] = ()  # as a child, on each of its scales; the raw one is first
     dithered: tuple[int, ...] = ()  # the same without ties, for the density of its residuals
     has_masses: bool = False
+    zero: float = np.nan  # where zero lies on the raw term, if all values are above it
 
 
 @dataclass(frozen=True)
@@ -207,6 +208,7 @@ def _form(
     straight = np.vstack([lines[0], indicators, *lines[1:]])
     block = np.vstack([straight, _orthonormal(np.vstack([straight, *curves]))[len(straight) :]])
     places = [start, *range(start + 1 + len(indicators), start + len(straight))]
+    is_positive = column.numbers.min() > 1e-4 * column.numbers.mean() > 0 and raw.any()
     form = Form(
         True,
         n_states,
@@ -215,6 +217,7 @@ def _form(
         places[order.index(RAW)],
         places[order.index(column.scales[-1])],
         has_masses=column.has_masses,
+        zero=-column.numbers.mean() / column.numbers.std() if is_positive else np.nan,
     )
     return form, block
 
