@@ -150,5 +150,7 @@ def test_impossible_evidence_is_named(pets):
 
 def test_a_value_is_read_as_a_cell_is(pets):
     assert pets.query("pet", {"size": "1.5", "wet": None}) == pets.query("pet", {"size": 1.5})
+    with pytest.warns(UserWarning, match="size='1,400' is (read as 1400|beyond)"):
+        pets.query("pet", {"size": "1,400"})
     day = pets.query("coin", {"day": pd.Timestamp("2024-02-01")})
     assert day == pets.query("coin", {"day": "2024-02-01"}) != pets.query("coin")

@@ -56,8 +56,12 @@ def _value(node: Node, value: Any) -> np.ndarray | None:
     variable, cell = node.variable, np.empty((1, 1), object)
     cell[0, 0] = value
     with suppress(ValueError, TypeError):
-        table = Source(cell).read_as([variable.column], ["x0"])
+        with warnings.catch_warnings(record=True, action="always") as remarks:
+            table = Source(cell).read_as([variable.column], ["x0"])
         cells, is_unknown = read_cells(node, table.columns[0], table.arrays[0])
+        if remarks and variable.bounds:
+            read = variable.typed(table.arrays[0])[0]
+            warnings.warn(f"{variable.name}={value!r} is read as {read}.", stacklevel=4)
         if not np.array_equal(inside := within_range(node, cells), cells, equal_nan=True):
             warnings.warn(
                 f"{variable.name}={value!r} is beyond the training range, and counts as its "
