@@ -24,15 +24,15 @@ both = pytest.mark.parametrize("kind", [ACOB, ACOE])
 @both
 def test_a_small_search_converges_and_resamples_change_no_model(lawn, kind):
     model, plain = (kind(n_resamples=n, random_state=0).fit(lawn) for n in (20, 0))
-    assert (model.stop_reason_, model.n_iter_ < 20) == ("converged", True)
-    assert model.history_[-15:] == pytest.approx(model.score_, abs=1e-6)
+    assert (model.stop_reason_, model.n_iter_ < 25) == ("converged", True)
+    assert model.history_[-20:] == pytest.approx(model.score_, abs=1e-6)
     assert (model.strengths_, model.n_evals_) == (plain.strengths_, plain.n_evals_)
     assert model.edge_confidence_ == dict.fromkeys(model.edges_, 1.0)
     assert model.direction_confidence_["rain", "wet"] == 1
     assert model.direction_confidence_["wet", "rain"] == 0
     assert not hasattr(plain, "edge_confidence_")
-    endless = kind(patience=None, max_iter=20, n_resamples=0).fit(lawn)
-    assert (endless.stop_reason_, endless.n_iter_) == ("max_iter", 20)
+    endless = kind(patience=None, max_iter=30, n_resamples=0).fit(lawn)
+    assert (endless.stop_reason_, endless.n_iter_) == ("max_iter", 30)
 
 
 def test_no_resample_directs_the_edge_of_a_pair(lawn):

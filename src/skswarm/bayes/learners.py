@@ -77,7 +77,7 @@ class _StructureLearner(NetworkModel, SearchEstimator):
     greediness: float = 0.8
     local_search_every: int | None = 10
     n_rebuilds: int | None = None
-    patience: int | None = 15
+    patience: int | None = 20
     n_resamples: int = 20
 
     _OVER_CLASSES: ClassVar[bool]
@@ -245,11 +245,12 @@ class ACOB(_StructureLearner):
 
     Departures:
 
-    - Each iteration also rebuilds regions of the best graph: a few neighbouring variables lose
-      their parents or have the arcs into them reversed, and an ant builds and climbs from there.
+    - Each iteration also rebuilds regions of the best graph, or of an equivalent one: a few
+      neighbouring variables lose their parents or have the arcs into them reversed, and an ant
+      builds and climbs from there.
       The best graph then takes the parents of any few variables for which an ant or a rebuild
       found better ones, and not only a better whole graph. ``n_rebuilds=0`` does neither.
-    - The search ends after ``patience`` iterations without gain. ``patience=None`` and
+    - The search ends when ``patience`` iterations have gained little. ``patience=None`` and
       ``n_rebuilds=0`` together give the paper's search.
     - The default score of categories is BDeu, and not K2.
     - The paper knows no numbers. For a table that has some, the ants use the degenerate Gaussian
@@ -294,8 +295,8 @@ class ACOB(_StructureLearner):
     n_rebuilds : int, optional
         The regions that are rebuilt in each iteration. By default, one for every three columns,
         and at least ten.
-    patience : int or None, default=15
-        The search has converged after so many iterations without gain.
+    patience : int or None, default=20
+        The search has converged when so many iterations together have gained less than 1.
     n_resamples : int, default=20
         The halves of the rows that are searched for the confidence. They do not change the graph.
     max_time : float, optional

@@ -33,6 +33,8 @@ from skswarm.optimize.pheromone import PheromonePolicy, Solution, Trail
 
 # If all families of a graph take fewer nanoseconds, walks do not repay handing over the GIL.
 _THREADED_WORK = 1_000_000
+# A smaller gain is a Bayes factor below 3, and so hardly a reason to prefer one graph.
+_LEAST_GAIN = 1.0
 
 
 class Outcome(NamedTuple):
@@ -99,7 +101,7 @@ class NetworkColony:
             Walks.of(self._routes(climbs), streams[1:], building, best.parents[0], found)
             for climbs in (False, True)
         )
-        score, n_stale = -first.cost, 0
+        score, to_beat, n_stale = -first.cost, _LEAST_GAIN - first.cost, 0
 
         with thread_map(self.problem.n_threads) as map_, monitor.interruptible():
             while monitor.stop_reason is None:
@@ -114,8 +116,9 @@ class NetworkColony:
                     merge(best, self._scored(rival), tolerance, True, walker.ant)
                 trail.best = self._solution(best, 0)
                 trail.learn([trail.best])
-                n_stale = 0 if -trail.best.cost > score + tolerance else n_stale + 1
-                score = max(score, -trail.best.cost)
+                score, n_stale = max(score, -trail.best.cost), n_stale + 1
+                if score >= to_beat:
+                    to_beat, n_stale = score + _LEAST_GAIN, 0
                 monitor.record(score, len(found.parents), converged=n_stale == settings.patience)
         # A search that was stopped early has not had its last local search.
         arcs = walker.climb(as_masks(best.parents[0], n).T, streams[0])

@@ -9,19 +9,23 @@ import numpy as np
 from skswarm.bayes.search.ant import Ant, Space
 from skswarm.bayes.search.cache import Scorer, find_entry
 from skswarm.bayes.search.graphs import CHILDREN, PARENTS, flip_arc, set_dag
-from skswarm.bayes.search.sets import are_equal, clear, following
+from skswarm.bayes.search.sets import are_equal, assign, clear, flip, following
 from skswarm.core.jit.bits import has_bit, popcount, set_bit
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import randint, uniform
 
 _MOST_CUT, _MOST_TURNED = 6, 4
+_REVERSALS_A_VARIABLE = 8  # tried, of which few succeed
 
 
 @kernel
-def unsettle(ant: Ant, space: Space, scorer: Scorer, best: np.ndarray) -> None:
-    """Give the ant the DAG of the parents ``best``, but with the arcs into a random region either
-    reversed or deleted."""
-    graph, members, turns = ant.graph, ant.sets[0], uniform(ant.stream) < 0.5
+def unsettle(ant: Ant, space: Space, scorer: Scorer, parents: np.ndarray) -> None:
+    """Give the ant a DAG equivalent to that of these parents, but with the arcs into a random
+    region either reversed or deleted."""
+    graph, members, best, turns = ant.graph, ant.sets[0], ant.dag, uniform(ant.stream) < 0.5
+    for y in range(len(best)):
+        assign(best[y], parents[y])
+    _draw_equivalent(best, space, ant.stream)
     set_dag(graph, best)
     _draw_region(ant, members, 1 + randint(ant.stream, _MOST_TURNED if turns else _MOST_CUT))
     if turns and _turn(graph, space, scorer, best, members):
@@ -35,6 +39,22 @@ def unsettle(ant: Ant, space: Space, scorer: Scorer, best: np.ndarray) -> None:
                 flip_arc(graph, x, y)
             x = following(best[y], x)
         y = following(members, y)
+
+
+@inline_kernel
+def _draw_equivalent(parents: np.ndarray, space: Space, stream: np.ndarray) -> None:
+    """Reverse random arcs whose ends have the same other parents, which keeps a graph in its class
+    (Chickering 1995). Other graphs of the class have other neighbours."""
+    for _ in range(_REVERSALS_A_VARIABLE * len(parents)):
+        y = randint(stream, len(parents))
+        x = following(parents[y], -1)
+        while x >= 0:
+            flip(parents[y], x)
+            if are_equal(parents[y], parents[x]) and has_bit(space.allowed[x], y):
+                flip(parents[x], y)
+                break
+            flip(parents[y], x)
+            x = following(parents[y], x)
 
 
 @inline_kernel
