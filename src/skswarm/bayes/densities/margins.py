@@ -124,7 +124,7 @@ def _point_masses(distinct: np.ndarray, counts: np.ndarray, step: float) -> np.n
     if len(distinct) == 1:
         return distinct
     found = []
-    for place in np.flatnonzero(counts >= max(_ROWS_IN_A_MASS, 0.02 * counts.sum())):
+    for place in np.flatnonzero(counts >= max(_ROWS_IN_A_MASS, 0.02 * counts.sum())).tolist():
         near = np.arange(max(place - 2, 0), min(place + 3, len(distinct)))
         usual = np.median(counts[near[near != place]]) * step / np.median(np.diff(distinct[near]))
         if counts[place] - 3 * math.sqrt(counts[place]) * bool(step) >= 4 * usual:

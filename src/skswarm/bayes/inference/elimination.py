@@ -22,7 +22,7 @@ class Elimination:
         live: list[Any] = list(self._scopes)
         path = [(0,)]
         if len(live) > 1:
-            path = list(greedy(list(map(frozenset, live)), frozenset(), dict(sizes)))  # type: ignore
+            path = list(greedy(list(map(frozenset, live)), frozenset(), dict(sizes)))
         for step in path:
             places = sorted(step, reverse=True)
             taken = [live.pop(place) for place in places]

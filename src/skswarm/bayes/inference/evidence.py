@@ -88,7 +88,7 @@ class _Plan:
             for y, family in enumerate(network.families)
             if asked is None or asked in family
         }
-        rows_of = defaultdict(list)
+        rows_of: dict[tuple[frozenset[int], frozenset[int]], list[int]] = defaultdict(list)
         gappy = np.flatnonzero(hidden.any(axis=0))
         patterns = defaultdict(list)
         packed = np.packbits(np.vstack([hidden[:, gappy], needed[:, gappy]]), axis=0).T

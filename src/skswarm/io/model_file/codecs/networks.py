@@ -64,7 +64,7 @@ class _Node(ColumnRecord, kw_only=True):
             logit=node.density if node.margin is None else None,
         )
         parents = (names[x] for x in node.parents)
-        shares = [_Confidence(*own) for own in node.confidence] or [None] * len(node.parents)
+        shares = [*(_Confidence(*own) for own in node.confidence), *[None] * len(node.parents)]
         untabled = (x in node.untabled for x in node.parents)
         record.parents = tuple(
             map(_Parent, parents, node.strengths, node.reversible, shares, untabled)
