@@ -33,21 +33,22 @@ def small_sample(monkeypatch):
     monkeypatch.setattr(contingency, "MAX_ROWS", 200)
 
 
-@pytest.mark.parametrize("kind", [ACOB, ACOE])
-def test_few_distinct_rows_give_the_model_that_they_give_in_memory(kind, loans):
-    table = loans(12_000).sort_values(["risk", "job"], ignore_index=True)
+@pytest.mark.parametrize(("kind", "scoring"), [(ACOB, "auto"), (ACOE, "bdeu")])
+def test_few_distinct_rows_give_the_model_that_they_give_in_memory(kind, scoring, loans):
+    table = loans(1200).sort_values(["risk", "job"], ignore_index=True)
     table["grade"] = pd.Categorical.from_codes(table.age % 2, ["lo", "hi"], ordered=True)
     table["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(table.age, "D")
     table["few"], table["code"], table["blank"] = table.age % 3.0, table.age % 20, np.nan
-    table["name"] = (table.index // 40).astype(str)
-    table.loc[2400:5000, ["debt", "few", "job"]] = np.nan
-    frame = dd.from_pandas(table, 5).map_partitions(lambda part: part[part.index >= 2400])
+    table["name"] = (table.index // 4).astype(str)
+    table.loc[240:500, ["debt", "few", "job"]] = np.nan
+    frame = dd.from_pandas(table, 5).map_partitions(lambda part: part[part.index >= 240])
     local, spread = (
-        kind(categorical_features=["code"], **QUICK).fit(each) for each in (table[2400:], frame)
+        kind(categorical_features=["code"], scoring=scoring, n_resamples=2, **QUICK).fit(each)
+        for each in (table[240:], frame)
     )
     assert dumps(spread) == dumps(local)
     assert np.array_equal(spread.history_, local.history_)
-    assert spread.score(frame) == pytest.approx(local.score(table[2400:]))
+    assert spread.score(frame) == pytest.approx(local.score(table[240:]))
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ class Contingency:
 @dataclass(frozen=True)
 class PartitionedStates:
     variables: tuple[Variable, ...]
+    n_states: list[int]
     n_rows: int
     parts: Partitions[tuple[str, Contingency]]
 
@@ -75,8 +76,10 @@ class PartitionedStates:
             if column.is_categorical:
                 counts = np.array([summary.categories[value] for value in column.categories])
             variables.append(variable_of(column, counts, len(data), n_bins))
+        # A variable remembers its states, so a checkpoint must see it with them from the start.
+        n_states = [len(variable.states) for variable in variables]
         parts = data.pieces.map(partial(_contingency, variables)).held()
-        return PartitionedStates(tuple(variables), len(data), parts)
+        return PartitionedStates(tuple(variables), n_states, len(data), parts)
 
     def gathered(self, seed: np.random.SeedSequence) -> Contingency:
         """The whole table if it has few distinct rows, and otherwise a sample."""
@@ -91,9 +94,8 @@ class PartitionedStates:
 
         Tables are quickest to count if those that differ only in their first axis are together.
         """
-        n_states = [len(variable.states) for variable in self.variables]
-        for batch, shapes in _batches(tables, n_states):
-            counts = self.parts.total(partial(_counts, batch, n_states))
+        for batch, shapes in _batches(tables, self.n_states):
+            counts = self.parts.total(partial(_counts, batch, self.n_states))
             ends = np.cumsum(list(map(math.prod, shapes)))
             yield from map(np.reshape, np.split(counts, ends[:-1]), shapes)
 

@@ -142,10 +142,8 @@ class Families:
                 zeros = np.array([each.zero for each in numbers], np.float32)
                 terms = interaction(design.values[own_lines], zeros, residuals, price)
                 if terms is not None:
-                    wider, other = (
-                        self._with_interaction(design, terms, targets[0]),
-                        np.empty(n_rows),
-                    )
+                    wider = self._with_interaction(design, terms, targets[0])
+                    other = np.empty(n_rows)
                     gain = self._additive(wider, 0, len(wider.terms), other)[0] - _PAIR_PRICE
                     fits = [max(fits[0], (gain, other), key=lambda fit: fit[0])]
             if 1 < n_cells <= n_rows:
@@ -179,7 +177,8 @@ class Families:
         self, design: _Design, parents: list[int], lines: np.ndarray, scale: int
     ) -> _Design:
         """The design for one response, in which each number has only its line."""
-        own, terms = iter(lines.tolist()), []
+        own = iter(lines.tolist())
+        terms: list[int] = []
         for place, x in enumerate(parents):
             run = design.terms[design.starts[place] : design.starts[place + 1]].tolist()
             terms += [next(own)] if self.forms[x].is_number else run
@@ -201,11 +200,10 @@ class Families:
         kept = self._select(design, products, weight)
         subtract_fit(design.values, target, design.terms[:count], products[-1], residuals)
         residuals -= residuals.mean()
-        n_curves = np.count_nonzero(kept > design.fewest)
+        n_curves = int(np.count_nonzero(kept > design.fewest))
         gain = weight * math.log(before / max(products[-1, -1], LEAST_VARIANCE))
-        return gain - self.prices.coefficient * int(
-            kept.sum()
-        ) - CURVE_PRICE * n_curves, n_curves > 0
+        price = self.prices.coefficient * int(kept.sum()) + CURVE_PRICE * n_curves
+        return gain - price, n_curves > 0
 
     def _select(self, design: _Design, products: np.ndarray, weight: float) -> np.ndarray:
         kept, price = np.empty_like(design.fewest), self.prices.coefficient
@@ -256,6 +254,9 @@ class Families:
         states = np.minimum(states, last)
         table, expected = np.add.reduceat(tables, range(last + 1), axis=2)
         plain = log_likelihood(table, expected)
+        price = self.prices.coefficient * last
+        if -plain < (least := price * sum(self.forms[x].is_number for x in parents)):
+            return -least  # Even a perfect fit would not pay.
         logs = np.log(expected + 0.1).T.astype(np.float32)
         offsets = logs[1:] - logs[0]
         if len(table) > 1:
@@ -271,9 +272,8 @@ class Families:
         values = np.ones((1 + len(terms) + len(extra), len(states)), np.float32)
         self.terms.values.take(terms + extra, axis=0, out=values[1:], mode="clip")
         self.work += (len(states) + OVERHEAD_ROWS) * len(values) * (1 + last) // 2
-        price = self.prices.coefficient * last
         fit, slopes = fit_logistic(values[: 1 + len(terms)], states, offsets)
         if extra:
             curved = fit_logistic(values, states, offsets, slopes)[0] - price * len(extra)
             fit = max(fit, curved - CURVE_PRICE * sum(map(bool, curves)))
-        return float(fit - plain - price * len(curves))
+        return float(fit - plain - least)

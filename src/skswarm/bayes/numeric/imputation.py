@@ -71,7 +71,8 @@ def impute(
 def _predictors(covariances: np.ndarray, target: int, barred: int, least: float) -> list[int]:
     """Forward selection, while a term explains this share of what is left."""
     variances, shared = covariances.diagonal().copy(), covariances[target].copy()
-    rows, chosen = np.zeros((0, len(shared))), []
+    rows = np.zeros((0, len(shared)))
+    chosen: list[int] = []
     while len(chosen) < _MOST_PREDICTORS and variances[target] > 1e-9:
         shares = shared**2 / np.maximum(variances, 1e-9) / variances[target]
         shares[[target, barred]] = 0
