@@ -1,11 +1,12 @@
 """ACOB and ACOE against the true networks and other libraries' searches, all under BDeu."""
 
 import argparse
+import gc
 import gzip
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -56,10 +57,10 @@ def given_sample(folder: Path, name: str) -> pd.DataFrame:
     return pd.read_csv(folder / f"{name}_5000.csv.gz", dtype="category", keep_default_na=False)
 
 
-def bdeu(X: pd.DataFrame, edges: Edges) -> float:
+def bdeu(X: pd.DataFrame, edges: Edges, children: Iterable[str] | None = None) -> float:
     """With an equivalent sample size of 1. It shares no code with the learners."""
     total, n_states = 0.0, X.nunique().astype(float)
-    for child in X:
+    for child in X if children is None else children:
         parents = [x for x, y in edges if y == child]
         for columns, sign in ([*parents, child], 1), (parents, -1):
             counts = X.groupby(columns).size().to_numpy() if columns else len(X)
@@ -79,15 +80,21 @@ def distance(X: pd.DataFrame, one: Edges, other: Edges) -> int:
 
 
 def ours(kind: type, X: pd.DataFrame, seed: int = 0, **settings: int) -> Edges:
-    return kind(random_state=seed, **settings).fit(X).edges_
+    return kind(random_state=seed, **{"n_resamples": 0, **settings}).fit(X).edges_
 
 
-def tabu(X: pd.DataFrame) -> Edges:
-    learner = gum.BNLearner(X.astype(str).radd("s"))
+def as_words(X: pd.DataFrame) -> pd.DataFrame:
+    """pyAgrum would take some states for numbers."""
+    return X.astype(str).radd("s")
+
+
+def tabu(X: pd.DataFrame, n_threads: int) -> Edges:
+    learner = gum.BNLearner(X)
+    learner.setNumberOfThreads(n_threads)
     learner.useScoreBDeu()
     learner.useNoPrior()
     learner.useLocalSearchWithTabuList()
-    if X.nunique().max() > 20:
+    if max(map(learner.domainSize, X)) > 20:
         learner.setMaxIndegree(2)  # or its tables take gigabytes
     return [(learner.nameFromId(x), learner.nameFromId(y)) for x, y in learner.learnDAG().arcs()]
 
@@ -100,10 +107,12 @@ def pgmpy_climbing(X: pd.DataFrame) -> Edges:
 
 
 def measured(X: pd.DataFrame, truth: Edges, learn: Callable[[], Edges]) -> dict[str, float]:
-    started = time.perf_counter()
+    wall, cpu = time.perf_counter(), time.process_time()
     edges = learn()
-    seconds = time.perf_counter() - started
-    return {"gain": bdeu(X, edges) - bdeu(X, truth), "SHD": distance(X, edges, truth), "s": seconds}
+    times = {"s": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    changed = {y for _, y in set(edges) ^ set(truth)}
+    gain = bdeu(X, edges, changed) - bdeu(X, truth, changed)
+    return {"gain": gain, "SHD": distance(X, edges, truth), **times}
 
 
 def samples(folder: Path, fresh: bool) -> Iterator[tuple[str, pd.DataFrame, Edges]]:
@@ -113,26 +122,32 @@ def samples(folder: Path, fresh: bool) -> Iterator[tuple[str, pd.DataFrame, Edge
         yield name, X, edges_of(network)
 
 
-def quality(folder: Path, fresh: bool, n_seeds: int, ablation: bool, pgmpy: bool) -> None:
+def quality(
+    folder: Path, fresh: bool, n_seeds: int, n_threads: int, ablation: bool, pgmpy: bool
+) -> None:
     """Each score is given less the true network's."""
     variants = {"": {}}
     if ablation:
         variants |= {", n_rebuilds=0": {"n_rebuilds": 0}, ", n_ants=1": {"n_ants": 1}}
     for name, X, truth in samples(folder, fresh):
-        learners = {"pyAgrum tabu": [partial(tabu, X)]}
+        gc.freeze()  # or a pause to search the libraries' objects would fall on either side
+        learners = {"pyAgrum tabu": [partial(tabu, as_words(X), n_threads)] * min(n_seeds, 3)}
         if pgmpy:
             learners["pgmpy climbing"] = [partial(pgmpy_climbing, X)]
         for kind in ACOB, ACOE:
             ours(kind, X, max_iter=1)  # compiles
             for suffix, settings in variants.items():
-                runs = [partial(ours, kind, X, seed, **settings) for seed in range(n_seeds)]
-                learners[kind.__name__ + suffix] = runs
+                fit = partial(ours, kind, X, n_jobs=n_threads, **settings)
+                learners[kind.__name__ + suffix] = [partial(fit, seed) for seed in range(n_seeds)]
+        resamples = {"n_resamples": ACOB().n_resamples, "n_jobs": n_threads}
+        learners["ACOB, confidence"] = [partial(ours, ACOB, X, **resamples)]
         for label, runs in learners.items():
             table = pd.DataFrame([measured(X, truth, run) for run in runs])
             print(
                 f"{name:11}{label:19} score {table.gain.median():+9.1f}, "
                 f"worst {table.gain.min():+9.1f}; SHD {table.SHD.median():3.0f}, "
-                f"worst {table.SHD.max():3}; {table.s.median():6.2f} s",
+                f"worst {table.SHD.max():3}; {table.s.median():6.2f} s, "
+                f"{table.cpu.median():6.2f} s of CPU",
                 flush=True,
             )
 
@@ -158,7 +173,7 @@ def partitions(
     print(f"{name}: {n_rows:,} rows, of which {n_rows - X.duplicated().sum():,} are distinct")
     for label, data in [("Dask", frame), *[("in memory", X)] * memory]:
         with measured_rounds() as cost:
-            model = kind(max_iter=max_iter, random_state=0, n_jobs=1).fit(data)
+            model = kind(max_iter=max_iter, n_resamples=0, random_state=0, n_jobs=1).fit(data)
         score = bdeu(X, model.edges_)
         print(
             f"{learner}, {label}: score {score - true_score:+.1f}, SHD "
@@ -180,6 +195,7 @@ def main() -> None:
     part = parts.add_parser("quality", help="score, distance from the true class and time")
     part.add_argument("--fresh", action="store_true", help="new samples, and held-out networks")
     part.add_argument("--seeds", dest="n_seeds", type=int, default=5)
+    part.add_argument("--threads", dest="n_threads", type=int, default=1, help="for each side")
     part.add_argument("--ablation", action="store_true")
     part.add_argument("--pgmpy", action="store_true", help="needs pgmpy, and minutes")
     part.set_defaults(run=quality)
