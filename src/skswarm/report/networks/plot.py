@@ -55,7 +55,10 @@ def plot_network(model: Any, ax: Axes | None = None) -> Axes:
     ]
     style |= {"size": LABEL_SIZE, "color": FAINT_INK}
     ground = {"facecolor": "white", "edgecolor": "none", "boxstyle": "square,pad=0.05"}
-    notes = [ax.text(*arrow.middle, text, bbox=ground, **style) for arrow, text in drawing.labels]
+    notes = [
+        ax.text(arrow.middle[0], arrow.middle[1], text, bbox=ground, **style)
+        for arrow, text in drawing.labels
+    ]
     notes += [
         ax.text(drawing.width / 2, drawing.height + _KEY_LINE * (k + 0.5), line, **style)
         for k, line in enumerate(key)
