@@ -88,6 +88,14 @@ def test_clean_file_needs_no_note(read):
     assert notes == []
 
 
+@pytest.mark.parametrize("row", ['"\nx",2', ',"\n2"', '"\n\nx",2'])
+@pytest.mark.parametrize("rest", ["", "z,3\n"])
+def test_a_cell_that_starts_with_a_line_break_is_no_empty_row(read, row, rest):
+    notes = []
+    assert read(f"a,b\ny,1\n{row}\n{rest}", note=notes.append)["b"][:2] == [1, 2]
+    assert notes == []
+
+
 def test_a_category_called_total_is_data(read):
     assert read("loss,n\nTotal,1\nPart,2\nTotal,3\n")["n"] == [1, 2, 3]
 

@@ -148,7 +148,7 @@ class Delimited(Source):
                 elif line in headers:
                     line = "\n"
                     repeated.append(number)
-                elif line.strip(padding):
+                elif line.strip(padding) or line.count('"') % 2:  # A cell may start with a break.
                     last.append((number, size))
                 else:
                     self._first_gap = self._first_gap or number
