@@ -142,6 +142,48 @@ def test_a_column_that_gives_the_target_away_is_named(run, loans):
         assert "'lost' alone gives the target away" in run(f"{command} --target risk").err
 
 
+def test_a_time_that_may_be_the_follow_up_is_named(run):
+    days = np.sort(np.random.default_rng(0).integers(1, 300, 200))
+    frame = pd.DataFrame({"time": days, "died": (days < 100) ^ (np.arange(200) % 9 == 0)})
+    frame.assign(x=days % 2).to_csv("ward.csv", index=False)
+    line = f"rules ward.csv --target died {QUICK}"
+    assert "uses 'time', which is taken to say when" in run(line).err
+    assert "followed" not in run(f"{line} --time time").err
+
+
+def test_subjects_that_are_listed_again_are_named(run):
+    rng, who = np.random.default_rng(0), np.tile(np.arange(40), 6)
+    cells = rng.normal(size=(40, 3))[who] + rng.normal(0, 0.1, (240, 3))
+    frame = pd.DataFrame(cells, columns=list("abc")).assign(left=rng.integers(0, 2, 40)[who])
+    frame.assign(who=who).to_csv("months.csv", index=False)
+    line = f"rules months.csv --target left {QUICK}"
+    assert "Rows that are 40 apart" in run(f"{line} --ignore who").err
+    assert "apart" not in run(f"{line} --group who").err
+    assert "40 apart" in run("compare months.csv --target left --method tree --jobs 1").err
+
+
+@pytest.mark.parametrize("order", ["seasons", "sorted", "grid", "target alone"])
+def test_other_orders_are_no_subjects(run, order):
+    rng, steps = np.random.default_rng(0), np.arange(900)
+    a, b = rng.normal(size=(2, 900))
+    a, b, y = {
+        "seasons": (np.sin(steps / 5) + a / 9, np.cos(steps / 5) + b / 9, np.sin(steps / 5) > 0),
+        "sorted": (np.sort(a), np.sort(b), steps > 400),
+        "grid": (steps % 30 / 7, steps // 30 / 7, steps % 30 == 3),
+        "target alone": (a, b, steps % 30 == 3),
+    }[order]
+    pd.DataFrame({"a": a, "b": b, "y": y}).to_csv("t.csv", index=False)
+    assert "apart" not in run("compare t.csv --target y --method baseline --jobs 1").err
+
+
+def test_the_baseline_says_what_it_catches_at_the_cut_off(run):
+    x = np.arange(200) % 2
+    pd.DataFrame({"x": x, "y": x * (np.arange(200) % 4 == 1)}).to_csv("t.csv", index=False)
+    out = run(f"rules t.csv --target y --cutoff 20% {QUICK}").out
+    assert "class 1 is predicted for 50.0% of rows, which catches 100.0% of it" in out
+    assert re.search(r"Logistic regression .* catches 100.0% in 50.0% of rows", out)
+
+
 def test_any_method_is_compared_on_counts_and_weights(run):
     write_counts()
     line = "compare counts.csv --target passed --ignore mark --jobs 1 --folds 4"

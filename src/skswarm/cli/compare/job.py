@@ -14,7 +14,12 @@ from skswarm.cli.shared.arguments.settings import described
 from skswarm.cli.shared.console import note, print_result, progress_bar
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.job import Job
-from skswarm.cli.shared.fitting.steps import note_giveaways, noting_compilation, screen
+from skswarm.cli.shared.fitting.steps import (
+    note_giveaways,
+    note_stacked,
+    noting_compilation,
+    screen,
+)
 from skswarm.cli.shared.tables.columns import find_column, read_ordered, refuse_ignored
 from skswarm.cli.shared.tables.labelled import LabelledFile, column_weights, weight_flag
 from skswarm.cli.shared.tables.tasks import choose_task
@@ -108,7 +113,10 @@ class CompareJob(CompareOptions, Job[Sequence[Path]]):
             sizes.append(rows.n_rows)
             if rows.weights is not None:
                 weights[name] = rows.weights
-            note_giveaways(rows, columns, f" in {name}" if len(sources) > 1 else "")
+            where = f" in {name}" if len(sources) > 1 else ""
+            note_giveaways(rows, columns, where)
+            if task != "clustering":
+                note_stacked(rows, "give their groups to skswarm.study.compare", where)
         with noting_compilation(), progress_bar("Comparing") as advance:
             try:
                 comparison = compare(

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from skswarm.cli.rules.choosing import choice_flag, cut, fitting_path, keep, restate
+from skswarm.cli.rules.doubts import note_doubts
 from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.roles import IGNORED, found_roles, reading_roles, set_apart
@@ -28,7 +29,7 @@ from skswarm.cli.shared.arguments.settings import (
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.job import Job
-from skswarm.cli.shared.fitting.steps import fit, note_giveaways
+from skswarm.cli.shared.fitting.steps import fit
 from skswarm.cli.shared.tables.columns import find_name, refuse_ignored
 from skswarm.cli.shared.tables.held_out import HeldOutFile
 from skswarm.cli.shared.tables.labelled import LabelledFile, weight_flag
@@ -158,7 +159,7 @@ class RuleJob(Job[Path]):
                 self._set_weight_reading(model)
                 with rewording_warnings(target, directions):
                     study = self._learned(model, data, rows, target)
-        note_giveaways(study.sample, [column.name for column in study.rules.columns])
+        note_doubts(study)
         self._advise(method, study.estimate)
 
         return model, replace(

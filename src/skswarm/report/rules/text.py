@@ -117,13 +117,18 @@ def _class_lines(study: RuleStudy) -> list[str]:
     return lines
 
 
+def _named(label: Any) -> str:
+    """A bare number would read as an amount."""
+    return repr(label) if isinstance(label, str) else f"class {label!r}"
+
+
 def _lift_lines(study: RuleStudy) -> list[str]:
     assert study.positive is not None
     if (top := top_decile(deciles(study.estimate.scores, study.positive))) is None:
         return []
     return [
         f"Lift: {top.cumulative_lift:.1f} (the top {percent(top.depth)} of rows hold "
-        f"{percent(top.caught)} of {study.classes[study.positive]!r}, whose rate in all is "
+        f"{percent(top.caught)} of {_named(study.classes[study.positive])}, whose rate in all is "
         f"{fine_percent(study.estimate.scores.class_shares[study.positive])})"
     ]
 
@@ -133,7 +138,7 @@ def decision_lines(study: RuleStudy, start: str = "") -> list[str]:
     k = study.positive
     assert k is not None
     matrix, decision = study.estimate.scores.confusion, study.decision
-    said, label = matrix[:, k].sum(), repr(study.classes[k])
+    said, label = matrix[:, k].sum(), _named(study.classes[k])
     lines = [
         f"{start}{label} is predicted for {fine_percent(said / matrix.sum())} of rows, which "
         f"catches {percent(matrix[k, k] / matrix[k].sum())} of it; "
@@ -197,6 +202,11 @@ def baseline_scores(study: RuleStudy | ValueStudy) -> dict[str, str]:
         found["AUC"] = f"{roc.auc:.3f}"
     if study.costs:
         found["cost per row"] = f"{scores.mean_cost(study.class_costs):.3g}"
+    if (k := study.positive) is not None and study.decision.has_cutoff:
+        matrix = scores.confusion
+        if matrix[k].any():
+            caught, said = matrix[k, k] / matrix[k].sum(), matrix[:, k].sum() / matrix.sum()
+            found["catches"] = f"{percent(caught)} in {fine_percent(said)} of rows"
     if study.leads_with_ranking:
         found["accuracy"] = found.pop("accuracy")
     return found

@@ -11,6 +11,7 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.jit.compiling import on_first_compile
 from skswarm.core.messages import listing
 from skswarm.evaluation.giveaways import giveaways
+from skswarm.evaluation.panels import stacked_subjects
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.evaluation.screening import unusable_columns
 
@@ -36,6 +37,14 @@ def note_giveaways(sample: Sample | ValueSample, names: Sequence[str], where: st
         note(
             f"{name!r} alone gives the target away{where}. If it is not known until the target "
             "is, the result is too good to be true: leave it out with --ignore."
+        )
+
+
+def note_stacked(sample: Sample | ValueSample, remedy: str, where: str = "") -> None:
+    if n := stacked_subjects(sample):
+        note(
+            f"Rows that are {n:,} apart{where} are much alike, as if the same {n:,} subjects were "
+            f"listed again and again. If so, random folds flatter any model: {remedy}."
         )
 
 
