@@ -202,7 +202,7 @@ def _folds(model: Any, sample: AnySample) -> tuple[str | None, list[Fold]]:
     sample.aside.check_splits()
     seed = int(model.random_state) if isinstance(model.random_state, Integral) else 0
     if (time := sample.aside.roles.time) is None:
-        columns = model.rules_.columns if hasattr(model, "rules_") else model.columns_
+        columns = model.rules_.source_columns if hasattr(model, "rules_") else model.columns_
         used = sample.X.select(column.name for column in columns)
         time = next(iter(time_columns(used, sample.counts)), None)
     if time is not None:

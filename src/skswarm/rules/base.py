@@ -29,6 +29,7 @@ from skswarm.distributed.frames import Task
 from skswarm.distributed.predictions import by_partition, computed_together
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, is_partitioned
+from skswarm.rules.derivation import extended
 from skswarm.rules.fit_profiles import profiled
 from skswarm.rules.model.class_rules import ClassRules
 from skswarm.rules.model.consequents import class_of_interest
@@ -75,7 +76,7 @@ class BaseRuleLearner(ShowsRules, BaseEstimator):
         else:
             table = training_table(self, X, self.categorical_features)
         refuse_above(len(table.columns), MAX_COLUMNS, "columns")
-        self.rules_ = self._fit_rules(table, y, sample_weight, monitor)
+        self.rules_ = self._fit_rules(extended(self, table), y, sample_weight, monitor)
         self._note_search(monitor)
         return self
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from skswarm.core.data.frames import column_position, column_positions
 from skswarm.core.data.table import Column
+from skswarm.rules.derivation import padded, usable_columns
 from skswarm.rules.model.conditions import COMPARISONS, Condition
 from skswarm.rules.model.flags import by_threshold
 from skswarm.rules.model.parsing import parse_conditions
@@ -44,9 +45,12 @@ class Constraints:
         if monotone and (n_classes or 0) > 2:
             raise ValueError(f"Monotone constraints need two classes, but there are {n_classes}.")
         names = [column.name for column in columns]
-        banned = column_positions(parameters.forbidden_columns, names, "forbidden_columns")
+        banned = column_positions(
+            _whole_mask(parameters.forbidden_columns, columns), names, "forbidden_columns"
+        )
+        allowed = [column for position, column in enumerate(columns) if position not in banned]
         constraints = cls(
-            usable=[column for position, column in enumerate(columns) if position not in banned],
+            usable=usable_columns(parameters, allowed, monotone),
             monotone={} if n_classes == 1 else monotone,
             hard=parameters.monotonic_mode == "hard",
             forbidden=_forbidden_conditions(parameters.forbidden_conditions, columns, flags),
@@ -123,6 +127,7 @@ def _monotone_directions(constraints: Any, columns: Sequence[Column]) -> dict[st
         return {}
     names = [column.name for column in columns]
     if not hasattr(constraints, "items"):  # a pandas Series is read by its labels too
+        constraints = padded(constraints, columns, 0)
         if len(constraints) != len(names):
             raise ValueError(
                 f"monotonic_cst has {len(constraints)} entries for {len(names)} columns."
@@ -141,6 +146,11 @@ def _monotone_directions(constraints: Any, columns: Sequence[Column]) -> dict[st
         if sign:
             directions[column.name] = int(sign)
     return directions
+
+
+def _whole_mask(selection: Any, columns: Sequence[Column]) -> Any:
+    is_mask = np.ndim(selection) == 1 and np.asarray(selection).dtype == bool
+    return padded(selection, columns, False) if is_mask else selection
 
 
 def _forbidden_conditions(

@@ -13,6 +13,7 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.partitions import InMemory, Partitions
 from skswarm.distributed.schema import Piece
 from skswarm.distributed.table import PartitionedTable, drawn_rows
+from skswarm.rules.formats.derived import source_columns
 from skswarm.rules.model.consequents import class_probabilities
 from skswarm.rules.model.flags import are_zero_or_one, flag_names
 
@@ -165,6 +166,7 @@ def _copy_effect(data: TrainingData) -> float:
         table, target, weights, counts, share = data.partitioned.distinct_rows()
     else:
         return 1.0
+    table = table.select(column.name for column in source_columns(table.columns))
     copies = find_copies(table, target, counts, share)
     # Kish's design effect, for clusters whose rows are all alike.
     effect = 1.0 if copies is None else float(np.average(copies.n_copies, weights=weights))

@@ -15,6 +15,8 @@ COMPARE = {
     "notEqual": operator.ne,
 }
 FUNCTIONS = {
+    **COMPARE,
+    "abs": abs,
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -57,7 +59,7 @@ class Engine:
         values = {name: self.cell(row[name], self.fields[name]) for name in self.inputs(model)}
         shared = {}
         for field in self.root.iterfind("TransformationDictionary/DerivedField"):
-            shared[field.get("name")] = typed(self.value(field[0], values), field)
+            shared[field.get("name")] = typed(self.value(field[0], values | shared), field)
         return self.run(model, values, shared)
 
     def inputs(self, model):

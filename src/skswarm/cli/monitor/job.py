@@ -42,7 +42,8 @@ class _Reader:
     def read(self, path: Path | Part) -> tuple[Table, str | None, np.ndarray | None]:
         """The columns, the name of the outcomes if they are there, and the weights."""
         target, weight = self.target, self.weight
-        like = [*self.rules.columns, *([target_column(self.rules, target)] if target else [])]
+        like = list(self.rules.source_columns)
+        like += [target_column(self.rules, target)] if target else []
         like += [Column(weight, "numeric")] if weight else []
         options = replace(self.options, labels=(target,) if target else ())
         table = read_present(path, options, like, {target, weight} - {*self.required}, note)

@@ -15,6 +15,8 @@ def note_other_values(model: RuleModel, table: Table) -> None:
     for name, tests in by_column(test for rule in model for test in rule.conditions).items():
         asked = {(getattr(t, "operator", None), getattr(t, "value", None)) for t in tests}
         asked -= {("is missing", None), ("is not missing", None)}
+        if name not in table.names:  # it is derived
+            continue
         column, cells = table.column(name)
         if column.kind == "numeric" and set() < asked <= {("==", 0), ("==", 1)}:
             others = cells[(cells != 0) & (cells != 1) & ~np.isnan(cells)]

@@ -113,7 +113,7 @@ class ListForm:
             # A search takes a tree as the list of its leaves.
             rules = RuleList(rules.rules, rules.classes) if for_search else rules
             rules = rules.with_target(target)
-        return rules, [column.name for column in rules.columns]
+        return rules, [column.name for column in rules.source_columns]
 
     def advice(self, estimate: Estimate) -> str | None:
         if not (lead := estimate.baseline and clear_lead(estimate.baseline, estimate.scores, True)):

@@ -165,7 +165,7 @@ class RowsOnCluster:
             counted, own = self._scored(self._data, rules, audits * is_small, decision)
         estimate = Estimate("training", counted, audits=own)
         if test is not None:
-            scores, own = self._tested(test, rules.columns, rules, audits, decision)
+            scores, own = self._tested(test, rules.source_columns, rules, audits, decision)
             score = partial(self._tested, test, model.columns_)
             others = self._others(model, self._data, score, decision)
             estimate = Estimate("test", scores, audits=own, **others)
@@ -217,7 +217,7 @@ class RowsOnCluster:
     def _held_out(
         self, model: Any, choice: Choice, audits: Sequence[Audit], decision: Decision
     ) -> Estimate:
-        holdout = HoldOut.of(self.sample, model.rules_.columns, self._job.seed)
+        holdout = HoldOut.of(self.sample, model.rules_.source_columns, self._job.seed)
         seen, unseen = (
             Mapped(self._data, partial(self._preparation.side, holdout, is_test))
             for is_test in (False, True)

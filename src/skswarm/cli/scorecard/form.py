@@ -11,6 +11,7 @@ from skswarm.evaluation.estimates import Estimate
 from skswarm.evaluation.guidance import clear_lead
 from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.report.rules.text import lead_text
+from skswarm.rules.formats.derived_syntax import derived_column
 from skswarm.rules.formats.scorecard_syntax import read_card
 from skswarm.rules.model.scorecard import ClassScorecard, Scorecard
 from skswarm.rules.model.scorecard_text import parse_terms
@@ -55,9 +56,10 @@ class CardForm:
     ) -> tuple[Any, list[str]]:
         text = self.search_text(text, sample.X.names, isinstance(sample, ValueSample))
         if for_search:  # The terms need no points, and so stay text.
-            terms = parse_terms(text, sample.X.columns)
-            tested = [test.column.name for tests, _ in terms for test in tests]
-            return text, tested + [slope.column.name for _, slope in terms if slope]
+            outline, own = read_card(text), {column.name: column for column in sample.X.columns}
+            derived = [derived_column(each, own) for each in outline.derivations.values()]
+            parse_terms(text, [*sample.X.columns, *derived])
+            return text, [name.text for name in outline.column_names()]
         of_classes = isinstance(Scorecard.parse(text, sample.X), ClassScorecard)
         if of_classes != isinstance(sample, Sample):
             raise ValueError(
@@ -71,7 +73,7 @@ class CardForm:
                 f"The card has the classes {listing(card.classes.tolist())}, but the target only "
                 f"{listing(sample.classes.tolist())}."
             )
-        return card.with_target(target), [column.name for column in card.columns]
+        return card.with_target(target), [column.name for column in card.source_columns]
 
     def advice(self, estimate: Estimate) -> str | None:
         # A tree ranks coarsely, as a list does, so only its decisions can speak for a list.

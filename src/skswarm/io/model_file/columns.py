@@ -15,6 +15,7 @@ from skswarm.core.data.table import MISSING_CODE, Category, Column, Kind, Table,
 from skswarm.io.model_file.arrays import Packed
 from skswarm.io.model_file.records import Count, Record
 from skswarm.io.tables.columns.categories import match_trained
+from skswarm.rules.formats.derived_syntax import derived_column, read_derivation
 
 # Whether a column holds text or numbers decides how its cells are read and compared. Where the
 # rules name no category of a type, one of these shows the type in place of a real one.
@@ -31,6 +32,7 @@ class ColumnRecord(Record):
     unlisted_checksums: tuple[Count, ...] = ()
     missing_codes: tuple[str | int | float, ...] = ()
     latest_year: Annotated[int, Meta(ge=1, le=MAXYEAR)] | None = None
+    formula: str | None = None  # of a derived column, which follows its sources
 
     @classmethod
     def encode(cls, column: Any, /, **given: Any) -> Self:
@@ -50,7 +52,15 @@ class Columns(dict[str, Column]):
         for record in records:
             if record.name in self:
                 record.fail("name", "a new name")
-            self[record.name] = record.decode()
+            self[record.name] = record.decode() if record.formula is None else self._derived(record)
+
+    def _derived(self, record: ColumnRecord) -> Column:
+        if record.kind != "numeric":
+            record.fail("kind", "numeric, as it has a formula")
+        try:
+            return derived_column(read_derivation(record.need("formula"), record.name), self)
+        except ValueError:
+            record.fail("formula", "a formula of the numeric or date columns before it")
 
     @cached_property
     def levels(self) -> dict[str, set[Category]]:

@@ -14,6 +14,8 @@ from skswarm.core.data.frames import Source
 from skswarm.core.data.missing_codes import code_cells, joint_codes
 from skswarm.core.data.table import Category, Column, Table, plain_number
 from skswarm.core.messages import suggestion
+from skswarm.rules.formats.derived import DerivedColumn
+from skswarm.rules.formats.derived_syntax import derived_column
 from skswarm.rules.formats.syntax import DATE, MISSING_WORDS, ORDERINGS, Clause, Outline, Token
 
 _BOOLEANS = {"true": True, "false": False}
@@ -76,9 +78,15 @@ def named_columns(outline: Outline, X: Any) -> list[Column]:
     for product in outline.products:  # as good a sign of numbers as a comparison with one
         zero = replace(product.name, kind="word", text="0")
         uses.setdefault(product.name.text, []).append(Clause(product.name, ">", (zero,)))
+    for derivation in outline.derivations.values():
+        for token, is_date in derivation.sources():
+            value = replace(token, kind="word", text="1970-01-01" if is_date else "0")
+            uses.setdefault(token.text, []).append(Clause(token, ">", (value,)))
+    uses = {name: clauses for name, clauses in uses.items() if name not in outline.derivations}
     codes: dict[str, tuple[Category, ...]] = {}
     for clause in outline.missing_codes:
-        name = clause.name.text
+        if (name := clause.name.text) in outline.derivations:
+            clause.name.fail("A derived column has no missing codes. Give them to its sources.")
         codes[name] = joint_codes(codes.get(name, ()), map(_code, clause.values))
     if X is None:
         columns = [_inferred_column(clauses) for clauses in uses.values()]
@@ -87,10 +95,21 @@ def named_columns(outline: Outline, X: Any) -> list[Column]:
         for clause in outline.missing_codes:
             check_name(clause.name, source.positions)
         columns = [_found_column(source, uses[name], codes.get(name, ())) for name in uses]
-    return [_with_codes(column, codes.get(column.name, ()), X) for column in columns]
+    found = {column.name: _with_codes(column, codes.get(column.name, ()), X) for column in columns}
+    known = found | {name: DerivedColumn(name, "numeric") for name in outline.derivations}
+    return [*found.values(), *(derived_column(d, known) for d in outline.derivations.values())]
 
 
-def check_codes(outline: Outline, columns: Sequence[Column]) -> None:
+def check_declared(outline: Outline, columns: Sequence[Column]) -> None:
+    """What a text declares of its columns must be true of those that a search has."""
+    _check_codes(outline, columns)
+    known = {column.name: column for column in columns}
+    for name, derivation in outline.derivations.items():
+        if derived_column(derivation, known) != known.get(name):
+            derivation.name.fail(f"The learner's derived_columns do not have this as {name!r}.")
+
+
+def _check_codes(outline: Outline, columns: Sequence[Column]) -> None:
     """A search would take for a value what the rules that it is given take for missing."""
     known = {column.name: code_cells(column.missing_codes) for column in columns}
     for clause in outline.missing_codes:

@@ -9,7 +9,8 @@ from typing import Any
 
 from skswarm.core.data.missing_codes import code_cells, code_moments
 from skswarm.core.data.parse_numbers import MISSING
-from skswarm.core.data.table import Category, Column, format_date, plain_number
+from skswarm.core.data.table import SECONDS_PER_DAY, Category, Column, format_date, plain_number
+from skswarm.rules.formats.derived import DerivedColumn
 from skswarm.rules.formats.dialect import Term
 
 _MISSING = '''\
@@ -45,6 +46,17 @@ def _slope(value, low, high, unit):
     """How many units a cell lies above low, counted up to high. A missing one has none."""
     number = _number(value)
     return (min(number, high) - low) / unit if number > low else 0.0
+'''
+_OPERAND = '''\
+def _operand(value, limit):
+    """A cell in a formula: zero if it is tiny, and missing if it could overflow."""
+    number = _number(value)
+    return 0.0 if abs(number) < 1 / limit else number if abs(number) <= limit else float("nan")
+'''
+_DIVIDED = '''\
+def _divided(top, bottom):
+    """Division by zero gives a missing value."""
+    return top / bottom if bottom else float("nan")
 '''
 _ROUNDED = '''\
 def _rounded(total, steps):
@@ -97,12 +109,18 @@ class PythonDialect:
     def __init__(self, columns: Sequence[Column]) -> None:
         self._columns, self._has_terms = columns, False
         self._definitions: dict[str, None] = {}
+        self._numbers: dict[str, int] = {}  # of the derived columns
 
     def literal(self, value: Any) -> str:
         return str(value) if isinstance(value, int | float) else repr(str(value))
 
     def cell(self, column: Column) -> str:
         """A row's cell, with None in place of a missing code."""
+        if isinstance(column, DerivedColumn):
+            call = f"_derived_{self._numbers.setdefault(column.name, len(self._numbers))}(row)"
+            docstring = f"    {self.literal(f'{column.name} = {column.formula}')}"
+            self.define(f"def {call}:", docstring, f"    return {column.computed(self)}")
+            return call
         cell, codes = f"row[{self.literal(column.name)}]", column.missing_codes
         if not codes:
             return cell
@@ -115,6 +133,20 @@ class PythonDialect:
             f"float('{v}')" if v in (math.inf, -math.inf) else self.literal(v) for v in values
         )
         return f"_blanked({cell}, {read}, {{{', '.join(sorted(listed))}}})"
+
+    def operand(self, column: Column, limit: float) -> str:
+        self.define(_OPERAND.rstrip())
+        return f"_operand({self.cell(column)}, {limit})"
+
+    def days(self, end: Column, start: Column) -> str:
+        seconds = " - ".join(f"_time({self.cell(column)}) // 1" for column in (end, start))
+        return f"(({seconds}) / {SECONDS_PER_DAY})"
+
+    def operation(self, operator: str, left: str, right: str) -> str:
+        if operator != "/":
+            return f"({left} {operator} {right})"
+        self.define(_DIVIDED.rstrip())
+        return f"_divided({left}, {right})"
 
     def is_missing(self, column: Column, negated: bool) -> str:
         function = "_missing" if column.is_categorical else "_no_quantity"
@@ -188,7 +220,8 @@ class PythonDialect:
         docstring = f'    """{summary}: a mapping from column to value."""'
         predict = "\n".join(["def predict(row):", docstring, *body, ""])
         if self._definitions:  # they may call any of the readers
-            return "\n\n".join([_IMPORTS, predict, *self._definitions, *_CELL_READERS])
+            readers = [*_CELL_READERS, *[_FILLED] * self._has_terms]
+            return "\n\n".join([_IMPORTS, predict, *self._definitions, *readers])
         kinds = {column.kind for column in self._columns}
         has_categories = bool(kinds & {"nominal", "ordinal"})
         imports = [

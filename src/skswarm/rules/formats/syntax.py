@@ -2,15 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, cast
+from itertools import pairwise
+from typing import Any, NamedTuple, NoReturn, cast
 
 MAX_CHARACTERS = 1_000_000
 MAX_RULES = 10_000
 MAX_CONDITIONS = 20_000
 MAX_LEVELS = 10_000
 MAX_TERMS = 20_000
+MAX_DERIVED = 1_000
 
 ORDERINGS = ("<", "<=", ">", ">=")
 _ELSE_IF = ("elif", "elsif", "elseif")
@@ -49,6 +51,11 @@ _NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinit
 SIGNS = {"+": 1.0, "-": -1.0, "−": -1.0}
 _TIMES = ("*", "×", "·")
 _PIECE = re.compile(r"[-+−*×·]|(?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![^-+−*×·])|[^-+−*×·]+")
+_ARITHMETIC = {"+": "+", "-": "-", "−": "-", "/": "/", "÷": "/"} | dict.fromkeys(_TIMES, "*")
+_PART = re.compile(
+    r"[-+−*×·/÷]|(?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![^-+−*×·/÷])|[^-+−*×·/÷]+"
+)
+_LINE_BREAK = re.compile(r"[\r\n]")
 _FORMULA = re.compile(r"\d\s*[*×·]|\bwithin\s*\[", re.IGNORECASE)
 
 
@@ -127,6 +134,38 @@ class Formula:
     bounds: tuple[float, float] | None = None
 
 
+class Derivation(NamedTuple):
+    """A derived column as it was typed. The last of its formula's ``parts`` marks the end."""
+
+    name: Token
+    parts: tuple[Token, ...]
+
+    def sources(self) -> Iterator[tuple[Token, bool]]:
+        """Each place where it names a column, and whether that is within ``days()``."""
+        is_date = False
+        for part, after in pairwise(self.parts):
+            if part.kind == "word" and after.key == "(":
+                is_date = True
+            elif part.kind == "quoted" or (part.kind == "word" and part.number is None):
+                yield part, is_date
+            elif part.key == ")":
+                is_date = False
+
+
+def formula_parts(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The tokens, once a word such as ``debt/income`` is cut at its operators."""
+    for token in tokens:
+        if token.kind != "word":
+            yield token
+            continue
+        if DATE.fullmatch(token.text):
+            token.fail("A formula takes no typed date: compare the column of dates itself.")
+        for found in _PART.finditer(token.text):
+            kind = "mark" if found[0] in _ARITHMETIC else "word"
+            text = _ARITHMETIC.get(found[0], found[0])
+            yield Token(kind, text, token.start + found.start(), token.source)
+
+
 @dataclass
 class Outline:
     """Each rule's clauses and consequent, what is declared, and any target that is named."""
@@ -136,6 +175,7 @@ class Outline:
     orders: list[Clause] = field(default_factory=list)
     missing_codes: list[Clause] = field(default_factory=list)
     fill_values: dict[str, tuple[Token, float]] = field(default_factory=dict)
+    derivations: dict[str, Derivation] = field(default_factory=dict)
     target: str | None = None
     labels: tuple[Token, ...] = ()  # of a CLASSES line
 
@@ -150,9 +190,11 @@ class Outline:
         return [*self.orders, *(clause for clauses, _ in self.rules for clause in clauses)]
 
     def column_names(self) -> list[Token]:
-        """Every place where the text names a column."""
+        """Every place where the text names a column of the table."""
         named: list[Clause | Product] = [*self.clauses, *self.missing_codes, *self.products]
-        return [each.name for each in named] + [name for name, _ in self.fill_values.values()]
+        names = [each.name for each in named] + [name for name, _ in self.fill_values.values()]
+        names += [name for each in self.derivations.values() for name, _ in each.sources()]
+        return [name for name in names if name.text not in self.derivations]
 
 
 def read_rules(text: str) -> Outline:
@@ -283,7 +325,22 @@ class Reader:
             outline.orders.append(self.order())
         elif found := self.accept("missing"):
             outline.missing_codes.append(self.missing_codes(self.operand("a column")))
+        elif found := self.accept("derive"):
+            derivation = self.derivation()
+            if outline.derivations.setdefault(derivation.name.text, derivation) is not derivation:
+                derivation.name.fail(f"{derivation.name.text!r} is derived twice.")
+            if len(outline.derivations) > MAX_DERIVED:
+                found.fail(f"There are more than {MAX_DERIVED:,} derived columns, the limit.")
         return bool(found)
+
+    def derivation(self) -> Derivation:
+        """What follows DERIVE. Unlike a rule, its formula ends with the line."""
+        name, equals = self.operand("a name"), self.expect("= and a formula", "==")
+        line_break = _LINE_BREAK.search(equals.source, equals.start)
+        end, tokens = line_break.start() if line_break else len(equals.source), []
+        while self.next.kind != "end" and self.next.start < end:
+            tokens.append(self.take())
+        return Derivation(name, (*formula_parts(tokens), Token("end", "", end, equals.source)))
 
     def missing_codes(self, name: Token) -> Clause:
         self.expect("'in' and the codes that mean missing", "in")

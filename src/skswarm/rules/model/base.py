@@ -13,6 +13,7 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.data.validation import encode_labels, target_values
 from skswarm.core.data.weights import row_weights
 from skswarm.core.messages import listing, suggestion
+from skswarm.rules.formats.derived import source_columns
 from skswarm.rules.formats.dialect import Dialect
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql.dialect import SqlDialect
@@ -47,7 +48,13 @@ class RuleModel(ABC, Generic[Consequent]):
 
     @property
     def columns(self) -> tuple[Column, ...]:
+        """Those that the rules use. A derived column comes after its sources."""
         return self.policy.columns
+
+    @property
+    def source_columns(self) -> tuple[Column, ...]:
+        """Those that a table must have: all but the derived ones."""
+        return source_columns(self.columns)
 
     @property
     def n_conditions(self) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from skswarm.core.data.missing_codes import code_cells
 from skswarm.core.data.table import Category, Column, Table, float32_twins, plain_number, to_seconds
 from skswarm.core.data.validation import refuse_above
+from skswarm.rules.formats.derived import DerivedColumn, sources_of
 from skswarm.rules.formats.dialect import Code, Dialect
 from skswarm.rules.formats.syntax import ORDERINGS
 from skswarm.rules.formats.text import format_set, format_value
@@ -56,7 +57,9 @@ class Condition:
         """A nominal column's other categories change no answer, and a model file omits them."""
         column = self.column
         order = column.categories if column.kind == "ordinal" else ()
-        return column.name, column.kind, order, column.missing_codes, self.operator, self.value
+        formula = column.formula if isinstance(column, DerivedColumn) else None
+        codes = [source.missing_codes for source in sources_of(column)]
+        return column.name, column.kind, order, formula, codes, self.operator, self.value
 
     @property
     def tests_missing(self) -> bool:

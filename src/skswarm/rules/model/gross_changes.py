@@ -12,6 +12,7 @@ import numpy as np
 
 from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
+from skswarm.rules.formats.derived import source_columns
 from skswarm.rules.model.matching import matched_table
 from skswarm.rules.model.profile import (
     FEWEST_ROWS,
@@ -51,7 +52,7 @@ def gross_changes(
     """A sentence for each of a model's columns that has changed grossly."""
     if profile is None or len(table) < FEWEST_ROWS:
         return
-    rows = table.select(column.name for column in columns)
+    rows = table.select(column.name for column in source_columns(columns))
     if len(rows) > _MOST_ROWS:  # At random, as every so-manyth row may be of one kind.
         rows = rows.take(np.random.default_rng(0).integers(len(rows), size=_MOST_ROWS))
     rows = matched_table(rows, columns)

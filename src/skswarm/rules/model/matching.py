@@ -1,6 +1,6 @@
 """Finding a model's columns in new data, by name, and reading each as the kind that was learned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from skswarm.core.data.frame_text import first_word
 from skswarm.core.data.frames import Source
 from skswarm.core.data.table import (
+    SECONDS_PER_DAY,
     Column,
     Table,
     TypedCells,
@@ -18,10 +19,19 @@ from skswarm.core.data.table import (
     to_seconds,
 )
 from skswarm.core.messages import suggestion
+from skswarm.rules.formats.derived import DerivedColumn, derived_among, source_columns
+
+_OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
 def matched_table(X: Any, columns: Sequence[Column]) -> Table:
-    """The cells of ``X`` for each learned column, in a form that its conditions can test."""
+    """The cells of ``X`` for each learned column, in a form that its conditions can test.
+
+    A derived column is computed from its sources, whatever ``X`` holds under its name.
+    """
+    if derived := derived_among(columns):
+        table = with_derived(matched_table(X, source_columns(columns)), derived)
+        return table.select(column.name for column in columns)
     source = Source(X)
     if absent := [column.name for column in columns if column.name not in source.positions]:
         raise ValueError(
@@ -30,6 +40,36 @@ def matched_table(X: Any, columns: Sequence[Column]) -> Table:
         )
     table = source.read_as(columns)
     return Table.of([_as_learned(column, table) for column in columns], len(table))
+
+
+def with_derived(table: Table, derived: Iterable[DerivedColumn]) -> Table:
+    """A table that has the sources as they were learned, with these columns computed anew."""
+    pairs = {pair[0].name: pair for pair in zip(table.columns, table.arrays, strict=True)}
+    pairs |= {column.name: (column, column.computed(_Cells(table))) for column in derived}
+    return Table.of(list(pairs.values()), len(table))
+
+
+class _Cells:
+    """As ``Arithmetic``, on whole columns."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def literal(self, value: float) -> Any:
+        return value
+
+    def operand(self, column: Column, limit: float) -> Any:
+        cells = self._table.column(column.name)[1]
+        sizes = np.abs(cells)
+        return np.where(sizes < 1 / limit, 0.0, np.where(sizes <= limit, cells, np.nan))
+
+    def days(self, end: Column, start: Column) -> Any:
+        last, first = (np.floor(self._table.column(column.name)[1]) for column in (end, start))
+        return (last - first) / SECONDS_PER_DAY
+
+    def operation(self, operator: str, left: Any, right: Any) -> Any:
+        right = np.where(right == 0, np.nan, right) if operator == "/" else right
+        return _OPERATIONS[operator](left, right) + 0.0  # no threshold is to print as -0
 
 
 def _as_learned(learned: Column, table: Table) -> TypedCells:

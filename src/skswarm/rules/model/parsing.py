@@ -12,7 +12,7 @@ from skswarm.core.data.frames import Source
 from skswarm.core.data.table import Category, Column, Table
 from skswarm.core.messages import suggestion
 from skswarm.rules.formats.binding import (
-    check_codes,
+    check_declared,
     check_name,
     find,
     inferred_classes,
@@ -54,14 +54,14 @@ def parse_rules(text: str, columns: Sequence[Column], classes: Sequence[Any]) ->
     A category that its column lacks is kept, with a warning: a fold of the data may lack it.
     """
     outline = read_rules(text)
-    check_codes(outline, columns)
+    check_declared(outline, columns)
     return _with_classes(outline, Scope(columns, outline.orders, given=True), classes)
 
 
 def parse_value_rules(text: str, table: Table) -> list[ParsedValueRule]:
     """As ``parse_rules``, for rules that predict numbers. The default rule is optional."""
     outline = read_value_rules(text)
-    check_codes(outline, table.columns)
+    check_declared(outline, table.columns)
     return _with_formulas(outline, Scope(table.columns, outline.orders, given=True), table)
 
 
@@ -154,7 +154,7 @@ def _placed(chances: Sequence[Chance | None], classes: np.ndarray) -> list[State
 def _with_formulas(outline: Outline, scope: "Scope", X: Any) -> list[ParsedValueRule]:
     # An edit may leave a stand-in unused, but one for an unknown column is a typing error.
     if X is not None:
-        names = Source(X).positions
+        names = {*Source(X).names, *outline.derivations}
         for name, _ in outline.fill_values.values():
             check_name(name, names)
     fill_values = {name: value for name, (_, value) in outline.fill_values.items()}

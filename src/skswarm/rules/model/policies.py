@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from skswarm.core.data.table import Column, Table
+from skswarm.rules.formats.derived import derived_among, sources_of
 from skswarm.rules.formats.dialect import Code, Dialect
 from skswarm.rules.formats.python import PythonDialect
 from skswarm.rules.formats.sql.dialect import SqlDialect
@@ -58,8 +59,9 @@ class Policy(ABC):
         columns: dict[str, Column] = {}
         for rule in self.rules:
             for part in (*rule.conditions, *rule.consequent.terms):
-                if columns.setdefault(name := part.column.name, part.column) != part.column:
-                    raise ValueError(f"The rules disagree on what column {name!r} holds.")
+                for column in (*sources_of(part.column), part.column):
+                    if columns.setdefault(name := column.name, column) != column:
+                        raise ValueError(f"The rules disagree on what column {name!r} holds.")
         self.columns = tuple(columns.values())
 
     @property
@@ -83,7 +85,11 @@ class Policy(ABC):
     def declarations(self) -> list[str]:
         """The lines that define what the conditions rely on."""
         ranked = {c.column.name for rule in self.rules for c in rule.conditions if c.uses_order}
-        return [order_line(column) for column in self.columns if column.name in ranked]
+        orders = [order_line(column) for column in self.columns if column.name in ranked]
+        return orders + self.derivations()
+
+    def derivations(self) -> list[str]:
+        return [column.declaration for column in derived_among(self.columns)]
 
     def antecedents(self) -> list[list[str]]:
         """Each rule's tests, in words."""

@@ -8,7 +8,13 @@ import numpy as np
 
 from skswarm.core.data.table import Column
 from skswarm.core.messages import suggestion
-from skswarm.rules.formats.binding import check_codes, find, inferred_classes, lookup, named_columns
+from skswarm.rules.formats.binding import (
+    check_declared,
+    find,
+    inferred_classes,
+    lookup,
+    named_columns,
+)
 from skswarm.rules.formats.scorecard_syntax import CardOutline, TypedTerm, read_card
 from skswarm.rules.formats.syntax import Token
 from skswarm.rules.formats.text import format_number, format_points, format_value, listed_lines
@@ -99,7 +105,7 @@ def parse_terms(text: str, columns: Sequence[Column]) -> list[Term]:
     A category that its column lacks is kept, with a warning: a fold of the data may lack it.
     """
     outline = read_card(text)
-    check_codes(outline, columns)
+    check_declared(outline, columns)
     scope = Scope(columns, outline.orders, given=True)
     return [_term(typed, scope) for typed in outline.terms]
 

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from ..derived_cases import ROWS
 from .cases import N_ROWS, TABLE
 
 TYPES = {
@@ -40,6 +41,24 @@ class Database:
     def select(self, expressions):
         rows = self.execute(f"SELECT {', '.join(expressions)} FROM t ORDER BY n")
         return list(zip(*rows, strict=True))
+
+    def on_derived_cases(self, expression):
+        """The rows are made in the query, as not every engine here can store a table."""
+        double = "DOUBLE" if self.dialect in ("mysql", "spark") else "DOUBLE PRECISION"
+        whole = "SIGNED" if self.dialect == "mysql" else "INTEGER"
+        times = {"mysql": "DATETIME(6)", "spark": "TIMESTAMP_NTZ", "sqlite": "TEXT", None: "TEXT"}
+        time = times.get(self.dialect, "TIMESTAMP")
+        types = {"a": double, "b": double, "opened": time, "closed": time}
+
+        def typed(name, cell):
+            text = "NULL" if cell is None else f"'{cell}'"
+            return f"CAST({text} AS {types.get(name, whole)}) AS {name}"
+
+        rows = " UNION ALL ".join(
+            f"SELECT {n} AS n, {', '.join(map(typed, row, row.values()))}"
+            for n, row in enumerate(ROWS)
+        )
+        return [row[0] for row in self.execute(f"SELECT {expression} FROM ({rows}) r ORDER BY n")]
 
     def without(self, *names):
         kept = [each for each in self.table if each.column.name not in names]

@@ -7,6 +7,7 @@ import pytest
 from skswarm.rules import RuleList, Scorecard
 from skswarm.rules.formats.sql.engines import sql_dialect
 
+from .. import derived_cases
 from . import databases
 from .cases import frame, wrong_conditions, wrong_models
 
@@ -66,6 +67,12 @@ def database(request):
     for statement in settings:
         found.execute(statement)
     return replace(found, dialect=None) if "default" in request.param else found
+
+
+def test_derived_columns(database):
+    for model in derived_cases.models():
+        found = database.on_derived_cases(model.to_sql(dialect=database.dialect))
+        derived_cases.assert_same(found, model)
 
 
 def test_every_condition(database):

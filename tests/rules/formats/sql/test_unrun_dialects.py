@@ -14,6 +14,7 @@ from sqlglot import exp
 from skswarm.rules import RuleList
 from skswarm.rules.model.hierarchical_rules import HierarchicalRules, Voter
 
+from .. import derived_cases
 from .cases import wrong_conditions, wrong_models
 from .databases import in_duckdb
 
@@ -93,6 +94,16 @@ def test_a_translation_agrees_with_predict(dialect, duckdb):
     faults = wrong_conditions(table, dialect, select, 7)
     faults += wrong_models(short, 1, dialect, select, briefly=True)
     assert not faults, "\n\n".join(faults)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_derived_columns(dialect, duckdb):
+    """Differences of dates are only parsed: sqlglot does not translate their functions."""
+    reader = DIALECTS[dialect][0]
+    for model in derived_cases.models():
+        sql = translated(model.to_sql(dialect=dialect), reader)
+        if "days" not in str(model):
+            derived_cases.assert_same(duckdb.on_derived_cases(sql), model)
 
 
 def test_oracle_compares_with_no_empty_text_and_lists_at_most_a_thousand():

@@ -12,6 +12,7 @@ from skswarm.core.messages import listing
 from skswarm.io.tables import header
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.report.wording import count
+from skswarm.rules.formats.derived import source_columns
 from skswarm.rules.model.base import RuleModel
 from skswarm.rules.model.gross_changes import gross_changes
 from skswarm.rules.model.profile import unseen_codes
@@ -28,6 +29,7 @@ def read_for_model(
 
     ``unseen`` says how new categories fare, and is None if the model itself refuses them.
     """
+    columns = source_columns(columns)
     keep, used = list(dict.fromkeys(keep)), [column.name for column in columns]
     shared = header.match(keep, used).values()
     extra = [name for name in keep if name not in shared]

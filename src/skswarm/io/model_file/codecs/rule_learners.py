@@ -38,7 +38,7 @@ class RuleLearner(Estimator):
         if is_classifier(model):
             model.classes_ = model.rules_.classes.copy()
         columns = Columns(self.columns) or self.fail("columns", "one column or more")
-        for used in model.rules_.columns:
+        for used in model.rules_.source_columns:
             if used.name not in columns or columns[used.name].kind != used.kind:
                 raise ValueError(f"the rules use an unlisted {used.kind} column {used.name!r}")
             columns[used.name] = used

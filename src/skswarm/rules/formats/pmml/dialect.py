@@ -3,15 +3,18 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from datetime import datetime
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from skswarm.core.data.missing_codes import code_moments, code_numbers
-from skswarm.core.data.table import MAX_EXACT, Category, Column, to_seconds
+from skswarm.core.data.table import MAX_EXACT, SECONDS_PER_DAY, Category, Column, to_seconds
+from skswarm.rules.formats.derived import derived_among, source_columns
 from skswarm.rules.formats.dialect import Term
 from skswarm.rules.formats.pmml import dates
 from skswarm.rules.formats.pmml.elements import (
+    Expression,
     aggregate,
     apply,
     clipped,
@@ -19,6 +22,7 @@ from skswarm.rules.formats.pmml.elements import (
     constant,
     derived_field,
     element,
+    expression,
     joined,
     number_field,
 )
@@ -35,7 +39,7 @@ class PmmlDialect:
     """
 
     def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = columns
+        self.columns = source_columns(columns)
         self._taken = {column.name for column in columns}
         if "" in self._taken:
             raise ValueError("PMML cannot name a column whose name is empty: rename it.")
@@ -45,6 +49,10 @@ class PmmlDialect:
             for column in columns
             if column.kind == "date"
         }
+        self._derived: list[Element] = []  # each field comes after those that it reads
+        for column in derived_among(columns):
+            value = column.computed(self)
+            self._derived.append(derived_field(column.name, value))
 
     def new_name(self, wanted: str) -> str:
         while wanted in self._taken:
@@ -58,10 +66,39 @@ class PmmlDialect:
 
     def transformations(self) -> list[Element]:
         fields = [self._date_field(column) for column in self.columns if column.kind == "date"]
-        return [*dates.date_functions(), *fields] if fields else []
+        return [*dates.date_functions(), *fields, *self._derived] if fields else self._derived
 
     def literal(self, value: Any) -> Element:
         return constant(value)
+
+    def operand(self, column: Column, limit: float) -> Element:
+        name = column.name
+        large = apply("if", apply("lessOrEqual", apply("abs", name), limit), name)
+        value = apply("if", apply("lessThan", apply("abs", name), 1 / limit), 0.0, large)
+        return self._step(f"operand({name})", value, name)
+
+    def days(self, end: Column, start: Column) -> Element:
+        def whole(column: Column) -> Element:  # `floor` gives an integer, which these may overflow
+            name = self._seconds[column.name]
+            is_above = apply("greaterThan", apply("rint", name), name)
+            value = apply("-", apply("rint", name), apply("if", is_above, 1.0, 0.0))
+            return self._step(f"whole({name})", value, name)
+
+        seconds = self.operation("-", whole(end), whole(start))
+        return self.operation("/", seconds, constant(SECONDS_PER_DAY))
+
+    def operation(self, operator: str, left: Element, right: Element) -> Element:
+        value = apply(operator, left, right)
+        if operator == "/":
+            value = apply("if", apply("notEqual", right, 0.0), value)
+        return self._step(f"step({len(self._derived)})", value, left, right)
+
+    def _step(self, wanted: str, value: Element, *needed: Expression) -> Element:
+        """A field of its own, which is missing if any that it needs is."""
+        for each in needed:
+            value = apply("if", apply("isNotMissing", each), value)
+        self._derived.append(derived_field(name := self.new_name(wanted), deepcopy(value)))
+        return expression(name)
 
     def is_missing(self, column: Column, negated: bool) -> Element:
         field = self._seconds.get(column.name, column.name)

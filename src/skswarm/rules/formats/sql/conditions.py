@@ -10,7 +10,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skswarm.core.data.missing_codes import code_moments, code_numbers, code_words
-from skswarm.core.data.table import MAX_EXACT, Category, Column, from_seconds, plain_number
+from skswarm.core.data.table import (
+    MAX_EXACT,
+    SECONDS_PER_DAY,
+    Category,
+    Column,
+    from_seconds,
+    plain_number,
+)
+from skswarm.rules.formats.derived import DerivedColumn, source_columns
 
 # Regular expressions without a backslash, which every engine reads alike.
 NUMBER = "^ *[-+]?([.]?[0-9]|[Ii]nf)"
@@ -34,7 +42,7 @@ class SqlConditions(ABC):
     max_listed: ClassVar = 2**31  # values after one IN
 
     def __init__(self, columns: Iterable[Column]) -> None:
-        self._types = {column.name: _category_types(column.categories) for column in columns}
+        self._types = {c.name: _category_types(c.categories) for c in source_columns(columns)}
         seen: dict[str | bytes, str] = {}
         for name in sorted(self._types):
             if not name:
@@ -67,6 +75,8 @@ class SqlConditions(ABC):
         It may be a flag, stored as a boolean or a word, unless the model sets it ``beside`` a
         number that is not from 0 to 1.
         """
+        if isinstance(column, DerivedColumn):
+            return column.computed(self)
         cell, codes = self.name(column.name), column.missing_codes
         if all(0 <= each <= 1 for each in beside):
             word = f"LOWER({self._text(cell)})"
@@ -92,8 +102,25 @@ class SqlConditions(ABC):
         codes = [self._timestamp(from_seconds(s)) for s in code_moments(column.missing_codes)]
         return unless([self._among(moment, codes)], moment)
 
+    def operand(self, column: Column, limit: float) -> str:
+        # A flag is an integer, which SQLite would divide as one.
+        cell, (zero, one) = self.as_number(column), map(self.literal, (0.0, 1.0))
+        return (
+            f"CASE WHEN ABS({cell}) < {self.literal(1 / limit)} THEN {zero}"
+            f" WHEN ABS({cell}) <= {self.literal(limit)} THEN {one} * {cell} END"
+        )
+
+    def days(self, end: Column, start: Column) -> str:
+        seconds = " - ".join(self._seconds(self.as_date(column)) for column in (end, start))
+        return f"(({seconds}) / {self.literal(float(SECONDS_PER_DAY))})"
+
+    def operation(self, operator: str, left: str, right: str) -> str:
+        return (
+            f"({left} / NULLIF({right}, 0))" if operator == "/" else f"({left} {operator} {right})"
+        )
+
     def is_missing(self, column: Column, negated: bool) -> str:
-        types = self._types[column.name]
+        types = self._types.get(column.name)
         if column.kind == "date":
             value = self.as_date(column)
         elif column.kind == "numeric" or (types and str not in types):
@@ -211,6 +238,10 @@ class SqlConditions(ABC):
     @abstractmethod
     def _moment(self, cell: str) -> str:
         """A date, a time with or without a zone, or ISO text, in UTC. Words are NULL."""
+
+    @abstractmethod
+    def _seconds(self, moment: str) -> str:
+        """The whole seconds from any fixed time to a ``_moment``, rounded down."""
 
 
 def quoted(text: str) -> str:

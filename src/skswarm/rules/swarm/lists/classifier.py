@@ -15,7 +15,9 @@ from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import of_type, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.rules.base import MAX_CLASSES, MAX_COLUMNS, BaseRuleClassifier
+from skswarm.rules.derivation import extended
 from skswarm.rules.fit_profiles import profiled
+from skswarm.rules.formats.derived import DerivedColumn, source_columns
 from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import format_conditions
@@ -153,7 +155,8 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         refuse_above(len(table.columns), MAX_COLUMNS, "columns")
 
         if rules is None or stream.is_due or _has_new_codes(memory.table, rules):
-            data = self._weighted(memory.table, memory.classes, memory.labels, memory.weights)
+            table = extended(self, memory.table)
+            data = self._weighted(table, memory.classes, memory.labels, memory.weights)
             is_routine = len(memory) > 2 * stream.n_unsearched
             max_iter = math.ceil(self.max_iter * _ROUTINE_SHARE) if is_routine else self.max_iter
             monitor = Monitor(max_iter, self.max_time, self.callback, self.verbose)
@@ -166,7 +169,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
             )
             found = found.with_positive(self._positive_class(memory.classes, data))
             self.rules_ = profiled(None, found, data)
-            stream = replace(stream, pheromone=result.pheromone, n_unsearched=0)
+            stream = replace(stream, pheromone=_lasting(result), n_unsearched=0)
             self._note_search(monitor)
         elif len(memory.classes) > len(rules.classes):
             self.rules_ = with_classes(rules, memory.classes).with_profile(rules.profile)
@@ -200,7 +203,8 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         self.alternatives_, self.rules_path_ = result.others.models(rules, model_of)
         note_stability(self, result.stability)
         self._stream = replace(
-            Stream.inheriting(rules, data.table.columns, seed), pheromone=result.pheromone
+            Stream.inheriting(rules, source_columns(data.table.columns), seed),
+            pheromone=_lasting(result),
         )
         for name in ("n_drifts_", "n_samples_seen_", "n_remembered_"):
             self.__dict__.pop(name, None)
@@ -260,7 +264,13 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
 
 def _has_new_codes(table: Table, rules: RuleList) -> bool:
     """Whether a batch brought a code for missing values, which the rules must take up at once."""
-    return any(c.missing_codes != table.column(c.name)[0].missing_codes for c in rules.columns)
+    used = rules.source_columns
+    return any(c.missing_codes != table.column(c.name)[0].missing_codes for c in used)
+
+
+def _lasting(result: SearchResult) -> tuple[ConditionPheromone, ...]:
+    """The pheromone on the columns that a stream remembers, which are not the derived ones."""
+    return tuple(p for p in result.pheromone if not isinstance(p.condition.column, DerivedColumn))
 
 
 def _warn_of_contradictions(

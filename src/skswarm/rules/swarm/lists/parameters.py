@@ -11,6 +11,7 @@ from skswarm.core.docstrings import shared_docs
 from skswarm.core.parameters import number, of_type, one_of, optional, whole
 from skswarm.optimize import MaxMin
 from skswarm.rules.base import MAX_RULES, as_rows
+from skswarm.rules.derivation import DERIVED_PARAMETERS
 from skswarm.rules.list_constraints import ListConstraints
 from skswarm.rules.parameters import LearnerParameters
 from skswarm.rules.swarm.lists.colony.ant import Limits
@@ -32,6 +33,8 @@ class ListParameters(LearnerParameters):
     monotonic_mode: str = "hard"
     forbidden_columns: Any = None
     forbidden_conditions: Any = None
+    derived_columns: Any = None
+    derived_mode: str = "soft"
     initial_rules: Any = None
     keep_initial_rules: bool = False
     teacher: Any = "auto"
@@ -70,6 +73,7 @@ class ListParameters(LearnerParameters):
 
 
 LIST_PARAMETERS = {
+    **DERIVED_PARAMETERS,
     "complexity": number(above=0),
     "n_resamples": N_RESAMPLES,
     "max_rules": optional(whole(1)),
@@ -96,7 +100,13 @@ documented = shared_docs(
         matter. "auto" takes them as counts if all are whole, and warns if they then more than
         triple the rows.
     categorical_features : list of str, int or bool, optional
-        The numeric columns that hold codes. Text, categories and booleans need no declaring.""",
+        The numeric columns that hold codes. Text, categories and booleans need no declaring.
+    derived_columns : str, list of str or dict, optional
+        Formulas that rules may use as columns, such as ``"debt / income"`` or
+        ``{"dti": "debt / income"}``. The model computes them, and constraints may name them. In
+        ``pheromone_`` they follow the columns of ``X``.
+    derived_mode : {"soft", "hard"}, default="soft"
+        Whether the formulas stand beside the columns that they are made of, or in their place.""",
     colony="""
     n_ants : int, default=6
         The lists that are improved side by side; no more threads than this are used for them.

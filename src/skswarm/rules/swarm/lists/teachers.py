@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from skswarm.core.data.frames import as_frame_or_array
 from skswarm.core.data.table import Column, Table
 from skswarm.core.parameters import Allowed
+from skswarm.rules.formats.derived import derived_among, source_columns
 from skswarm.rules.list_constraints import ListConstraints
 from skswarm.rules.model.base import RuleModel
+from skswarm.rules.model.matching import with_derived
 from skswarm.rules.training import TrainingData
 
 # A generated row is a row of the table with this share of its cells taken from other rows. From
@@ -47,10 +49,15 @@ class Teacher:
         cls, model: Any, data: TrainingData, seed: np.random.SeedSequence, more: Sequence[Column]
     ) -> Self:
         """The rows also have ``more`` columns, which the model need not read."""
-        wanted = {*_names_read(model, data.table), *(column.name for column in more)}
+        wanted = {*_names_read(model, data.table), *(c.name for c in source_columns(more))}
+        derived = [
+            column
+            for column in derived_among(data.table.columns)
+            if all(source.name in wanted for source in column.sources)
+        ]
         names = [name for name in data.table.names if name in wanted] or data.table.names[:1]
         table, _, weights = data.sampled(names)
-        rows = generated_rows(table, weights, np.random.default_rng(seed))
+        rows = with_derived(generated_rows(table, weights, np.random.default_rng(seed)), derived)
         n_unseen = int(_UNSEEN_SHARE * len(rows))
         return cls(model, rows.take(slice(n_unseen, None)), rows.take(slice(n_unseen)))
 
@@ -143,9 +150,10 @@ def generated_rows(table: Table, weights: np.ndarray, rng: np.random.Generator) 
 
 def _names_read(model: Any, table: Table) -> list[str]:
     if isinstance(model, RuleModel):
-        names = [column.name for column in model.columns]
+        names = [column.name for column in model.source_columns]
     else:
-        names = list(getattr(model, "feature_names_in_", table.names))
+        own = [column.name for column in source_columns(table.columns)]
+        names = list(getattr(model, "feature_names_in_", own))
     if lacking := [name for name in names if name not in table.names]:
         raise ValueError(f"The teacher needs the column {lacking[0]!r}, which X does not have.")
     return names

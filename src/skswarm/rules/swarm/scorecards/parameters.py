@@ -14,6 +14,7 @@ from skswarm.core.parameters import number, of_type, one_of, optional, whole
 from skswarm.core.progress import Monitor
 from skswarm.optimize import MaxMin
 from skswarm.rules.base import as_rows
+from skswarm.rules.derivation import DERIVED_PARAMETERS
 from skswarm.rules.model.path import as_path
 from skswarm.rules.model.scorecard import Scorecard
 from skswarm.rules.parameters import LearnerParameters
@@ -37,6 +38,8 @@ class ScorecardParameters(LearnerParameters):
     monotonic_mode: str = "hard"
     forbidden_columns: Any = None
     forbidden_conditions: Any = None
+    derived_columns: Any = None
+    derived_mode: str = "soft"
     initial_rules: Scorecard | str | None = None
     keep_initial_rules: bool = False
     n_ants: int = 4
@@ -84,6 +87,7 @@ class ScorecardParameters(LearnerParameters):
 
 
 SCORECARD_PARAMETERS = {
+    **DERIVED_PARAMETERS,
     "complexity": number(above=0),
     "max_conditions": optional(whole(0, 2**31)),
     "max_rule_length": optional(whole(1)),
@@ -119,7 +123,7 @@ documented = shared_docs(
         Terms for the search to start from, one a line. Their points are fitted again.
     keep_initial_rules : bool, default=False
         Keep those terms, and learn the rest.
-    weights_are_counts, categorical_features
+    derived_columns, derived_mode, weights_are_counts, categorical_features
         As for :class:`SwarmRuleClassifier`.""",
     colony="""
     n_ants : int, default=4

@@ -31,6 +31,9 @@ class BigQuery(SqlDialect):
     def _number_unless_boolean(self, cell: str) -> str:
         return self._number(super()._text(cell))  # even SAFE_CAST refuses a BOOL
 
+    def _seconds(self, moment: str) -> str:
+        return f"UNIX_SECONDS({moment})"
+
     def _moment(self, cell: str) -> str:
         return (
             f"CASE WHEN REGEXP_CONTAINS({self._text(cell)}, '{ZONED}')"

@@ -34,6 +34,9 @@ class DuckDb(_Embedded):
     def _number(self, cell: str) -> str:
         return f"NULLIF(TRY_CAST({cell} AS DOUBLE), 'NaN')"
 
+    def _seconds(self, moment: str) -> str:
+        return f"FLOOR(epoch({moment}))"
+
     def _moment(self, cell: str) -> str:
         text = self._text(cell)
         return (
@@ -71,6 +74,21 @@ class DuckDbAndSqlite(_Embedded):
         number = f"CAST({cell} AS DOUBLE PRECISION)"
         return f"CASE WHEN {number} <> 0 OR {cell} = {number} THEN NULLIF({number}, 'NaN') END"
 
+    def _seconds(self, moment: str) -> str:
+        """The two share no function of dates. Months count from March, so leap days are last."""
+
+        def part(start: int, length: int = 2) -> str:
+            return f"CAST('0' || SUBSTR({moment}, {start}, {length}) AS BIGINT)"
+
+        def quotient(whole: str, by: int) -> str:
+            return f"({whole} - {whole} % {by}) / {by}"
+
+        months = f"({part(1, 4)} * 12 + {part(6)} - 3)"
+        spans = {1: 365, 4: 1, 100: -1, 400: 1}
+        days = [f"{quotient(months, 12 * years)} * {n}" for years, n in spans.items()]
+        days += [quotient(f"({months} % 12 * 153 + 2)", 5), part(9)]
+        return f"(((({' + '.join(days)}) * 24 + {part(12)}) * 60 + {part(15)}) * 60 + {part(18)})"
+
     def _moment(self, cell: str) -> str:
         text = self._text(cell)
         return f"CASE WHEN {text} LIKE '____-__-__%' THEN {text} END"
@@ -79,6 +97,9 @@ class DuckDbAndSqlite(_Embedded):
 class Sqlite(DuckDbAndSqlite):
     title = run_in = "SQLite"
     name_marks = ("`", "`")  # in double quotes, an unknown name would be text
+
+    def _seconds(self, moment: str) -> str:
+        return f"CAST(strftime('%s', SUBSTR({moment}, 1, 19)) AS REAL)"
 
     def _moment(self, cell: str) -> str:
         # The fraction of a second goes round datetime(), which would drop it.

@@ -39,6 +39,9 @@ class MySql(SqlDialect):
             f" WHEN {text} REGEXP '^ *[-+]?[.]?[0-9]' THEN CAST({text} AS DOUBLE) END"
         )
 
+    def _seconds(self, moment: str) -> str:
+        return f"TO_SECONDS({moment})"
+
     def _moment(self, cell: str) -> str:
         # CONVERT_TZ knows only the years from 1970 to 2038. A zero date is missing.
         text = self._text(cell)

@@ -64,6 +64,9 @@ class Oracle(SqlDialect):
             f" THEN TO_BINARY_DOUBLE(REPLACE({text}, '.', {decimal_mark})) END"
         )
 
+    def _seconds(self, moment: str) -> str:
+        return f"ROUND((CAST({moment} AS DATE) - DATE '1970-01-01') * 86400)"
+
     def _moment(self, cell: str) -> str:
         text = self._text(cell)
         local = f"REPLACE(REGEXP_SUBSTR({text}, '^[0-9]{{4}}-.{{5}}([ T][0-9:.]+)?'), 'T', ' ')"

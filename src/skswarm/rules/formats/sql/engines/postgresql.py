@@ -36,6 +36,9 @@ class PostgreSql(SqlDialect):
             f" ELSE {cell}::text::float8 END END"
         )
 
+    def _seconds(self, moment: str) -> str:
+        return f"FLOOR(EXTRACT(EPOCH FROM {moment}))::float8"
+
     def _moment(self, cell: str) -> str:
         iso = f"(to_jsonb({cell}) #>> '{{}}')"
         return (

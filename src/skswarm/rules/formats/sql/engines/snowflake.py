@@ -41,6 +41,9 @@ class Snowflake(SqlDialect):
     def _if_number(self, cell: str, value: str) -> str:
         return f"CASE WHEN {self._matches(cell, NUMBER)} THEN {value}::DOUBLE END"
 
+    def _seconds(self, moment: str) -> str:
+        return f"DATE_PART(EPOCH_SECOND, {moment})"
+
     def _moment(self, cell: str) -> str:
         is_zoned = f"TYPEOF(TO_VARIANT({cell})) IN ('TIMESTAMP_LTZ', 'TIMESTAMP_TZ')"
         return (

@@ -42,6 +42,9 @@ class Spark(SqlDialect):
     def _number(self, cell: str) -> str:
         return f"NANVL(TRY_CAST({cell} AS DOUBLE), NULL)"
 
+    def _seconds(self, moment: str) -> str:
+        return f"UNIX_SECONDS({moment})"
+
     def _moment(self, cell: str) -> str:
         # A TIMESTAMP is an instant. Without the Z, other types would take the session's zone.
         text = self._text(cell)

@@ -55,6 +55,10 @@ class SqlServer(SubqueryDialect):
     def _number(self, cell: str) -> str:
         return self._cast_unless_blank(cell, "FLOAT")
 
+    def _seconds(self, moment: str) -> str:
+        # DATEDIFF_BIG came in 2016. DATEDIFF fails beyond 68 years.
+        return f"DATEDIFF_BIG(SECOND, {self._timestamp(datetime(1, 1, 1))}, {moment})"
+
     def _moment(self, cell: str) -> str:
         # Unlike DATETIME, it reads ISO text alike under any DATEFORMAT. No zone means UTC.
         return self._cast_unless_blank(cell, "DATETIMEOFFSET")

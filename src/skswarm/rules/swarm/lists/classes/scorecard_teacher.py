@@ -46,6 +46,7 @@ def taught_by_scorecard(
     card_seed, rows_seed = seed.spawn(2)
     scorecard = SwarmScorecardClassifier(
         **{name: getattr(learner, name) for name in _SHARED},
+        derived_mode=learner.derived_mode,
         complexity=max(1.0, learner.complexity),
         n_ants=0,
         n_resamples=n_resamples,

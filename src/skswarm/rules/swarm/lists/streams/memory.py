@@ -11,6 +11,7 @@ from skswarm.core.data.appending import appended, remove_unused_categories, rety
 from skswarm.core.data.table import Category, Column, Table, blank_cells
 from skswarm.core.data.validation import check_weights, encode_labels
 from skswarm.core.messages import listing
+from skswarm.rules.formats.derived import source_columns
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.matching import matched_table
 
@@ -67,7 +68,8 @@ class Memory:
 
     def followed_by(self, batch: "Memory", tested: Sequence[Condition]) -> "Memory":
         """With a batch's rows. ``tested`` are the conditions that the list has."""
-        old, in_use = self.among(batch.classes), {condition.column.name for condition in tested}
+        old = self.among(batch.classes)
+        in_use = {column.name for column in source_columns(test.column for test in tested)}
         filled = [c for c in batch.table.columns if not batch.table.missing(c.name).all()]
         table = retyped(old.table, [c for c in filled if len(old) and c.name not in in_use])
         return Memory(

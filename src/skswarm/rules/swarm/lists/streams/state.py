@@ -91,6 +91,8 @@ def resuming(
     """Start from the present list, as far as the constraints allow: they may have been changed."""
     start = constraints.antecedents[: limits.n_fixed]
     for rule in rules[:-1]:
+        if not {condition.column.name for condition in rule.conditions} <= {*table.names}:
+            continue  # its formula was withdrawn
         antecedent = tuple(_rebound(condition, table) for condition in rule.conditions)
         if (
             antecedent not in start
