@@ -119,6 +119,16 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     return classes, rank[codes]
 
 
+def known_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The cells of a target that may have gaps, and which of them hold a label."""
+    # In a list of text, NumPy would spell NaN as a label.
+    has_text = isinstance(y, list | tuple) and any(isinstance(label, str) for label in y)
+    cells = _target_cells(np.array(y, object) if has_text else y)
+    if cells.dtype.kind in "biuf":
+        return cells, cells == cells
+    return cells, ~np.fromiter(map(is_missing, cells.tolist()), bool, len(cells))
+
+
 def target_name(y: Any) -> str | None:
     name = getattr(y, "name", None)
     return name if isinstance(name, str) and name else None
