@@ -89,6 +89,10 @@ def typed_models():
         "card on a log scale": typed_card(1, "PREDICT exp(total)"),
         "card of a start alone": rules.Scorecard.parse(f"start 3\n{odds}"),
     }
+    X["due"] = rng.permutation(X["day"].to_numpy())
+    for formula in f"({AGE} - 18) / ({AGE} - 30)", f"days(due - day) * {AGE}":
+        text = f"DERIVE v = {formula}\nIF v is missing THEN -99 ELSE 1 * v\nMISSING {AGE} in {{-9}}"
+        models[formula] = rules.ValueList.parse(text)
     return [(f"typed {name}", model, X) for name, model in models.items()]
 
 

@@ -132,6 +132,7 @@ def rule_command(
         counted=given.count is not None,
         costs=given.cost or [],
         monotone=given.monotone or [],
+        derive=given.derive or [],
         start=given.start,
         fixed=given.fixed,
         score=given.score,

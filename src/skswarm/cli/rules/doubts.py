@@ -7,7 +7,7 @@ from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 
 def note_doubts(study: RuleStudy | ValueStudy) -> None:
     sample, estimate = study.sample, study.estimate
-    note_giveaways(sample, [column.name for column in study.rules.columns])
+    note_giveaways(sample, [column.name for column in study.rules.source_columns])
     # A cluster's sample has lost the distances between its rows.
     if estimate.source not in ("cross-validation", "holdout") or study.counted is not None:
         return

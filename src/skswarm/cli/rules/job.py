@@ -13,6 +13,7 @@ from sklearn.base import is_regressor
 from skswarm.cli.rules.choosing import choice_flag, cut, fitting_path, keep, restate
 from skswarm.cli.rules.doubts import note_doubts
 from skswarm.cli.rules.forms import Costs, Form
+from skswarm.cli.rules.formulas import declaring, formula_sources, found_formulas
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.roles import IGNORED, found_roles, reading_roles, set_apart
 from skswarm.cli.rules.rule_files import read_rule_file, with_saved_rates
@@ -45,6 +46,7 @@ from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.io.tables import header
 from skswarm.io.tables.options import ReadOptions
 from skswarm.kinds import Kind
+from skswarm.rules.formats.derived_syntax import declared_in
 
 _FOR_NUMBERS = {"swarm": "swarm-regressor"}
 _OF_LISTS = "--method", "--linear"
@@ -112,6 +114,7 @@ class RuleJob(Job[Path]):
     roles: Roles = Roles()  # noqa: RUF009 (it is frozen)
     cutoff: float | None = None
     share: float | None = None
+    derive: Sequence[str] = ()
 
     def run(self) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
@@ -134,14 +137,18 @@ class RuleJob(Job[Path]):
                 target = ClassTarget(
                     classes, totals, self.positive, self.costs, hierarchy, self.cutoff, self.share
                 )
+            formulas = found_formulas(self.derive, rows.features, rows.target, self.options)
+            text = None if text is None else declaring(text, formulas)
+            derived = [*formulas, *(each.name.text for each in declared_in(text or ""))]
             with blaming(self._rule_file):
                 written, named = (
                     (None, []) if text is None else rows.written(text, not self.score, target.costs)
                 )
-            directions = {find_name(name, rows.features, "--monotone"): way for name, way in typed}
+            columns = [*rows.features, *derived]
+            directions = {find_name(name, columns, "--monotone"): way for name, way in typed}
             use = [find_name(name, rows.features, "--use") for name in self.use]
             ignored = dict.fromkeys(self.reading.ignore, IGNORED)
-            wanted = {*use, *directions, *named}
+            wanted = {*use, *directions, *named, *formula_sources(formulas)}
             ignored |= (apart := set_apart(rows.roles, self.options, wanted))
             if self.score is not None:
                 model = target.stating(with_saved_rates(written, self.score))
@@ -154,6 +161,7 @@ class RuleJob(Job[Path]):
                 names = [name for name in rows.features if name not in ignored]
                 data = rows.select(names)
                 known = target.parameters(directions, self.form)
+                known |= {"derived_columns": formulas} if formulas else {}
                 known = self._implied_parameters(known, written, settings)
                 model = self._configured(learner, known | without_ignored(settings, ignored, names))
                 self._set_weight_reading(model)
@@ -236,7 +244,7 @@ class RuleJob(Job[Path]):
         return self._study(target, model, model.rules_, findings)
 
     def _scored(self, rules: Any, rows: Any, target: Target) -> Any:
-        rows.read_test([column.name for column in rules.columns])
+        rows.read_test([column.name for column in rules.source_columns])
         estimate = estimates.score(rules, rows.sample, rows.test, target.decision.label)
         return self._study(target, rules, rules, rows.findings(estimate))
 
@@ -286,6 +294,7 @@ class RuleJob(Job[Path]):
         for flag, parameter, given in (
             ("--monotone", "monotonic_cst", self.monotone),
             ("--linear", "consequent", self.linear and method != "swarm"),
+            ("--derive", "derived_columns", self.derive),
             ("--start", "initial_rules", self.start),
             ("--fixed", "keep_initial_rules", self.fixed),
             ("--teacher", "teacher", "--teacher" in self.form.flags),
@@ -360,6 +369,7 @@ class RuleJob(Job[Path]):
             "time": self.roles.time,
             "audit": self.roles.audits,
             "monotone": self.monotone,
+            "derive": self.derive,
             "set": self.settings,
             "use": self.use,
             "ordinal": self.ordinal,

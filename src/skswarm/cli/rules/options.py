@@ -54,6 +54,9 @@ class RuleOptions:
     monotone: Sequence[str] = repeated(
         "COLUMN=+1|-1", "The positive class, or the number, only rises or falls."
     )
+    derive: Sequence[str] = repeated(
+        "[NAME=]FORMULA", "Add a column that the model computes, as in dti=debt/income."
+    )
     start: Path | None = flag("FILE", "Start from the model in this text, and improve.")
     fixed: Path | None = flag("FILE", "Keep what this text says, and add to it.")
     score: Path | None = flag("FILE", "Score the model in this text or .json, with no search.")
