@@ -48,8 +48,8 @@ nav:
   - Home: index.md
   - Tutorials:
       - tutorial-credit.md
-      - tutorial-segments.md
       - tutorial-network.md
+      - cases.md
   - Commands and files:
       - command-line.md
       - files.md

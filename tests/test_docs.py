@@ -26,6 +26,7 @@ BLOCK = re.compile(
     r"(?:\n```text\n(?P<shown>.*?)^```\n)?",
     re.MULTILINE | re.DOTALL,
 )
+CASES = "docs/cases.md"  # It needs real files, so benchmarks/cases.py runs it.
 RUNNABLE = re.compile(r"```python\n[^`]*print\(|```console\n")
 
 
@@ -79,7 +80,9 @@ def run_page(text):
                 yield output_of(run_command, line), shown
 
 
-@pytest.mark.parametrize("page", [page for page in TEXTS if RUNNABLE.search(TEXTS[page])])
+@pytest.mark.parametrize(
+    "page", [page for page in TEXTS if RUNNABLE.search(TEXTS[page]) and page != CASES]
+)
 def test_a_page_s_examples_print_what_it_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outputs = list(run_page(TEXTS[page]))
@@ -112,6 +115,16 @@ def test_docstring_examples(module):
     result = doctest.testmod(import_module(module))
     assert result.attempted
     assert not result.failed
+
+
+def test_the_cases_commands_lack_only_their_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = re.findall(r"^\$ ((?:.*\\\n)*.*)", TEXTS[CASES], re.M)
+    assert lines
+    for line in lines:
+        name = shlex.split(line.replace("\\\n", ""))[2]
+        with pytest.raises(AssertionError, match=re.escape(name)):
+            output_of(run_command, line)
 
 
 def test_the_reference_has_every_package():

@@ -158,7 +158,9 @@ def test_subjects_that_are_listed_again_are_named(run):
     frame.assign(who=who).to_csv("months.csv", index=False)
     line = f"rules months.csv --target left {QUICK}"
     assert "Rows that are 40 apart" in run(f"{line} --ignore who").err
-    assert "apart" not in run(f"{line} --group who").err
+    grouped = run(f"{line} --group who")
+    assert "apart" not in grouped.err
+    assert "The halves share groups of 'who'" in grouped.out
     assert "40 apart" in run("compare months.csv --target left --method tree --jobs 1").err
 
 

@@ -19,7 +19,12 @@ from skswarm.study.trials import Trial
 Task = Literal["classification", "regression", "clustering", "optimization"]
 _MEASURES = "score", "size", "seconds", "n_evals", "cut_short", "silhouette", "bits_saved"
 SIGNIFICANCE = 0.05
-_SCORES = {"accuracy": "Accuracy", "r2": "R²", "adjusted_rand": "Adjusted Rand index"}
+_SCORES = {
+    "roc_auc": "AUC",
+    "accuracy": "Accuracy",
+    "r2": "R²",
+    "adjusted_rand": "Adjusted Rand index",
+}
 _SCORES |= {"silhouette_bits": "Silhouette × √bits"}
 
 

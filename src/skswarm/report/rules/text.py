@@ -55,6 +55,8 @@ def _stability_lines(study: RuleStudy | ValueStudy) -> list[str]:
     lines += [f"  {share:4.0%}  {name}" for share, name in unsure[:_LISTED_UNSURE]]
     if n_more := len(unsure[_LISTED_UNSURE:]):
         lines.append(f"  and {n_more} more")
+    if (group := study.estimate.group) is not None:
+        lines.append(f"The halves share groups of {group!r}, so those figures may be too high.")
     return lines
 
 
