@@ -51,7 +51,7 @@ BRITISH = ("centre", "neighbour", "colour", "normalis", "discretis", "optimis")
 NO_SEARCH = {"ProximalSVC", "UStarC"}
 SHARED = {
     "random_state": set(),
-    "categorical_features": {"ESOM"},  # a codebook holds only numbers
+    "categorical_features": {"ESOM", "SequenceRuleMiner"},  # only numbers; only events
     "n_jobs": {"ProximalSVC"},
     "max_iter": NO_SEARCH | {"RuleMiner"},  # its search, which is a part, has it
     "max_time": NO_SEARCH,

@@ -118,6 +118,13 @@ _ASSOCIATIONS = Kind(
     page=Lazy("report.associations.page:association_page"),
     page_of_rows=Lazy("report.associations.page:page_of_rows"),
 )
+_SEQUENCES = Kind(
+    "sequence rules",
+    _codec("sequences:Sequences"),
+    formats={"text": "__str__"},
+    page=Lazy("report.associations.sequences:sequence_page"),
+    page_of_rows=Lazy("report.associations.sequences:page_of_rows"),
+)
 _VECTORS = Kind(
     "a model of vectors",
     _codec("vectors:VectorModel"),
@@ -177,6 +184,10 @@ _TABLE = (
         "rules:AssociationRuleMiner",
         codec=_codec("associations:Miner"),
         learns_rules=True,
+    ),
+    _like(_SEQUENCES, "rules.associations.sequences.model:SequenceRules"),
+    _like(
+        _SEQUENCES, "rules:SequenceRuleMiner", codec=_codec("sequences:Miner"), learns_rules=True
     ),
     _like(_MAP, "maps:SwarmMap", "swarm", stream_codec=_codec("map_streams:MapStream")),
     _like(_MAP, "maps:LumerFaieta", "lumer-faieta"),

@@ -108,6 +108,7 @@ def test_no_exported_learner_is_left_out():
         "SwarmScorecardRegressor",
         "AntMinerReg",
         "AssociationRuleMiner",
+        "SequenceRuleMiner",
     }
     assert {cls.__name__ for cls in others if hasattr(cls, "fit")} == with_own_tests
 

@@ -24,6 +24,7 @@ from skswarm.cli.predict import command as predict
 from skswarm.cli.query import query
 from skswarm.cli.rules import command as rules
 from skswarm.cli.scorecard.command import scorecard
+from skswarm.cli.sequences.command import sequences
 from skswarm.cli.shared.errors import guarded
 
 __all__ = ["main"]
@@ -40,7 +41,7 @@ _app = typer.Typer(
 _GLOBS = {"allow_extra_args": True}
 _app.command("rules", epilog=rules.EPILOG, context_settings=_GLOBS)(guarded(rules.rules))
 _app.command("scorecard", context_settings=_GLOBS)(guarded(scorecard))
-for _command in (map_, network.network, associate.associate, predict.predict, show.show):
+for _command in (map_, network.network, associate.associate, sequences, predict.predict, show.show):
     _settings = _GLOBS if _command is predict.predict else None
     _app.command(_command.__name__.rstrip("_"), context_settings=_settings)(guarded(_command))
 _app.command("monitor", context_settings=_GLOBS)(guarded(monitor))

@@ -48,6 +48,7 @@ _JOBS = [
         "predict points.json points.csv",
     ],
     [f"associate loans.csv {_QUICK}"],
+    [f"sequences log.csv {_QUICK}"],
 ]
 
 
@@ -91,7 +92,10 @@ def _write_tables(folder: Path) -> None:
         dict(zip("xyz", point, strict=True), group=g)
         for point, g in zip(points, groups, strict=True)
     ]
-    for name, rows in ("loans.csv", make_credit(600, random_state=0)), ("points.csv", named):
+    # Only a log with a rule in it reaches the test of rules.
+    log = [{"case": n // 2, "event": n % 4, "time": n} for n in range(400)]
+    tables = {"loans.csv": make_credit(600, random_state=0), "points.csv": named, "log.csv": log}
+    for name, rows in tables.items():
         with (folder / name).open("w", newline="", encoding="utf-8") as handle:
             writer = csv.DictWriter(handle, rows[0])
             writer.writeheader()

@@ -6,6 +6,7 @@ from skswarm.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skswarm.rules.associations.miner import AssociationRuleMiner
+    from skswarm.rules.associations.sequences.miner import SequenceRuleMiner
     from skswarm.rules.model.gross_changes import DriftWarning
     from skswarm.rules.model.rule_list import RuleList
     from skswarm.rules.model.scorecard import Scorecard
@@ -49,6 +50,7 @@ __all__ = [
     "RuleList",
     "RuleMiner",
     "Scorecard",
+    "SequenceRuleMiner",
     "SwarmRuleClassifier",
     "SwarmRuleRegressor",
     "SwarmScorecardClassifier",

@@ -48,6 +48,8 @@ def rows_of(record):
 def answers(model, X):
     if hasattr(rules := getattr(model, "rules_", model), "of_baskets"):
         return {"counts": [[rule.n_antecedent, rule.n_consequent, rule.n_both] for rule in rules]}
+    if hasattr(rules, "gaps"):
+        return {"counts": [[rule.n_occasions, rule.n_hits, rule.n_both] for rule in rules]}
     if hasattr(model, "get_support"):
         return {"kept": list(model.transform(X).columns)}
     return {name: getattr(model, name)(X).tolist() for name in METHODS if hasattr(model, name)}

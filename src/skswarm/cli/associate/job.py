@@ -20,9 +20,10 @@ from skswarm.cli.shared.tables.columns import read_ordered, refuse_ignored
 from skswarm.core.data.table import Table
 from skswarm.core.files import write_files
 from skswarm.evaluation.screening import named_as_identifier, unusable_columns
+from skswarm.evaluation.times import name_words, named_as_time
 from skswarm.io.model_file.document import dumps
 from skswarm.io.tables import header
-from skswarm.io.tables.reading import read_table
+from skswarm.io.tables.reading import read_names, read_table
 from skswarm.report.associations.page import association_csv, association_page
 from skswarm.rules import AssociationRuleMiner
 from skswarm.rules.associations.basket_files import (
@@ -38,7 +39,7 @@ from skswarm.rules.associations.cells import holds_baskets, lists_items
 # The parameters that have a flag of their own name.
 _FLAGS = (
     *("layout", "consequent", "max_rules", "max_len", "min_support", "min_confidence"),
-    *("max_overlap", "max_time"),
+    *("max_overlap", "rank_by", "max_time"),
 )
 _is_transaction = re.compile(
     r"(transaction|tid|basket|order|invoice|receipt|session)[\W_]*(id|no|number)?", re.I
@@ -71,8 +72,9 @@ class AssociationJob(AssociationOptions, Job[Path]):
             refuse_ignored("--consequent", [typed], self.options)
             settings["consequent"] = next(iter(header.match([typed], names)), typed)
         if isinstance(data, Table):
-            wanted = self._used(data)
+            wanted, dates = self._used(data), [c.name for c in data.columns if c.kind == "date"]
             ignored |= screen(data, [*wanted, settings.get("consequent", "")])
+            _point_to_sequences([n for n in ignored if n in dates or _names_a_time(n)])
             if len(names := [name for name in names if name not in ignored]) < 2:
                 raise ValueError(
                     f"A rule needs two columns, and {self.data} has {len(names)} to use. If each "
@@ -106,7 +108,12 @@ class AssociationJob(AssociationOptions, Job[Path]):
                 )
             if layout not in ("auto", "baskets"):
                 raise ValueError(f"--transaction conflicts with --layout {layout}.")
-            return read_transactions(self.data, self.options, self.transaction, self.item, note)
+            baskets = read_transactions(self.data, self.options, self.transaction, self.item, note)
+            if self.data.is_file():  # A pipe can be read only once.
+                names = read_names(self.data, self.options)
+                used = header.match([self.transaction, self.item], names)
+                _point_to_sequences([n for n in names if n not in used and _names_a_time(n)])
+            return baskets
         names_columns = self.use or self.ordinal or self.options.ignore or self.options.categorical
         if layout == "auto" and not names_columns and has_basket_lines(self.data, self.options):
             note("Each line is read as a basket. If this is a table, pass --layout table.")
@@ -162,12 +169,27 @@ class AssociationJob(AssociationOptions, Job[Path]):
                 f"This is read as a table, though {ids[0]!r} repeats. If each row is one item of "
                 "a basket, name the columns with --transaction and --item."
             )
+            _point_to_sequences(
+                [c.name for c in table.columns if c.kind == "date" or _names_a_time(c.name)]
+            )
         elif _repeats_header(table):
             note(
                 "The first row is read as a header, though its cells occur below too. "
                 "If each line is a basket, pass --layout baskets."
             )
         return table
+
+
+def _names_a_time(name: str) -> bool:
+    return named_as_time(name) or bool({"time", "at", "when"} & set(name_words(name).split()[-1:]))
+
+
+def _point_to_sequences(times: list[str]) -> None:
+    if times:
+        note(
+            f"Association rules take no account of the order that {times[0]!r} gives. For what "
+            "follows what, run skswarm sequences with --case, --event and --time."
+        )
 
 
 def _repeats_header(table: Table) -> bool:

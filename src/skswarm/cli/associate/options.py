@@ -24,6 +24,9 @@ class AssociationOptions:
     transaction: str | None = flag("COLUMN", "With a row for each item: the basket's id.")
     item: str | None = flag("COLUMN", "The column of items: one a row, or a basket a cell.")
     consequent: str | None = flag("WHAT", "End every rule in this column, condition or item.")
+    rank_by: Literal["leverage", "lift"] | None = flag(
+        "NAME", "leverage, the default; or lift, which finds rules of rare items."
+    )
     max_rules: int | None = flag("N", "The most rules; the default is 20.")
     max_len: int | None = flag("N", "The most items in a rule; the default is 4.")
     min_support: float | None = flag("SHARE", "The least share of rows, such as 0.01.")

@@ -12,7 +12,7 @@ from skswarm.rules.associations.model import AssociationRules, Item, format_item
 
 _SETTINGS = (
     *("consequent", "max_rules", "max_len", "min_support", "min_confidence", "max_overlap"),
-    *("significance", "max_bins", "random_state"),
+    *("rank_by", "significance", "max_bins", "random_state"),
 )
 
 
@@ -32,14 +32,14 @@ def association_page(model: Any, source: str, ignored: Mapping[str, str]) -> str
         label=label,
         ignored=ignored,
         settings=[(name, parameters[name]) for name in _SETTINGS if parameters[name] is not None],
-        levels=[
-            (length, _rounded(n), critical)
-            for length, (n, critical) in enumerate(
-                zip(model.n_candidates_, model.critical_values_, strict=True), 2
-            )
-            if n
-        ],
+        levels=tested_levels(model),
     )
+
+
+def tested_levels(model: Any) -> list[tuple[int, str, float]]:
+    """Each length of rule, how many such rules there are, and the p-value that they must reach."""
+    levels = enumerate(zip(model.n_candidates_, model.critical_values_, strict=True), 2)
+    return [(length, _rounded(n), critical) for length, (n, critical) in levels if n]
 
 
 def page_of_rows(model: Any, X: Any, y: Any, name: str) -> str:
@@ -53,13 +53,15 @@ def association_csv(rules: AssociationRules) -> Iterator[str]:
     def joined(items: Sequence[Item]) -> Any:
         return label(items[0]) if len(items) == 1 else " AND ".join(map(format_item, items))
 
-    sides = {
-        "antecedents": tuple(joined(rule.antecedent) for rule in rules),
-        "consequents": tuple(joined([rule.consequent]) for rule in rules),
-    }
-    columns = [(Column(n, "nominal", texts), np.arange(len(rules))) for n, texts in sides.items()]
-    columns += [(Column(name, "numeric"), values) for name, values in rules.measures().items()]
-    return csv_chunks(Table.of(columns, len(rules)))
+    left = [joined(rule.antecedent) for rule in rules]
+    return rules_csv(left, [joined([rule.consequent]) for rule in rules], rules.measures())
+
+
+def rules_csv(left: list[Any], right: list[Any], measures: dict[str, np.ndarray]) -> Iterator[str]:
+    sides = {"antecedents": tuple(left), "consequents": tuple(right)}
+    columns = [(Column(n, "nominal", texts), np.arange(len(left))) for n, texts in sides.items()]
+    columns += [(Column(n, "numeric"), values.astype(float)) for n, values in measures.items()]
+    return csv_chunks(Table.of(columns, len(left)))
 
 
 def _rounded(number: float) -> str:

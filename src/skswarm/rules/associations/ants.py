@@ -1,7 +1,7 @@
 """An ant's tours: it builds a rule along the trail, then searches the rules one item away.
 
-A rule is an array of items with the consequent first. Leverage is kept as a whole number, times
-the square of the number of rows, so that ties are exact.
+A rule is an array of items with the consequent first. Its score is a whole number, so that ties
+are exact: its leverage times the square of the number of rows, or its lift times ``LIFT_UNIT``.
 """
 
 from typing import NamedTuple
@@ -17,8 +17,9 @@ from skswarm.rules.associations.significance import log_chance, stands_out
 
 CONSEQUENT, ANTECEDENT = range(2)
 N_FOUND, N_STEPS, N_EVALS = range(3)
-KEY, LEVERAGE, N_ANTECEDENT, LENGTH = range(4)
+KEY, SCORE, N_ANTECEDENT, LENGTH = range(4)
 _BASE, _BOTH, _SCRATCH = range(3)
+LIFT_UNIT = 2**20
 TOURS = 12  # of each ant in an iteration
 N_PATHS = 2**18
 _MAX_ROUNDS = 3
@@ -34,6 +35,7 @@ class Limits(NamedTuple):
     min_rows: int
     min_confidence: float
     is_held: bool
+    by_lift: bool
     log_critical: np.ndarray  # by a rule's number of items
 
 
@@ -42,9 +44,9 @@ class TrailSnapshot(NamedTuple):
 
     trail: np.ndarray  # [role, slot]
     paths: np.ndarray  # by the hash of a partial rule: what earlier ants have left of its trail
-    floor: int  # the leverage below which a rule is of no use
+    floor: int  # the score below which a rule is of no use
     keys: np.ndarray  # of the rules found so far, ascending
-    leverages: np.ndarray
+    scores: np.ndarray
 
 
 class Ant(NamedTuple):
@@ -56,7 +58,7 @@ class Ant(NamedTuple):
     weights: np.ndarray  # [slot]
     memo: np.ndarray  # hashes of the rules that it has tested
     found: np.ndarray  # [find, position, SLOT | LOW | HIGH]
-    records: np.ndarray  # [find, KEY | LEVERAGE | N_ANTECEDENT | LENGTH]
+    records: np.ndarray  # [find, KEY | SCORE | N_ANTECEDENT | LENGTH]
     steps: np.ndarray  # the paths that it took in this iteration
     tally: np.ndarray
 
@@ -76,6 +78,13 @@ def new_ant(index: ItemIndex, max_len: int, stream: np.ndarray) -> Ant:
         steps=np.zeros(TOURS * max_len, np.int64),
         tally=np.zeros(3, np.int64),
     )
+
+
+@inline_kernel
+def _score(limits: Limits, n: int, size: int, n_goal: int, hits: int) -> int:
+    if limits.by_lift:
+        return hits * n * LIFT_UNIT // max(1, size * n_goal)
+    return hits * n - size * n_goal
 
 
 @kernel
@@ -102,7 +111,7 @@ def count_shared(rows: np.ndarray, others: np.ndarray) -> int:
 @kernel
 def walk(index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, ant: Ant, n_tours: int) -> None:
     for _ in range(n_tours):
-        if not _start(index, snapshot, ant):
+        if not _start(index, limits, snapshot, ant):
             return
         # Construction. Each scan also offers the colony every rule that it passes.
         length, wanted = signed(1), 2 + randint(ant.stream, len(ant.rule) - 1)
@@ -145,16 +154,18 @@ def _copy(source: np.ndarray, item: np.ndarray) -> bool:
 
 
 @kernel
-def _start(index: ItemIndex, snapshot: TrailSnapshot, ant: Ant) -> bool:
+def _start(index: ItemIndex, limits: Limits, snapshot: TrailSnapshot, ant: Ant) -> bool:
     """Draw a consequent by its trail and by the most leverage that it allows."""
     n = index.counts[1]
     for slot in range(len(ant.weights)):
         size = index.counts[index.first[slot + 1] - 1]
         if index.first[slot + 1] - index.first[slot] > 1:
-            size = min(size, n // 2)
-        most = size * (n - size)
+            size = 1 if limits.by_lift else min(size, n // 2)
+        most = _score(limits, n, size, size, size)
         usable = index.concludes[slot] and most >= snapshot.floor
-        ant.weights[slot] = snapshot.trail[CONSEQUENT, slot] * most if usable else 0.0
+        # The rarest items allow the most lift, but can prove the least.
+        weight = 1 if limits.by_lift else most
+        ant.weights[slot] = snapshot.trail[CONSEQUENT, slot] * weight if usable else 0.0
     slot = choose(ant.weights, 0.0, ant.stream)
     if slot < 0:
         return False
@@ -196,7 +207,8 @@ def _scan(
     for slot in range(len(ant.weights)):
         ant.weights[slot] = 0.0
         first, stop = index.first[slot], index.first[slot + 1]
-        usable = min(index.counts[stop - 1], n_both) * (n - n_goal) >= snapshot.floor
+        most = min(index.counts[stop - 1], n_both)
+        usable = _score(limits, n, most, n_goal, most) >= snapshot.floor
         for other in range(length):
             usable &= other == position or index.column[rule[other, SLOT]] != index.column[slot]
         if not usable or not (position or index.concludes[slot]):
@@ -212,8 +224,8 @@ def _scan(
             low = start - 1 if start > first else 0
             for high in range(start, stop):
                 size, hit = sizes[high] - sizes[low], hits[high] - hits[low]
-                leverage = hit * n - size * n_goal
-                if hit < limits.min_rows or (passes and leverage <= best):
+                score = _score(limits, n, size, n_goal, hit)
+                if hit < limits.min_rows or (passes and score <= best):
                     continue
                 if blinkered and stop - first > 1 and uniform(ant.stream) > _SEEN:
                     continue
@@ -223,14 +235,15 @@ def _scan(
                     and hit / left >= limits.min_confidence
                     and log_chance(index.log_factorial, n_base, n_both, size, hit) <= log_critical
                 )
-                if fit or (not passes and leverage > best):
-                    best, best_low, best_high, passes = leverage, low, high, fit
+                if fit or (not passes and score > best):
+                    best, best_low, best_high, passes = score, low, high, fit
         size, hit = sizes[best_high] - sizes[best_low], hits[best_high] - hits[best_low]
-        if hit < limits.min_rows or hit * (n - n_goal) < snapshot.floor or size == n_base:
+        most = _score(limits, n, hit, n_goal, hit)
+        if hit < limits.min_rows or most < snapshot.floor or size == n_base:
             continue
         option = ant.options[slot]
         option[SLOT], option[LOW], option[HIGH] = slot, best_low, best_high
-        heuristic = max(best, hit * (n - n_goal) / 10)
+        heuristic = max(hit * n - size * n_goal, hit * (n - n_goal) / 10)
         ant.weights[slot] = (
             snapshot.trail[role, slot] * heuristic**2 * (1.0 if passes else _FAILING_WEIGHT)
         )
@@ -261,16 +274,16 @@ def _offer(
 ) -> bool:
     """Bring the ant's rule home if the colony lacks it and it beats every shorter rule."""
     rule, find = ant.rule, ant.tally[N_FOUND]
-    leverage = hits * index.counts[1] - n_left * n_right
+    score = _score(limits, index.counts[1], n_left, n_right, hits)
     # A pair is one rule, read in its more confident direction.
     turns = length == 2 and not limits.is_held
     key = signed(0)
     for position in range(length):
         key += index.keys[ANTECEDENT if position or turns else CONSEQUENT, rule[position, SLOT]]
     known = np.searchsorted(snapshot.keys, key)
-    if snapshot.keys[known] == key and snapshot.leverages[known] >= leverage:
+    if snapshot.keys[known] == key and snapshot.scores[known] >= score:
         return False
-    exact = key ^ (leverage * 1_000_003 + hits)
+    exact = key ^ (score * 1_000_003 + hits)
     if ant.memo[exact % _MEMO_SIZE] == exact or find == len(ant.found):
         return False
     ant.memo[exact % _MEMO_SIZE] = exact
@@ -288,7 +301,7 @@ def _offer(
     for position in range(length):
         _copy(rule[position], ant.found[find, 1 - position if turns else position])
     record = ant.records[find]
-    record[KEY], record[LEVERAGE], record[LENGTH] = key, leverage, length
+    record[KEY], record[SCORE], record[LENGTH] = key, score, length
     record[N_ANTECEDENT] = n_right if turns else n_left
     ant.tally[N_FOUND] += 1
     return True

@@ -6,8 +6,8 @@ from skswarm.core.jit.compiling import kernel
 from skswarm.rules.associations.ants import (
     KEY,
     LENGTH,
-    LEVERAGE,
     N_ANTECEDENT,
+    SCORE,
     count_shared,
     cover,
 )
@@ -21,33 +21,36 @@ _RESERVE = 0.9
 class Archive:
     """The best rule of each key, the best first. ``chosen`` are the places of the varied few."""
 
-    def __init__(self, index: ItemIndex, max_len: int, max_rules: int, max_overlap: float) -> None:
+    def __init__(
+        self, index: ItemIndex, max_len: int, max_rules: int, max_overlap: float, by_lift: bool
+    ) -> None:
         self.rules = np.zeros((0, max_len, 3), np.int32)
         self.records = np.zeros((0, 4), np.int64)
         self.chosen = np.zeros(0, np.int64)
         self._index, self._max_rules, self._max_overlap = index, max_rules, max_overlap
-        self._by_key = np.zeros(0, np.int64)
+        self._by_key, self._by_lift = np.zeros(0, np.int64), by_lift
 
     @property
     def floor(self) -> int:
-        """The least leverage that could still earn a rule a place."""
+        """The least score that could still earn a rule a place."""
         if len(self.chosen) < self._max_rules:
             return 1
-        last = self.records[self.chosen[-1], LEVERAGE]
+        last = self.records[self.chosen[-1], SCORE]
         return max(1, int(last * _RESERVE if self._max_overlap < 1 else last))
 
     def known(self) -> tuple[np.ndarray, np.ndarray]:
-        """The keys in order, closed by one above all others, and their leverages."""
-        keys, leverages = self.records[self._by_key][:, [KEY, LEVERAGE]].T
-        return np.append(keys, np.iinfo(np.int64).max), np.append(leverages, 0)
+        """The keys in order, closed by one above all others, and their scores."""
+        keys, scores = self.records[self._by_key][:, [KEY, SCORE]].T
+        return np.append(keys, np.iinfo(np.int64).max), np.append(scores, 0)
 
     def add(self, rules: np.ndarray, records: np.ndarray) -> None:
         if not len(rules):
             return
         rules, records = np.vstack([self.rules, rules]), np.vstack([self.records, records])
-        # At equal leverage: the shorter, and then the narrower and so more confident.
-        ties = records[:, KEY], records[:, N_ANTECEDENT], records[:, LENGTH]
-        order = np.lexsort([*ties, -records[:, LEVERAGE]])
+        # The shorter, and then at equal leverage the more confident, or at equal lift the wider.
+        width = records[:, N_ANTECEDENT]
+        ties = records[:, KEY], -width if self._by_lift else width, records[:, LENGTH]
+        order = np.lexsort([*ties, -records[:, SCORE]])
         firsts = np.unique(records[order, KEY], return_index=True)[1]
         kept = order[np.sort(firsts)[:_MAX_RULES]]
         self.rules, self.records = rules[kept], records[kept]
@@ -88,7 +91,7 @@ def _choose_varied(
                     n_common += index.column[slot] == index.column[rule[mine, SLOT]]
             # `a => b` and `not b => not a` hold in different rows, but say the same.
             is_pair = n_common == length == records[chosen[other], LENGTH] == 2
-            if is_pair and records[candidate, LEVERAGE] == records[chosen[other], LEVERAGE]:
+            if is_pair and records[candidate, SCORE] == records[chosen[other], SCORE]:
                 is_new = False
                 break
             if n_common and min(size, sizes[other]) > max_overlap * max(size, sizes[other]):

@@ -83,7 +83,7 @@ class Baskets:
             except TypeError:
                 raise ValueError(f"The items of basket {number} must be text or numbers.") from None
             sizes.append(len(basket))
-        column, recoded = categorical("", list(map(_item, index)), np.array(codes, np.intp))
+        column, recoded = categorical("", list(map(plain_item, index)), np.array(codes, np.intp))
         rows = np.repeat(np.arange(len(sizes)), sizes)
         return Baskets.of_pairs(column.categories, rows, recoded, len(sizes))
 
@@ -182,7 +182,7 @@ def _is_basket(value: Any) -> bool:
     return isinstance(value, list | tuple | Set | np.ndarray)
 
 
-def _item(value: Any) -> Category:
+def plain_item(value: Any) -> Category:
     """An item as plain data, or empty text for a missing one."""
     if is_missing(value):
         return ""

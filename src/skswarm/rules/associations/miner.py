@@ -55,11 +55,11 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
     """A small, varied set of strong association rules, found by an ant colony with local search.
 
     It reads a table, whose intervals it finds, or baskets. Rules have one item as their
-    consequent, and are ranked by leverage. Each must be significantly more confident than every
-    shorter rule that it contains, by Fisher's exact test, at a level that is divided among all the
-    rules that could have been found. That is the direct adjustment of Webb (2007, "Discovering
-    significant patterns"), with an equal share for each length. Rows that are copies of one another
-    count once in the test. The search is no published one.
+    consequent, and are ranked by leverage or lift. Each must be significantly more confident than
+    every shorter rule that it contains, by Fisher's exact test, at a level that is divided among
+    all the rules that could have been found. That is the direct adjustment of Webb (2007,
+    "Discovering significant patterns"), with an equal share for each length. Rows that are copies
+    of one another count once in the test. The search is no published one.
 
     Parameters
     ----------
@@ -78,6 +78,8 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
         too. At 1, the rules are simply the strongest.
     consequent : str or int, optional
         Hold every rule to this column, to a condition such as ``"age > 60"``, or to this item.
+    rank_by : "leverage" or "lift", default="leverage"
+        Leverage favours rules that hold in many rows, and lift those of rare items.
     max_bins : int, default=32
         The bins of a numeric, date or ordinal column. An interval is any run of them.
     layout : "auto", "table", "baskets" or "one-hot", default="auto"
@@ -106,7 +108,7 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
     n_candidates_, critical_values_ : ndarray
         For rules of 2, 3, … ``max_len`` items: how many there are, and the p-value to reach.
     history_ : ndarray
-        The summed leverage of the chosen rules after each iteration.
+        The summed leverage or lift of the chosen rules after each iteration.
     pheromone_ : ndarray of shape (2, n_columns or n_items)
         The highest level on each column's items: as the consequent, and in the antecedent.
     n_evals_, n_iter_, stop_reason_
@@ -128,6 +130,7 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
         "local_evaporation": SHARE,
         "significance": optional(PROPER_SHARE),
         "consequent": optional(of_type("a column, a condition or an item", str, Integral)),
+        "rank_by": one_of("leverage", "lift"),
         "max_bins": whole(2, 255),
         "layout": one_of("auto", "table", "baskets", "one-hot"),
         **{name: allowed for name, allowed in SEARCH_PARAMETERS.items() if name != "n_particles"},
@@ -140,6 +143,7 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
     significance: float | None = 0.01
     max_overlap: float = 0.5
     consequent: str | int | None = None
+    rank_by: str = "leverage"
     max_bins: int = 32
     layout: str = "auto"
     categorical_features: Any = None
@@ -182,9 +186,10 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
             min_rows=self._min_rows(sample),
             min_confidence=float(self.min_confidence),
             is_held=items.held is not None,
+            by_lift=self.rank_by == "lift",
             log_critical=np.log([1, 1, *self.critical_values_]),
         )
-        archive = Archive(index, max_len, n_wanted, float(self.max_overlap))
+        archive = Archive(index, max_len, n_wanted, float(self.max_overlap), limits.by_lift)
         with thread_map(self.n_jobs) as map_:
             trail = run_colony(
                 index,
@@ -198,13 +203,12 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
                 map_=map_,
             )
 
-        rules = sorted(
-            self._counted(data, originals, items, index, archive), key=lambda rule: -rule.leverage
-        )
+        counted = self._counted(data, originals, items, index, archive)
+        rules = sorted(counted, key=lambda rule: -getattr(rule, self.rank_by))
         significance = None if self.significance is None else float(self.significance)
         is_baskets = isinstance(data, Baskets)
         self.rules_ = AssociationRules(
-            tuple(rules[: self.max_rules]), len(data), is_baskets, significance
+            tuple(rules[: self.max_rules]), len(data), is_baskets, significance, self.rank_by
         )
         self.pheromone_ = np.zeros((2, len(items.n_items)))
         np.maximum.at(self.pheromone_.T, index.column, trail.T)
@@ -287,7 +291,8 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
 
     def _warn_of_left_out(self, n_rows: int, n_tested: int) -> None:
         """An item's support bounds the leverage of its rules, so rare ones are seldom a loss."""
-        least = self.rules_[-1].leverage if len(self.rules_) == self.max_rules else 0
+        is_bound = len(self.rules_) == self.max_rules and self.rank_by == "leverage"
+        least = self.rules_[-1].leverage if is_bound else 0
         if n_rows / n_tested > least:
             warnings.warn(
                 f"The search took the {MAX_ITEMS:,} commonest items. Those left out are each in "

@@ -91,7 +91,7 @@ MEASURES = (
 
 @dataclass(frozen=True, repr=False)
 class AssociationRules:
-    """Rules in falling order of leverage, from ``n_rows`` baskets or rows of a table.
+    """Rules in falling order of ``rank_by``, from ``n_rows`` baskets or rows of a table.
 
     ``significance`` is the level of their test, or None if they were not tested.
     """
@@ -100,6 +100,7 @@ class AssociationRules:
     n_rows: int
     of_baskets: bool
     significance: float | None
+    rank_by: str = "leverage"
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -124,10 +125,10 @@ class AssociationRules:
         test = (
             "not tested" if self.significance is None else f"significant at {self.significance:g}"
         )
-        digits = len(str(len(self) - 1))
+        digits, plural = len(str(len(self) - 1)), "s" * (len(self) > 1)
         return "\n".join(
             [
-                f"# {len(self)} rule{'s' * (len(self) > 1)} from {source}, by leverage; {test}.",
+                f"# {len(self)} rule{plural} from {source}, by {self.rank_by}; {test}.",
                 f"{'':{digits}}  support  confidence     lift  leverage  rule",
                 *(
                     f"{number:>{digits}}  {rule.support:7.2%}  {rule.confidence:10.1%}  "

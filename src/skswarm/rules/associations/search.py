@@ -10,11 +10,12 @@ from skswarm.core.progress import Monitor
 from skswarm.optimize import MaxMin
 from skswarm.rules.associations.ants import (
     LENGTH,
-    LEVERAGE,
+    LIFT_UNIT,
     N_EVALS,
     N_FOUND,
     N_PATHS,
     N_STEPS,
+    SCORE,
     TOURS,
     Ant,
     Limits,
@@ -66,7 +67,8 @@ def run_colony(
         np.multiply.at(paths, steps, 1 - local_evaporation)
         paths[steps] = np.maximum(paths[steps], _FAINTEST_PATH)
 
-        total = float(records[:, LEVERAGE].sum() / index.counts[1] ** 2)
+        unit = LIFT_UNIT if limits.by_lift else index.counts[1] ** 2
+        total = float(records[:, SCORE].sum() / unit)
         monitor.record(total, int(sum(ant.tally[N_EVALS] for ant in ants)) - monitor.n_evals)
     return trail
 

@@ -75,13 +75,17 @@ class _Fitting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Columns:
+class _Dates:
+    date: Sequence[str] = repeated("COLUMN", "Read 45306, 20240131 or Jan-24 as a date.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Columns(_Dates):
     """Of every command that meets a table's columns for the first time."""
 
     ignore: Sequence[str] = repeated("COLUMN", "Leave this column out.")
     use: Sequence[str] = repeated("COLUMN", "Use a column that looks like an identifier.")
     categorical: Sequence[str] = repeated("COLUMN", "Read this column's numbers as codes.")
-    date: Sequence[str] = repeated("COLUMN", "Read 45306, 20240131 or Jan-24 as a date.")
     ordinal: Sequence[str] = repeated(
         "COLUMN=A,B,C", "Give a column's categories an order, lowest first."
     )
@@ -124,6 +128,11 @@ def describes_tables(command: Command) -> Command:
 def fits_tables(command: Command) -> Command:
     """Give a command the options for fitting and reading, which it gets from ``fit_options``."""
     return with_options(command, _Fitting, _Columns, _Reading)
+
+
+def fits_logs(command: Command) -> Command:
+    """As ``fits_tables``, for a command that names the few columns that it reads."""
+    return with_options(command, _Fitting, _Dates, _Reading)
 
 
 def with_options(command: Command, *shared: type) -> Command:
@@ -190,5 +199,5 @@ def fit_options(context: typer.Context) -> dict[str, Any]:
         "options": read_options(context),
         "seed": given["seed"],
         "jobs": given["jobs"],
-        **{name: list(given[name] or ()) for name in ("settings", "use", "ordinal")},
+        **{name: list(given.get(name) or ()) for name in ("settings", "use", "ordinal")},
     }

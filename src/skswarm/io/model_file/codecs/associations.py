@@ -1,6 +1,6 @@
 """Association rules, and their miner."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from msgspec import Meta, field
@@ -53,6 +53,7 @@ class Associations(Record):
     significance: float | None
     columns: tuple[ColumnRecord, ...]
     rules: tuple[_Rule, ...]
+    rank_by: Literal["leverage", "lift"] = "leverage"
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -63,7 +64,7 @@ class Associations(Record):
     def decode(self, cls: type[AssociationRules]) -> AssociationRules:
         columns = None if self.of_baskets else Columns(self.columns)
         rules = tuple(rule.decode(self.n_rows, columns) for rule in self.rules)
-        return cls(rules, self.n_rows, self.of_baskets, self.significance)
+        return cls(rules, self.n_rows, self.of_baskets, self.significance, self.rank_by)
 
 
 class Miner(Estimator):

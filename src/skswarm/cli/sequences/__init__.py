@@ -1,0 +1,1 @@
+"""``skswarm sequences``."""
