@@ -25,16 +25,14 @@ from skswarm.rules import (
     SwarmScorecardClassifier,
     SwarmScorecardRegressor,
 )
+from skswarm.rules.constraints import SHARED_CONSTRAINTS
 from skswarm.rules.model.scorecard import ERROR_LEVELS, ValueScorecard
 
 _LEAST_ERRORS = 3  # that the rows must be above zero
 # A teacher's labels hold no luck, so a list may follow it on so many rows, however few there are.
 _LEAST_TAUGHT_ROWS = 2000
 _FLAT = 1e-9
-_SHARED = (
-    *("monotonic_cst", "monotonic_mode", "forbidden_columns", "forbidden_conditions"),
-    *("random_state", "n_jobs"),
-)
+_SHARED = *SHARED_CONSTRAINTS, "random_state", "n_jobs"
 # A search gives plain rates on a fine scale. Only the final card is rounded, and takes decisions.
 _SEARCHING = {"costs": None, "class_weight": None, "base_score": None, "points_to_double_odds": 200}
 _REFITTING = {"keep_initial_rules": True, "max_iter": 0}

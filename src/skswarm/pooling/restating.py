@@ -17,11 +17,17 @@ from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 
 
 def at_cuts(card: Any, learner: Any, rows: SyntheticRows) -> Any:
-    """With the plan's cuts as thresholds, but for an expert's own and where those are forbidden."""
+    """With the plan's cuts as thresholds, but for an expert's own and where those are forbidden.
+
+    On the columns of a dominance, a moved threshold could pull both ways.
+    """
     planned = {column.name: column for column in rows.counts.plan.columns}
     allowed = ScorecardConstraints.of(learner, rows.table.columns, None, flag_names(rows.table))
+    compared = {column.name for pair in allowed.dominance for column in pair.columns}
 
     def moved(condition: Any) -> Any:
+        if condition.column.name in compared:
+            return condition
         other = _at_nearest_cut(condition, planned[condition.column.name])
         return condition if condition in allowed.given or allowed.forbids(other) else other
 

@@ -1,4 +1,4 @@
-"""What an expert allows any search: its columns and conditions, and monotone directions."""
+"""What an expert allows any search: its columns and conditions, and the order of its results."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,19 @@ import numpy as np
 from skswarm.core.data.frames import column_position, column_positions
 from skswarm.core.data.table import Column
 from skswarm.rules.derivation import padded, usable_columns
-from skswarm.rules.model.conditions import COMPARISONS, Condition
+from skswarm.rules.dominance import Dominance, read_dominance
+from skswarm.rules.interactions import Interactions
+from skswarm.rules.model.conditions import COMPARISONS, Condition, format_conditions
 from skswarm.rules.model.flags import by_threshold
 from skswarm.rules.model.parsing import parse_conditions
 
 UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
+# The parameters that a list passes on to the scorecard that teaches it.
+SHARED_CONSTRAINTS = (
+    *("monotonic_cst", "dominance_cst", "monotonic_mode"),
+    *("interaction_cst", "forbidden_interactions", "interaction_mode"),
+    *("forbidden_columns", "forbidden_conditions"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,10 +30,12 @@ class Constraints:
 
     usable: list[Column]
     monotone: dict[str, int]
-    hard: bool
+    dominance: list[Dominance]
+    hard: bool  # whether those two are
+    interactions: Interactions | None
     forbidden: list[Condition]
-    given: list[Condition]  # those of the expert's own rules, which the bins must state exactly
-    flags: frozenset[str]  # tested by value; a monotone one keeps its order, for any new number
+    given: list[Condition]  # those of the expert's own rules
+    flags: frozenset[str]  # tested by value; an ordered one keeps its order, for any new number
 
     @classmethod
     def from_parameters(
@@ -37,25 +47,31 @@ class Constraints:
         flags: Collection[str] = (),
         **fields: Any,
     ) -> Self:
-        """Read ``forbidden_columns``, ``forbidden_conditions``, ``monotonic_cst`` and its mode.
+        """Read the ``SHARED_CONSTRAINTS``. A published learner has no dominance or interactions.
 
         ``n_classes`` is None for a numeric target. ``fields`` are those of a subclass.
         """
         monotone = _monotone_directions(parameters.monotonic_cst, columns)
         if monotone and (n_classes or 0) > 2:
             raise ValueError(f"Monotone constraints need two classes, but there are {n_classes}.")
+        dominance = read_dominance(getattr(parameters, "dominance_cst", None), columns, flags)
+        if dominance and (n_classes or 0) > 2:
+            raise ValueError(f"Dominance needs two classes, but there are {n_classes}.")
+        compared = [column.name for pair in dominance for column in pair.columns]
         names = [column.name for column in columns]
         banned = column_positions(
             _whole_mask(parameters.forbidden_columns, columns), names, "forbidden_columns"
         )
         allowed = [column for position, column in enumerate(columns) if position not in banned]
         constraints = cls(
-            usable=usable_columns(parameters, allowed, monotone),
+            usable=usable_columns(parameters, allowed, {*monotone, *compared}),
             monotone={} if n_classes == 1 else monotone,
+            dominance=[] if n_classes == 1 else dominance,
             hard=parameters.monotonic_mode == "hard",
+            interactions=Interactions.of(parameters, columns),
             forbidden=_forbidden_conditions(parameters.forbidden_conditions, columns, flags),
             given=list(given),
-            flags=frozenset(flags).difference(monotone),
+            flags=frozenset(flags).difference(monotone, compared),
             **fields,
         )
         constraints._check()
@@ -65,6 +81,31 @@ class Constraints:
     def untestable(self) -> list[str]:
         """The usable columns whose values no learned condition may test."""
         return []
+
+    @property
+    def orders(self) -> str:
+        """The parameters that order the results, for a message; empty if none does."""
+        given = {"monotonic_cst": self.monotone, "dominance_cst": self.dominance}
+        return " and ".join(name for name, value in given.items() if value)
+
+    @property
+    def stated(self) -> list[Condition]:
+        """The conditions that the bins must state exactly."""
+        return [*self.given, *(c for pair in self.dominance for c in (pair.higher, pair.lower))]
+
+    def keeps_apart(self, columns: Iterable[Column]) -> bool:
+        """Whether no rule may have all of these."""
+        interactions = self.interactions
+        if interactions is None or not interactions.hard:
+            return False
+        return not interactions.allows(column.name for column in columns)
+
+    def _check_sharing(self, conditions: Sequence[Condition], more: Iterable[Column] = ()) -> None:
+        if self.keeps_apart([*(condition.column for condition in conditions), *more]):
+            raise ValueError(
+                f"initial_rules has {format_conditions(conditions)}, whose columns may not share "
+                "a rule. Change it, or set interaction_mode='soft'."
+            )
 
     def forbids(self, condition: Condition) -> bool:
         return any(_falls_under(condition, ban) for ban in self.forbidden)

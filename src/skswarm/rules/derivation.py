@@ -62,7 +62,7 @@ def extended(learner: Any, table: Any) -> Any:
 
 
 def usable_columns(
-    parameters: Any, allowed: Sequence[Column], monotone: Collection[str]
+    parameters: Any, allowed: Sequence[Column], ordered: Collection[str]
 ) -> list[Column]:
     """Of the columns that are not forbidden, those that a rule may use.
 
@@ -78,10 +78,11 @@ def usable_columns(
                     "forbidden. To allow a column in formulas only, set derived_mode='hard' and "
                     "do not forbid it."
                 )
-            if name in monotone and parameters.monotonic_mode == "hard":
+            if name in ordered and parameters.monotonic_mode == "hard":
                 raise ValueError(
-                    f"A hard monotone constraint on {name!r} could be broken through the derived "
-                    f"column {column.name!r}. Constrain that instead, or set monotonic_mode='soft'."
+                    f"A hard monotone constraint or dominance on {name!r} could be broken through "
+                    f"the derived column {column.name!r}. Constrain that instead, or set "
+                    "monotonic_mode='soft'."
                 )
     is_hard = getattr(parameters, "derived_mode", "soft") == "hard"
     return [column for column in allowed if not (is_hard and column.name in sources)]

@@ -49,21 +49,30 @@ class ListConstraints(Constraints):
     def n_kept(self) -> int:
         return len(self.kept)
 
-    def _trends(self, antecedent: Iterable[Condition]) -> set[int]:
-        """1 if a rule gains rows as a monotone column favours a higher result; -1 if it loses."""
-        trends = set()
-        for condition in antecedent:
-            if (sign := self.monotone.get(condition.column.name)) and condition.value is not None:
-                trends |= {sign * side for side in bounded_sides(condition)}
-        return trends
+    def _trends(self, antecedents: Iterable[Sequence[Condition]]) -> list[set[int]]:
+        """For each rule of a list, 1 if it gains rows that change so as to favour a higher result,
+        and -1 if it loses some."""
+        found, unsettled = [], self.dominance
+        for antecedent in map(tuple, antecedents):
+            trends = {trend for pair in unsettled for trend in pair.trends((antecedent, None))}
+            for condition in antecedent:
+                sign = self.monotone.get(condition.column.name)
+                if sign and condition.value is not None:
+                    trends |= {sign * side for side in bounded_sides(condition)}
+            found.append(trends)
+            unsettled = [pair for pair in unsettled if not pair.is_settled_by(antecedent)]
+        return found
 
     def _check(self) -> None:
         super()._check()
-        for antecedent in self.antecedents:
-            if self.hard and len(self._trends(antecedent)) > 1:
+        for antecedent, trends in zip(
+            self.antecedents, self._trends(self.antecedents), strict=True
+        ):
+            self._check_sharing(antecedent)
+            if self.hard and len(trends) > 1:
                 raise ValueError(
                     f"The starting rule {format_conditions(antecedent)} pulls both ways on the "
-                    "columns of monotonic_cst. Change it, or set monotonic_mode='soft'."
+                    f"columns of {self.orders}. Change it, or set monotonic_mode='soft'."
                 )
 
 
@@ -86,8 +95,8 @@ class ClassListConstraints(ListConstraints):
     def rate_bounds(self, class_weight: np.ndarray) -> tuple[float, float]:
         """The second class's rates that later rules may have, if kept ones are to hold."""
         even = float(class_weight[0] / class_weight.sum())
-        kept = zip(self.antecedents, self.kept, strict=False)
-        pulls = {(trend, label) for rule, label in kept for trend in self._trends(rule)}
+        kept = zip(self._trends(self.antecedents), self.kept, strict=False)
+        pulls = {(trend, label) for trends, label in kept for trend in trends}
         return even if (-1, 1) in pulls else 0.0, even if (1, 0) in pulls else 1.0
 
     def enforce(
@@ -102,10 +111,13 @@ class ClassListConstraints(ListConstraints):
         """
         probabilities, predictions = probabilities.copy(), predictions.copy()
         predictions[: self.n_kept] = self.kept
-        if not (self.hard and self.monotone):
+        if not (self.hard and self.orders):
             return probabilities, predictions
-        for position in reversed(range(len(antecedents))):
-            for trend in self._trends(antecedents[position]):
+        for position, trends in reversed(list(enumerate(self._trends(antecedents)))):
+            if len(trends) > 1:  # It must be as high as every later rule, and as low.
+                probabilities[position:] = probabilities[-1]
+                predictions[position:] = predictions[-1]
+            for trend in trends:
                 rest = probabilities[position:]
                 probabilities[position] = rest[(trend * rest[:, 1]).argmax()]
                 predictions[position] = trend * (trend * predictions[position:]).max()
@@ -113,6 +125,6 @@ class ClassListConstraints(ListConstraints):
             if predictions[position] != label:
                 raise ValueError(
                     f"The class of the kept rule {format_conditions(antecedents[position])} goes "
-                    "against monotonic_cst. Change either, or set monotonic_mode='soft'."
+                    f"against {self.orders}. Change either, or set monotonic_mode='soft'."
                 )
         return probabilities, predictions

@@ -16,6 +16,7 @@ from skswarm.core.data.value_counts import ValueCounts
 from skswarm.core.jit.threads import Map
 from skswarm.distributed.binning import AnyBlocks, PartitionedBlocks, partitioned_bins, piece_blocks
 from skswarm.rules.constraints import Constraints
+from skswarm.rules.index.knowledge import with_knowledge
 from skswarm.rules.index.terms import Graph
 from skswarm.rules.index.vocabulary import Vocabulary, required_edges
 from skswarm.rules.model.conditions import Condition
@@ -61,7 +62,7 @@ def bin_table(
 
 def _bin_plans(constraints: Constraints, total_weight: float, max_bins: int) -> list[BinPlan]:
     required: dict[str, list[float]] = defaultdict(list)
-    for condition in constraints.given:
+    for condition in constraints.stated:
         required[condition.column.name] += required_edges(
             by_threshold(condition, constraints.flags)
         )
@@ -99,6 +100,7 @@ def allowed_graph(vocabulary: Vocabulary, block: Block, constraints: Constraints
     graph = vocabulary.graph(vocabulary.bin_counts(block), constraints.monotone)
     if not constraints.usable:
         return graph._replace(allowed=np.zeros_like(graph.allowed))
+    graph = with_knowledge(graph, vocabulary.bins, constraints)
     untestable = set(constraints.untestable)
 
     def forbids(condition: Condition) -> bool:

@@ -19,6 +19,13 @@ MAX_SET_SIZE = 13
 
 # How a rule's cover moves when a monotone column moves towards the second class.
 GROWS, SHRINKS = 1, 2
+# A bin can hold a cell of a dominance's upper row or of its lower; the third marks its columns.
+UPPER, LOWER, COMPARED = 1, 2, 4
+# So many dominances have a pair of bits of their own in a trend, and from this bit on one that says
+# that the rule settles them. All fit in a float's mantissa. Further ones are never settled.
+_OWN_TRENDS, _SETTLES = 16, 34
+# In nats. No list can pay the first; the second is what strong evidence outweighs.
+INFEASIBLE, SOFT_VIOLATION_COST = 1e9, 30.0
 
 
 class Graph(NamedTuple):
@@ -37,6 +44,12 @@ class Graph(NamedTuple):
     allowed: np.ndarray  # [vertex]
     price: np.ndarray  # [column], in nats
     member_price: np.ndarray  # [column], for each further member of a set
+    sides: np.ndarray = np.zeros((0, 0), np.uint8)  # [dominance, place]
+    # [group, column]: a rule lies within one of the first, and has at most one column of each other
+    groups: np.ndarray = np.zeros((0, 0), bool)
+    n_together: int = 0
+    max_columns: int = 0
+    may_clash: bool = False  # whether a rule may break those, at a price
 
     def with_prices_times(self, factor: float) -> "Graph":
         return self._replace(price=factor * self.price, member_price=factor * self.member_price)
@@ -165,19 +178,54 @@ def term_at(graph: Graph, vertex: int, term: np.ndarray) -> None:
     set_term(term, column, pair + vertex % 2, named)
 
 
+@kernel
+def clashes(graph: Graph, terms: np.ndarray, length: int, added: int) -> bool:
+    """Whether a rule's columns, with an ``added`` one, may not share it. The graph has groups."""
+    n_columns = 1
+    for i in range(length):
+        is_new = terms[i, COLUMN] != added
+        for j in range(i):
+            is_new &= terms[j, COLUMN] != terms[i, COLUMN]
+        n_columns += is_new
+    fits = False
+    for index in range(len(graph.groups)):
+        group = graph.groups[index]
+        within, member = group[added], added if group[added] else -1
+        for i in range(length):
+            column = terms[i, COLUMN]
+            within &= group[column]
+            if group[column] and index >= graph.n_together:
+                if member >= 0 and member != column:
+                    return True
+                member = column
+        fits |= within and index < graph.n_together
+    return not fits or n_columns > graph.max_columns
+
+
+@inline_kernel
+def may_join(graph: Graph, terms: np.ndarray, length: int, column: int) -> bool:
+    return not graph.n_together or graph.may_clash or not clashes(graph, terms, length, column)
+
+
 @inline_kernel
 def rule_price(graph: Graph, terms: np.ndarray, length: int) -> float:
     price = 0.0
     for i in range(length):
         column = terms[i, COLUMN]
         price += graph.price[column] + (terms[i, SIZE] - 1) * graph.member_price[column]
+    if (
+        graph.n_together
+        and length > 1
+        and clashes(graph, terms, length, np.int64(terms[0, COLUMN]))
+    ):
+        price += SOFT_VIOLATION_COST if graph.may_clash else INFEASIBLE
     return price
 
 
 @inline_kernel
 def rule_trend(graph: Graph, terms: np.ndarray, length: int) -> int:
-    """GROWS, SHRINKS, both or neither."""
-    trend = 0
+    """GROWS, SHRINKS, both or neither. Under dominance, ``open_trend`` makes it one of those."""
+    trend = _dominance_trend(graph, terms, length) if len(graph.sides) else 0
     for i in range(length):
         sign, operator = graph.monotone[terms[i, COLUMN]], terms[i, OPERATOR]
         if sign != 0 and operator <= ABOVE:
@@ -185,3 +233,41 @@ def rule_trend(graph: Graph, terms: np.ndarray, length: int) -> int:
         elif sign != 0 and operator <= NOT_IN:
             trend |= GROWS | SHRINKS
     return trend
+
+
+@kernel
+def _dominance_trend(graph: Graph, terms: np.ndarray, length: int) -> int:
+    """As ``Dominance.trends`` and ``is_settled_by``, for each dominance."""
+    trend = 0
+    for index in range(len(graph.sides)):
+        can_pass, can_fail, tests_others = UPPER | LOWER, 0, False
+        for i in range(length):
+            column, passing = terms[i, COLUMN], 0
+            sides, n_bins = graph.sides[index, graph.first[column] :], graph.n_bins[column]
+            if not sides[0]:
+                tests_others = True
+                continue
+            for code in range(n_bins + 1):
+                if passes(terms[i], code, n_bins):
+                    passing |= np.int64(sides[code])
+                else:
+                    can_fail |= np.int64(sides[code]) & (UPPER | LOWER)
+            can_pass &= passing
+        own = GROWS if can_pass & UPPER and can_fail & LOWER else 0
+        own |= SHRINKS if can_pass & LOWER and can_fail & UPPER else 0
+        if index < _OWN_TRENDS:
+            own <<= 2 * index + 2
+            if length and not tests_others and can_fail != UPPER | LOWER:
+                own |= 1 << _SETTLES + index
+        trend |= own
+    return trend
+
+
+@inline_kernel
+def open_trend(trend: int, earlier: int) -> int:
+    """A trend without the dominances that are settled in ``earlier``, the union of those above."""
+    left = trend
+    for index in range(_OWN_TRENDS):
+        if not earlier >> _SETTLES + index & 1:
+            left |= trend >> 2 * index + 2
+    return left & (GROWS | SHRINKS)

@@ -1,10 +1,13 @@
-"""Noticing that the data runs against a monotone constraint, as when its sign is reversed."""
+"""Noticing that the data runs against a constraint on order, as when its sign is reversed."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from skswarm.core.data.table import Table
+from skswarm.rules.dominance import Dominance
+from skswarm.rules.model.conditions import Condition
 from skswarm.rules.training import TrainingData
 
 # Standard errors of a rank correlation. Chance gets so far in one column of 700.
@@ -35,21 +38,39 @@ def warn_of_contrary_data(
     data: TrainingData,
     classes: np.ndarray | None = None,
     stacklevel: int = 7,
+    dominance: Sequence[Dominance] = (),
 ) -> None:
-    """Each column is judged alone, by its rank correlation with the target."""
-    if not directions:
+    """Each column or dominance is judged alone, by its rank correlation with the target."""
+    if not (directions or dominance):
         return
-    outcome = "the prediction"
+    outcome, which = "the prediction", ""
     if classes is not None:
-        outcome = f"the probability of {classes.tolist()[1]!r} (classes_[1])"
-    table, target, weights = data.sampled(list(directions))
-    for name, sign in directions.items():
-        cells, present = table.column(name)[1], ~table.missing(name)
-        own = weights[present]
-        x, y = _centred_ranks(cells[present], own), _centred_ranks(target[present], own)
+        outcome, which = f"the probability of {classes.tolist()[1]!r}", " (classes_[1])"
+    compared = [column.name for pair in dominance for column in pair.columns]
+    table, target, weights = data.sampled(list(dict.fromkeys([*directions, *compared])))
+
+    def is_contrary(cells: np.ndarray, rows: np.ndarray, sign: int) -> bool:
+        own = weights[rows]
+        x, y = _centred_ranks(cells[rows], own), _centred_ranks(target[rows], own)
         spread = np.sqrt((own @ x**2) * (own @ y**2))
-        if sign * (own @ (x * y)) * np.sqrt(own.sum() * data.reliability) < -_SURE * spread:
-            warnings.warn(ContraryDataWarning(name, sign, outcome), stacklevel=stacklevel)
+        return sign * (own @ (x * y)) * np.sqrt(own.sum() * data.reliability) < -_SURE * spread
+
+    for name, sign in directions.items():
+        if is_contrary(table.column(name)[1], ~table.missing(name), sign):
+            warnings.warn(ContraryDataWarning(name, sign, outcome + which), stacklevel=stacklevel)
+    for pair in dominance:
+        upper, lower = _only(pair.higher, pair.lower, table), _only(pair.lower, pair.higher, table)
+        if is_contrary(upper, upper | lower, 1):
+            warnings.warn(
+                f"The data runs against the dominance by which {outcome} is never lower with "
+                f"{pair.higher} than with {pair.lower}. Is the pair reversed?",
+                stacklevel=stacklevel,
+            )
+
+
+def _only(met: Condition, failed: Condition, table: Table) -> np.ndarray:
+    is_known = ~table.missing(failed.column.name) | failed.tests_missing | met.tests_missing
+    return met.holds(table) & ~failed.holds(table) & is_known
 
 
 def _centred_ranks(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:

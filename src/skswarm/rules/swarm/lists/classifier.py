@@ -80,6 +80,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         when the data runs against a sign.
     monotonic_mode : {"hard", "soft"}, default="hard"
         A hard constraint holds for the whole list. A soft one yields to strong evidence.
+    {relations}
     forbidden_columns : list of str, int or bool, optional
         Columns that no rule may use.
     forbidden_conditions : list of str, optional
@@ -224,7 +225,7 @@ class SwarmRuleClassifier(ListParameters, ClassifierParameters, BaseRuleClassifi
         data = allowing_for_copies(data)
         constraints = ClassListConstraints.of(self, data.table.columns, classes, data.flags)
         settings, pheromone = self._settings(constraints, data.total_weight), None
-        warn_of_contrary_data(constraints.monotone, data, classes)
+        warn_of_contrary_data(constraints.monotone, data, classes, dominance=constraints.dominance)
         if past is not None:
             constraints = resuming(constraints, settings.limits, past[0], data.table)
             pheromone = past[1]
@@ -284,7 +285,8 @@ def _warn_of_contradictions(
             warnings.warn(
                 f"The kept rule {format_conditions(rule.conditions)} gives {labels[label]!r} a "
                 f"probability of {stated[label]:.3f}, as the {own[label]:.3f} of its own rows "
-                "would break a hard monotone constraint. monotonic_mode='soft' keeps its own.",
+                "would break a hard monotone constraint or dominance. monotonic_mode='soft' "
+                "keeps its own.",
                 stacklevel=7,
             )
         if shares.max() > shares[label]:

@@ -17,6 +17,7 @@ from skswarm.rules.parameters import LearnerParameters
 from skswarm.rules.swarm.lists.colony.ant import Limits
 from skswarm.rules.swarm.lists.search import Settings
 from skswarm.rules.swarm.lists.teachers import TEACHER
+from skswarm.rules.swarm.relations import RELATION_DOCS, RELATION_PARAMETERS
 from skswarm.rules.swarm.resampling import N_RESAMPLES
 
 MAX_RULE_LENGTH = 12
@@ -31,6 +32,10 @@ class ListParameters(LearnerParameters):
     min_samples_rule: float = 2
     monotonic_cst: Any = None
     monotonic_mode: str = "hard"
+    dominance_cst: Any = None
+    interaction_cst: Any = None
+    forbidden_interactions: Any = None
+    interaction_mode: str = "hard"
     forbidden_columns: Any = None
     forbidden_conditions: Any = None
     derived_columns: Any = None
@@ -83,10 +88,12 @@ LIST_PARAMETERS = {
     "forbidden_conditions": optional(of_type("a list of conditions", Collection)),
     "teacher": TEACHER,
     "monotonic_mode": one_of("hard", "soft"),
+    **RELATION_PARAMETERS,
     "keep_initial_rules": one_of(True, False),
 }
 
 documented = shared_docs(
+    relations=RELATION_DOCS,
     limits="""
     max_rules : int, optional
         The most rules, counting the default rule. There are never more than 500.

@@ -57,6 +57,7 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
     monotonic_mode : {"hard", "soft"}, default="hard"
         A hard constraint holds for the whole list; with linear rules, its column then appears in
         formulas but in no learned threshold. A soft one yields to strong evidence.
+    {relations}
     forbidden_columns : list of str, int or bool, optional
         Columns that no condition or formula may use.
     forbidden_conditions : list of str, optional
@@ -107,7 +108,9 @@ class SwarmRuleRegressor(ListParameters, BaseRuleRegressor):
         data = allowing_for_copies(data)
         constraints = RegressionConstraints.of(self, data.table, data.flags)
         _warn_of_unused_columns(constraints)
-        warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
+        warn_of_contrary_data(
+            constraints.monotone, data, stacklevel=6, dominance=constraints.dominance
+        )
         settings = self._settings(constraints, data.total_weight)
         seed = root_seed(self.random_state)
         task = self._task(data, constraints, seed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.core.jit.compiling import kernel
 from skswarm.core.jit.threads import Map
 from skswarm.rules.index.terms import (
     ABOVE,
@@ -17,6 +18,7 @@ from skswarm.rules.index.terms import (
     Antecedent,
     Graph,
     Term,
+    may_join,
     pack_terms,
 )
 from skswarm.rules.swarm.scorecards.problem import Card, Problem
@@ -65,6 +67,8 @@ class Scanner:
     def best(self, rule: Antecedent, output: int, count: int, work: Workspace) -> list[Term]:
         """The best condition of each of the ``count`` best columns."""
         problem, columns = self.problem, self.columns
+        if problem.graph.n_together and rule:
+            columns = _joining(problem.graph, pack_terms(rule), columns)
         scan(
             problem.graph,
             problem.block.codes,
@@ -78,6 +82,21 @@ class Scanner:
         ranked = columns[np.argsort(-work.gains[columns], kind="stable")[:count]]
         found = work.best[ranked[work.gains[ranked] > -np.inf]].tolist()
         return [(*term[:BINS], *sorted(term[BINS : BINS + term[SIZE]])) for term in found]
+
+
+def _joining(graph: Graph, terms: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Those of the columns that may share a rule with these terms."""
+    is_open = np.empty(len(columns), bool)
+    _mark_joining(graph, terms, columns, is_open)
+    return columns[is_open]
+
+
+@kernel
+def _mark_joining(
+    graph: Graph, terms: np.ndarray, columns: np.ndarray, is_open: np.ndarray
+) -> None:
+    for index in range(len(columns)):
+        is_open[index] = may_join(graph, terms, len(terms), columns[index])
 
 
 def single_terms(scanner: Scanner, card: Card) -> Iterator[Antecedent]:

@@ -10,12 +10,13 @@ from skswarm.core.data.validation import refuse_above
 from skswarm.core.parameters import between, number, optional
 from skswarm.core.progress import Monitor
 from skswarm.rules.base import BaseRuleClassifier
+from skswarm.rules.dominance import WrittenTerm
 from skswarm.rules.model.reasons import N_REASONS
 from skswarm.rules.model.scorecard import ClassScorecard, Odds
 from skswarm.rules.parameters import ClassifierParameters
 from skswarm.rules.swarm.contrary import warn_of_contrary_data
 from skswarm.rules.swarm.resampling import note_stability
-from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.parameters import (
     SCORECARD_PARAMETERS,
     ScorecardParameters,
@@ -67,6 +68,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
     monotonic_cst : dict or list of int, optional
         For two classes: 1 where a higher value of the column may never lower the probability of
         ``classes_[1]``, -1 where it may never raise it, and 0 for no constraint.
+    {relations}
     {constraints}
     {colony}
 
@@ -115,7 +117,9 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
         refuse_above(len(classes), MAX_CLASSES, "classes", "Use SwarmRuleClassifier.")
         data = allowing_for_copies(data)
         constraints = ScorecardConstraints.of(self, data.table.columns, len(classes), data.flags)
-        warn_of_contrary_data(constraints.monotone, data, classes, stacklevel=6)
+        warn_of_contrary_data(
+            constraints.monotone, data, classes, stacklevel=6, dominance=constraints.dominance
+        )
         return self._fit_card(data, constraints, classes, target, monitor)
 
     def _fit_card(
@@ -158,6 +162,7 @@ class SwarmScorecardClassifier(ScorecardParameters, ClassifierParameters, BaseRu
             direction = 1 if label else -1
             lead = direction * (fit.weights[1:] - fit.weights[:1])
             fit = fit._replace(weights=lead, hessian=fit.hessian[1:], signs=direction * fit.signs)
+            fit = fit if fit.gaps is None else fit._replace(gaps=direction * fit.gaps)
         slopes = [slope for _, slope in terms]
         if self.base_score is None:
             scale = self.points_to_double_odds or smallest_scale(fit, slopes)

@@ -8,12 +8,10 @@ import numpy as np
 
 from skswarm.core.data.table import Column
 from skswarm.rules.constraints import Constraints, bounded_sides, monotone_restater
+from skswarm.rules.dominance import WrittenTerm
 from skswarm.rules.model.conditions import Condition, format_conditions
 from skswarm.rules.model.scorecard import Slope
 from skswarm.rules.model.scorecard_text import parse_terms
-
-# A term as people write it: conditions, or else a slope.
-WrittenTerm = tuple[tuple[Condition, ...], Slope | None]
 
 
 @dataclass(frozen=True)
@@ -68,13 +66,27 @@ class ScorecardConstraints(Constraints):
         return self.forbids(above) or self.forbids(below)
 
     def signs(self, term: WrittenTerm) -> set[int]:
-        """The signs that the monotone columns ask of a term's points. With both, none will do."""
+        """The signs that the constraints ask of a term's points. With both, none will do."""
         conditions, slope = term
         signs = {0 if slope is None else self.monotone.get(slope.column.name, 0)}
         for condition in conditions:
             if (sign := self.monotone.get(condition.column.name)) and not condition.tests_missing:
                 signs |= {sign * side for side in bounded_sides(condition)}
-        return signs - {0}
+        return (signs | self.dominance_signs(term)) - {0}
+
+    def dominance_signs(self, term: WrittenTerm) -> set[int]:
+        """Terms that a dominance weighs together are left to ``gaps``."""
+        pairs = (pair for pair in self.dominance if not pair.weighs(term))
+        return {sign for pair in pairs for sign in pair.trends(term)}
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(len(pair.columns) == 2 for pair in self.dominance)
+
+    def gaps(self, terms: Sequence[WrittenTerm]) -> np.ndarray:
+        """``[pair of rows, 1 + term]``, where a slope's value runs from 0 to 1."""
+        gaps = np.vstack([pair.gaps(terms) for pair in self.dominance])
+        return np.c_[np.zeros(len(gaps)), gaps]
 
     def _check(self) -> None:
         super()._check()
@@ -84,8 +96,9 @@ class ScorecardConstraints(Constraints):
             ):
                 raise ValueError(f"initial_rules uses {slope}, which is forbidden.")
         for term in self.terms:
+            self._check_sharing(term[0])
             if self.hard and len(self.signs(term)) > 1:
                 raise ValueError(
                     f"The starting term {format_conditions(term[0])} pulls both ways on the "
-                    "columns of monotonic_cst. Change it, or set monotonic_mode='soft'."
+                    f"columns of {self.orders}. Change it, or set monotonic_mode='soft'."
                 )

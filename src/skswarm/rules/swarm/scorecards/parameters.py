@@ -18,6 +18,7 @@ from skswarm.rules.derivation import DERIVED_PARAMETERS
 from skswarm.rules.model.path import as_path
 from skswarm.rules.model.scorecard import Scorecard
 from skswarm.rules.parameters import LearnerParameters
+from skswarm.rules.swarm.relations import RELATION_DOCS, RELATION_PARAMETERS
 from skswarm.rules.swarm.resampling import N_RESAMPLES
 from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.problem import Limits
@@ -36,6 +37,10 @@ class ScorecardParameters(LearnerParameters):
     min_samples_rule: float = 5
     monotonic_cst: Any = None
     monotonic_mode: str = "hard"
+    dominance_cst: Any = None
+    interaction_cst: Any = None
+    forbidden_interactions: Any = None
+    interaction_mode: str = "hard"
     forbidden_columns: Any = None
     forbidden_conditions: Any = None
     derived_columns: Any = None
@@ -97,12 +102,14 @@ SCORECARD_PARAMETERS = {
     "slopes": one_of(True, False),
     "monotonic_cst": optional(of_type("a dict or a list", Collection)),
     "monotonic_mode": one_of("hard", "soft"),
+    **RELATION_PARAMETERS,
     "forbidden_conditions": optional(of_type("a list of conditions", Collection)),
     "initial_rules": optional(of_type("text or a Scorecard", str, Scorecard)),
     "keep_initial_rules": one_of(True, False),
 }
 
 documented = shared_docs(
+    relations=RELATION_DOCS,
     terms="""
     max_rule_length : int, optional
         The most conditions in one term. The search builds none longer than 3.

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.core.data.blocks import Block
-from skswarm.rules.index.terms import ABOVE, Antecedent, Graph
+from skswarm.rules.index.terms import ABOVE, SOFT_VIOLATION_COST, Antecedent, Graph
 from skswarm.rules.swarm.scorecards import losses
 from skswarm.rules.swarm.scorecards.design import Basis, Design
-from skswarm.rules.swarm.scorecards.newton import fit_weights
+from skswarm.rules.swarm.scorecards.gaps import is_broken, projected
+from skswarm.rules.swarm.scorecards.newton import fit_weights, grams_of
 from skswarm.rules.swarm.scorecards.slopes import SLOPE
 from skswarm.rules.swarm.scorecards.vocabulary import CardVocabulary
 
@@ -27,8 +28,8 @@ _MANY_CUTS = 16
 _EVEN_ROWS = 15
 # Past so many nats in the target, prices rise with them: more rows make a card surer, not longer.
 _FULL_PRICE_NATS = 6000
-# What it costs to break a monotone constraint, in nats, as for a list.
-_SOFT_VIOLATION, _HARD_VIOLATION = 30.0, 1e7
+# What it costs to break a hard constraint on order, in nats.
+_HARD_VIOLATION = 1e7
 
 
 class Limits(NamedTuple):
@@ -70,7 +71,7 @@ class Card(NamedTuple):
 
 class TermFacts(NamedTuple):
     price: float  # infinite for a term that may not be used
-    sign: int  # the sign that monotone columns ask of its weight, or 0
+    sign: int  # the sign that constraints ask of its weight, or 0
     columns: tuple[int, ...]
 
 
@@ -110,7 +111,7 @@ class Problem:
 
     @property
     def violation_cost(self) -> float:
-        return _HARD_VIOLATION if self.vocabulary.constraints.hard else _SOFT_VIOLATION
+        return _HARD_VIOLATION if self.vocabulary.constraints.hard else SOFT_VIOLATION_COST
 
     @property
     def half_price_share(self) -> float:
@@ -152,10 +153,16 @@ class Problem:
             elif named[0] != graph.n_bins[column]:  # the bin of missing cells
                 price += graph.price[column] + (size - 1) * graph.member_price[column]
                 signs.add(direction if operator == ABOVE else -direction)
+        constraints, columns = self.vocabulary.constraints, tuple({each[0] for each in term})
         if (written := self.vocabulary.given.get(term)) is not None:
-            is_allowed, signs = True, self.vocabulary.constraints.signs(written)
+            is_allowed, signs = True, constraints.signs(written)
+        elif is_allowed and constraints.dominance:
+            signs |= constraints.dominance_signs(self.vocabulary.written(term))
+        if (interactions := constraints.interactions) is not None:
+            names = (self.vocabulary.columns[column].name for column in columns)
+            if not interactions.allows(names):
+                price += math.inf if interactions.hard else SOFT_VIOLATION_COST
         price += self.violation_cost * (len(signs - {0}) > 1)  # it pulls both ways
-        columns = tuple({condition[0] for condition in term})
         return TermFacts(float(price) if is_allowed else math.inf, sum(signs), columns)
 
     def at_prices_times(self, factor: float) -> "Problem":
@@ -173,4 +180,21 @@ class Problem:
         cost += sum(fact.price for fact in facts)
         cost += self.prices.columns[len({column for fact in facts for column in fact.columns})]
         cost += self.violation_cost * np.sum(self.priced_signs(terms) * weights[0, 1:] < 0)
+        if (gaps := self.gaps(terms)) is not None:
+            cost += self._closing_cost(gaps * design.highest_values, design, weights, scores)
         return Card(tuple(terms), weights, scores, float(cost))
+
+    def gaps(self, terms: Sequence[Antecedent]) -> np.ndarray | None:
+        """Those that a dominance of two columns asks the weights to keep, if there is one."""
+        constraints, written = self.vocabulary.constraints, self.vocabulary.written
+        return constraints.gaps(list(map(written, terms))) if constraints.has_gaps else None
+
+    def _closing_cost(
+        self, gaps: np.ndarray, design: Design, weights: np.ndarray, scores: np.ndarray
+    ) -> float:
+        """What the card will lose when its final weights have to keep the gaps."""
+        if not is_broken(gaps, weights[0]):
+            return 0.0
+        [gram] = grams_of(design.values(), self.loss.derivatives(scores)[1])
+        ridges = losses.ridge(weights[0]) * (np.arange(len(gram)) > 0) + 1e-6
+        return min(projected(gaps, weights[0], gram + np.diag(ridges))[1], self.violation_cost)

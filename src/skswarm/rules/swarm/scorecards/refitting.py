@@ -13,6 +13,7 @@ from skswarm.distributed.binning import AnyBlocks
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.swarm.scorecards import losses
 from skswarm.rules.swarm.scorecards.design import Basis, Design
+from skswarm.rules.swarm.scorecards.gaps import is_broken, projected
 from skswarm.rules.swarm.scorecards.newton import grams_of
 from skswarm.rules.swarm.scorecards.problem import Card, Problem
 from skswarm.rules.swarm.scorecards.responses import Response, row_weights
@@ -39,6 +40,7 @@ class Fit(NamedTuple):
     coverage: np.ndarray  # [1 + term]
     signs: np.ndarray  # [1 + term]: those that the weights must keep, or 0
     means: np.ndarray | None = None  # [1 + term]: of the terms' values
+    gaps: np.ndarray | None = None  # those that the weights must keep, for values from 0 to 1
 
     def for_values(self, values: np.ndarray) -> "Fit":
         """With each weight for that value of its term, in place of 1."""
@@ -57,10 +59,19 @@ def fit_table(
     while True:
         weights, sums = _refit(blocks, problem.basis, response, terms, weights, held, reliability)
         signs = np.array([0, *(problem.facts(term).sign * is_hard for term in terms)])
+        if (gaps := problem.gaps(terms)) is not None:
+            scaled = gaps * Design.of(problem.basis, problem.block, terms).highest_values
+            if is_broken(scaled, weights[0]):
+                start, fixed, loss = _closed(scaled, weights[0], sums.hessian[0], signs, held)
+                if is_hard or loss < problem.violation_cost:
+                    weights, sums = _refit(
+                        blocks, problem.basis, response, terms, start, fixed, reliability
+                    )
+                else:
+                    gaps = None
         if not len(wrong := np.flatnonzero(signs * weights[0] < 0)):
-            return terms, Fit(
-                weights, sums.hessian, sums.coverage, signs, sums.totals / sums.totals[0]
-            )
+            means = sums.totals / sums.totals[0]
+            return terms, Fit(weights, sums.hessian, sums.coverage, signs, means, gaps)
         if wrong[0] <= problem.n_kept:
             held.append(wrong[0])
         else:
@@ -69,6 +80,17 @@ def fit_table(
         weights = np.c_[problem.loss.intercepts(), np.zeros((len(weights), len(terms)))]
         free = np.delete(np.arange(1 + len(terms)), held)
         weights[:, free] = problem.card_of([terms[index - 1] for index in free[1:]]).weights
+
+
+def _closed(
+    gaps: np.ndarray, weights: np.ndarray, hessian: np.ndarray, signs: np.ndarray, held: list[int]
+) -> tuple[np.ndarray, list[int], float]:
+    """Weights that keep the gaps, those of them that must then stay as they are, and the loss."""
+    weighed = gaps.any(axis=0)
+    moved, loss = projected(np.vstack([gaps, np.diag(signs)[weighed]]), weights, hessian)
+    moved[weighed & (signs * moved < 0)] = 0  # by a rounding error
+    moved[[index for index in held if not weighed[index]]] = 0
+    return moved[None], sorted({*held, *np.flatnonzero(weighed).tolist()}), loss
 
 
 def _refit(

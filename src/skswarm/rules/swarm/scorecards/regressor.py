@@ -53,6 +53,7 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
     monotonic_cst : dict or list of int, optional
         1 where a higher value of the column may never lower the prediction, -1 where it may never
         raise it, and 0 for no constraint.
+    {relations}
     {constraints}
     {colony}
 
@@ -86,7 +87,9 @@ class SwarmScorecardRegressor(ScorecardParameters, BaseRuleRegressor):
     def _learn(self, data: RegressionData, target: str | None, monitor: Monitor) -> ValueScorecard:
         data = allowing_for_copies(data)
         constraints = ScorecardConstraints.of(self, data.table.columns, None, data.flags)
-        warn_of_contrary_data(constraints.monotone, data, stacklevel=6)
+        warn_of_contrary_data(
+            constraints.monotone, data, stacklevel=6, dominance=constraints.dominance
+        )
         found = self._search(data, constraints, monitor, _USUAL_SIZE, self.log_target)
         card, *others = (_card(each, data, target) for each in (found, *found.path))
         note_stability(self, found.resampled and found.resampled.of_rules(card))

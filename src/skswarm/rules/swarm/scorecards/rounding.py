@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.rules.dominance import WrittenTerm
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.scorecard import Points, Slope
-from skswarm.rules.swarm.scorecards.constraints import WrittenTerm
+from skswarm.rules.swarm.scorecards.gaps import mended
 from skswarm.rules.swarm.scorecards.refitting import Fit
 
 _SCALES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -52,7 +53,7 @@ def whole_points(fit: Fit, slopes: list[Slope | None], points_to_double: float) 
     )
     steps = _widths(slopes) / units / factor
     outputs = zip(fit.weights, fit.hessian, strict=True)
-    points, costs = zip(*(_nearest(*each, steps, fit.signs) for each in outputs), strict=True)
+    points, costs = zip(*(_nearest(*each, steps, fit) for each in outputs), strict=True)
     return Rounded(np.array(points), units, sum(costs))
 
 
@@ -76,7 +77,7 @@ def short_amounts(fit: Fit, slopes: list[Slope | None], spread: float) -> Rounde
     sizes = np.minimum(errors, np.abs(weights) + errors / 100)
     exponents = np.floor(np.log10(sizes * shares * spread))
     exponents[0] = min(exponents)
-    counts, cost = _nearest(weights, hessian, 10.0**exponents / spread / shares, fit.signs)
+    counts, cost = _nearest(weights, hessian, 10.0**exponents / spread / shares, fit)
     amounts = [
         float(f"{count:.0f}e{power:.0f}") for count, power in zip(counts, exponents, strict=True)
     ]
@@ -106,7 +107,7 @@ def _units(slope: Slope, digits: tuple[int, ...]) -> list[float]:
 
 
 def _nearest(
-    weights: np.ndarray, hessian: np.ndarray, steps: np.ndarray, signs: np.ndarray
+    weights: np.ndarray, hessian: np.ndarray, steps: np.ndarray, fit: Fit
 ) -> tuple[np.ndarray, float]:
     """Each weight as a whole number of its steps, and what that costs.
 
@@ -115,9 +116,11 @@ def _nearest(
     hessian, counts = hessian * steps * steps[:, None], weights / steps
     order = np.r_[0, 1 + np.argsort(hessian.diagonal()[1:], kind="stable")]
     upper = np.linalg.cholesky(hessian[np.ix_(order, order)]).T
-    exact, whole, signs = counts[order], counts[order], signs[order]
+    exact, whole, signs = counts[order], counts[order], fit.signs[order]
     for i in reversed(range(len(order))):
         wanted = exact[i] - upper[i, i + 1 :] @ (whole - exact)[i + 1 :] / upper[i, i]
         whole[i] = 0 if signs[i] * wanted < 0 else np.rint(wanted)
+    if fit.gaps is not None:
+        whole = mended((fit.gaps * steps)[:, order], whole, exact, upper.T @ upper, signs)
     counts[order] = whole
     return counts, float(np.sum((upper @ (whole - exact)) ** 2) / 2)

@@ -11,11 +11,12 @@ from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor, may_resample
 from skswarm.distributed.binning import AnyBlocks, holding
 from skswarm.optimize import MaxMin
+from skswarm.rules.dominance import WrittenTerm
 from skswarm.rules.index.binning import bin_table, sample_for
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.swarm.resampling import halves
 from skswarm.rules.swarm.scorecards.colony import GREEDY, Budget, run_colony
-from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.design import Design
 from skswarm.rules.swarm.scorecards.global_test import global_p_value
 from skswarm.rules.swarm.scorecards.losses import HuberLoss
@@ -147,6 +148,20 @@ def _tidied(problem: Problem, card: Card) -> Card:
     return card if {*terms} == {*card.terms} else problem.card_of(terms)
 
 
+def _balanced(problem: Problem, card: Card) -> Card:
+    """Ants do not see that one column's term may be worth having only to outweigh another's."""
+    for own in problem.vocabulary.compared():
+        new = [t for t in own if t not in card.terms and problem.facts(t).price < np.inf]
+        tried = [[*card.terms, *more] for more in (new[:1], new[1:], new) if more]
+        columns = {term[0][0] for term in own}
+        for term in card.terms[problem.n_kept :]:
+            if columns.intersection(problem.facts(term).columns):
+                tried.append([other for other in card.terms if other != term])
+        fitting = (t for t in tried if sum(map(len, t)) <= problem.limits.max_conditions)
+        card = min([card, *map(problem.card_of, fitting)], key=lambda each: each.cost)
+    return card
+
+
 def _least_saving(problem: Problem, settings: Settings) -> float:
     return _LEAST_SAVING * (1 + problem.further_classes) / settings.complexity
 
@@ -165,6 +180,7 @@ class _Searcher:
         card, trail = run_colony(
             problem, start, budget, settings.policy, self.monitor, self.seed, self.map_
         )
+        card = _balanced(problem, card) if self.monitor.n_iter else card
         bare = problem.card_of(start[:n_kept])
         if bare.cost < card.cost + _least_saving(problem, settings):
             card = bare

@@ -16,13 +16,13 @@ import numpy as np
 from skswarm.core.jit.bits import WORD
 from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import Map, stop_if_cancelled
+from skswarm.rules.dominance import WrittenTerm
 from skswarm.rules.index.terms import Antecedent
 from skswarm.rules.model.conditions import Condition
 from skswarm.rules.model.scorecard import Scorecard, Slope
 from skswarm.rules.swarm.resampling import LEAST_EFFECT
 from skswarm.rules.swarm.scorecards.candidates import Scanner, neighbours, single_terms
 from skswarm.rules.swarm.scorecards.colony import MAX_TERMS
-from skswarm.rules.swarm.scorecards.constraints import WrittenTerm
 from skswarm.rules.swarm.scorecards.design import Design
 from skswarm.rules.swarm.scorecards.losses import HuberLoss
 from skswarm.rules.swarm.scorecards.pool import Candidates, pooled

@@ -6,11 +6,12 @@ import numpy as np
 
 from skswarm.core.data.blocks import PADDING, Block
 from skswarm.core.data.table import Column
+from skswarm.rules.dominance import WrittenTerm
 from skswarm.rules.index.binning import allowed_graph
 from skswarm.rules.index.terms import ABOVE, MISSING, PRESENT, Antecedent, Term
 from skswarm.rules.index.vocabulary import Vocabulary
 from skswarm.rules.model.scorecard import Slope
-from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints, WrittenTerm
+from skswarm.rules.swarm.scorecards.constraints import ScorecardConstraints
 from skswarm.rules.swarm.scorecards.design import Basis
 from skswarm.rules.swarm.scorecards.slopes import SLOPE, Knots, slope_term
 
@@ -70,6 +71,12 @@ class CardVocabulary:
         if term[0][1] == SLOPE:
             return (), self._slope(term[0])
         return tuple(map(self._conditions.condition, term)), None
+
+    def compared(self) -> list[list[Antecedent]]:
+        """For each dominance of two columns, the terms that are its own conditions."""
+        pairs = [pair for pair in self.constraints.dominance if len(pair.columns) == 2]
+        term, has = self._conditions.term, self._conditions.has
+        return [[(term(c),) for c in (pair.higher, pair.lower) if has(c.column)] for pair in pairs]
 
     def on_rarer_side(self, term: Antecedent) -> Antecedent:
         """A lone test for missing cells and its opposite fit alike, and the rarer reads better."""

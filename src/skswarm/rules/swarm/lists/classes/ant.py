@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skswarm.core.jit.bits import popcount, span
+from skswarm.core.jit.bits import popcount, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
 from skswarm.rules.index.terms import copy_term
@@ -31,7 +31,7 @@ from skswarm.rules.swarm.lists.colony.ant import (
     put_in,
     take_out,
 )
-from skswarm.rules.swarm.lists.colony.monotone import breaks_order
+from skswarm.rules.swarm.lists.colony.monotone import breaks_order, trend_at
 
 
 @kernel
@@ -73,11 +73,12 @@ def violations(objective: Objective, ant: Ant, inserted_at: int, slot: int) -> f
         taken_0, taken_1 = taken_0 + lost_0, taken_1 + lost_1
         if position == last or negatives + positives > lost_0 + lost_1:
             rate = positive_rate(objective, negatives - lost_0, positives - lost_1)
-            broken += breaks_order(ant.trend[rule], rate, lowest, highest)
+            inserted = ant.trend[slot] if 0 <= inserted_at <= position else 0
+            broken += breaks_order(trend_at(ant, rule, position, inserted), rate, lowest, highest)
             lowest, highest = min(lowest, rate), max(highest, rate)
         if position == inserted_at:
             rate = positive_rate(objective, taken_0, taken_1)
-            broken += breaks_order(ant.trend[slot], rate, lowest, highest)
+            broken += breaks_order(trend_at(ant, slot, position, signed(0)), rate, lowest, highest)
             lowest, highest = min(lowest, rate), max(highest, rate)
     return (broken + breaks_bounds(objective, lowest, highest)) * objective.violation_cost
 

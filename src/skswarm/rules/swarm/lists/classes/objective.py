@@ -7,8 +7,9 @@ import numpy as np
 
 from skswarm.core.jit.bits import signed
 from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.rules.index.terms import INFEASIBLE
 from skswarm.rules.swarm.lists.colony.ant import Limits
-from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE, breaks_order
+from skswarm.rules.swarm.lists.colony.monotone import breaks_order, trend_in_batch
 
 # A lead whose square is within so many variances is put down to luck.
 _CHANCE_VARIANCES = 3.0
@@ -129,7 +130,9 @@ def list_costs(
             total += INFEASIBLE * (small and first + limits.n_fixed <= rule < default)
             if objective.violation_cost and rule >= first + objective.n_kept:
                 rate = positive_rate(objective, counts[rule, 0], counts[rule, 1])
-                broken = breaks_order(int(price_and_trend[rule, 1]), rate, lowest, highest)
+                broken = breaks_order(
+                    trend_in_batch(price_and_trend, first, rule), rate, lowest, highest
+                )
                 total += broken * objective.violation_cost
                 lowest, highest = min(lowest, rate), max(highest, rate)
         costs[index] = total + breaks_bounds(objective, lowest, highest) * objective.violation_cost

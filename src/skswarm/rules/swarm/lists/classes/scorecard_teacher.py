@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skswarm.core.progress import Monitor
+from skswarm.rules.constraints import SHARED_CONSTRAINTS
 from skswarm.rules.list_constraints import ClassListConstraints
 from skswarm.rules.swarm.lists.classes.task import Scouted
 from skswarm.rules.swarm.lists.classes.taught import TaughtTask
@@ -23,7 +24,7 @@ _MAX_CLASSES = 10
 _MANY_CLASSES_AHEAD, _SHARE_AHEAD, _NATS_AHEAD, _NATS_BEHIND, _SHORT = 0.3, 0.15, 10.0, 3.0, 2
 _CLEAR_NATS = 15.0
 _TIME_SHARE = 0.3
-_SHARED = "monotonic_cst", "monotonic_mode", "forbidden_columns", "forbidden_conditions", "n_jobs"
+_SHARED = *SHARED_CONSTRAINTS, "n_jobs"
 
 
 def taught_by_scorecard(
@@ -41,7 +42,7 @@ def taught_by_scorecard(
     nats, n_classes = data.information, int(np.count_nonzero(data.class_totals))
     if nats > _MAX_NATS or len(classes) > _MAX_CLASSES:
         return None
-    if constraints.n_kept and constraints.monotone:  # They bound the later rules' real rates.
+    if constraints.n_kept and constraints.orders:  # They bound the later rules' real rates.
         return None
     card_seed, rows_seed = seed.spawn(2)
     scorecard = SwarmScorecardClassifier(

@@ -33,6 +33,8 @@ def centre_thresholds(
         for index, (column, operator, _, cut, *_) in enumerate(antecedent):
             if position < n_fixed or operator not in (AT_MOST, ABOVE) or cut < 0:
                 continue
+            if graph.sides.size and graph.sides[:, graph.first[column]].any():
+                continue  # Rows that the table lacks could then break a dominance.
             low, stop = _tied_cuts(*shared, packed, index, rows)
             allowed = graph.allowed[2 * graph.first[column] + operator :: 2][low:stop]
             if stop - low > 2 and len(ties := low + np.flatnonzero(allowed)) > 2:

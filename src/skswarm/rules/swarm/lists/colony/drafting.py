@@ -20,6 +20,7 @@ from skswarm.rules.index.terms import (
     OPERATOR,
     Graph,
     copy_term,
+    may_join,
     passes,
     term_at,
     vertex_of,
@@ -66,6 +67,11 @@ def keeps(problem: Problem, term: np.ndarray, row: int) -> bool:
 
 
 @inline_kernel
+def _may_add(problem: Problem, ant: Ant, column: int) -> bool:
+    return may_join(problem.graph, ant.terms[TRIAL], ant.length[TRIAL], column)
+
+
+@inline_kernel
 def drop_term(ant: Ant, i: int) -> None:
     ant.length[TRIAL] -= 1
     copy_term(ant.terms[TRIAL, ant.length[TRIAL]], ant.terms[TRIAL, i])
@@ -89,7 +95,7 @@ def add_by_trail(problem: Problem, ant: Ant, trail: np.ndarray, seed_row: int) -
     term = ant.spare_terms[0]
     for _ in range(_DRAWS):
         term_at(problem.graph, roulette(trail, ant.stream), term)
-        if keeps(problem, term, seed_row):
+        if keeps(problem, term, seed_row) and _may_add(problem, ant, signed(term[COLUMN])):
             add_term(ant, term)
             return True
     return False
@@ -109,7 +115,7 @@ def add_by_scan(
         done |= (not graph.ordered[used]) << used % 64
     for _ in range(_DRAWS if column == NONE else 1):
         drawn = graph.column_of[roulette(trail, ant.stream) // 2] if column == NONE else column
-        if not done >> drawn % 64 & 1:
+        if not done >> drawn % 64 & 1 and _may_add(problem, ant, drawn):
             done |= 1 << drawn % 64
             score = best_term(problem, ant, n_rows, drawn, seed_row, found)
             if score > best:

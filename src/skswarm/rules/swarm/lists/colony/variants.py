@@ -13,12 +13,11 @@ from skswarm.core.jit.random import spawn_streams
 from skswarm.core.jit.threads import Map
 from skswarm.core.progress import Monitor
 from skswarm.optimize import MaxMin
-from skswarm.rules.index.terms import COLUMN, Antecedent
+from skswarm.rules.index.terms import COLUMN, INFEASIBLE, Antecedent
 from skswarm.rules.model.path import path_sizes
 from skswarm.rules.swarm.lists.colony.ant import Problem
 from skswarm.rules.swarm.lists.colony.colony import ObjectiveKernels
 from skswarm.rules.swarm.lists.colony.idle_columns import columns_of, without_column
-from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE
 from skswarm.rules.swarm.lists.colony.revising import Reviser
 from skswarm.rules.swarm.lists.colony.surrogates import with_surrogates
 from skswarm.rules.swarm.lists.colony.tour import Tour, pack_list

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.core.jit.bits import ONE, WORD, has_bit, lowest_bit, popcount, span
+from skswarm.core.jit.bits import ONE, WORD, has_bit, lowest_bit, popcount, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.rules.index.terms import copy_term
 from skswarm.rules.swarm.lists.colony.ant import (
@@ -24,7 +24,7 @@ from skswarm.rules.swarm.lists.colony.ant import (
     put_in,
     take_out,
 )
-from skswarm.rules.swarm.lists.colony.monotone import breaks_order
+from skswarm.rules.swarm.lists.colony.monotone import breaks_order, trend_at
 from skswarm.rules.swarm.lists.numbers.objective import Formula, Objective, fit, level
 
 
@@ -116,11 +116,12 @@ def violations(objective: Objective, ant: Ant, inserted_at: int, slot: int) -> f
             n_taken, total_taken = n_taken + lost[0], total_taken + lost[target]
         if position == last or count > 0:
             value = level(objective, count, total)
-            broken += breaks_order(ant.trend[rule], value, lowest, highest)
+            inserted = ant.trend[slot] if 0 <= inserted_at <= position else 0
+            broken += breaks_order(trend_at(ant, rule, position, inserted), value, lowest, highest)
             lowest, highest = min(lowest, value), max(highest, value)
         if position == inserted_at:
             value = level(objective, n_taken, total_taken)
-            broken += breaks_order(ant.trend[slot], value, lowest, highest)
+            broken += breaks_order(trend_at(ant, slot, position, signed(0)), value, lowest, highest)
             lowest, highest = min(lowest, value), max(highest, value)
     return broken * objective.violation_cost
 

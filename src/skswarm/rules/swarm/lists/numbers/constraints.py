@@ -41,8 +41,9 @@ class RegressionConstraints(ListConstraints):
     def later_range(self, position: int) -> tuple[float, float]:
         """What the rule at a position may predict, if the kept rules above it are to hold."""
         floor, ceiling = -math.inf, math.inf
-        for antecedent, then in zip(self.antecedents[:position], self.kept, strict=False):
-            trends, (low, high) = self._trends(antecedent) if self.hard else (), _range(then)
+        above = self.antecedents[:position] if self.hard else ()
+        for trends, then in zip(self._trends(above), self.kept, strict=False):
+            low, high = _range(then)
             floor = max(floor, high) if -1 in trends else floor
             ceiling = min(ceiling, low) if 1 in trends else ceiling
         return floor, ceiling
@@ -56,8 +57,11 @@ class RegressionConstraints(ListConstraints):
         """
         limits = self.later_range(self.n_kept)
         consequents = [*self.kept, *(_within(then, *limits) for then in learned[self.n_kept :])]
-        for position in reversed(range(self.n_kept, len(antecedents)) if self.hard else ()):
-            for trend in self._trends(antecedents[position]):
+        all_trends = self._trends(antecedents if self.hard else ())
+        for position in reversed(range(self.n_kept, len(all_trends))):
+            if len(all_trends[position]) > 1:  # It must be as high as every later rule, and as low.
+                consequents[position:] = consequents[-1:] * len(consequents[position:])
+            for trend in all_trends[position]:
                 consequents[position] = max(
                     consequents[position:], key=lambda c: trend * c.intercept
                 )
@@ -65,6 +69,12 @@ class RegressionConstraints(ListConstraints):
 
     def _check(self) -> None:
         super()._check()
+        if self.max_terms and (self.dominance or self.interactions):
+            raise ValueError(
+                "Linear rules take no constraints on dominance or interactions. Use constant "
+                "rules, or a scorecard, which has slopes."
+            )
+        compared = {column.name for pair in self.dominance for column in pair.columns}
         for position, (antecedent, then) in enumerate(
             zip(self.antecedents, self.kept, strict=False)
         ):
@@ -74,6 +84,12 @@ class RegressionConstraints(ListConstraints):
                     raise ValueError(
                         f"initial_rules uses {term.column.name!r}, which is forbidden."
                     )
+                if self.hard and term.column.name in compared:
+                    raise ValueError(
+                        f"The formula of the kept rule {rule} uses {term.column.name!r}, a column "
+                        f"of dominance_cst. {_WAY_OUT}"
+                    )
+                self._check_sharing(antecedent, [term.column])
             signs = [t.coefficient * self.monotone.get(t.column.name, 0) for t in then.terms]
             (floor, ceiling), (low, high) = self.later_range(position), _range(then)
             after = self.later_range(position + 1)
@@ -81,9 +97,9 @@ class RegressionConstraints(ListConstraints):
             if self.hard and (
                 min(signs, default=0) < 0 or low < floor or high > ceiling or no_room
             ):
-                raise ValueError(f"The kept rule {rule} goes against monotonic_cst. {_WAY_OUT}")
+                raise ValueError(f"The kept rule {rule} goes against {self.orders}. {_WAY_OUT}")
         for antecedent in self.antecedents[self.n_kept :] if self.untestable else ():
-            if self._trends(antecedent):
+            if any(self._trends([antecedent])):
                 raise ValueError(
                     f"The starting rule {format_conditions(antecedent)} tests a column of "
                     f"monotonic_cst, which with linear rules only a kept rule may. {_WAY_OUT}"

@@ -11,8 +11,9 @@ import numpy as np
 
 from skswarm.core.jit.bits import signed
 from skswarm.core.jit.compiling import inline_kernel, kernel
+from skswarm.rules.index.terms import INFEASIBLE
 from skswarm.rules.swarm.lists.colony.ant import Limits
-from skswarm.rules.swarm.lists.colony.monotone import INFEASIBLE, breaks_order
+from skswarm.rules.swarm.lists.colony.monotone import breaks_order, trend_in_batch
 
 # Selection ends after so many terms in a row that did not pay. Some pay only in pairs.
 _MAX_SETBACKS = 2
@@ -194,6 +195,8 @@ def list_costs(
             costs[index] += fit(objective, moments[rule], space) + price_and_trend[rule, 0]
             costs[index] += INFEASIBLE * (count < limits.min_samples_rule)
             value = level(objective, count, total)
-            broken = breaks_order(int(price_and_trend[rule, 1]), value, lowest, highest)
+            broken = breaks_order(
+                trend_in_batch(price_and_trend, first, rule), value, lowest, highest
+            )
             costs[index] += broken * objective.violation_cost
             lowest, highest = min(lowest, value), max(highest, value)

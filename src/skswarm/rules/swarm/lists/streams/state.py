@@ -99,6 +99,7 @@ def resuming(
             and len(start) + 1 < limits.max_rules
             and len(antecedent) <= limits.max_rule_length
             and sum(map(len, start)) + len(antecedent) <= limits.max_conditions
+            and not constraints.keeps_apart(condition.column for condition in antecedent)
             and all(
                 c.column in constraints.usable and not constraints.forbids(c) for c in antecedent
             )
