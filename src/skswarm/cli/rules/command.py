@@ -104,6 +104,7 @@ def rule_command(
     """Learn a model of this ``forms.Form``, write its files, and print it."""
     from skswarm.cli.rules.batch import batch_job
     from skswarm.cli.rules.places import choose_job, refuse_with_stream
+    from skswarm.cli.rules.relations import Relations
     from skswarm.cli.shared.tables.held_out import HeldOutFile
     from skswarm.core.files import write_files
     from skswarm.evaluation.aside import Roles
@@ -132,6 +133,7 @@ def rule_command(
         counted=given.count is not None,
         costs=given.cost or [],
         monotone=given.monotone or [],
+        relations=Relations(given.dominance or (), given.together or (), given.apart or ()),
         derive=given.derive or [],
         start=given.start,
         fixed=given.fixed,

@@ -15,6 +15,7 @@ from skswarm.cli.rules.doubts import note_doubts
 from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.formulas import declaring, formula_sources, found_formulas
 from skswarm.cli.rules.in_memory import RowsInMemory
+from skswarm.cli.rules.relations import Relations
 from skswarm.cli.rules.roles import IGNORED, found_roles, reading_roles, set_apart
 from skswarm.cli.rules.rule_files import read_rule_file, with_saved_rates
 from skswarm.cli.rules.targets import ClassTarget, Target, ValueTarget, rewording_warnings
@@ -115,6 +116,7 @@ class RuleJob(Job[Path]):
     cutoff: float | None = None
     share: float | None = None
     derive: Sequence[str] = ()
+    relations: Relations = Relations()  # noqa: RUF009 (it is frozen)
 
     def run(self) -> tuple[Any, RuleStudy | ValueStudy]:
         """The model to save, and its study. What can fail quickly is checked before the search."""
@@ -122,6 +124,7 @@ class RuleJob(Job[Path]):
         implied, hierarchy = self._implied_task(method), self._hierarchy(method)
         typed, orders = [parse_direction(item) for item in self.monotone], self._checked_orders()
         refuse_ignored("--monotone", [name for name, _ in typed], self.options)
+        refuse_ignored("--dominance", compared := self.relations.compared(), self.options)
         refuse_ignored("--target", [self.target], self.options)
         refuse_ignored(self.weight_flag, [self.weight] if self.weight else [], self.options)
         with blaming(self._rule_file):
@@ -149,6 +152,7 @@ class RuleJob(Job[Path]):
             use = [find_name(name, rows.features, "--use") for name in self.use]
             ignored = dict.fromkeys(self.reading.ignore, IGNORED)
             wanted = {*use, *directions, *named, *formula_sources(formulas)}
+            wanted |= {find_name(name, columns, "--dominance") for name in compared}
             ignored |= (apart := set_apart(rows.roles, self.options, wanted))
             if self.score is not None:
                 model = target.stating(with_saved_rates(written, self.score))
@@ -162,6 +166,8 @@ class RuleJob(Job[Path]):
                 data = rows.select(names)
                 known = target.parameters(directions, self.form)
                 known |= {"derived_columns": formulas} if formulas else {}
+                related = self.relations.parameters([*columns, *ignored], target)
+                known |= without_ignored(related, ignored, names)
                 known = self._implied_parameters(known, written, settings)
                 model = self._configured(learner, known | without_ignored(settings, ignored, names))
                 self._set_weight_reading(model)
@@ -255,6 +261,7 @@ class RuleJob(Job[Path]):
     def _advise(self, method: str, estimate: estimates.Estimate) -> None:
         """A search that the user has steered may trail for that reason, and not for its form."""
         is_steered = self.settings or self.monotone or self._rule_file or self.form.flags
+        is_steered = is_steered or self.relations != Relations()
         is_chosen = self.choice != OWN or self.cutoff or self.share
         if is_steered or is_chosen or not method.startswith("swarm"):
             return
@@ -284,6 +291,7 @@ class RuleJob(Job[Path]):
             raise ValueError("--score holds no rows out, so give it later ones with --test.")
         method = find_method(self.method, self.methods)
         searching = {"--method": method != "swarm", "--linear": self.linear, **self.form.flags}
+        searching |= {flag: given for flag, _, given in self.relations.flags()}
         if chosen_by := choice_flag(self.choice):
             searching[chosen_by] = True
             if not method.startswith("swarm"):
@@ -294,6 +302,7 @@ class RuleJob(Job[Path]):
         for flag, parameter, given in (
             ("--monotone", "monotonic_cst", self.monotone),
             ("--linear", "consequent", self.linear and method != "swarm"),
+            *self.relations.flags(),
             ("--derive", "derived_columns", self.derive),
             ("--start", "initial_rules", self.start),
             ("--fixed", "keep_initial_rules", self.fixed),
@@ -369,6 +378,7 @@ class RuleJob(Job[Path]):
             "time": self.roles.time,
             "audit": self.roles.audits,
             "monotone": self.monotone,
+            **vars(self.relations),
             "derive": self.derive,
             "set": self.settings,
             "use": self.use,

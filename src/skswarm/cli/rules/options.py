@@ -54,6 +54,11 @@ class RuleOptions:
     monotone: Sequence[str] = repeated(
         "COLUMN=+1|-1", "The positive class, or the number, only rises or falls."
     )
+    dominance: Sequence[str] = repeated(
+        "'A OVER B'", "It is never lower under condition A than under B."
+    )
+    together: Sequence[str] = repeated("COLUMN,…", "These share rules only with each other.")
+    apart: Sequence[str] = repeated("COLUMN,…", "No two of these share a rule.")
     derive: Sequence[str] = repeated(
         "[NAME=]FORMULA", "Add a column that the model computes, as in dti=debt/income."
     )

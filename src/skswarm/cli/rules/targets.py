@@ -32,6 +32,10 @@ class ValueTarget:
         parameters: dict[str, Any] = {"consequent": "linear"} if self._linear else {}
         return parameters | ({"monotonic_cst": directions} if directions else {})
 
+    def ordered(self, pairs: list[Any]) -> list[Any]:
+        """The pairs of --dominance, as the learner takes them."""
+        return pairs
+
     def stating(self, rules: Any) -> Any:
         return rules
 
@@ -81,16 +85,23 @@ class ClassTarget:
         if self.costs:
             parameters["costs"] = {label: self.costs.get(label, 1.0) for label in labels}
         if directions:
-            if len(labels) != 2:
-                raise ValueError(f"--monotone needs two classes, but the target has {len(labels)}.")
-            # The learner's constraints are on the second class.
-            sign = 1 if self._positive == labels[1] else -1
+            sign = self._sign("--monotone")
             parameters["monotonic_cst"] = {name: sign * way for name, way in directions.items()}
-            note(
-                f"--monotone refers to {self.outcome}, the positive class."
-                + ("" if self._chose_positive else " Choose the other with --positive.")
-            )
         return parameters
+
+    def ordered(self, pairs: list[Any]) -> list[Any]:
+        sign = self._sign("--dominance")
+        return [pair[::sign] for pair in pairs]
+
+    def _sign(self, flag: str) -> int:
+        """A flag refers to the positive class, and the learner's constraints to the second."""
+        if len(self._labels) != 2:
+            raise ValueError(f"{flag} needs two classes, but the target has {len(self._labels)}.")
+        note(
+            f"{flag} refers to {self.outcome}, the positive class."
+            + ("" if self._chose_positive else " Choose the other with --positive.")
+        )
+        return 1 if self._positive == self._labels[1] else -1
 
     def stating(self, rules: Any) -> Any:
         """Rules that print the probability of the class of --positive, or else the costlier."""

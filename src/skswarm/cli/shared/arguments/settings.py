@@ -22,7 +22,9 @@ _CALL = re.compile(r"[A-Z]\w*\(.*\)", re.DOTALL)
 _DIRECTIONS = {"+1": 1, "1": 1, "increasing": 1, "-1": -1, "decreasing": -1}
 # The command line shows the progress itself.
 _RESERVED = ("callback", "verbose")
+_GROUPING_COLUMNS = {"forbidden_interactions", "interaction_cst"}
 _NAMING_COLUMNS = {
+    *_GROUPING_COLUMNS,
     "categorical_features",
     "forbidden_columns",
     "forbidden_conditions",
@@ -99,13 +101,19 @@ def without_ignored(
     """The settings, less what they say of ignored columns, which no rule can use anyway."""
 
     def applies(parameter: str, item: Any) -> bool:
-        name = _tested_column(item) if parameter == "forbidden_conditions" else item
+        name = tested_column(item) if parameter == "forbidden_conditions" else item
         return not isinstance(name, str) or name in kept or not header.match([name], ignored)
 
     settings = dict(settings)
     for parameter in settings.keys() & _NAMING_COLUMNS:
         value = settings[parameter]
-        if isinstance(value, dict):
+        if parameter in _GROUPING_COLUMNS:
+            if isinstance(value, list | tuple):
+                settings[parameter] = [
+                    [c for c in g if applies(parameter, c)] if isinstance(g, list | tuple) else g
+                    for g in value
+                ]
+        elif isinstance(value, dict):
             settings[parameter] = {k: v for k, v in value.items() if applies(parameter, k)}
         elif isinstance(value, list | tuple | set):
             settings[parameter] = [item for item in value if applies(parameter, item)]
@@ -114,7 +122,7 @@ def without_ignored(
     return settings
 
 
-def _tested_column(condition: Any) -> str | None:
+def tested_column(condition: Any) -> str | None:
     try:
         return RuleList.parse(f"IF {condition} THEN a ELSE b").columns[0].name
     except (ValueError, IndexError):  # The learner reports it, in the user's own words.
@@ -173,6 +181,15 @@ def parse_edge(item: str, flag: str) -> tuple[str, str]:
             "Put a name that holds a comma in double quotes."
         )
     return ends[0], ends[1]
+
+
+def parse_group(item: str, flag: str, least: int) -> list[str]:
+    if len(names := _items(item)) < least or not all(names):
+        raise ValueError(
+            f"{flag} takes {least} or more columns, with commas between them, but got {item!r}. "
+            "Put a name that holds a comma in double quotes."
+        )
+    return names
 
 
 def _items(text: str) -> list[str]:
