@@ -38,6 +38,7 @@ class Kind:
     predictions: Lazy | None = None  # makes the table that `skswarm predict` writes
     page: Lazy | None = None  # makes the HTML report
     page_of_rows: Lazy | None = None  # makes it for `write_report`, from the model, X, y and a name
+    takes_links: bool = False  # whether its predictions need the whole table, and --links
     command: str | None = None  # that learns it
     method: str | None = None  # its name for --method
 
@@ -178,6 +179,15 @@ _TABLE = (
     _like(_LEARNER, "rules:AntMinerReg", "ant-miner-reg"),
     _like(_LEARNER, "rules:SwarmScorecardClassifier", "swarm", command="scorecard"),
     _like(_LEARNER, "rules:SwarmScorecardRegressor", "swarm-regressor", command="scorecard"),
+    Kind(
+        "rules for linked rows",
+        _codec("collective:Collective"),
+        Lazy("rules:CollectiveClassifier"),
+        formats={"text": Lazy("report.rules.links:collective_text")},
+        predictions=Lazy("cli.predict.collective:collective_predictions"),
+        page_of_rows=Lazy("report.validation.collective:page_of_rows"),
+        takes_links=True,
+    ),
     _like(_ASSOCIATIONS, "rules.associations.model:AssociationRules"),
     _like(
         _ASSOCIATIONS,

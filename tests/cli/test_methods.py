@@ -20,7 +20,7 @@ def test_every_learner_is_a_method_and_is_listed(run):
     learners = {name for name in rules.__all__ if hasattr(getattr(rules, name), "fit")}
     assert {
         kind.name for kind in (*METHODS.values(), *methods("scorecard").values())
-    } == learners - {"AssociationRuleMiner", "SequenceRuleMiner"}
+    } == learners - {"AssociationRuleMiner", "CollectiveClassifier", "SequenceRuleMiner"}
     listed = run("rules --help").out.partition("Methods:")[2].strip(". \n").split(",")
     assert list(map(str.strip, listed)) == list(METHODS)
 

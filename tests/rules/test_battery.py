@@ -19,7 +19,8 @@ import skswarm
 from skswarm import rules
 from skswarm.rules import parts
 
-PUBLIC = [getattr(rules, name) for name in rules.__all__]
+# CollectiveClassifier wraps these learners, and takes missing labels, which they refuse.
+PUBLIC = [getattr(rules, name) for name in rules.__all__ if name != "CollectiveClassifier"]
 BUDGET = {"n_ants": 10, "n_particles": 16, "max_iter": 8}
 
 

@@ -146,7 +146,7 @@ def estimate(
     sample = sample.with_copies()
     time, folds = _folds(model, sample)
     interrupted, audits = Event(), planned(sample.aside.audited)
-    is_holdout = time is None and _is_large(sample)
+    is_holdout = time is None and is_large(sample)
 
     def judge(fold: Fold) -> _Judged:
         learner = for_part(model)
@@ -188,7 +188,7 @@ def estimate(
         finally:
             interrupted.set()  # Ctrl-C reaches the main thread only
     by_model = zip(*(each.scores for each in judged), strict=True)
-    return estimated("cross-validation", judged, [_pooled(s, time is not None) for s in by_model])
+    return estimated("cross-validation", judged, [pooled(s, time is not None) for s in by_model])
 
 
 class _Judged(NamedTuple):
@@ -248,14 +248,14 @@ def _scored(model: Any, rows: Any, training: AnySample) -> Any:
     return ClassScores.of(model, rows)
 
 
-def _pooled(folds: Sequence[Any], are_periods: bool) -> Any:
+def pooled(folds: Sequence[Any], are_periods: bool) -> Any:
     if any(scores is None for scores in folds):
         return None
     pooled = reduce(add, (scores.without_rules() for scores in folds))
     return pooled.in_periods(folds) if are_periods else pooled
 
 
-def _is_large(sample: AnySample) -> bool:
+def is_large(sample: AnySample) -> bool:
     groups = sample.aside.groups
     if groups is not None and len(np.unique(groups)) < _FEWEST_ROWS_TO_HOLD_OUT:
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from skswarm.evaluation.sample import Sample, ValueSample
 from skswarm.metrics import hierarchical_f_measure, hierarchical_precision, hierarchical_recall
 from skswarm.metrics.hierarchies import Hierarchy
 from skswarm.rules.model.base import ClassModel, RuleModel, ValueModel
+
+if TYPE_CHECKING:
+    from skswarm.evaluation.collective import LinkFindings
 
 # Where one answer is right for so many rows, accuracy says little of a model.
 _DOMINANT = 0.8
@@ -47,6 +50,7 @@ class Study:
     ignored: Mapping[str, str] = field(default_factory=dict)
     settings: Sequence[tuple[str, str]] = ()
     in_python: bool = False
+    links: "LinkFindings | None" = None
 
     @property
     def n_rows(self) -> int:

@@ -31,17 +31,19 @@ def write_report(
         What the page calls ``X``.
     **options
         For a model that predicts, those of ``validate``: ``groups``, ``time``, ``audit``, ``test``,
-        ``unseen``, ``sample_weight``, ``pos_label`` and ``costs``.
+        ``unseen``, ``sample_weight``, ``pos_label`` and ``costs``. For a ``CollectiveClassifier``,
+        ``links`` and ``ids`` as in its ``fit``.
     """
-    known = [p.name for p in signature(validate).parameters.values() if p.kind == p.KEYWORD_ONLY]
-    if unknown := [option for option in options if option not in known]:
-        raise TypeError(f"write_report takes no {unknown[0]!r}. {suggestion(unknown[0], known)}")
     kind = nearest_kind(model)
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     if kind.page_of_rows is None:
         raise TypeError(f"A {kind.name} has no report.")
     page = kind.page_of_rows.load()
+    parameters = [p for each in (validate, page) for p in signature(each).parameters.values()]
+    known = [p.name for p in parameters if p.kind == p.KEYWORD_ONLY]
+    if unknown := [option for option in options if option not in known]:
+        raise TypeError(f"write_report takes no {unknown[0]!r}. {suggestion(unknown[0], known)}")
     if options and "options" not in signature(page).parameters:
         raise ValueError(
             f"{next(iter(options))} is for a model that predicts a target, and no {kind.name} does."

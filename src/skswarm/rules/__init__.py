@@ -7,6 +7,7 @@ from skswarm.core.lazy import lazy_names
 if TYPE_CHECKING:
     from skswarm.rules.associations.miner import AssociationRuleMiner
     from skswarm.rules.associations.sequences.miner import SequenceRuleMiner
+    from skswarm.rules.collective.classifier import CollectiveClassifier
     from skswarm.rules.model.gross_changes import DriftWarning
     from skswarm.rules.model.rule_list import RuleList
     from skswarm.rules.model.scorecard import Scorecard
@@ -44,6 +45,7 @@ __all__ = [
     "CAntMiner",
     "CAntMinerPB",
     "ChaoticPSOMiner",
+    "CollectiveClassifier",
     "DriftWarning",
     "FuzzyAntMiner",
     "PSOMiner",

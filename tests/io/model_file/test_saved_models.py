@@ -50,6 +50,10 @@ def answers(model, X):
         return {"counts": [[rule.n_antecedent, rule.n_consequent, rule.n_both] for rule in rules]}
     if hasattr(rules, "gaps"):
         return {"counts": [[rule.n_occasions, rule.n_hits, rule.n_both] for rule in rules]}
+    if hasattr(model, "local_"):
+        y = [model.classes_[row % 2] for row in range(len(X) - 1)] + [None]
+        links = [(row, row + 2) for row in range(len(X) - 2)]
+        return {"predict_proba": model.predict_proba(X, y, links=links).tolist()}
     if hasattr(model, "get_support"):
         return {"kept": list(model.transform(X).columns)}
     return {name: getattr(model, name)(X).tolist() for name in METHODS if hasattr(model, name)}
@@ -126,6 +130,7 @@ def use(model, X):
     shown = getattr(model, "rules_", model)
     kind = kind_of(shown)
     steps = [lambda: answers(model, X), lambda: dumps(model)]
+    steps += [partial(kind_of(model).show, model, "text")] * hasattr(model, "local_")
     steps += [partial(kind.show, shown, form) for form in kind.formats]
     if "python" in kind.formats:
         steps.append(lambda: compile(shown.to_python(), "<export>", "exec"))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.links import LinkOptions
 from skswarm.cli.shared.arguments.options import option
 from skswarm.cli.shared.arguments.paths import check_outputs
 from skswarm.cli.shared.console import print_result
@@ -15,7 +16,12 @@ from skswarm.kinds import kind_of
 
 Output = Annotated[Path | None, option("--output", "FILE", "Write the CSV to this file.", "-o")]
 Target = Annotated[
-    str | None, option("--target", "COLUMN", "With a network, predict this column from the others.")
+    str | None,
+    option(
+        "--target",
+        "COLUMN",
+        "With a network, predict this column from the others. With --links, the known classes.",
+    ),
 ]
 Reasons = Annotated[
     int | None,
@@ -34,6 +40,7 @@ def predict(
     context: typer.Context,
     model: shared.ModelFile,
     data: shared.Tables,
+    linked: LinkOptions,
     output: Output = None,
     keep: shared.Keep = None,
     reasons: Reasons = None,
@@ -44,7 +51,8 @@ def predict(
 ) -> None:
     """Write each row's prediction, its cell and cluster, or its log-likelihood, as CSV."""
     shared.refuse_more_files(context)
-    check_outputs([output], [model, data])
+    linked.check(context)
+    check_outputs([output], [model, data, linked.links])
     from skswarm.cli.shared.tables.memory import exceeds_memory
     from skswarm.cli.shared.tables.row_output import check_row_output, row_text
     from skswarm.core.files import write_files
@@ -61,7 +69,16 @@ def predict(
     loaded = with_clusters(loaded, model, clusters)
     options = shared.read_options(context)
     answer = partial(kind.predictions.load(), loaded, options=options, keep=keep or [])
-    if kind.command == "network":
+    needs_links = kind.takes_links and loaded._links is not None
+    if needs_links and linked.links is None:
+        raise ValueError(f"{model} holds {kind.noun}, so give --links FILE and --id COLUMN.")
+    if kind.takes_links and scheduler is not None:
+        raise ValueError(f"{model} needs the whole table at once, so it takes no --scheduler.")
+    if linked.links is not None and not needs_links:
+        raise ValueError(f"{model} was learned without links, so it takes no --links.")
+    if kind.takes_links:
+        answer, loaded = partial(answer, links=linked, target=target), loaded.rules_
+    elif kind.command == "network":
         answer = partial(answer, target=target)
     elif target is not None:
         raise ValueError(f"--target is for a network, and {model} holds none. Leave it out.")
@@ -71,7 +88,7 @@ def predict(
         answer = partial(answer, explain=explainer(loaded, reasons, reasons_for, keep or []))
     elif reasons_for is not None:
         raise ValueError("--reasons-for needs --reasons, such as --reasons 4.")
-    if scheduler is not None or is_several(data) or exceeds_memory(data):
+    if not kind.takes_links and (scheduler is not None or is_several(data) or exceeds_memory(data)):
         from skswarm.cli.predict.parts import predict_parts
 
         return predict_parts(answer, data, options, output, scheduler)

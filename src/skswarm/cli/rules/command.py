@@ -13,6 +13,7 @@ import typer
 
 from skswarm.cli.rules.options import ClusterOptions, RuleOptions
 from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.links import LinkFitOptions
 from skswarm.cli.shared.arguments.options import flag, switch
 from skswarm.cli.shared.arguments.paths import check_outputs
 from skswarm.cli.shared.console import print_result
@@ -38,7 +39,11 @@ class ListOptions:
 
 @shared.fits_tables
 def rules(
-    context: typer.Context, given: RuleOptions, own: ListOptions, cluster: ClusterOptions
+    context: typer.Context,
+    given: RuleOptions,
+    own: ListOptions,
+    linked: LinkFitOptions,
+    cluster: ClusterOptions,
 ) -> None:
     """Learn rules for a class or a number, and judge them on unseen rows.
 
@@ -50,12 +55,13 @@ def rules(
     file = teacher if isinstance(teacher, Path) else None
     if file is not None and own.stream is not None:
         context.fail("A stream's file cannot keep a teacher, so --stream takes no --teacher FILE.")
-    check_options(context, given, own.stream, file)
+    check_options(context, given, linked, own.stream, file)
     from skswarm.cli.rules.forms import ListForm
 
     rule_command(
         context,
         given,
+        linked,
         cluster,
         METHODS,
         ListForm(teacher),
@@ -75,24 +81,29 @@ def _named_teacher(typed: str | None) -> str | Path | None:
 def check_options(
     context: typer.Context,
     given: RuleOptions,
+    links: LinkFitOptions,
     stream: Path | None = None,
     teacher: Path | None = None,
 ) -> None:
     """What can be refused before any library is imported."""
     shared.refuse_more_files(context)
+    links.check(context)
+    if links.links is not None and stream is not None:
+        context.fail("--links needs the whole network at once, so it takes no --stream.")
     if given.weight is not None and given.count is not None:
         context.fail("Give --weight or --count, not both.")
     if given.cutoff is not None and given.share is not None:
         context.fail("Give --cutoff or --share, not both.")
     if given.test_option and given.test is None:
         context.fail("--test-option is for the table of --test. Give one.")
-    inputs = [given.data, given.test, given.start, given.fixed, given.score, teacher]
+    inputs = [given.data, given.test, given.start, given.fixed, given.score, teacher, links.links]
     check_outputs([given.output, given.report, stream], inputs)
 
 
 def rule_command(
     context: typer.Context,
     given: RuleOptions,
+    links: LinkFitOptions,
     cluster: ClusterOptions,
     learners: Mapping[str, Kind],
     form: Any,
@@ -103,7 +114,7 @@ def rule_command(
 ) -> None:
     """Learn a model of this ``forms.Form``, write its files, and print it."""
     from skswarm.cli.rules.batch import batch_job
-    from skswarm.cli.rules.places import choose_job, refuse_with_stream
+    from skswarm.cli.rules.places import choose_job, refuse_cluster
     from skswarm.cli.rules.relations import Relations
     from skswarm.cli.shared.tables.held_out import HeldOutFile
     from skswarm.core.files import write_files
@@ -114,9 +125,14 @@ def rule_command(
 
     job: Any = partial(choose_job, cluster)
     if stream is not None:
-        refuse_with_stream(cluster)
+        refuse_cluster(cluster, "--stream reads each batch into memory")
         resumed, method = open_stream(context, stream, learners)
         job = partial(batch_job, stream, resumed, typed(context, "seed"))
+    if links.links is not None:
+        from skswarm.cli.rules.with_links import LinksJob
+
+        refuse_cluster(cluster, "--links reads the whole network into memory")
+        job = partial(LinksJob, links=links)
     reading = shared.read_options(context)
     model, study = job(
         methods=learners,

@@ -7,7 +7,11 @@ from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 
 def note_doubts(study: RuleStudy | ValueStudy) -> None:
     sample, estimate = study.sample, study.estimate
-    note_giveaways(sample, [column.name for column in study.rules.source_columns])
+    names = [column.name for column in study.rules.source_columns]
+    if study.links is not None:  # No label reaches a link column, however well it predicts.
+        own = {column.name for column in study.links.model.columns_}
+        return note_giveaways(sample, [name for name in names if name in own])
+    note_giveaways(sample, names)
     # A cluster's sample has lost the distances between its rows.
     if estimate.source not in ("cross-validation", "holdout") or study.counted is not None:
         return

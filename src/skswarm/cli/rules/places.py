@@ -32,9 +32,9 @@ def choose_job(given: ClusterOptions, data: Path, **options: Any) -> RuleJob:
     return job
 
 
-def refuse_with_stream(given: ClusterOptions) -> None:
+def refuse_cluster(given: ClusterOptions, reason: str) -> None:
     if flags := _flags(given):
-        raise ValueError(f"--stream reads each batch into memory, so it takes no {flags[0]}.")
+        raise ValueError(f"{reason}, so it takes no {flags[0]}.")
 
 
 def _flags(given: ClusterOptions) -> list[str]:

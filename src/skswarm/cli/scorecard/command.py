@@ -11,6 +11,7 @@ import typer
 from skswarm.cli.rules.command import check_options, rule_command
 from skswarm.cli.rules.options import ClusterOptions, RuleOptions
 from skswarm.cli.shared.arguments import options as shared
+from skswarm.cli.shared.arguments.links import LinkFitOptions
 from skswarm.cli.shared.arguments.options import flag, option, switch
 from skswarm.kinds import methods
 
@@ -50,7 +51,11 @@ class CardOptions:
 
 @shared.fits_tables
 def scorecard(
-    context: typer.Context, given: RuleOptions, own: CardOptions, cluster: ClusterOptions
+    context: typer.Context,
+    given: RuleOptions,
+    own: CardOptions,
+    linked: LinkFitOptions,
+    cluster: ClusterOptions,
 ) -> None:
     """Learn a scorecard, whose points add up, and judge it on unseen rows.
 
@@ -58,8 +63,8 @@ def scorecard(
     to --score, --start or --fixed.
     Repeat an option to give it several columns, labels or values.
     """
-    check_options(context, given)
+    check_options(context, given, linked)
     own.check(context)
     from skswarm.cli.scorecard.form import CardForm
 
-    rule_command(context, given, cluster, methods("scorecard"), CardForm(**vars(own)))
+    rule_command(context, given, linked, cluster, methods("scorecard"), CardForm(**vars(own)))

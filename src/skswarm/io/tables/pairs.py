@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
 from skswarm.io.tables.reading import ReadOptions, read_table
 from skswarm.io.tables.source import Note
@@ -19,26 +20,14 @@ def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray
 
     The header is optional: a first line that names a row is a pair.
     """
-    options = ReadOptions()
-    try:
-        names = read_table(path, options).names
-    except ValueError as error:  # The reader refuses a header of numbers, or one without rows.
-        options, names = replace(options, header_row=0), []
-        with suppress(ValueError):
-            names = read_table(path, options).names
-        if not names:
-            raise error from None
-    notes: list[str] = []
-    table = read_table(path, options, as_text=names, note=notes.append)
-    for said in notes:
-        if "--header-row" not in said:  # What the first line holds is decided below.
-            note(f"{path.name}: {said}")
+    table = read_as_typed(path, note)[0]
+    names = table.names
     cells = {
         column.name: np.array([*column.categories, ""], object)[codes]
         for column, codes in zip(table.columns, table.arrays, strict=True)
     }
     if len(names) > 2:
-        ends = [name for name in names if _is_of_rows(cells[name], find)]
+        ends = [name for name in names if is_of_rows(cells[name], find)]
         if len(ends) == 2:
             note(f"Read the pairs in {path.name} from {listing(ends)}, and ignored the rest.")
             names = ends
@@ -48,7 +37,7 @@ def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray
             "Delete any others or, if a column of the table names its rows, pass --id COLUMN."
         )
     lines = list(zip(*(cells[name] for name in names), strict=True))
-    if any(_names_a_row(name, find) for name in names):
+    if any(names_a_row(name, find) for name in names):
         lines.insert(0, tuple(names))
     elif any(map(str.isdigit, "".join(names))):
         note(f"Took {listing(names)} in {path.name} as a header, since they name no rows.")
@@ -63,7 +52,28 @@ def read_pairs(path: Path, find: Callable[[str], int], note: Note) -> np.ndarray
     return pairs
 
 
-def _is_of_rows(cells: np.ndarray, find: Callable[[str], int]) -> bool:
+def read_as_typed(
+    path: Path, note: Note, options: ReadOptions | None = None
+) -> tuple[Table, ReadOptions]:
+    """Every column as text, and the options that read it so."""
+    options = options or ReadOptions()
+    try:
+        names = read_table(path, options).names
+    except ValueError as error:  # The reader refuses a header of numbers, or one without rows.
+        options, names = replace(options, header_row=0), []
+        with suppress(ValueError):
+            names = read_table(path, options).names
+        if not names:
+            raise error from None
+    notes: list[str] = []
+    table = read_table(path, options, as_text=names, note=notes.append)
+    for said in notes:
+        if "--header-row" not in said:  # The caller decides what the first line holds.
+            note(f"{path.name}: {said}")
+    return table, options
+
+
+def is_of_rows(cells: np.ndarray, find: Callable[[str], int]) -> bool:
     """Whether most of a column's first cells name a row."""
     found = 0
     for cell in cells[:_CELLS_TRIED]:
@@ -73,7 +83,7 @@ def _is_of_rows(cells: np.ndarray, find: Callable[[str], int]) -> bool:
     return found > len(cells[:_CELLS_TRIED]) / 2
 
 
-def _names_a_row(text: str, find: Callable[[str], int]) -> bool:
+def names_a_row(text: str, find: Callable[[str], int]) -> bool:
     try:
         find(text)
     except ValueError:

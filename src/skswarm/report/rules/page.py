@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from skswarm.evaluation.rule_study import RuleStudy, ValueStudy
 from skswarm.report.page import render
-from skswarm.report.rules import classes, plots, scorecards, values
+from skswarm.report.rules import classes, links, plots, scorecards, values
 from skswarm.report.rules.alternatives import alternative_lines
 from skswarm.report.rules.audits import audit_tables
 from skswarm.report.rules.text import (
@@ -59,6 +59,7 @@ def rule_page(study: RuleStudy | ValueStudy) -> str:
         size_plot=points[1:] and parts.size_plot(study, sizes, scores, chosen),
         alternatives=alternative_lines(study),
         sql=study.rules.to_sql(),
+        **links.sections(study),
         **parts.sections(study),
     )
 

@@ -9,6 +9,7 @@ from skswarm.evaluation.lift import deciles, top_decile
 from skswarm.evaluation.residuals import Errors
 from skswarm.evaluation.rule_study import RuleStudy, Study, ValueStudy
 from skswarm.report.rules.audits import audit_text
+from skswarm.report.rules.links import link_sentences, model_lines
 from skswarm.report.wording import count, fine_percent, percent
 from skswarm.rules.formats.text import format_measure as measure
 from skswarm.rules.model.scorecard import Scorecard
@@ -21,6 +22,8 @@ _LISTED_UNSURE = 8
 def rule_text(study: RuleStudy | ValueStudy) -> str:
     """The rules, then their estimate as comments."""
     lines = estimate_lines(study)
+    if study.links is not None and (parts := model_lines(study.links.model)):
+        lines = [*parts, "", *lines]
     # A file's name may hold a line break, which would end the comment.
     comments = [
         f"# {line if line.isprintable() else ascii(line)}" if line else "" for line in lines
@@ -110,7 +113,8 @@ def _class_lines(study: RuleStudy) -> list[str]:
         lines.append(
             f"Hierarchical F-measure: {f_measure} (precision {precision}, recall {recall})"
         )
-    lines += _baseline_lines(study) + teacher_lines(study) + provenance(study)
+    lines += _baseline_lines(study) + link_sentences(study)
+    lines += teacher_lines(study) + provenance(study)
     if study.fidelity is not None and study.teacher is None:
         lines.append(
             f"Fidelity: {percent(study.fidelity)} (training rows on which the rules agree with the "

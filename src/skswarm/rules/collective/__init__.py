@@ -1,0 +1,1 @@
+"""Learning from rows that are linked: a local model, a relational one and collective inference."""
