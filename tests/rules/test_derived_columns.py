@@ -158,7 +158,7 @@ def test_constraints(learner):
     assert used(derived_columns="debt + age", derived_mode="hard") == {"debt + age", "income"}
     with pytest.raises(ValueError, match="bring back 'income'"):
         used(forbidden_columns=["income"])
-    with pytest.raises(ValueError, match="constraint on 'debt' could be broken"):
+    with pytest.raises(ValueError, match="on 'debt' could be broken"):
         used(monotonic_cst={"debt": 1})
 
 

@@ -158,7 +158,7 @@ class Scorecard(RuleModel[Points]):
         return [*self.policy.python(dialect, self._results(dialect)), "    return total"]
 
     def _lines_pmml(self, dialect: PmmlDialect, position: int = 0) -> list[Line]:
-        lines = []
+        lines: list[Line] = []
         for rule, words in zip(self, self.policy.antecedents(), strict=True):
             points, slope = rule.consequent.points[position], rule.consequent.slope
             if points or not lines:
