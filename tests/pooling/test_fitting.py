@@ -99,6 +99,25 @@ def test_constraints_hold_against_the_data(summaries, cls):
     assert np.diff(good, axis=0).min() >= 0
 
 
+@pytest.mark.filterwarnings("ignore:The data runs against")
+@pytest.mark.parametrize("cls", [SwarmScorecardClassifier, SwarmRuleClassifier])
+def test_dominance_and_interactions_hold_against_the_data(summaries, cls):
+    pairs = [("job = temp", "job = cook"), ("day >= 2024-08-01", "day < 2024-05-01")]
+    learner = cls(dominance_cst=pairs, interaction_cst="no_interactions", random_state=0)
+    rules, new = fit_pooled(summaries, learner).rules, NEW[:150]
+    days = [pd.Timestamp(day) for day in ("2024-08-01", "2024-04-30")]
+    for name, cells in {"job": ["temp", "cook"], "day": days}.items():
+        good = [rules.predict_proba(new.assign(**{name: cell}))[:, 1] for cell in cells]
+        assert (good[0] >= good[1]).all()
+    assert max(len({c.column.name for c in rule.conditions}) for rule in rules) == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*vet")
+def test_a_dominance_keeps_to_the_plan_s_categories(summaries):
+    with pytest.raises(ValueError, match="a category not in the plan"):
+        fit_pooled(summaries, SwarmScorecardClassifier(dominance_cst=[("job = vet", "job = cook")]))
+
+
 def test_an_expert_s_terms_stay_as_typed(summaries):
     learner = SwarmScorecardClassifier(
         initial_rules="debt > 61.25 AND job = temp", keep_initial_rules=True, **QUICK

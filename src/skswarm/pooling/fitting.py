@@ -16,7 +16,7 @@ from skswarm.pooling.counts import Counts
 from skswarm.pooling.estimate import PooledEstimate, estimate
 from skswarm.pooling.plan import Plan
 from skswarm.pooling.profiling import with_profile
-from skswarm.pooling.restating import at_cuts, on_real_rows
+from skswarm.pooling.restating import at_cuts, check_dominance, on_real_rows
 from skswarm.pooling.summary import Summary, check_together
 from skswarm.pooling.synthetic import SyntheticRows
 from skswarm.rules import (
@@ -101,6 +101,7 @@ def fit_counts(counts: Counts, learner: Any) -> tuple[Any, PooledEstimate]:
     card_learner = _card_learner(counts.plan, learner)
     seed = int(root_seed(learner.random_state).generate_state(1)[0])
     rows, searcher = SyntheticRows.of(counts, seed), _searcher(card_learner)
+    check_dominance(learner, rows)
     card = at_cuts(_searched(searcher, rows), searcher, rows)
     greedy = partial(_searched, clone(searcher).set_params(n_ants=0))
     rows, like_real = calibrated(card, rows, greedy, seed)

@@ -8,6 +8,7 @@ import numpy as np
 from skswarm.core.data.table import from_seconds, to_seconds
 from skswarm.pooling.plan import PlannedColumn
 from skswarm.pooling.synthetic import OTHER, SyntheticRows
+from skswarm.rules.dominance import read_dominance
 from skswarm.rules.formats.syntax import ORDERINGS
 from skswarm.rules.model.base import Rule
 from skswarm.rules.model.conditions import Condition
@@ -32,6 +33,15 @@ def at_cuts(card: Any, learner: Any, rows: SyntheticRows) -> Any:
         return condition if condition in allowed.given or allowed.forbids(other) else other
 
     return card.with_rules([replace(r, conditions=tuple(map(moved, r.conditions))) for r in card])
+
+
+def check_dominance(learner: Any, rows: SyntheticRows) -> None:
+    """The unlisted categories are counted as one, so none of them can be set against another."""
+    for pair in read_dominance(learner.dominance_cst, rows.table.columns, ()):
+        for condition in pair.higher, pair.lower:
+            is_listing = condition.column.kind == "nominal" and not condition.tests_missing
+            if is_listing and not {*condition.listed()[0]} <= {*condition.column.categories}:
+                raise ValueError(f"The dominance on {condition} names a category not in the plan.")
 
 
 def on_real_rows(rules: Any, rows: SyntheticRows) -> Any:

@@ -234,3 +234,16 @@ def test_more_classes_and_linear_rules_are_refused():
         SwarmScorecardClassifier(dominance_cst=PAIRS[:1]).fit(X, X.late + X.phone)
     with pytest.raises(ValueError, match="Linear rules take no"):
         SwarmRuleRegressor(consequent="linear", dominance_cst=PAIRS[:1]).fit(X, X.age)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_constraints_hold_on_partitions(learner):
+    rng = np.random.default_rng(0)
+    X = table(rng)
+    y = target(learner, 3.0 * (X.job == "perm") * (X.age > 40) + 2 * (X.phone == 0) + X.late, rng)
+    frame = pytest.importorskip("dask.dataframe").from_pandas(X.assign(y=y), npartitions=2)
+    pairs = [PAIRS[0], PAIRS[6]]
+    model = learner(dominance_cst=pairs, interaction_cst="no_interactions", max_iter=2)
+    rules = model.set_params(random_state=0).fit(frame.drop(columns="y"), frame.y).rules_
+    assert min(least_lead(values, *pair) for values in results(rules) for pair in pairs) > -1e-9
+    assert max(len({c.column.name for c in rule.conditions}) for rule in rules) == 1
