@@ -28,19 +28,27 @@ _TILTS = (0.5, 1, 2, 8)
 
 
 @inline_kernel
-def evidence(n: int, hits: int, n_other: int, hits_other: int) -> float:
+def _deviance(n: int, hits: int, rate: float) -> float:
+    """Half the binomial deviance."""
+    misses = (n - hits) * math.log((n - hits) / (n * (1 - rate))) if hits < n else 0.0
+    return misses + (hits * math.log(hits / (n * rate)) if hits else 0.0)
+
+
+@inline_kernel
+def evidence(n: int, hits: int, n_other: int, hits_other: int, is_nested: bool) -> float:
     """Minus the log of Chernoff's bound on so many hits at another rule's confidence.
 
     It is 0 unless the rule is the more confident. Under a limit on gaps, a shorter rule may be far
-    rarer than the rule itself, and is then no rival.
+    rarer than the rule itself, and is then no rival. Without one, the rule's occasions are nested
+    in the other's, and the bound is on Fisher's test, in which the rest of those count too.
     """
     if 2 * n_other < n:
         return math.inf
     rate = max(hits_other, 0.5) / n_other
     if hits * n_other <= hits_other * n or hits <= rate * n:
         return 0.0
-    misses = (n - hits) * math.log((n - hits) / (n * (1 - rate))) if hits < n else 0.0
-    return hits * math.log(hits / (n * rate)) + misses
+    rest = _deviance(n_other - n, hits_other - hits, rate) if is_nested else 0.0
+    return _deviance(n, hits, rate) + rest
 
 
 def in_pieces(log: Log, windows: np.ndarray, gaps: Gaps) -> Log:

@@ -134,6 +134,7 @@ def _beat_rivals(
     length = len(sequence)
     for size in range(length + (len(index.events) > 1)):
         is_shuffle = size == length
+        is_nested = not (is_shuffle or problem.is_bounded)
         needed = _GLANCE if is_shuffle else problem.needed[length - 1]
         for kept in range(1 << length):
             if popcount(np.uint64(kept)) != size or not n_alive:
@@ -148,7 +149,7 @@ def _beat_rivals(
             n_left = 0
             for i in range(n_alive):
                 goal = ant.alive[i]
-                strength = evidence(n, hits[goal], n_rival, rival[goal])
+                strength = evidence(n, hits[goal], n_rival, rival[goal], is_nested)
                 if strength >= needed:
                     ant.alive[n_left] = goal
                     n_left += 1
