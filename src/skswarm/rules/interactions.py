@@ -29,7 +29,7 @@ class Interactions:
         forbidden = getattr(parameters, "forbidden_interactions", None)
         most = len(names)
         if isinstance(allowed, str) and allowed in _SHORTHANDS:
-            allowed, most = None, _SHORTHANDS[allowed]
+            most, allowed = _SHORTHANDS[allowed], None
         together = _groups(allowed, names, "interaction_cst")
         apart = _groups(forbidden, names, "forbidden_interactions")
         if not (together or apart or most < len(names)):

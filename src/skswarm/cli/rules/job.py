@@ -261,9 +261,9 @@ class RuleJob(Job[Path]):
     def _advise(self, method: str, estimate: estimates.Estimate) -> None:
         """A search that the user has steered may trail for that reason, and not for its form."""
         is_steered = self.settings or self.monotone or self._rule_file or self.form.flags
-        is_steered = is_steered or self.relations != Relations()
         is_chosen = self.choice != OWN or self.cutoff or self.share
-        if is_steered or is_chosen or not method.startswith("swarm"):
+        is_related = self.relations != Relations()
+        if is_steered or is_related or is_chosen or not method.startswith("swarm"):
             return
         if advice := self.form.advice(estimate):
             words = ["skswarm", self.form.other_command, str(self.data)]

@@ -216,7 +216,7 @@ def rule_price(graph: Graph, terms: np.ndarray, length: int) -> float:
     if (
         graph.n_together
         and length > 1
-        and clashes(graph, terms, length, np.int64(terms[0, COLUMN]))
+        and clashes(graph, terms, length, np.int64(terms[0, COLUMN]))  # type: ignore[arg-type]
     ):
         price += SOFT_VIOLATION_COST if graph.may_clash else INFEASIBLE
     return price
@@ -249,9 +249,9 @@ def _dominance_trend(graph: Graph, terms: np.ndarray, length: int) -> int:
                 continue
             for code in range(n_bins + 1):
                 if passes(terms[i], code, n_bins):
-                    passing |= np.int64(sides[code])
+                    passing |= np.int64(sides[code])  # type: ignore[assignment]
                 else:
-                    can_fail |= np.int64(sides[code]) & (UPPER | LOWER)
+                    can_fail |= np.int64(sides[code]) & (UPPER | LOWER)  # type: ignore[assignment]
             can_pass &= passing
         own = GROWS if can_pass & UPPER and can_fail & LOWER else 0
         own |= SHRINKS if can_pass & LOWER and can_fail & UPPER else 0

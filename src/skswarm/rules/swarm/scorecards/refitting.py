@@ -86,7 +86,7 @@ def _closed(
     gaps: np.ndarray, weights: np.ndarray, hessian: np.ndarray, signs: np.ndarray, held: list[int]
 ) -> tuple[np.ndarray, list[int], float]:
     """Weights that keep the gaps, those of them that must then stay as they are, and the loss."""
-    weighed = gaps.any(axis=0)
+    weighed = np.count_nonzero(gaps, axis=0) > 0
     moved, loss = projected(np.vstack([gaps, np.diag(signs)[weighed]]), weights, hessian)
     moved[weighed & (signs * moved < 0)] = 0  # by a rounding error
     moved[[index for index in held if not weighed[index]]] = 0
