@@ -14,6 +14,7 @@ from skswarm.cli.rules.choosing import choice_flag, cut, fitting_path, keep, res
 from skswarm.cli.rules.doubts import note_doubts
 from skswarm.cli.rules.forms import Costs, Form
 from skswarm.cli.rules.formulas import declaring, formula_sources, found_formulas
+from skswarm.cli.rules.groups import allow_for_groups
 from skswarm.cli.rules.in_memory import RowsInMemory
 from skswarm.cli.rules.relations import Relations
 from skswarm.cli.rules.roles import IGNORED, found_roles, reading_roles, set_apart
@@ -171,6 +172,8 @@ class RuleJob(Job[Path]):
                 known = self._implied_parameters(known, written, settings)
                 model = self._configured(learner, known | without_ignored(settings, ignored, names))
                 self._set_weight_reading(model)
+                if isinstance(rows, RowsInMemory) and "complexity" not in settings:
+                    allow_for_groups(model, rows.sample)
                 with rewording_warnings(target, directions):
                     study = self._learned(model, data, rows, target)
         note_doubts(study)
