@@ -58,6 +58,7 @@ nav:
       - scorecards.md
       - rules.md
       - rule-lists.md
+      - links.md
       - validation.md
       - deploying.md
       - associations.md

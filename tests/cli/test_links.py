@@ -74,6 +74,8 @@ def test_weights_are_needed_again(run):
     [
         ("a,b\nP1,P2\nP3,Q7\nQ8,P1\n", "", "lacks: 'Q8', 'Q7'. They are in 2 of its 3 links"),
         ("a,b\nP1,P2\nP3,\n", "", "link 2: it names only one row"),
+        ("a,b\n", "", "has no link"),
+        ("a,b,weight\nP1,P2,1\nP3,P4,\n", "", "link 2 has nan"),
         ("a,b,weight\nP1,P2,1\nP3,P4,-2\n", "", "link 2 has -2"),
         ("a,b\nP1,P2\n", "--id age", "several rows are called"),
         ("a,b\nP1,P2\n", "--test people.csv", "takes no --test"),

@@ -116,6 +116,22 @@ def test_few_labels_teach_many_sparse_words():
     assert model.local_.n_conditions <= 60
 
 
+@pytest.mark.parametrize(
+    "constraint",
+    [{}, {"forbidden_columns": ["x"]}, {"monotonic_cst": {"x": -1}}],
+    ids=str,
+)
+def test_a_constrained_column_does_not_come_back_through_the_local_model(constraint):
+    X, truth, y, pairs = planted()
+    model = quick()
+    model.estimator.set_params(**constraint)
+    found = [
+        model.fit(X.assign(x=x), y, links=pairs).link_columns_
+        for x in (X.x - 5 * (truth == "b"), X.x[::-1].to_numpy())
+    ]
+    assert found[0].equals(found[1]) == bool(constraint)
+
+
 def test_shuffled_labels_are_estimated_at_chance():
     X, truth, _, pairs = planted(n_rows=400)
     y = np.random.default_rng(1).permutation(truth)

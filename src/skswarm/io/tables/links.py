@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +12,9 @@ from skswarm.core.messages import listing
 from skswarm.io.tables import header
 from skswarm.io.tables.pairs import is_of_rows, names_a_row, read_as_typed
 from skswarm.io.tables.reading import ReadOptions, read_table
-from skswarm.io.tables.source import Note
+from skswarm.io.tables.source import Note, no_note
 
-_WEIGHT = re.compile(r"weights?", re.I)
+_WEIGHT = re.compile(r"(^|[ _])weights?$", re.I)
 _START, _END = re.compile(r"(source|src|from)\b", re.I), re.compile(r"(target|dst|to)\b", re.I)
 
 
@@ -34,15 +33,16 @@ def read_links(path: Path, find: Callable[[str], int], weight: str | None, note:
     table, options = read_as_typed(path, note)
     names = table.names
     if options.header_row is None and any(names_a_row(name, find) for name in names[:2]):
-        with suppress(ValueError):
-            table, options = read_as_typed(path, lambda said: None, ReadOptions(header_row=0))
-            names = table.names
+        table, options = read_as_typed(path, no_note, ReadOptions(header_row=0))
+        names = table.names
+    if len(table) == 1 and not any(names_a_row(str(c), find) for c in _first_line(table)):
+        raise ValueError(f"{path} has no link: no row is called {listing(_first_line(table))}.")
     if weight is not None:
         [weight] = header.require([weight], names, f" in {path.name}")
     elif options.header_row == 0:
         weight = names[2] if len(names) == 3 else None
     else:
-        weight = next(filter(_WEIGHT.fullmatch, names), None)
+        weight = next(filter(_WEIGHT.search, names), None)
     ends = _ends(path, table, [name for name in names if name != weight], find, note)
     pairs = _pairs(path, table.select(ends), find)
     if weight is None:
@@ -76,6 +76,10 @@ def _ends(
             "To weigh them by a column, pass --link-weight COLUMN."
         )
     return ends
+
+
+def _first_line(table: Table) -> list[str]:
+    return [cell for name in table.names for cell in _first_cells(table, name)[:1]]
 
 
 def _first_cells(table: Table, name: str) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
-from skswarm.io.tables.reading import ReadOptions, read_table
+from skswarm.io.tables.reading import ReadOptions, read_names, read_table
 from skswarm.io.tables.source import Note
 
 _CELLS_TRIED = 10
@@ -56,17 +56,19 @@ def read_as_typed(
     path: Path, note: Note, options: ReadOptions | None = None
 ) -> tuple[Table, ReadOptions]:
     """Every column as text, and the options that read it so."""
-    options = options or ReadOptions()
+    options, notes = options or ReadOptions(), list[str]()
+
+    def read(options: ReadOptions) -> Table:
+        notes.clear()
+        return read_table(path, options, as_text=read_names(path, options), note=notes.append)
+
     try:
-        names = read_table(path, options).names
+        table = read(options)
     except ValueError as error:  # The reader refuses a header of numbers, or one without rows.
-        options, names = replace(options, header_row=0), []
-        with suppress(ValueError):
-            names = read_table(path, options).names
-        if not names:
+        try:
+            table = read(options := replace(options, header_row=0))
+        except ValueError:
             raise error from None
-    notes: list[str] = []
-    table = read_table(path, options, as_text=names, note=notes.append)
     for said in notes:
         if "--header-row" not in said:  # The caller decides what the first line holds.
             note(f"{path.name}: {said}")

@@ -30,6 +30,7 @@ from skswarm.core.parameters import check_parameters, of_type, one_of, optional,
 from skswarm.core.progress import Callback
 from skswarm.rules.base import BaseRuleClassifier
 from skswarm.rules.collective.columns import MAX_CELLS, LinkColumns
+from skswarm.rules.collective.constraints import free_columns
 from skswarm.rules.collective.inference import MAX_STEPS, Inference, usual_steps
 from skswarm.rules.collective.local import Terms
 from skswarm.rules.collective.network import Network
@@ -254,7 +255,8 @@ class CollectiveClassifier(ShowsRules, ClassifierMixin, BaseEstimator):
     def _learn_links(
         self, table: Table, network: Network, codes: np.ndarray, links: LinkColumns
     ) -> Table:
-        terms = Terms.of(table if links.walks else table.select([]), codes >= 0)
+        names = free_columns(self._learner(), table, links.columns) if links.walks else []
+        terms = Terms.of(table.select(names), codes >= 0)
         n_steps = self.max_steps or usual_steps(network)
 
         def learned(visible: np.ndarray) -> Inference:

@@ -18,11 +18,11 @@ from skswarm.rules.model.policies import Rule
 from skswarm.rules.model.scorecard import ClassScorecard, Odds
 
 _MOST_ROWS = 10_000  # with a label, and as many without
-_MOST_TERMS, _TERMS_PER_CLASS = 60, 10  # about a page; twice as many gained half a point on Cora
+_MOST_TERMS = 60  # about a page; 300 gained one or two points on WebKB
 _MOST_CATEGORIES = 20
 _FEWEST_ROWS = 5  # on each side of a term, as on any card
 _LEAST_Z = 2.5
-_RIDGE = 15.0  # in rows; of 2, 5 and 15, the best on two WebKB tables
+_RIDGE = 40.0  # in rows; of 2, 5, 15 and 40, the best on two WebKB tables
 _POINTS_TO_DOUBLE = 5
 _ABSENT = 1e-6  # the share of a class that has no row
 
@@ -115,6 +115,6 @@ def _conditions(column: Column, cells: np.ndarray) -> list[Condition]:
 
 def _strongest(z: np.ndarray) -> np.ndarray:
     """The terms that go with each class most, taken by the classes in turn."""
-    best = np.argsort(-z, axis=0, kind="stable")[: _TERMS_PER_CLASS * (1 + (z.shape[1] == 2))]
+    best = np.argsort(-z, axis=0, kind="stable")[:_MOST_TERMS]
     sure = best[np.take_along_axis(z, best, axis=0) > _LEAST_Z]
     return np.sort(np.array(list(dict.fromkeys(sure.tolist()))[:_MOST_TERMS], np.intp))
