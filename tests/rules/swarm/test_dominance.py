@@ -150,7 +150,7 @@ def test_a_true_dominance_keeps_both_effects_and_a_soft_false_one_yields(learner
     y = target(learner, 4.0 * first + 2.0 * second, rng)
 
     def fitted(**given):
-        return learner(**given, n_resamples=0, random_state=0, n_jobs=1).fit(X, y)
+        return learner(**given, max_iter=4, n_resamples=0, random_state=0, n_jobs=1).fit(X, y)
 
     def error(model):
         said = model.predict_proba(X)[:, 1] if learner in CLASSIFIERS else model.predict(X)
