@@ -70,7 +70,9 @@ def monitor_files(
     scheduler: str | None,
 ) -> Monitoring:
     if not isinstance(rules := load_for_use(model), RuleModel):
-        raise ValueError(f"{model} holds {kind_of(rules).noun}, and no rules that predict.")
+        kind = kind_of(rules)
+        why = "which cannot be monitored" if kind.takes_links else "and no rules that predict"
+        raise ValueError(f"{model} holds {kind.noun}, {why}.")
     used = [column.name for column in rules.columns]
     if taken := header.match(list(filter(None, [target, weight])), used):
         raise ValueError(f"The rules use {listing(taken)}, so it is neither outcome nor weight.")

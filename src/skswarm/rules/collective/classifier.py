@@ -149,7 +149,7 @@ class CollectiveClassifier(ShowsRules, ClassifierMixin, BaseEstimator):
         if weights is not None:
             codes[weights == 0] = MISSING_CODE
         network = None if links is None else Network.of(links, len(table), self.directed, ids)
-        self._links = network and self._planned(table, network, codes)
+        self._links = None if network is None else self._planned(table, network, codes)
         self._learn(table, network, codes, weights)
         self.estimator_.rules_ = self.rules_.with_target(target := target_name(y))
         restate_others(self.estimator_, lambda rules: rules.with_target(target))
@@ -240,7 +240,7 @@ class CollectiveClassifier(ShowsRules, ClassifierMixin, BaseEstimator):
         self, table: Table, network: Network | None, codes: np.ndarray, weights: np.ndarray | None
     ) -> None:
         """Given ``classes_`` and the plan of the link columns."""
-        self._inference = None
+        self._inference: Inference | None = None
         if network is not None and self._links is not None:
             table = self._learn_links(table, network, codes, self._links)
         learner = fitted_on_known(self._learner(), table, self.classes_, codes, weights)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -100,7 +101,7 @@ def _by_position(sides: list[np.ndarray], n_rows: int) -> list[np.ndarray]:
 
 
 def _is_position(end: Any, n_rows: int) -> bool:
-    return isinstance(end, int | float | np.number) and 0 <= end < n_rows and end % 1 == 0
+    return isinstance(end, Real) and 0 <= float(end) < n_rows and float(end).is_integer()
 
 
 def _by_id(sides: list[np.ndarray], ids: np.ndarray, n_rows: int) -> list[np.ndarray]:

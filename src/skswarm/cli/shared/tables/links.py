@@ -31,7 +31,8 @@ def read_network(given: LinkOptions, data: Path, options: ReadOptions, directed:
     if n_loops := int((file.pairs[:, 0] == file.pairs[:, 1]).sum()):
         note(f"Left out {count(n_loops, 'link')} from a row to itself.")
     with blaming(given.links):
-        return Network.between(*file.pairs.T, file.weights, len(table), directed)
+        starts, ends = file.pairs.T
+        return Network.between(starts, ends, file.weights, len(table), directed)
 
 
 def _finder(ids: list[str]) -> Callable[[str], int]:
@@ -44,7 +45,8 @@ def _finder(ids: list[str]) -> Callable[[str], int]:
     def folded() -> dict[Any, int]:
         rows: dict[Any, int] = {}
         for name, row in exact.items():
-            rows[key] = -1 if (key := _folded(name)) in rows else row
+            key = _folded(name)
+            rows[key] = -1 if key in rows else row
         return rows
 
     def find(text: str) -> int:
