@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from itertools import count
@@ -40,9 +40,9 @@ class Cells(NamedTuple):
     codes: np.ndarray
 
     @staticmethod
-    def of(cells: Sequence[Any]) -> "Cells":
+    def of(cells: Iterable[Any]) -> "Cells":
         index: defaultdict[Any, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
+        codes = np.fromiter(map(index.__getitem__, cells), np.int32)
         return Cells(list(index), codes)
 
 

@@ -81,6 +81,10 @@ class Source(ABC):
         """Those of the given columns that the format can turn into numbers or dates in bulk."""
         return {}
 
+    def timestamps(self, positions: Sequence[int]) -> dict[int, np.ndarray]:
+        """Those of the given columns, of no declared kind, that can be read as times in bulk."""
+        return {}
+
     def expect(self, trained: Mapping[int, Column]) -> None:  # noqa: B027 (most have no use for it)
         """Hear how a model knows some columns, which may change their ``kinds``."""
 

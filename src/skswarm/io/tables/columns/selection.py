@@ -91,6 +91,9 @@ def _typed(
     for p, array in source.arrays(in_bulk, reader.decimal, reader.missing).items():
         columns[p] = reader.array(names[p], kinds[p] or "numeric", array, trained.get(p))
         reader.remark_missing(names[p], [row[p] for row in source.sample])
+    untyped = [p for p in in_bulk if p not in columns and p not in trained]
+    for p, array in source.timestamps(untyped).items():
+        columns[p] = reader.array(names[p], "date", array)
     constants = dict(enumerate(source.constants.values(), len(source.names)))
     in_file = source.cells([p for p in own if p not in columns])
     for p in [p for p in names if p not in columns]:

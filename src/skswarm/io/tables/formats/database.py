@@ -3,6 +3,9 @@
 import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -13,6 +16,7 @@ import numpy as np
 from skswarm.core.data.cells import Cells
 
 _CELLS_PER_FETCH = 1_000_000
+_ROWS_PER_BATCH = 2048
 
 
 class Database(NamedTuple):
@@ -35,11 +39,18 @@ class Database(NamedTuple):
         """Columns as text. A few are fetched at a time, because each cell becomes an object."""
         if not expressions:
             return
-        step = max(1, _CELLS_PER_FETCH // max(1, self.n_rows(table)))
-        for start in range(0, len(expressions), step):
-            texts = [f"coalesce({text}::VARCHAR, '')" for text in expressions[start : start + step]]
-            for array in self.arrays(texts, table):
+        texts = [f"coalesce({text}::VARCHAR, '')" for text in expressions]
+        if not (step := _CELLS_PER_FETCH // max(1, self.n_rows(table))):
+            yield from (Cells.of(self._streamed(text, table)) for text in texts)
+            return
+        for start in range(0, len(texts), step):
+            for array in self.arrays(texts[start : start + step], table):
                 yield Cells.of(array.tolist())
+
+    def _streamed(self, expression: str, table: str) -> Iterator[str]:
+        result = self.connection.execute(f"SELECT {expression} FROM {table}")
+        batches = iter(partial(result.fetchmany, _ROWS_PER_BATCH), [])
+        return map(itemgetter(0), chain.from_iterable(batches))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ The ``csv`` module reads the first rows, and finds the line behind a fault.
 """
 
 import csv
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +45,7 @@ from skswarm.io.tables.source import Note, RowsLeftOut, Source, Span
 from skswarm.io.tables.text import note_encoding, open_text
 
 Answer = TypeVar("Answer")
+_TIMESTAMP = r"[12]\d{3}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|\+00:00)?"
 
 _MOST_SCANNED_COLUMNS = 1000  # DuckDB needs about 0.2 MB for each column that it scans.
 
@@ -268,6 +270,16 @@ class Delimited(Source):
             if not (np.abs(array) >= 1e15).any() and not np.isnan(array).all()
         }
 
+    def timestamps(self, positions: Sequence[int]) -> dict[int, np.ndarray]:
+        """A log may have another time in every row, which is too many to parse one by one."""
+        if self._is_small or self._is_wide or self._options.missing or not self.sample:
+            return {}
+        likely = [p for p in positions if re.fullmatch(_TIMESTAMP, self.sample[0][p], re.A)]
+        if not likely:
+            return {}
+        arrays = self._scan(partial(self._database.arrays, [_seconds(f"c{p}") for p in likely]))
+        return {p: a for p, a in zip(likely, arrays, strict=True) if not np.isinf(a).any()}
+
     def cells(self, positions: Sequence[int]) -> Iterator[Cells]:
         if positions and self._is_wide:
             indices = [defaultdict[str, int](count().__next__) for _ in positions]
@@ -335,6 +347,15 @@ def _read_csv(path: Path, delimiter: str, fields: Sequence[str]) -> str:
         delim = {literal(delimiter)}, {QUOTES}, new_line = '\\n',
         max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
         columns = {{{", ".join(f"{field}: 'VARCHAR'" for field in fields)}}})"""
+
+
+def _seconds(field: str) -> str:
+    """SQL for a cell's time, NaN if it is empty, or infinity if it needs a closer look."""
+    moment = f"try_cast(split_part(rtrim({field}, 'Z'), '+', 1) AS TIMESTAMP)"
+    return f"""CASE WHEN coalesce({field}, '') = '' THEN 'nan'::DOUBLE
+        WHEN regexp_full_match({field}, {literal(_TIMESTAMP)})
+            THEN coalesce(epoch_us({moment}) / 1e6, 'inf'::DOUBLE)
+        ELSE 'inf'::DOUBLE END"""
 
 
 def _plain_number(field: str, decimal: str | None, missing: Sequence[str]) -> str:
