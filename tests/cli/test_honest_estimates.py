@@ -160,7 +160,9 @@ def test_subjects_that_are_listed_again_are_named(run):
     assert "Rows that are 40 apart" in run(f"{line} --ignore who").err
     grouped = run(f"{line} --group who")
     assert "apart" not in grouped.err
-    assert "The halves share groups of 'who'" in grouped.out
+    assert "IF " not in grouped.out  # the outcomes are noise
+    by_heart = run(f"{line} --group who --set complexity=1")
+    assert "The halves share groups of 'who'" in by_heart.out
     assert "40 apart" in run("compare months.csv --target left --method tree --jobs 1").err
 
 
