@@ -69,10 +69,7 @@ class Inference:
             return (self.shares + carried[:, :-1] / carried[:, -1:]).clip(0, 1)
 
     def _completed(self, terms: Terms, network: Network, codes: np.ndarray) -> np.ndarray:
-        """A class for every row, so that few labels can teach the local model many words.
-
-        This is the semi-supervised step of McDowell and Aha (2012).
-        """
+        """A class for every row, so that few labels can teach the local model many words."""
         leanings = np.zeros((len(codes), len(self.shares)), np.float32)
         leanings[terms.rows] = terms.leanings(codes, len(self.shares))
         agreement = np.vdot(leanings, network.step(leanings))

@@ -56,7 +56,7 @@ class Network:
         return self.both.sum(axis=1)
 
     def step(self, carried: np.ndarray) -> np.ndarray:
-        """What arrives at each row in one step. As in Zhou et al. (2004), a link counts for less
+        """What arrives at each row in one step. As in label spreading, a link counts for less
         the better connected either of its ends is."""
         scale = np.where(self.degrees > 0, self.degrees, 1)[:, None] ** np.float32(-0.5)
         return scale * (self.both @ (scale * carried))
