@@ -45,5 +45,5 @@ def fitting_complexity(sample: Sample | ValueSample, factor: float) -> float:
     nats = len(sample) / 2
     if isinstance(sample, Sample):
         totals = np.unique(sample.y, return_counts=True)[1]
-        nats = -totals @ np.log(totals / len(sample))
+        nats = float(-totals @ np.log(totals / len(sample)))
     return float(f"{min(1, max(1, nats / _FULL_PRICE_NATS) / factor):.2g}")
