@@ -188,6 +188,12 @@ def test_a_refusal_names_its_cause_and_no_cell_and_spends_nothing(tmp_path, text
     assert not (tmp_path / "skswarm-ledger.json").exists()
 
 
+def test_a_fault_of_the_whole_file_keeps_its_cause(tmp_path):
+    (path := tmp_path / "rows.csv.gz").write_text("age,job,day,risk\n")
+    with pytest.raises(ValueError, match=r"^rows\.csv\.gz: This is not a whole gzip file\."):
+        share(PLAN, path)
+
+
 def test_the_ledger_knows_a_table_by_its_name_or_its_bytes(tmp_path):
     seeds = count()
 

@@ -55,7 +55,8 @@ def file_rows(
                 with suppress(EmptyTableError):
                     yield reader.part(part)
         except ValueError as error:
-            said = str(error).removeprefix(str(file)).partition(": ")[2] or str(error)
+            names = "|".join(re.escape(str(name)) for name in (file, file.path))
+            said = re.sub(rf"^(?:(?:{names})(?: \(part [^)]*\))?: )*", "", str(error))
             if not isinstance(error.__cause__, _OwnError):
                 said = f"{_BEFORE_ANY_CELL.findall(said)[0].rstrip(' .')}. {_HINT}"
             raise ValueError(f"{file}: {said}") from None
