@@ -146,17 +146,17 @@ def speed(args):
 
 
 def scale(args):
-    """100,000 cases of 100 events, of 200 kinds, in random order. A tenth hold one rule."""
+    """100,000 cases of 100 events, of 200 kinds, each at its own time. A tenth hold one rule."""
     query = """
         SELECT n // 100 AS id,
-            TIMESTAMP '2024-01-01' + INTERVAL (n % 100 * 600 + n // 100) SECOND AS t,
+            TIMESTAMP '2024-01-01' + INTERVAL (n * 600) SECOND AS t,
             CASE n % 1000 WHEN 20 THEN 'alarm' WHEN 22 THEN 'reset' WHEN 25 THEN 'failure'
             ELSE coalesce(['alarm', 'reset', 'failure'][1 + k], 'e' || k) END AS event
         FROM (SELECT n, (hash(n) % 200)::INT AS k FROM range(10000000) r(n)) ORDER BY hash(n + 1)"""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "log.csv"
         # In a process of its own, since a child's peak memory starts at its parent's.
-        code = "import duckdb, sys; duckdb.sql(sys.argv[1])"
+        code = "import duckdb, sys; duckdb.sql('SET enable_progress_bar = false; ' + sys.argv[1])"
         subprocess.run([sys.executable, "-c", code, f"COPY ({query}) TO '{path}'"], check=True)
         for more in [], ["--max-gap", "1h"]:
             command = [sys.executable, "-m", "skswarm", "sequences", path, "--jobs", "1", *more]

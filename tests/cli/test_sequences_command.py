@@ -46,6 +46,14 @@ def test_a_log_saved_differently_gives_the_same_rules(run, log):
     assert run(f"{COMMAND} --consequent Failure").out == expected
 
 
+def test_spellings_of_an_event_are_joined_or_named(run, log):
+    log.loc[[0, 3], "what"] = "alarm\ufeff", "Reset"
+    log.to_csv("log.csv", index=False)
+    result = run(f"{COMMAND} -o m.json")
+    assert "'Reset' and 'reset' are different" in result.err
+    assert {rule.n_hits for rule in skswarm.load("m.json").rules_} == {60}
+
+
 def test_what_is_not_named_is_said(run, log):
     assert "'machine', 'what', 'at'" in run("sequences log.csv", fails=True).err
     result = run("sequences log.csv --event WHAT --case machine")

@@ -48,7 +48,7 @@ _JOBS = [
         "predict points.json points.csv",
     ],
     [f"associate loans.csv {_QUICK}"],
-    [f"sequences log.csv {_QUICK}"],
+    [f"sequences log.csv {_QUICK} --max-steps 1"],
 ]
 
 
@@ -92,8 +92,8 @@ def _write_tables(folder: Path) -> None:
         dict(zip("xyz", point, strict=True), group=g)
         for point, g in zip(points, groups, strict=True)
     ]
-    # Only a log with a rule in it reaches the test of rules.
-    log = [{"case": n // 2, "event": n % 4, "time": n} for n in range(400)]
+    # Only a log with a rule of three events reaches all the tests.
+    log = [{"case": n // 3, "event": event, "time": n} for n, event in enumerate("abcdbe" * 100)]
     tables = {"loans.csv": make_credit(600, random_state=0), "points.csv": named, "log.csv": log}
     for name, rows in tables.items():
         with (folder / name).open("w", newline="", encoding="utf-8") as handle:

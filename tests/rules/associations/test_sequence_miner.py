@@ -108,6 +108,10 @@ def test_a_planted_rule_is_found_and_no_noise(gaps):
     assert all({*rule.antecedent, rule.consequent} <= set(KINDS[:3]) for rule in rules)
 
 
+def test_an_inner_event_that_always_comes_is_no_filler():
+    assert "a -> b => c" in texts([[*"abc"], [*"dbe"]] * 100, max_steps=1)
+
+
 def test_one_long_case_is_evidence_enough():
     assert PLANTED in texts(planted(1, 8000).drop(columns="case"), max_gap="1d")
 
@@ -227,3 +231,8 @@ def test_stray_rows_are_left_out_with_a_warning():
         assert fit(log.assign(case=log.case.mask(log.index == 3))).rules_.n_events == 399
     named = log.assign(case=np.where(log.case < 10, "NA", "NB"))
     assert fit(named).rules_.n_cases == 2
+
+
+def test_a_column_that_may_be_the_case_is_pointed_out():
+    with pytest.warns(UserWarning, match="one long case. If one of 'id' is the case"):
+        assert fit(planted(5).rename(columns={"case": "id"})).rules_.n_cases == 1

@@ -10,11 +10,13 @@ from skswarm.cli.shared.console import note, print_result
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.fitting.job import Job
 from skswarm.cli.shared.fitting.steps import fit
+from skswarm.core.data.parse_numbers import tidy
 from skswarm.core.data.table import Table, categorical
 from skswarm.core.files import write_files
 from skswarm.core.messages import listing
 from skswarm.io.model_file.document import dumps
 from skswarm.io.tables import header
+from skswarm.io.tables.columns.read_warnings import remarks_on_text
 from skswarm.io.tables.reading import read_names, read_table
 from skswarm.report.associations.sequences import sequence_csv, sequence_page
 from skswarm.rules import SequenceRuleMiner
@@ -74,11 +76,14 @@ class SequenceJob(SequenceOptions, Job[Path]):
         named = list(dict.fromkeys(name for name in roles if name is not None))
         texts = [name for name in roles[:2] if name is not None]
         table = read_table(self.data, self.options, only=named, as_text=texts, note=note)
-        columns = [table.column(name) for name in named]
+        columns, missing = list(map(table.column, named)), set(map(tidy, self.options.missing))
         for position, (column, codes) in enumerate(columns):
             if column.name in texts:
-                values = ["" if v in self.options.missing else v for v in column.categories]
-                columns[position] = categorical(column.name, values, codes)
+                values = ["" if v in missing else v for v in map(tidy, column.categories)]
+                columns[position] = column, _ = categorical(column.name, values, codes)
+                if column.name == roles[1]:
+                    for remark in remarks_on_text(list(map(str, column.categories))):
+                        note(f"In {column.name!r}, {remark}.")
         return Table.of(columns, len(table))
 
 

@@ -76,6 +76,8 @@ class Archive:
         if least > 1 and cases_with(self._index, self._starts, rule).sum() < least:
             return False
         if self._test is not None:
+            if self._test.has_filler(rule, self._critical[0]):
+                return False
             find.p_value = max(find.p_value, self._test.p_value(rule))
         return bool(find.p_value <= self._critical[len(rule) - 2])
 

@@ -1,4 +1,4 @@
-"""The two tests of a sequence rule: against shorter rules, and against shuffled cases."""
+"""The tests of a sequence rule: against shorter rules, and against shuffled cases."""
 
 import math
 from collections.abc import Sequence
@@ -70,11 +70,36 @@ class OrderTest:
         self.index = with_shuffles(index, pieces.starts, _N_SHUFFLES)
         self._cut = self.index._replace(windows=windows_of(pieces, gaps))
         self._piece = np.repeat(np.arange(pieces.n_cases), np.diff(pieces.starts))
-        self._ends = new_ends(index)
+        self._ends, self._is_bounded = new_ends(index), gaps.is_bounded
+
+    def has_filler(self, rule: Sequence[int], level: float) -> bool:
+        """Whether an inner event only bridges a gap, as any other would.
+
+        It does unless the rule has more hits, or is more confident, than with that event alone at
+        its shuffled places.
+        """
+        index, needed = self._cut, -math.log(level)
+        for position in range(1, len(rule) - 1 if self._is_bounded else 0):
+            parts = [index.places[:, index.first[e] : index.first[e + 1]] for e in rule]
+            first = np.cumsum([0, *(part.shape[1] for part in parts)])
+            places = np.tile(np.concatenate([part[0] for part in parts]), (len(index.places), 1))
+            places[:, first[position] : first[position + 1]] = parts[position]
+            moved = index._replace(places=places, first=first)
+            (n, *others), (hits, *other_hits) = self._counts(moved, range(len(rule))).sum(axis=2)
+            usual = max(sum(other_hits), 0.5) / _N_SHUFFLES
+            if hits > usual and hits * math.log(hits / usual) - hits + usual >= needed:
+                continue
+            if not hits or evidence(n, hits, sum(others), sum(other_hits), False) < needed:
+                return True
+        return False
+
+    def _counts(self, index: LogIndex, rule: Sequence[int]) -> np.ndarray:
+        counts = np.zeros((2, _N_SHUFFLES + 1, self._piece[-1] + 1), np.int32)
+        _count_pieces(index, np.array(rule), self._piece, self._ends, counts)
+        return counts
 
     def p_value(self, rule: Sequence[int]) -> float:
-        counts = np.zeros((2, _N_SHUFFLES + 1, self._piece[-1] + 1), np.int32)
-        _count_pieces(self._cut, np.array(rule), self._piece, self._ends, counts)
+        counts = self._counts(self._cut, rule)
         occasions, hits = counts[:, :, counts[0].any(axis=0)]
         surplus = hits - occasions * (hits.sum() / max(1, occasions.sum()))
         behind = surplus - surplus[0]

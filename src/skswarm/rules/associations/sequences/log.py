@@ -68,6 +68,8 @@ def read_log(X: Any, roles: Roles) -> Log:
     else:
         source = Source(X)
         roles = find_roles(roles, source.names)
+        if unused := [name for name in source.names if name not in roles]:
+            _warn_of_unnamed(roles, unused)
         codes = [name for name in roles[:2] if name is not None]
         log = _of_table(source.read([name for name in roles if name is not None], codes), roles)
     if not len(log.events):
@@ -124,6 +126,13 @@ def _of_table(table: Table, roles: Roles) -> Log:
     sizes = np.bincount(cases)
     starts = np.append(0, np.cumsum(sizes[sizes > 0]))
     return Log(column.categories, events[order], times, starts, clock, roles)
+
+
+def _warn_of_unnamed(roles: Roles, unused: list[str]) -> None:
+    for role, reading in ("case", "as one long case"), ("time", "in the order of its rows"):
+        if roles[ROLES.index(role)] is None:
+            advice = f"If one of {listing(unused)} is the {role}, name it with {role}=."
+            warnings.warn(f"The log is read {reading}. {advice}", stacklevel=5)
 
 
 def _warn_of_blanks(rows: np.ndarray, name: str) -> None:

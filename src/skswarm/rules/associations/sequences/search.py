@@ -13,7 +13,8 @@ from skswarm.rules.associations.sequences.counting import LogIndex
 from skswarm.rules.associations.sequences.scan import BOUND, HEURISTIC, Ant, Problem, new_ant, scan
 
 _TOURS = 4  # of each ant in an iteration
-_BOUNDS = 0.1, 1.0
+# A lower bound of 0.1 or 0.5 kept ants from new events, and found fewer rules of five events.
+_BOUNDS = 0.75, 1.0
 # So many chosen rules keep an event's trail at its upper bound.
 _SATURATION = 2
 
@@ -91,7 +92,7 @@ class Colony:
             scans = list(chain(*self._map(lambda share: self._send(*share), shares)))
         for prefix, branches, _ in scans:
             self._branches[prefix] = branches if len(prefix) < self._depth else None
-            self._n_evals += np.count_nonzero(branches[HEURISTIC]) * len(self._problem.goals)
+            self._n_evals += int(np.count_nonzero(branches[HEURISTIC])) * len(self._problem.goals)
         if finds := [find for *_, found in scans for find in found]:
             self._archive.add(finds, lambda: self._monitor.halted)
 
