@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_limits
 
 from skswarm.bayes import ACOB, ACOE
 from skswarm.bayes.numeric import evidence
@@ -18,6 +19,7 @@ from skswarm.bayes.numeric.regression import fit_cells, select_terms
 from skswarm.bayes.numeric.tables import fit_table
 from skswarm.bayes.search.moments import Factors, Moments, Prices, score_gaussian_family
 from skswarm.bayes.search.sets import as_sets
+from skswarm.datasets import make_credit
 
 CHAIN = "ab bc cd"
 
@@ -288,3 +290,11 @@ def test_logistic_fits_agree_with_scikit_learn(n_states, n_rows):
     terms, offsets = np.c_[np.ones(n_rows), X].T, np.zeros((n_states - 1, 1), np.float32)
     found = fit_logistic(terms.astype(np.float32), y, offsets)[0]
     assert found == pytest.approx(-log_loss(y, chances, normalize=False), abs=0.1)
+
+
+def test_the_threads_of_linear_algebra_change_nothing():
+    X, found = pd.DataFrame(make_credit(20_000, random_state=0)).drop(columns="id"), []
+    for n_threads in (1, 2):
+        with threadpool_limits(n_threads, "blas"):
+            found.append(ACOB(n_resamples=0, n_jobs=n_threads, random_state=0).fit(X).strengths_)
+    assert found[0] == found[1]

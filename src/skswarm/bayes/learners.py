@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skswarm.bayes.base import NetworkModel
 from skswarm.bayes.confidence import Shares, resampled_shares, with_confidence
@@ -88,7 +89,8 @@ class _StructureLearner(NetworkModel, SearchEstimator):
         settings = self._settings()
         monitor = self._monitor()
         learn = self._learn_partitions if is_partitioned(X) else self._learn
-        nodes, outcome = learn(X, settings, monitor)
+        with threadpool_limits(1, "blas"):  # The threads are ours, so each sum has one order.
+            nodes, outcome = learn(X, settings, monitor)
 
         self._network = Network(nodes, float(self.equivalent_sample_size))
         self.columns_ = tuple(node.variable.column for node in nodes)
