@@ -4,9 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from skswarm.evaluation.sample import Sample, ValueSample
-
-# Past so many nats in the target, the learners' prices already rise with the rows.
-_FULL_PRICE_NATS = 6000
+from skswarm.rules.swarm.scorecards.problem import FULL_PRICE_NATS
 
 
 def moulton_factor(sample: Sample | ValueSample) -> float:
@@ -46,4 +44,4 @@ def fitting_complexity(sample: Sample | ValueSample, factor: float) -> float:
     if isinstance(sample, Sample):
         totals = np.unique(sample.y, return_counts=True)[1]
         nats = float(-totals @ np.log(totals / len(sample)))
-    return float(f"{min(1, max(1, nats / _FULL_PRICE_NATS) / factor):.2g}")
+    return float(f"{min(1, max(1, nats / FULL_PRICE_NATS) / factor):.2g}")

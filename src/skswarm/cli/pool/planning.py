@@ -8,11 +8,10 @@ from msgspec.structs import replace
 from skswarm.cli.pool.options import PlanOptions
 from skswarm.cli.shared.arguments.settings import parse_order
 from skswarm.cli.shared.console import note, print_result
-from skswarm.cli.shared.fitting.steps import note_ignored
+from skswarm.cli.shared.fitting.steps import screen
 from skswarm.cli.shared.tables.columns import find_column, refuse_ignored
 from skswarm.cli.shared.tables.labelled import LabelledFile
 from skswarm.cli.shared.tables.tasks import choose_task
-from skswarm.evaluation.screening import unusable_columns
 from skswarm.io.tables.options import ReadOptions
 from skswarm.pooling.planning import make_plan
 
@@ -27,11 +26,7 @@ def write_plan(
     file = LabelledFile.read(given.example, options, given.target, None, orders)
     target, cells = file.table.column(file.target)
     used = {find_column(name, file.features, "--use") for name in use}
-    note_ignored(
-        ignored := unusable_columns(
-            file.features.select(n for n in file.features.names if n not in used)
-        )
-    )
+    ignored = screen(file.features, used)
     if not (names := [name for name in file.features.names if name not in ignored]):
         raise ValueError(f"No column of {given.example} is left to plan.")
     is_number = (given.task or choose_task(target, cells, None)) == "regression"

@@ -18,28 +18,25 @@ _SETTINGS = (
 
 def association_page(model: Any, source: str, ignored: Mapping[str, str]) -> str:
     """``source`` is the data file's name, and ``ignored`` says why columns were left out."""
-    if isinstance(model, AssociationRules):  # Without their miner, the search is not known.
-        search: dict[str, Any] = {"model": None, "settings": [], "levels": []}
-        return render(
-            "associations.html", rules=model, source=source, label=label, ignored=ignored, **search
-        )
+    found = rules_and_search(model, _SETTINGS)
+    return render("associations.html", source=source, label=label, ignored=ignored, **found)
+
+
+def rules_and_search(model: Any, settings: Sequence[str]) -> dict[str, Any]:
+    """What a page shows of a miner, or of its rules, whose search is then not known.
+
+    ``levels`` has each length of rule, how many there are, and the p-value that they must reach.
+    """
+    if not hasattr(model, "rules_"):
+        return {"model": None, "rules": model, "settings": [], "levels": []}
     parameters = model.get_params()
-    return render(
-        "associations.html",
-        model=model,
-        rules=model.rules_,
-        source=source,
-        label=label,
-        ignored=ignored,
-        settings=[(name, parameters[name]) for name in _SETTINGS if parameters[name] is not None],
-        levels=tested_levels(model),
-    )
-
-
-def tested_levels(model: Any) -> list[tuple[int, str, float]]:
-    """Each length of rule, how many such rules there are, and the p-value that they must reach."""
     levels = enumerate(zip(model.n_candidates_, model.critical_values_, strict=True), 2)
-    return [(length, _rounded(n), critical) for length, (n, critical) in levels if n]
+    return {
+        "model": model,
+        "rules": model.rules_,
+        "settings": [(name, parameters[name]) for name in settings if parameters[name] is not None],
+        "levels": [(length, _rounded(n), critical) for length, (n, critical) in levels if n],
+    }
 
 
 def page_of_rows(model: Any, X: Any, y: Any, name: str) -> str:

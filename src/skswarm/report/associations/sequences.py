@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from skswarm.report.associations.page import rules_csv, tested_levels
+from skswarm.report.associations.page import rules_and_search, rules_csv
 from skswarm.report.page import render
 from skswarm.rules.associations.sequences.model import SequenceRules
 
@@ -15,18 +15,7 @@ _SETTINGS = (
 
 def sequence_page(model: Any, source: str) -> str:
     """``source`` is the log's name."""
-    if isinstance(model, SequenceRules):  # Without their miner, the search is not known.
-        search: dict[str, Any] = {"model": None, "settings": [], "levels": []}
-        return render("sequences.html", rules=model, source=source, **search)
-    parameters = model.get_params()
-    return render(
-        "sequences.html",
-        model=model,
-        rules=model.rules_,
-        source=source,
-        settings=[(name, parameters[name]) for name in _SETTINGS if parameters[name] is not None],
-        levels=tested_levels(model),
-    )
+    return render("sequences.html", source=source, **rules_and_search(model, _SETTINGS))
 
 
 def page_of_rows(model: Any, X: Any, y: Any, name: str) -> str:

@@ -48,6 +48,13 @@ from skswarm.rules.model.notebook import ShowsRules
 MAX_RULES = 1000
 MAX_LEN = 8
 MAX_SAMPLE_ROWS = BLOCK_ROWS
+# The sequence miner takes these too.
+MINER_PARAMETERS = {
+    "max_rules": whole(1, MAX_RULES),
+    **dict.fromkeys(("min_support", "min_confidence", "max_overlap"), SHARE),
+    "significance": optional(PROPER_SHARE),
+    **{name: allowed for name, allowed in SEARCH_PARAMETERS.items() if name != "n_particles"},
+}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -124,16 +131,13 @@ class AssociationRuleMiner(ShowsRules, SearchEstimator):
     """
 
     _PARAMETERS: ClassVar = {
-        "max_rules": whole(1, MAX_RULES),
         "max_len": whole(2, MAX_LEN),
-        **dict.fromkeys(("min_support", "min_confidence", "max_overlap"), SHARE),
         "local_evaporation": SHARE,
-        "significance": optional(PROPER_SHARE),
         "consequent": optional(of_type("a column, a condition or an item", str, Integral)),
         "rank_by": one_of("leverage", "lift"),
         "max_bins": whole(2, 255),
         "layout": one_of("auto", "table", "baskets", "one-hot"),
-        **{name: allowed for name, allowed in SEARCH_PARAMETERS.items() if name != "n_particles"},
+        **MINER_PARAMETERS,
     }
 
     max_rules: int = 20

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta, field
 
 from skswarm.core.data.table import Category
-from skswarm.io.model_file.estimators import Estimator, Search
+from skswarm.io.model_file.codecs import associations
 from skswarm.io.model_file.records import Amount, Positive, Record
 from skswarm.rules.associations.sequences.gaps import Clock, Gaps
 from skswarm.rules.associations.sequences.log import ROLES
@@ -59,11 +59,8 @@ class Sequences(Record):
         return self.build(cls, rules=rules, gaps=self.gaps.build(Gaps), roles=roles)
 
 
-class Miner(Estimator):
-    rules: Sequences
-    n_candidates: tuple[float, ...]
-    critical_values: tuple[float, ...]
-    search: Search
+class Miner(associations.Miner):
+    rules: Sequences  # type: ignore[assignment]
 
     @classmethod
     def encode(cls, model: Any, /, **given: Any) -> Self:
@@ -73,13 +70,5 @@ class Miner(Estimator):
                 setattr(model, name, f"{np.timedelta64(gap) / np.timedelta64(1, 's'):f}s")
         return super().encode(model)
 
-    def decode_rules(self) -> SequenceRules:
+    def decode_rules(self) -> Any:
         return self.rules.decode(SequenceRules)
-
-    def decode(self, cls: type) -> Any:
-        model = self.unfitted(cls)
-        model.rules_ = self.decode_rules()
-        model.n_candidates_ = np.array(self.n_candidates)
-        model.critical_values_ = np.array(self.critical_values)
-        self.search.restore(model)
-        return model

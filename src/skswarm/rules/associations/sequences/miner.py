@@ -16,9 +16,6 @@ from skswarm.core.jit.random import root_seed
 from skswarm.core.jit.threads import thread_map
 from skswarm.core.messages import suggestion
 from skswarm.core.parameters import (
-    PROPER_SHARE,
-    SEARCH_PARAMETERS,
-    SHARE,
     check_parameters,
     of_type,
     optional,
@@ -26,7 +23,7 @@ from skswarm.core.parameters import (
 )
 from skswarm.core.search import SearchEstimator, leave_record
 from skswarm.optimize import MaxMin
-from skswarm.rules.associations.miner import MAX_RULES
+from skswarm.rules.associations.miner import MINER_PARAMETERS
 from skswarm.rules.associations.sequences.archive import Archive, Find
 from skswarm.rules.associations.sequences.chance import OrderTest, in_pieces
 from skswarm.rules.associations.sequences.counting import (
@@ -120,11 +117,8 @@ class SequenceRuleMiner(ShowsRules, SearchEstimator):
         **dict.fromkeys(ROLES, optional(of_type("the name of a column", str))),
         "max_steps": optional(whole(1, 2**31)),
         "consequent": optional(of_type("an event", str, Integral)),
-        "max_rules": whole(1, MAX_RULES),
         "max_len": whole(2, MAX_LEN),
-        **dict.fromkeys(("min_support", "min_confidence", "max_overlap"), SHARE),
-        "significance": optional(PROPER_SHARE),
-        **{name: allowed for name, allowed in SEARCH_PARAMETERS.items() if name != "n_particles"},
+        **MINER_PARAMETERS,
     }
 
     case: str | None = None

@@ -27,7 +27,7 @@ _MANY_CUTS = 16
 # The rows of a class at which the prior and the data have equal say in a weight.
 _EVEN_ROWS = 15
 # Past so many nats in the target, prices rise with them: more rows make a card surer, not longer.
-_FULL_PRICE_NATS = 6000
+FULL_PRICE_NATS = 6000
 # What it costs to break a hard constraint on order, in nats.
 _HARD_VIOLATION = 1e7
 
@@ -95,7 +95,7 @@ class Problem:
         limits: Limits,
         complexity: float,
     ) -> "Problem":
-        scale = max(1.0, loss.information / _FULL_PRICE_NATS) / complexity
+        scale = max(1.0, loss.information / FULL_PRICE_NATS) / complexity
         prices = Prices.of(vocabulary.graph, scale)
         graph = prices.on(vocabulary.graph)
         return Problem(vocabulary, block, graph, loss, row_weights, prices, limits)
@@ -116,7 +116,7 @@ class Problem:
     @property
     def half_price_share(self) -> float:
         """The share of these prices that half of the rows would pay."""
-        nats = self.loss.information / _FULL_PRICE_NATS
+        nats = self.loss.information / FULL_PRICE_NATS
         return max(1.0, nats / 2) / max(1.0, nats)
 
     @cached_property
