@@ -189,6 +189,9 @@ def test_what_cannot_be_fitted_is_refused(seeded, summaries):
         fit_pooled([*summaries, summaries[0]])
     with pytest.raises(ValueError, match="must be a SwarmScorecardClassifier"):
         fit_pooled(summaries, SwarmScorecardRegressor())
+    for cls in (SwarmScorecardClassifier, SwarmRuleClassifier):
+        with pytest.raises(ValueError, match="no counts of a derived column"):
+            fit_pooled(summaries, cls(derived_columns="debt / age"))
     with pytest.raises(ValueError, match="next to no rows"):
         fit_pooled(seeded(PLAN, [SITES[0].assign(risk="unplanned")]))
 

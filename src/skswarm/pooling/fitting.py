@@ -125,6 +125,11 @@ def _kept(card: Any, learner: Any, rows: SyntheticRows) -> dict[str, Any]:
 
 def _card_learner(plan: Plan, learner: Any) -> Any:
     """The learner itself or, for a list, its teacher under the same constraints."""
+    if getattr(learner, "derived_columns", None):
+        raise ValueError(
+            "The summaries hold no counts of a derived column. Have each site compute it, and "
+            "list it in the plan."
+        )
     card, rule_list = default_learner(plan), default_learner(plan, as_list=True)
     if isinstance(learner, type(card)):
         return learner
