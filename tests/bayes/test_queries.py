@@ -154,3 +154,16 @@ def test_a_value_is_read_as_a_cell_is(pets):
         pets.query("pet", {"size": "1,400"})
     day = pets.query("coin", {"day": pd.Timestamp("2024-02-01")})
     assert day == pets.query("coin", {"day": "2024-02-01"}) != pets.query("coin")
+
+
+@pytest.mark.parametrize("spellings", [("0", "1", None), ("0.0", " 1", "NA")])
+def test_text_that_training_read_as_codes_is_read_so_again(spellings):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(3, size=300)
+    numbers = pd.DataFrame({"a": codes + rng.normal(size=300), "b": np.r_[0, 1, np.nan][codes]})
+    texts = numbers.assign(b=np.array(spellings, object)[codes])
+    model = ACOB(n_resamples=0, random_state=0).fit(texts)
+    assert model.states_["b"] == (0, 1, "(missing)")
+    assert np.array_equal(model.score_samples(texts), model.score_samples(numbers))
+    assert np.array_equal(model.conditional(texts, "a"), model.conditional(numbers, "a"))
+    assert model.query("a", {"b": spellings[1]}) == model.query("a", {"b": 1})

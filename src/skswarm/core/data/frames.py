@@ -185,6 +185,11 @@ class Source:
             known = set(trained.categories)  # From Parquet, bytes are their plain text.
             if known.isdisjoint(found.categories) and all(map(_is_bytes, found.categories)):
                 found = replace(found, categories=tuple(str(c)[2:-1] for c in found.categories))
+        elif _are_numbers(trained.categories) and found.is_categorical and self._is_text(found):
+            # Training read such text as numbers, of which a network made its states.
+            with suppress(MisfitError):
+                numbers = self._column(name, replace(trained, kind="numeric", categories=()))[1]
+                return numbers_as_categories(name, numbers, trained.missing_codes)
         return found, cells
 
     @cached_property
@@ -297,6 +302,12 @@ def _frame_or_array(X: Any) -> nw.DataFrame[Any] | np.ndarray:
         rows = np.asarray(X)
         X = np.array(X, dtype=object) if rows.dtype.kind in "US" else rows
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+
+
+def _are_numbers(categories: Sequence[Category]) -> bool:
+    return bool(categories) and all(
+        not isinstance(each, str | bool) and abs(each) < MAX_EXACT for each in categories
+    )
 
 
 def _is_bytes(category: Category) -> bool:
