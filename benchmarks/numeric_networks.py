@@ -17,12 +17,22 @@ from skswarm.bayes import ACOB, ACOE
 from skswarm.bayes.search.graphs import equivalence_class
 
 Case = tuple[str, pd.DataFrame, np.ndarray]  # the true graph is a matrix [parent, child]
-KINDS = ("linear", "mixed", "skewed", "noisy", "curved", "logistic", "blanks", "outliers")
+KINDS = (
+    *("linear", "mixed", "skewed", "noisy", "curved", "logistic", "blanks", "outliers"),
+    "irregular",
+)
 TEST_SETS = {
     "gaussian.test": "AC BC BD AF DF EF GF",
     "clgaussian.test": "AD HD BF CF BE DE AG DG EG FG",
 }
 CURVES = (np.square, np.abs, lambda x: np.sin(2 * x), lambda x: np.tanh(2 * x), lambda x: x)
+IRREGULAR = (
+    lambda numbers, cells, noise: 2 * np.logaddexp(0, numbers[0]) * noise,
+    lambda numbers, cells, noise: 2 * np.tanh(numbers[0]) * np.sign(noise),
+    lambda numbers, cells, noise: 2 * np.sin(2 * numbers[0] + 2 * cells),
+    lambda numbers, cells, noise: 3 * (numbers > 0).all(axis=0),
+    lambda numbers, cells, noise: 2 * np.sin(2 * numbers.sum(axis=0)),
+)
 TABU = """
 library(bnlearn); files <- commandArgs(TRUE)
 X <- read.csv(files[1], stringsAsFactors = TRUE)
@@ -42,9 +52,10 @@ def generated(kind: str, n_columns: int, n_rows: int, seed: int) -> tuple[pd.Dat
     logistic  mixed, with sharp categories that depend on numbers
     blanks    linear, with a tenth of the cells missing
     outliers  linear, with a hundredth of the cells replaced by errors
+    irregular logistic, but half of the numbers follow their parents as no regression of ours does
     """
     rng = np.random.default_rng([seed, n_columns, n_rows, KINDS.index(kind)])
-    is_category = (rng.random(n_columns) < 1 / 3) & (kind in ("mixed", "logistic"))
+    is_category = (rng.random(n_columns) < 1 / 3) & (kind in ("mixed", "logistic", "irregular"))
     possible = np.triu(np.ones((n_columns, n_columns), bool), 1)
     if kind == "mixed":
         possible &= is_category[:, None] | ~is_category
@@ -74,6 +85,8 @@ def generated(kind: str, n_columns: int, n_rows: int, seed: int) -> tuple[pd.Dat
             numbers /= numbers.std(axis=1, keepdims=True)
         own = (slopes(n_cells, len(numbers))[cells] * numbers.T).sum(axis=1)
         own += rng.normal(size=n_cells)[cells] + rng.uniform(0.4, 1, n_cells)[cells] * noise
+        if kind == "irregular" and len(numbers) and rng.random() < 0.5:
+            own = own + IRREGULAR[rng.integers(len(IRREGULAR))](numbers, cells, noise)
         values[y] = (own - own.mean()) / own.std()
     if kind == "skewed":
         bends = np.exp, np.sinh, lambda x: np.exp(1.5 * x), lambda x: np.logaddexp(0, 2 * x)

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
@@ -16,6 +17,7 @@ from skswarm.bayes.numeric import evidence
 from skswarm.bayes.numeric.logistic import fit_logistic
 from skswarm.bayes.numeric.negentropy import marginal_gains, residual_gain
 from skswarm.bayes.numeric.regression import fit_cells, select_terms
+from skswarm.bayes.numeric.spread import Spread
 from skswarm.bayes.numeric.tables import fit_table
 from skswarm.bayes.search.moments import Factors, Moments, Prices, score_gaussian_family
 from skswarm.bayes.search.sets import as_sets
@@ -80,6 +82,54 @@ def slopes_by_category(rng):
 def spread_by_category(rng):
     a, (b, c) = rng.integers(3, size=2000), rng.normal(size=(2, 2000))
     return pd.DataFrame({"a": a, "b": (1 + a) * b, "c": c}), "ab"
+
+
+def beside_proxies(rng, a, **columns):
+    """p and q tell of a, and so of whatever the regressions miss in its children."""
+    p, q = 2 * a + rng.logistic(size=len(a)) > 0, a + rng.normal(0, 0.5, len(a))
+    return pd.DataFrame({"a": a, "p": p, "q": q, **columns})
+
+
+def spread_by_number(rng):
+    a, b = rng.normal(size=(2, 2000))
+    return beside_proxies(rng, a, b=a + np.exp(0.6 * a) * b), "ab ap aq"
+
+
+def spread_and_a_true_proxy(rng):
+    X, expected = spread_by_number(rng)
+    return X.assign(b=X.b + 0.5 * X.p), f"{expected} bp"
+
+
+def curves_by_category(rng):
+    (a, b), c = rng.normal(size=(2, 2000)), rng.integers(2, size=2000)
+    return beside_proxies(rng, a, b=np.sin(2 * a + 2 * c) + 0.3 * b, c=c), "ab ap aq bc"
+
+
+def stairs(rng):
+    a, b, c = rng.normal(size=(3, 2000))
+    return beside_proxies(rng, a, b=np.floor(a) + b / 5, c=np.floor(a) + c / 5), "ab ac ap aq"
+
+
+def maxima(rng):
+    a, b, c, d = rng.normal(size=(4, 2000))
+    c, d = np.maximum(a, b) + np.array([c, d]) / 5
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": d}), "ac bc ad bd"
+
+
+def maxima_that_are_linked(rng):
+    X, expected = maxima(rng)
+    return X.assign(d=X.d + X.c / 2), f"{expected} cd"
+
+
+def categories_of_a_product(rng):
+    a, b = rng.normal(size=(2, 2000))
+    c, d = np.array([a + b, a - b]) + 2 * a * b + rng.logistic(size=(2, 2000)) / 2 > 0
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": d}), "ac bc ad bd"
+
+
+def a_flag_of_its_fellow_parent(rng):
+    a, c = rng.normal(size=(2, 2000))
+    return pd.DataFrame({"a": a, "b": a > 0.3, "c": a - 3 * (a > 0.3) + c / 3}), "ab ac bc"
 
 
 def blanks(rng):
@@ -155,7 +205,8 @@ def copied_categories(rng):
 TABLES = [
     *(tight, log_normal, skewed_noise, curves, thresholds, two_sharp_categories),
     *(slopes_by_category, spread_by_category, blanks, telling_blanks, dates, zeros, outliers),
-    *(ratio, counts),
+    *(ratio, counts, spread_by_number, spread_and_a_true_proxy, curves_by_category, stairs),
+    *(maxima, maxima_that_are_linked, categories_of_a_product, a_flag_of_its_fellow_parent),
     *(wild_rows, rounded, constants_and_extremes, noise, copied_noise, copied_categories),
 ]
 
@@ -169,6 +220,17 @@ def test_a_table_gives_exactly_its_links(kind, table):
 
 def test_a_named_score_still_cuts_bins():
     assert links(fit(chain(np.random.default_rng(0)), scoring="bdeu")) > set(CHAIN.split())
+
+
+def test_constraints_do_not_bring_a_false_edge_into_the_loans():
+    X = pd.DataFrame(make_credit(20_000, random_state=0))[["age", "housing", "customer_since"]]
+    edges = fit(X, forbidden_edges=[(None, "age")]).edges_
+    assert set(edges) == {("age", "housing"), ("age", "customer_since")}
+
+
+def test_a_needless_edge_stays_if_it_is_required():
+    X = maxima(np.random.default_rng(0))[0]
+    assert ("c", "d") in fit(X, required_edges=[("c", "d")]).edges_
 
 
 def test_collinear_columns_are_joined_once():
@@ -258,6 +320,21 @@ def test_cells_get_their_own_lines_and_variances():
     gain = fit_cells(x[None], np.zeros(1, int), cells, 0, 4.0, np.zeros((3, 3, 3, 3)), y)
     assert gain == pytest.approx(expected, abs=0.1)
     assert y / y.std() == pytest.approx(standard, rel=0.01)
+
+
+def test_a_varying_spread_gains_what_the_true_one_does():
+    rng = np.random.default_rng(0)
+    terms = rng.normal(size=(3, 20_000)).astype(np.float32)
+    noise = rng.normal(size=20_000)
+    residuals = np.exp(0.5 * terms[1]) * noise
+    spread = Spread(terms, np.cov(terms), np.array([0, 1, 3]), 5.0)
+    kept = spread.select(residuals)[1]
+    gain, even = spread.fit(residuals, kept)
+    assert kept.tolist() == [0, 1]
+    true = norm.logpdf(residuals, 0, np.exp(0.5 * terms[1])).sum()
+    assert gain + 7 == pytest.approx(true - norm.logpdf(residuals, 0, residuals.std()).sum(), abs=5)
+    assert np.corrcoef(even, noise)[0, 1] > 0.999
+    assert spread.select(noise)[0] == pytest.approx(0)
 
 
 def test_a_table_of_main_effects_is_a_logistic_regression_on_indicators():

@@ -11,6 +11,7 @@ from skswarm.bayes.numeric.interactions import interaction
 from skswarm.bayes.numeric.logistic import fit_logistic
 from skswarm.bayes.numeric.negentropy import marginal_gains, residual_gain
 from skswarm.bayes.numeric.regression import CURVE_PRICE, fit_cells, select_terms, subtract_fit
+from skswarm.bayes.numeric.spread import Spread
 from skswarm.bayes.numeric.tables import fit_table, log_likelihood
 from skswarm.bayes.numeric.terms import Form, Terms, covariances
 from skswarm.bayes.search.moments import LEAST_VARIANCE, Prices
@@ -23,8 +24,10 @@ _FEWEST_ROWS = 8
 _PAIR_PRICE = 4.0
 # The parents of a number share so many terms: enough for four whole curves.
 MOST_TERMS = 48
+# Each cell of categories may have so many of its own: one whole curve, or two rough ones.
+_MOST_CELL_TERMS = 7
 # A fit's fixed cost, in rows.
-OVERHEAD_ROWS = 2000
+_OVERHEAD_ROWS = 2000
 
 
 def parent_sets(arcs: np.ndarray) -> list[frozenset[int]]:
@@ -51,9 +54,16 @@ class Families:
         self.work = 0  # in terms times rows, of which one takes about ten nanoseconds
         self._marginal_gains: dict[int, list[float]] = {}
 
+    def on(self, terms: Terms) -> "Families":
+        return Families(terms, self.prices, self.equivalent_sample_size, self.max_parents)
+
     @cached_property
     def covariances(self) -> np.ndarray:
         return covariances(self.terms.values)
+
+    def allowance(self, n_families: int, least: int) -> int:
+        """The work of so many families of three parents for each column."""
+        return max(least, n_families * 4 * (self.terms.n_rows + _OVERHEAD_ROWS) * len(self.forms))
 
     def score(self, child: int, parents: frozenset[int]) -> float:
         if (child, parents) not in self._scores:
@@ -77,7 +87,7 @@ class Families:
         sizes = (self.forms[x].n_states for x in (*parents, child) if not self.forms[x].is_number)
         if len(parents) > self.max_parents or math.prod(sizes) > MAX_CELLS:
             return -np.inf
-        self.work += (self.terms.n_rows + OVERHEAD_ROWS) * (1 + len(parents) * len(form.responses))
+        self.work += (self.terms.n_rows + _OVERHEAD_ROWS) * (1 + len(parents) * len(form.responses))
         if not form.is_number:
             gain = self._of_states(child, parents)
         elif form.indicators:
@@ -132,10 +142,11 @@ class Families:
             lines = count + np.arange(lines.size).reshape(lines.shape)
             design = _Design(values, np.arange(count), covariances(values[:count]), *design[3:])
 
-        best, residuals = -np.inf, np.empty(n_rows)
+        by_scale: list[tuple[float, np.ndarray]] = []
         n_indicators = int(design.fewest.sum()) - len(numbers)
+        curves = self._curves(design, parents, min(n_rows // n_cells // 20, _MOST_CELL_TERMS))
         for scale, marginal in enumerate(self._marginal_gains[child]):
-            own_lines = np.ascontiguousarray(lines[min(scale, 1)])
+            own_lines, residuals = np.ascontiguousarray(lines[min(scale, 1)]), np.empty(n_rows)
             gain, is_curved = self._additive(design, scale, targets[scale], residuals)
             fits = [(gain, residuals)]
             if scale == 0 and len(numbers) > 1:
@@ -152,14 +163,39 @@ class Families:
                     straight = self._straight(design, parents, own_lines, scale)
                     other = np.empty(n_rows)
                     fits.append((self._additive(straight, 0, targets[scale], other)[0], other))
-                for place, (gain, own) in enumerate(fits):
-                    sums = np.zeros((3, n_cells, len(numbers) + 2, len(numbers) + 2))
-                    gain += fit_cells(
-                        design.values, own_lines, cells, n_indicators, price, sums, own
-                    )
-                    fits[place] = gain, own
+                trials = [(gain, own, own_lines) for gain, own in fits]
+                if len(curves) > len(numbers):
+                    cost = price * (len(curves) - len(numbers)) + CURVE_PRICE
+                    trials.append((fits[0][0] - cost, fits[0][1].copy(), curves))
+                fits = []
+                for gain, own, varying in trials:
+                    sums = np.zeros((3, n_cells, len(varying) + 2, len(varying) + 2))
+                    gain += fit_cells(design.values, varying, cells, n_indicators, price, sums, own)
+                    fits.append((gain, own))
             gain, own = max(fits, key=lambda fit: fit[0])
-            best = max(best, gain + residual_gain(own, price) - marginal)
+            by_scale.append((gain - marginal, own))
+        totals = [gain + residual_gain(own, price) for gain, own in by_scale]
+        return self._with_spread(design, by_scale, totals) if numbers else max(totals)
+
+    def _curves(self, design: _Design, parents: list[int], count: int) -> np.ndarray:
+        """At most so many terms of the numbers, in which each cell may have its own curves."""
+        places = [place for place, x in enumerate(parents) if self.forms[x].is_number]
+        runs = (design.terms[design.starts[place] : design.starts[place + 1]] for place in places)
+        return np.array([term for run in runs for term in run[: count // len(places)]], np.int64)
+
+    def _with_spread(
+        self, design: _Design, fits: list[tuple[float, np.ndarray]], totals: list[float]
+    ) -> float:
+        """The best of the ``totals``, or of the same ``fits`` with a spread that varies."""
+        count, price, best = int(design.starts[-1]), self.prices.coefficient, max(totals)
+        terms = design.values[design.terms[:count]]
+        spread = Spread(terms, design.covariances[:count, :count], design.starts, price)
+        for total, (gain, residuals) in sorted(zip(totals, fits, strict=True), key=lambda t: -t[0]):
+            promise, kept = spread.select(residuals)
+            if promise > 0 and total + 2 * promise > best:
+                self.work += len(residuals) * 4
+                more, even = spread.fit(residuals, kept)
+                best = max(best, gain + more + residual_gain(even, price))
         return best
 
     def _with_interaction(self, design: _Design, terms: np.ndarray, target: int) -> _Design:
@@ -271,7 +307,7 @@ class Families:
         extra = [term for curve in curves for term in curve]
         values = np.ones((1 + len(terms) + len(extra), len(states)), np.float32)
         self.terms.values.take(terms + extra, axis=0, out=values[1:], mode="clip")
-        self.work += (len(states) + OVERHEAD_ROWS) * len(values) * (1 + last) // 2
+        self.work += (len(states) + _OVERHEAD_ROWS) * len(values) * (1 + last) // 2
         fit, slopes = fit_logistic(values[: 1 + len(terms)], states, offsets)
         if extra:
             curved = fit_logistic(values, states, offsets, slopes)[0] - price * len(extra)

@@ -3,12 +3,12 @@
 A move turns some edges round, and the columns at their ends choose their parents afresh.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.numeric.families import OVERHEAD_ROWS, Families, parent_sets
+from skswarm.bayes.numeric.families import Families, parent_sets
 from skswarm.bayes.numeric.screening import Screen
 from skswarm.bayes.search.constraints import Constraints
 from skswarm.bayes.search.moments import Moments
@@ -32,6 +32,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH, QUICK = Effort(8, 300, 300_000_000, True), Effort(2, 25, 5_000_000, False)
+MENDING = Effort(2, 40, 40_000_000, True)
 
 
 class Refiner:
@@ -47,17 +48,20 @@ class Refiner:
         self.children: list[set[int]] = []
         self._replaced: dict[int, frozenset[int]] = {}
 
-    def refined(self, arcs: np.ndarray, effort: Effort) -> np.ndarray:
-        """A graph that scores at least as well. Both are [parent, child]."""
+    def refined(
+        self, arcs: np.ndarray, effort: Effort, columns: Iterable[int] | None = None
+    ) -> np.ndarray:
+        """A graph that scores at least as well. Both are [parent, child]. The moves begin at these
+        columns, or at all."""
         self.parents = parent_sets(arcs)
         self.children = [set(each) for each in parent_sets(arcs.T)]
-        one_family = 4 * (self.families.terms.n_rows + OVERHEAD_ROWS)
-        allowance = max(effort.least_work, effort.n_families * one_family * len(arcs))
-        unsettled, limit = set(range(len(arcs))), None
+        allowance = self.families.allowance(effort.n_families, effort.least_work)
+        unsettled, limit = set(range(len(arcs)) if columns is None else columns), None
         while unsettled and not self.monitor.halted:
             changed: set[int] = set()
             for y in sorted(unsettled):
-                self._choose(y, effort.n_tries, self.screen.partners[y][: effort.n_tries], None)
+                also = [*self.screen.partners[y], *self._behind_categories(y)]
+                self._choose(y, effort.n_tries, also[: effort.n_tries], None)
                 changed |= self._settle()
             limit = limit or self.families.work + allowance
             if self.families.work > limit:
@@ -72,6 +76,14 @@ class Refiner:
         for y, parents in enumerate(self.parents):
             result[list(parents), y] = True
         return result
+
+    def _behind_categories(self, y: int) -> list[int]:
+        """The numbers beside y's categories. Covariances miss a slope that differs by category."""
+        forms = self.families.forms
+        near = (
+            self.parents[x] | self.children[x] for x in self.parents[y] if not forms[x].is_number
+        )
+        return sorted(x for x in set().union(*near) if forms[x].is_number and forms[y].is_number)
 
     def _move(self, y: int) -> set[int]:
         """Gives the columns whose edges changed."""

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import chdtri
 
 from skswarm.bayes.numeric.families import Families
-from skswarm.bayes.numeric.refining import QUICK, THOROUGH, Refiner
+from skswarm.bayes.numeric.permutation import PermutationTest
+from skswarm.bayes.numeric.refining import MENDING, QUICK, THOROUGH, Refiner
 from skswarm.bayes.numeric.terms import Terms, covariances
 from skswarm.bayes.search.cache import Cache, Scorer
 from skswarm.bayes.search.colony import Outcome
@@ -22,6 +23,8 @@ from skswarm.core.progress import Monitor
 _MOST_INDICATORS = 8
 # With BIC's, it lets chance add an edge between four columns of 1,000 rows once in 300 times.
 _LEAST_EDGE_PRICE = 2.0
+# A round takes at most one needless edge from a family.
+_MOST_TESTS = 6
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class NumericScores:
     max_parents: int
     edge_price: float
     is_linear: bool = False  # whether the full score is known to add nothing to the ants'
+    barred: np.ndarray | None = None  # the pairs whose edges the whole table showed to be needless
 
     @staticmethod
     def of(terms: Terms, equivalent_sample_size: float, max_parents: int) -> "NumericScores":
@@ -96,6 +100,9 @@ class NumericScores:
     def refined(self, arcs: np.ndarray, constraints: Constraints, monitor: Monitor) -> np.ndarray:
         if self.is_linear or monitor.halted:
             return arcs
+        if self.barred is not None:
+            arcs = arcs & ~self.barred
+            constraints = constraints._replace(allowed=constraints.allowed & ~self.barred)
         return Refiner(self._families(), self.moments, constraints, monitor).refined(arcs, QUICK)
 
     def concluded(
@@ -106,15 +113,33 @@ class NumericScores:
         starts = [ants.arcs] if constraints.initial is None else [ants.arcs, constraints.initial]
         start = max(starts, key=families.total)
         arcs = Refiner(families, self.moments, constraints, monitor).refined(start, THOROUGH)
+        lead = abs(families.total(arcs) - np.trace(ants.gains))
+        # A few lines in a thousand are bent by chance, which gains little.
+        if all(form.is_number for form in self.terms.forms) and lead < 5 + self.n_variables / 4:
+            scores = replace(self, terms=self.terms.leading(), is_linear=True)
+        else:
+            arcs, barred = self._tested(families, arcs, constraints, monitor)
+            arcs = max([arcs, *starts[1:]], key=families.total)
+            scores = replace(self, barred=barred & ~(arcs | arcs.T))
         if monitor.out_of_time:
             monitor.stop_reason = "max_time"
-        gains = families.gains(arcs)
-        are_numbers = all(form.is_number for form in self.terms.forms)
-        # A few lines in a thousand are bent by chance, which gains little.
-        if are_numbers and abs(np.trace(gains) - np.trace(ants.gains)) < 5 + self.n_variables / 4:
-            lean = replace(self, terms=self.terms.leading(), is_linear=True)
-            return Outcome(arcs, gains, ants.levels), lean
-        return Outcome(arcs, gains, ants.levels), self
+        return Outcome(arcs, families.gains(arcs), ants.levels), scores
+
+    def _tested(
+        self, families: Families, arcs: np.ndarray, constraints: Constraints, monitor: Monitor
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The graph without its needless edges, and their pairs, which are not joined again."""
+        test, barred = PermutationTest(families, monitor), np.zeros_like(arcs)
+        for n_left in reversed(range(_MOST_TESTS)):
+            needless = test.needless(arcs, constraints.required)
+            arcs, barred = arcs & ~needless, barred | needless | needless.T
+            if not needless.any() or not n_left:
+                break
+            ends = (needless | needless.T).any(axis=0)
+            near = np.flatnonzero(ends | (arcs | arcs.T)[ends].any(axis=0)).tolist()
+            narrower = constraints._replace(allowed=constraints.allowed & (arcs | arcs.T))
+            arcs = Refiner(families, self.moments, narrower, monitor).refined(arcs, MENDING, near)
+        return arcs, barred
 
     def _families(self) -> Families:
         prices = self.moments.prices

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
+from skswarm.core.jit.compiling import kernel
+
 _ROUNDS = 12
 
 
@@ -25,8 +27,11 @@ def fit_table(counts: np.ndarray, shape: list[int], prior: float, price: float) 
     least = log_likelihood(totals, totals) + price * (sum(shape) - len(shape)) * (totals.size - 1)
     if log_likelihood(counts, counts) - least <= whole.gain:
         return whole
-    expected = _main_effects(counts.reshape(*shape, -1)).reshape(counts.shape)
-    gain = log_likelihood(counts, expected) - least
+    cells, expected = np.flatnonzero(counts.any(axis=1)), np.zeros(counts.shape)
+    states, fitted = np.array(np.unravel_index(cells, shape)), np.ones((len(cells), totals.size))
+    _fit_main_effects(counts[cells], states, np.empty((2, max(shape), totals.size)), fitted)
+    expected[cells] = fitted
+    gain = log_likelihood(counts[cells], fitted) - least
     return TableFit(gain, expected) if gain > whole.gain else whole
 
 
@@ -43,13 +48,30 @@ def _bdeu(counts: np.ndarray, prior: float) -> float:
     return total
 
 
-def _main_effects(counts: np.ndarray) -> np.ndarray:
-    """Iterative proportional fitting, to each parent's table with the child and to the cells."""
-    parents = range(counts.ndim - 1)
-    summed = [(len(parents),), *(tuple(x for x in parents if x != kept) for kept in parents)]
-    margins = [counts.sum(axis=axes, keepdims=True) for axes in summed]
-    expected = np.ones(counts.shape)
+@kernel
+def _fit_main_effects(
+    counts: np.ndarray, states: np.ndarray, sums: np.ndarray, expected: np.ndarray
+) -> None:
+    """Iterative proportional fitting, to the cells and to each parent's table with the child.
+
+    ``states`` are the parents' in each cell, as [parent, cell]. ``sums`` is room for
+    [2, parent's state, child's state], and ``expected`` starts as ones.
+    """
+    n_cells, n_states = counts.shape
     for _ in range(_ROUNDS):
-        for axes, margin in zip(summed, margins, strict=True):
-            expected *= margin / np.maximum(expected.sum(axis=axes, keepdims=True), 1e-300)
-    return expected
+        for cell in range(n_cells):
+            seen, fitted = 0.0, 1e-300
+            for y in range(n_states):
+                seen, fitted = seen + counts[cell, y], fitted + expected[cell, y]
+            for y in range(n_states):
+                expected[cell, y] *= seen / fitted
+        for parent in range(len(states)):
+            sums[:] = 0.0
+            for cell in range(n_cells):
+                for y in range(n_states):
+                    sums[0, states[parent, cell], y] += counts[cell, y]
+                    sums[1, states[parent, cell], y] += expected[cell, y]
+            for cell in range(n_cells):
+                x = states[parent, cell]
+                for y in range(n_states):
+                    expected[cell, y] *= sums[0, x, y] / max(sums[1, x, y], 1e-300)

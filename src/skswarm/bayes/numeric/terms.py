@@ -1,6 +1,6 @@
 """A table as the terms of regressions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,6 +35,22 @@ class Form:
     has_masses: bool = False
     zero: float = np.nan  # where zero lies on the raw term, if all values are above it
 
+    def moved(self, places: Mapping[int, int]) -> "Form":
+        """With each term at a new place. Those of a run stay together."""
+
+        def run(terms: range) -> range:
+            return range(places[terms[0]], places[terms[-1]] + 1) if terms else range(0)
+
+        return replace(
+            self,
+            terms=run(self.terms),
+            indicators=run(self.indicators),
+            raw=places.get(self.raw, -1),
+            normal=places.get(self.normal, -1),
+            responses=tuple(places[term] for term in self.responses),
+            dithered=tuple(places[term] for term in self.dithered),
+        )
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -48,6 +64,13 @@ class Terms:
 
     def take(self, rows: np.ndarray) -> "Terms":
         return Terms(self.forms, self.values.take(rows, axis=1), self.states.take(rows, axis=1))
+
+    def of_columns(self, columns: Sequence[int]) -> "Terms":
+        own = [self.forms[x] for x in columns]
+        kept = [*dict.fromkeys(t for form in own for t in (*form.terms, *form.dithered))]
+        places = {term: place for place, term in enumerate(kept)}
+        forms = tuple(form.moved(places) for form in own)
+        return Terms(forms, self.values[kept], self.states[list(columns)])
 
     def leading(self) -> "Terms":
         """Of a table of numbers, only the first term of each."""
