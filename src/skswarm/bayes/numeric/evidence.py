@@ -4,6 +4,7 @@ They are chosen and ordered by their hashes, so neither their order nor their pa
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -27,28 +28,45 @@ def is_number(variable: Variable) -> bool:
     return not variable.column.is_categorical and len(set(variable.bounds)) > 1
 
 
-def training_terms(
-    data: Table | PartitionedTable, variables: Sequence[Variable], seed: np.random.SeedSequence
-) -> Terms:
-    limit, rng = max(MIN_ROWS, _CELLS // len(variables)), np.random.default_rng(0)
-    read: Callable[[Table], Table] = partial(_cells, variables)
-    parts: Partitions[Table] = (
-        InMemory(data) if isinstance(data, Table) else data.pieces.map(_table)
-    )
-    rows = parts.map(read).total(partial(_distinct, limit))
-    counts = rows.repeats.astype(np.int64)
-    table = Table(tuple(map(_column, variables)), tuple(rows.arrays), len(counts))
-    if (copies := find_copies(table, None, counts, rows.share)) is not None:
-        counts //= copies.n_copies
-    if rows.share < 1 and counts.mean() > _FEW_REPEATS:
-        if isinstance(data, Table):
-            drawn = data.take(rng.choice(len(data), limit, replace=False))
+@dataclass(frozen=True)
+class Evidence:
+    terms: Terms
+    cells: Sequence[np.ndarray]  # from which the terms were made
+    is_drawn: np.ndarray  # [column, row]: the cells that were imputed
+    n_rows: int  # of the whole table, where copies count once
+    parts: Partitions[Table] | None  # all rows, if they say more than the sample
+    n_copies: int  # of each of those
+
+    @staticmethod
+    def of(
+        data: Table | PartitionedTable, variables: Sequence[Variable], seed: np.random.SeedSequence
+    ) -> "Evidence":
+        limit, rng = max(MIN_ROWS, _CELLS // len(variables)), np.random.default_rng(0)
+        read: Callable[[Table], Table] = partial(_cells, variables)
+        parts: Partitions[Table] = (
+            InMemory(data) if isinstance(data, Table) else data.pieces.map(_table)
+        ).map(read)
+        rows = parts.total(partial(_distinct, limit))
+        counts, n_copies = rows.repeats.astype(np.int64), np.ones(1, int)
+        table = Table(tuple(map(_column, variables)), tuple(rows.arrays), len(counts))
+        if (copies := find_copies(table, None, counts, rows.share)) is not None:
+            counts, n_copies = counts // copies.n_copies, copies.n_copies
+        n_rows = round(len(data) * counts.sum() / rows.repeats.sum())
+        if rows.share < 1 and counts.mean() > _FEW_REPEATS:
+            if isinstance(data, Table):
+                cells = read(data.take(rng.choice(len(data), limit, replace=False))).arrays
+            else:
+                cells = read(data.sample(limit, seed)).arrays
         else:
-            drawn = data.sample(limit, seed)
-        return terms_of(read(drawn).arrays)
-    if counts.sum() > limit:
-        counts = rng.binomial(counts, limit / counts.sum())
-    return terms_of([np.repeat(cells, counts) for cells in table.arrays])
+            if counts.sum() > limit:
+                counts = rng.binomial(counts, limit / counts.sum())
+            cells = tuple(np.repeat(each, counts) for each in table.arrays)
+        # Rows that were copied unevenly, as by oversampling, go together in ways of their own.
+        says_more = n_rows > limit and not np.ptp(n_copies)
+        terms, is_drawn = terms_of(cells)
+        return Evidence(
+            terms, cells, is_drawn, n_rows, parts if says_more else None, int(n_copies[0])
+        )
 
 
 def _table(piece: Piece) -> Table:

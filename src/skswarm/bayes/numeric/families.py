@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from skswarm.bayes.numeric.base import MOST_TERMS, OVERHEAD_ROWS, Scores
 from skswarm.bayes.numeric.interactions import interaction
 from skswarm.bayes.numeric.logistic import fit_logistic
 from skswarm.bayes.numeric.negentropy import marginal_gains, residual_gain
@@ -15,23 +15,14 @@ from skswarm.bayes.numeric.spread import Spread
 from skswarm.bayes.numeric.tables import fit_table, log_likelihood
 from skswarm.bayes.numeric.terms import Form, Terms, covariances
 from skswarm.bayes.search.moments import LEAST_VARIANCE, Prices
-from skswarm.bayes.search.scores import MAX_CELLS
 
 # A logistic regression tells apart so many of the commonest states, and takes the rest as one.
 _MOST_STATES = 8
 _FEWEST_ROWS = 8
 # For the choice among the products and ratios of a few parents.
 _PAIR_PRICE = 4.0
-# The parents of a number share so many terms: enough for four whole curves.
-MOST_TERMS = 48
 # Each cell of categories may have so many of its own: one whole curve, or two rough ones.
 _MOST_CELL_TERMS = 7
-# A fit's fixed cost, in rows.
-_OVERHEAD_ROWS = 2000
-
-
-def parent_sets(arcs: np.ndarray) -> list[frozenset[int]]:
-    return [frozenset(np.flatnonzero(column).tolist()) for column in arcs.T]
 
 
 class _Design(NamedTuple):
@@ -44,50 +35,21 @@ class _Design(NamedTuple):
     fewest: np.ndarray  # [parent]: the terms that it has to pay for
 
 
-class Families:
+class Families(Scores):
     def __init__(
         self, terms: Terms, prices: Prices, equivalent_sample_size: float, max_parents: int
     ) -> None:
-        self.terms, self.forms, self.prices = terms, terms.forms, prices
-        self.equivalent_sample_size, self.max_parents = equivalent_sample_size, max_parents
-        self._scores: dict[tuple[int, frozenset[int]], float] = {}
-        self.work = 0  # in terms times rows, of which one takes about ten nanoseconds
+        super().__init__(terms.forms, terms.n_rows, prices, max_parents)
+        self.terms, self.equivalent_sample_size = terms, equivalent_sample_size
+        self.covariances = covariances(terms.values)
         self._marginal_gains: dict[int, list[float]] = {}
 
     def on(self, terms: Terms) -> "Families":
         return Families(terms, self.prices, self.equivalent_sample_size, self.max_parents)
 
-    @cached_property
-    def covariances(self) -> np.ndarray:
-        return covariances(self.terms.values)
-
-    def allowance(self, n_families: int, least: int) -> int:
-        """The work of so many families of three parents for each column."""
-        return max(least, n_families * 4 * (self.terms.n_rows + _OVERHEAD_ROWS) * len(self.forms))
-
-    def score(self, child: int, parents: frozenset[int]) -> float:
-        if (child, parents) not in self._scores:
-            self._scores[child, parents] = self._score(child, sorted(parents)) if parents else 0.0
-        return self._scores[child, parents]
-
-    def total(self, arcs: np.ndarray) -> float:
-        return sum(self.score(y, parents) for y, parents in enumerate(parent_sets(arcs)))
-
-    def gains(self, arcs: np.ndarray) -> np.ndarray:
-        """[child, variable]: each family's score, and the gain if a parent leaves it."""
-        gains = np.full(arcs.shape, -np.inf)
-        for y, parents in enumerate(parent_sets(arcs)):
-            gains[y, y] = self.score(y, parents)
-            for x in parents:
-                gains[y, x] = self.score(y, parents - {x}) - gains[y, y]
-        return gains
-
-    def _score(self, child: int, parents: list[int]) -> float:
+    def _gain(self, child: int, parents: list[int]) -> float:
         form = self.forms[child]
-        sizes = (self.forms[x].n_states for x in (*parents, child) if not self.forms[x].is_number)
-        if len(parents) > self.max_parents or math.prod(sizes) > MAX_CELLS:
-            return -np.inf
-        self.work += (self.terms.n_rows + _OVERHEAD_ROWS) * (1 + len(parents) * len(form.responses))
+        self.work += (self.terms.n_rows + OVERHEAD_ROWS) * (1 + len(parents) * len(form.responses))
         if not form.is_number:
             gain = self._of_states(child, parents)
         elif form.indicators:
@@ -97,7 +59,7 @@ class Families:
                 gain += max(self._of_states(child, parents), 0.0)
         else:
             gain = self._of_number(child, parents)
-        return gain - self.prices.edge * len(parents)
+        return gain
 
     def _design(self, parents: list[int], responses: Sequence[int], most: int) -> _Design:
         """A number gives at most so many terms."""
@@ -307,7 +269,7 @@ class Families:
         extra = [term for curve in curves for term in curve]
         values = np.ones((1 + len(terms) + len(extra), len(states)), np.float32)
         self.terms.values.take(terms + extra, axis=0, out=values[1:], mode="clip")
-        self.work += (len(states) + _OVERHEAD_ROWS) * len(values) * (1 + last) // 2
+        self.work += (len(states) + OVERHEAD_ROWS) * len(values) * (1 + last) // 2
         fit, slopes = fit_logistic(values[: 1 + len(terms)], states, offsets)
         if extra:
             curved = fit_logistic(values, states, offsets, slopes)[0] - price * len(extra)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.numeric.families import Families, parent_sets
+from skswarm.bayes.numeric.base import Scores, parent_sets
 from skswarm.bayes.numeric.screening import Screen
 from skswarm.bayes.search.constraints import Constraints
-from skswarm.bayes.search.moments import Moments
 from skswarm.core.progress import Monitor
 
 # Equivalent graphs differ by less, through the rounding of sums.
@@ -36,10 +35,8 @@ MENDING = Effort(2, 40, 40_000_000, True)
 
 
 class Refiner:
-    def __init__(
-        self, families: Families, moments: Moments, constraints: Constraints, monitor: Monitor
-    ) -> None:
-        self.families, self.screen, self.monitor = families, Screen(families, moments), monitor
+    def __init__(self, families: Scores, constraints: Constraints, monitor: Monitor) -> None:
+        self.families, self.screen, self.monitor = families, Screen(families), monitor
         self.allowed, self.required = (
             parent_sets(constraints.allowed),
             parent_sets(constraints.required),
@@ -173,16 +170,16 @@ class Refiner:
         return changed
 
     def _descendants(self, y: int) -> set[int]:
-        return _reached(y, self.children)
+        return reached(y, self.children)
 
     def _ancestors(self, y: int) -> set[int]:
-        return _reached(y, self.parents)
+        return reached(y, self.parents)
 
 
-def _reached(start: int, following: Parents | list[set[int]]) -> set[int]:
+def reached(start: int, following: Parents | list[set[int]]) -> set[int]:
     """With the start itself."""
-    reached, front = {start}, {start}
+    found, front = {start}, {start}
     while front:
-        front = set().union(*(following[x] for x in front)) - reached
-        reached |= front
-    return reached
+        front = set().union(*(following[x] for x in front)) - found
+        found |= front
+    return found

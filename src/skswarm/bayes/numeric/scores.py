@@ -7,6 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtri
 
+from skswarm.bayes.numeric.all_rows.search import AllRows, on_all_rows
+from skswarm.bayes.numeric.base import MOST_INDICATORS, moments_of
+from skswarm.bayes.numeric.evidence import Evidence
 from skswarm.bayes.numeric.families import Families
 from skswarm.bayes.numeric.permutation import PermutationTest
 from skswarm.bayes.numeric.refining import MENDING, QUICK, THOROUGH, Refiner
@@ -19,8 +22,6 @@ from skswarm.bayes.search.rows import distinct_rows
 from skswarm.bayes.search.scores import CountBuffers, Scoring
 from skswarm.core.progress import Monitor
 
-# The ants see the indicators of a category's commonest states.
-_MOST_INDICATORS = 8
 # With BIC's, it lets chance add an edge between four columns of 1,000 rows once in 300 times.
 _LEAST_EDGE_PRICE = 2.0
 # A round takes at most one needless edge from a family.
@@ -35,6 +36,7 @@ class NumericScores:
     edge_price: float
     is_linear: bool = False  # whether the full score is known to add nothing to the ants'
     barred: np.ndarray | None = None  # the pairs whose edges the whole table showed to be needless
+    all_rows: AllRows | None = None  # if the terms are a sample's, and some edge is weak
 
     @staticmethod
     def of(terms: Terms, equivalent_sample_size: float, max_parents: int) -> "NumericScores":
@@ -48,7 +50,7 @@ class NumericScores:
         owns = np.repeat(np.eye(n), widths, axis=1)
         squares = terms.n_rows * owns @ np.square(moments.covariances) @ owns.T
         np.fill_diagonal(squares, 0)
-        critical = chdtri(np.maximum(np.arange(_MOST_INDICATORS**2 + 1), 1), 0.02 / n**2)
+        critical = chdtri(np.maximum(np.arange(MOST_INDICATORS**2 + 1), 1), 0.02 / n**2)
         n_joined = (squares > critical[np.outer(widths, widths)]).any(axis=1).sum()
         price = max(math.log(n * n / max(n_joined, 1)), _LEAST_EDGE_PRICE)
         return NumericScores(terms, equivalent_sample_size, max_parents, price)
@@ -67,15 +69,13 @@ class NumericScores:
 
     @cached_property
     def moments(self) -> Moments:
-        forms = self.terms.forms
-        runs = [form.terms[: 1 if form.is_number else _MOST_INDICATORS] for form in forms]
-        return Moments(
-            covariances(self.terms.values[[term for run in runs for term in run]]),
-            np.cumsum([0, *map(len, runs)]),
-            np.array([1 if form.is_number else form.n_states for form in forms]),
+        terms, prices = self.terms, Prices.of(self.n_rows, self.edge_price)
+        return moments_of(
+            terms.forms,
+            lambda some: covariances(terms.values[some]),
             self.n_rows,
             self.max_parents,
-            Prices(math.log(max(self.n_rows, 2)) / 2, self.edge_price),
+            prices,
         )
 
     def scorer(self, cache: Cache, thread: int) -> Scorer:
@@ -95,24 +95,33 @@ class NumericScores:
     def halves(self, rng: np.random.Generator) -> tuple["NumericScores", "NumericScores"]:
         order, middle = rng.permutation(self.n_rows), self.n_rows // 2
         one, other = (self.terms.take(np.sort(rows)) for rows in (order[:middle], order[middle:]))
-        return replace(self, terms=one), replace(self, terms=other)
+        rest = (None, None) if self.all_rows is None else self.all_rows.halves(rng)
+        return (
+            replace(self, terms=one, all_rows=rest[0]),
+            replace(self, terms=other, all_rows=rest[1]),
+        )
 
     def refined(self, arcs: np.ndarray, constraints: Constraints, monitor: Monitor) -> np.ndarray:
-        if self.is_linear or monitor.halted:
+        if monitor.halted or (self.is_linear and self.all_rows is None):
             return arcs
+        families = self._families()
         if self.barred is not None:
             arcs = arcs & ~self.barred
             constraints = constraints._replace(allowed=constraints.allowed & ~self.barred)
-        return Refiner(self._families(), self.moments, constraints, monitor).refined(arcs, QUICK)
+        if not self.is_linear:
+            arcs = Refiner(families, constraints, monitor).refined(arcs, QUICK)
+        if self.all_rows is not None:
+            arcs = self.all_rows.refined(families, arcs, constraints, QUICK, monitor)[0]
+        return arcs
 
     def concluded(
-        self, ants: Outcome, constraints: Constraints, monitor: Monitor
+        self, ants: Outcome, evidence: Evidence, constraints: Constraints, monitor: Monitor
     ) -> tuple[Outcome, "NumericScores"]:
         """The ants' outcome under the full score, and the scores that resamples need."""
-        families = self._families()
+        families, barred = self._families(), np.zeros_like(ants.arcs)
         starts = [ants.arcs] if constraints.initial is None else [ants.arcs, constraints.initial]
         start = max(starts, key=families.total)
-        arcs = Refiner(families, self.moments, constraints, monitor).refined(start, THOROUGH)
+        arcs = Refiner(families, constraints, monitor).refined(start, THOROUGH)
         lead = abs(families.total(arcs) - np.trace(ants.gains))
         # A few lines in a thousand are bent by chance, which gains little.
         if all(form.is_number for form in self.terms.forms) and lead < 5 + self.n_variables / 4:
@@ -120,10 +129,19 @@ class NumericScores:
         else:
             arcs, barred = self._tested(families, arcs, constraints, monitor)
             arcs = max([arcs, *starts[1:]], key=families.total)
-            scores = replace(self, barred=barred & ~(arcs | arcs.T))
+            scores = replace(self, barred=(barred := barred & ~(arcs | arcs.T)))
+        if evidence.parts is None or monitor.halted:
+            gains = families.gains(arcs) * (evidence.n_rows / self.n_rows)
+        else:
+            narrower = constraints._replace(allowed=constraints.allowed & ~barred)
+            arcs, combined, all_rows = on_all_rows(
+                evidence, families, arcs, narrower, scores.is_linear, monitor
+            )
+            gains = combined.gains(arcs)
+            scores = replace(scores, all_rows=all_rows if all_rows.weak.any() else None)
         if monitor.out_of_time:
             monitor.stop_reason = "max_time"
-        return Outcome(arcs, families.gains(arcs), ants.levels), scores
+        return Outcome(arcs, gains, ants.levels), scores
 
     def _tested(
         self, families: Families, arcs: np.ndarray, constraints: Constraints, monitor: Monitor
@@ -138,7 +156,7 @@ class NumericScores:
             ends = (needless | needless.T).any(axis=0)
             near = np.flatnonzero(ends | (arcs | arcs.T)[ends].any(axis=0)).tolist()
             narrower = constraints._replace(allowed=constraints.allowed & (arcs | arcs.T))
-            arcs = Refiner(families, self.moments, narrower, monitor).refined(arcs, MENDING, near)
+            arcs = Refiner(families, narrower, monitor).refined(arcs, MENDING, near)
         return arcs, barred
 
     def _families(self) -> Families:

@@ -5,18 +5,25 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from skswarm.bayes.numeric.families import MOST_TERMS, Families
-from skswarm.bayes.search.moments import Factors, Moments, score_gaussian_family
+from skswarm.bayes.numeric.base import MOST_TERMS, Scores, moments_of
+from skswarm.bayes.search.moments import Factors, score_gaussian_family
 from skswarm.bayes.search.sets import as_sets
 
 _MOST_CANDIDATES, _MOST_PARTNERS = 64, 4
 
 
 class Screen:
-    def __init__(self, families: Families, moments: Moments) -> None:
-        self.moments, self._factors = moments, Factors.of(moments)
+    def __init__(self, families: Scores) -> None:
         self.forms, self.prices = families.forms, families.prices
-        self.n_rows, self.covariances = families.terms.n_rows, families.covariances
+        self.n_rows, self.covariances = families.n_rows, families.covariances
+        self.moments = moments_of(
+            self.forms,
+            lambda terms: self.covariances[np.ix_(terms, terms)],
+            self.n_rows,
+            families.max_parents,
+            self.prices,
+        )
+        self._factors = Factors.of(self.moments)
         self.widths = np.array([len(form.terms) for form in self.forms])
         self.starts = np.array([form.terms.start for form in self.forms])
         # [column, place]: its terms. Past the last is a place that holds no term.

@@ -74,7 +74,8 @@ class Terms:
 
     def leading(self) -> "Terms":
         """Of a table of numbers, only the first term of each."""
-        forms = (Form(True, 1, range(x, x + 1), range(0)) for x in range(len(self.forms)))
+        columns = range(len(self.forms))
+        forms = (Form(True, 1, range(x, x + 1), range(0), x, x, (x,), (x,)) for x in columns)
         return Terms(tuple(forms), self.values[[f.terms.start for f in self.forms]], self.states)
 
 
@@ -101,8 +102,9 @@ class _Column:
         return self.states == 0 if self.has_masses else np.ones(len(self.states), bool)
 
 
-def terms_of(cells: Sequence[np.ndarray]) -> Terms:
-    """Numbers are floats, with NaN for a blank, and categories are whole codes."""
+def terms_of(cells: Sequence[np.ndarray]) -> tuple[Terms, np.ndarray]:
+    """Numbers are floats, with NaN for a blank, and categories are whole codes. Also gives the
+    cells that were imputed, as [column, row]."""
     # Its draws are a part of the score, which is one for all seeds of the search.
     rng = np.random.default_rng(0)
     columns, n_rows = [_read(each) for each in cells], len(cells[0])
@@ -113,6 +115,10 @@ def terms_of(cells: Sequence[np.ndarray]) -> Terms:
     if numbers:
         others = np.vstack([np.zeros((0, n_rows)), *of_categories])
         _complete([columns[x] for x in numbers], np.array([*numbers.values()]), others, rng)
+
+    is_drawn = np.zeros((len(columns), n_rows), bool)
+    for x, seen in numbers.items():
+        is_drawn[x] = columns[x].numbers != seen
 
     # A curve needs some 40 rows a coefficient.
     n_splines = min(max(n_rows // 40, 2), 8 + n_rows // 600, _MOST_SPLINES, most - 3)
@@ -126,7 +132,8 @@ def terms_of(cells: Sequence[np.ndarray]) -> Terms:
         forms[x], block = _with_responses(columns[x], forms[x], start, rng)
         blocks.append(block.astype(np.float32))
         start += len(block)
-    return Terms(tuple(forms), np.vstack(blocks), np.array([c.states for c in columns], np.uint8))
+    states = np.array([column.states for column in columns], np.uint8)
+    return Terms(tuple(forms), np.vstack(blocks), states), is_drawn
 
 
 def _read(cells: np.ndarray) -> _Column:

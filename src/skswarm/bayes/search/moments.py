@@ -25,6 +25,10 @@ class Prices(NamedTuple):
     coefficient: float
     edge: float
 
+    @staticmethod
+    def of(n_rows: int, edge: float) -> "Prices":
+        return Prices(math.log(max(n_rows, 2)) / 2, edge)
+
 
 class Moments(NamedTuple):
     covariances: np.ndarray  # [term, term]

@@ -1,0 +1,162 @@
+"""The sample settles the strong edges, and all rows the weak ones."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from skswarm.bayes.numeric.all_rows.lookup import Lookup
+from skswarm.bayes.numeric.all_rows.strata import Candidate, confirmed
+from skswarm.bayes.numeric.all_rows.sums import N_GROUPS, AdditiveScores, group_products
+from skswarm.bayes.numeric.base import Scores, parent_sets
+from skswarm.bayes.numeric.evidence import Evidence
+from skswarm.bayes.numeric.families import Families
+from skswarm.bayes.numeric.refining import THOROUGH, Effort, Refiner, reached
+from skswarm.bayes.numeric.screening import Screen
+from skswarm.bayes.search.constraints import Constraints
+from skswarm.core.progress import Monitor
+
+# A sample's edge of less strength is a correlation below 0.07, which half the sample may miss.
+_WEAK = 30.0
+_MOST_FOR_A_CHILD, _MOST_CANDIDATES = 8, 256
+_N_STEPS = 3
+
+
+class _Combined(Scores):
+    """The sample's score of the strong parents, scaled, and what the weak ones add on all rows."""
+
+    def __init__(self, sample: Families, whole: AdditiveScores, weak: np.ndarray) -> None:
+        super().__init__(whole.forms, whole.n_rows, whole.prices, whole.max_parents)
+        self.covariances, self.sample, self.whole = whole.covariances, sample, whole
+        self.weak = parent_sets(weak)
+
+    def allowance(self, n_families: int, least: int) -> int:
+        return self.sample.allowance(n_families, least)
+
+    def _gain(self, child: int, parents: list[int]) -> float:
+        strong, started = frozenset(parents) - self.weak[child], self.sample.work + self.whole.work
+        gain = self.n_rows / self.sample.n_rows * self.sample.score(child, strong)
+        if len(strong) < len(parents):
+            gain += self.whole.score(child, frozenset(parents)) - self.whole.score(child, strong)
+        self.work += self.sample.work + self.whole.work - started
+        return gain + self.prices.edge * len(parents)
+
+
+@dataclass(frozen=True)
+class AllRows:
+    lookup: Lookup
+    products: np.ndarray  # [group, term, term]
+    n_copies: int  # of every row
+    weak: np.ndarray  # the pairs that these rows decide
+
+    def halves(self, rng: np.random.Generator) -> tuple["AllRows", "AllRows"]:
+        one, other = (
+            replace(self, products=self.products[groups].sum(axis=0, keepdims=True))
+            for groups in rng.permutation(N_GROUPS).reshape(2, -1)
+        )
+        return one, other
+
+    def refined(
+        self,
+        sample: Families,
+        arcs: np.ndarray,
+        constraints: Constraints,
+        effort: Effort,
+        monitor: Monitor,
+    ) -> tuple[np.ndarray, Scores]:
+        """The sample's graph after moves near the weak pairs, and the score of those."""
+        scores = _Combined(sample, self.scores(sample), self.weak)
+        narrower = constraints._replace(allowed=constraints.allowed & (arcs | arcs.T | self.weak))
+        near = np.flatnonzero(self.weak.any(axis=0)).tolist()
+        return Refiner(scores, narrower, monitor).refined(arcs, effort, near), scores
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        totals = self.products[:, -1].sum(axis=0)
+        return np.asarray(totals[:-1] / max(totals[-1], 1))
+
+    def scores(self, sample: Families) -> AdditiveScores:
+        total = self.products.sum(axis=0)
+        covariances = total[:-1, :-1] / max(total[-1, -1], 1) - np.outer(self.means, self.means)
+        n_rows = int(total[-1, -1]) // self.n_copies
+        return AdditiveScores(
+            self.lookup.forms, covariances, n_rows, sample.prices.edge, sample.max_parents
+        )
+
+
+def on_all_rows(
+    evidence: Evidence,
+    sample: Families,
+    arcs: np.ndarray,
+    constraints: Constraints,
+    is_linear: bool,
+    monitor: Monitor,
+) -> tuple[np.ndarray, Scores, AllRows]:
+    """From the sample's graph to that of all rows, with its score, in at most four rounds."""
+    assert evidence.parts is not None
+    lookup = Lookup.of(evidence.cells, evidence.is_drawn, evidence.terms)
+    products = evidence.parts.total(partial(group_products, lookup))
+    # Least squares are the whole score of straight lines with nothing imputed.
+    weak = arcs if is_linear and not evidence.is_drawn.any() else _weak_edges(sample, lookup, arcs)
+    rows = AllRows(lookup, products, evidence.n_copies, weak | weak.T)
+    whole, found = rows.scores(sample), arcs | arcs.T
+    untried = (constraints.allowed | constraints.allowed.T) & ~found
+    for step in range(_N_STEPS):
+        # An edge that passed for its link to a true parent is tested again beside that parent.
+        added = [
+            Candidate(x, y, tuple(sorted(parents - {x})))
+            for y, parents in enumerate(parent_sets(arcs))
+            for x in sorted(parents)
+            if not found[x, y]
+        ]
+        new = _candidates(whole, arcs, untried) if step < _N_STEPS - 1 else []
+        if step and (monitor.halted or not added + new):
+            break
+        passed = confirmed(added + new, whole, rows.means, lookup, evidence.parts, rows.n_copies)
+        joined, failed = (_pairs(each, len(arcs)) for each in (passed, added + new))
+        untried, failed = untried & ~failed, failed & ~joined
+        rows = replace(rows, weak=(rows.weak | joined) & ~failed)
+        before = arcs
+        arcs, scores = rows.refined(sample, arcs & ~failed, constraints, THOROUGH, monitor)
+        if np.array_equal(arcs, before):
+            break
+    return arcs, scores, rows
+
+
+def _pairs(candidates: list[Candidate], n_columns: int) -> np.ndarray:
+    pairs = np.zeros((n_columns, n_columns), bool)
+    for x, y, _ in candidates:
+        pairs[x, y] = pairs[y, x] = True
+    return pairs
+
+
+def _candidates(whole: AdditiveScores, arcs: np.ndarray, joinable: np.ndarray) -> list[Candidate]:
+    """Pairs that the graph takes for independent, given the parents of one, and that are not."""
+    screen, parents, children = Screen(whole), parent_sets(arcs), parent_sets(arcs.T)
+    below, best = [reached(y, children) for y in range(len(arcs))], {}
+
+    def offer(x: int, y: int, given: frozenset[int]) -> bool:
+        gain = whole.score(y, given | {x}) - whole.score(y, given)
+        if pays := gain > 0 and joinable[x, y] and x not in below[y]:
+            best[Candidate(x, y, tuple(sorted(given)))] = gain
+        return bool(pays)
+
+    for y, own in enumerate(parents):
+        offered = [x for x in screen.candidates(y, own) if joinable[x, y] and x not in below[y]]
+        for x in offered[:_MOST_FOR_A_CHILD]:
+            if offer(x, y, own):
+                # The sample may have an edge backwards, into y, that x and y both should enter.
+                for z in sorted(own):
+                    if own <= parents[z] | {z}:
+                        offer(x, z, parents[z] | {y})
+    return sorted(best, key=lambda each: -best[each])[:_MOST_CANDIDATES]
+
+
+def _weak_edges(sample: Families, lookup: Lookup, arcs: np.ndarray) -> np.ndarray:
+    """Of those that least squares can see."""
+    covariances = sample.covariances[np.ix_(lookup.places, lookup.places)]
+    additive = AdditiveScores(
+        lookup.forms, covariances, sample.n_rows, sample.prices.edge, sample.max_parents
+    )
+    full, plain = -sample.gains(arcs).T, -additive.gains(arcs).T
+    return np.asarray(arcs & (full < _WEAK) & (plain > -sample.prices.edge) & (plain < 2 * _WEAK))
