@@ -1,4 +1,4 @@
-"""A network's log-likelihood beside IsolationForest's score, for finding unusual rows.
+"""A network's outlier scores and log-likelihood beside IsolationForest, for finding unusual rows.
 
     python benchmarks/network_densities.py DATA [--tuning] [--repeats 3]
 
@@ -29,7 +29,7 @@ def breast_cancer(seed: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 def aucs(X: pd.DataFrame, is_rare: np.ndarray, seed: int) -> list[float]:
     network = ACOB(n_resamples=0, random_state=seed).fit(X)
-    scores = -network.score_samples(X), forest_scores(X, seed)
+    scores = network.outlier_scores(X), -network.score_samples(X), forest_scores(X, seed)
     return [roc_auc_score(is_rare, each) for each in scores]
 
 
@@ -47,7 +47,7 @@ def main() -> None:
             if name != "wdbc":  # It is the breast cancer table.
                 data = indexed(arguments.data / folder, name)
                 figures[name] = np.mean([aucs(*thinned(data, s), s) for s in seeds], axis=0)
-    table = pd.DataFrame(figures, ["ACOB", "IsolationForest"]).T
+    table = pd.DataFrame(figures, ["outlier_scores", "score_samples", "IsolationForest"]).T
     table.loc["mean"] = table.mean()
     print(table.round(3).to_string())
 

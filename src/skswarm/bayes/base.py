@@ -1,6 +1,6 @@
 """What a fitted network can do, whichever colony found it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -11,11 +11,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skswarm.bayes import exports
+from skswarm.bayes.inference.outliers import OutlierScorer
 from skswarm.bayes.inference.query import query
 from skswarm.bayes.inference.rows import row_log_likelihoods, row_posteriors
 from skswarm.bayes.network import Confidence, Network
 from skswarm.core.data.frames import Source, column_position, new_frame
-from skswarm.core.data.table import Category
+from skswarm.core.data.table import Category, Column, Table
 from skswarm.core.data.validation import prediction_table
 from skswarm.core.jit.random import root_seed
 from skswarm.core.parameters import check_parameters, whole
@@ -81,12 +82,21 @@ class NetworkModel(DensityMixin, BaseEstimator):
         A number counts by its density. A blank is summed out, unless ``(missing)`` is one of its
         column's states. A category that training did not see is an error.
         """
-        network = self._fitted()
+        return self._by_row(X, partial(row_log_likelihoods, self._fitted()), "log_likelihood")
+
+    def outlier_scores(self, X: Any) -> Any:
+        """How unusual each row is, in standard deviations above a typical row of the network.
+
+        It is the greater of two: by the row's likelihood, and by the rarity of its cells one by
+        one. The rows are read as in :meth:`score_samples`.
+        """
+        return self._by_row(X, OutlierScorer(self._fitted()).scores, "outlier_score")
+
+    def _by_row(self, X: Any, measure: Callable[[Table], np.ndarray], name: str) -> Any:
         if is_partitioned(X):
-            return by_partition(
-                X, network.names, partial(_partition_logs, network), "log_likelihood", float
-            )
-        return row_log_likelihoods(network, prediction_table(self, X))
+            of_frame = partial(_of_partition, measure, self.columns_)
+            return by_partition(X, self._network.names, of_frame, name, float)
+        return measure(prediction_table(self, X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """The rows' mean log-likelihood."""
@@ -172,6 +182,7 @@ class NetworkModel(DensityMixin, BaseEstimator):
         return tags
 
 
-def _partition_logs(network: Network, frame: Any) -> np.ndarray:
-    columns = [node.variable.column for node in network.nodes]
-    return row_log_likelihoods(network, Source(frame).read_as(columns))
+def _of_partition(
+    measure: Callable[[Table], np.ndarray], columns: Sequence[Column], frame: Any
+) -> np.ndarray:
+    return measure(Source(frame).read_as(columns))

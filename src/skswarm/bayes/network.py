@@ -118,8 +118,8 @@ class Network:
         families = (self.families[y] for y in (variable, *self.children[variable]))
         return sorted({x for family in families for x in family} - {variable})
 
-    def sample(self, n_rows: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Each column's cells."""
+    def draw(self, n_rows: int, rng: np.random.Generator) -> dict[int, np.ndarray]:
+        """Each variable's states or, if it has a density, its numbers."""
         drawn: dict[int, np.ndarray] = {}
         for child in self.order:
             node, local = self.nodes[child], self.locals[child]
@@ -129,6 +129,11 @@ class Network:
             drawn[child] = np.empty(n_rows, np.uint8 if node.margin is None else float)
             for rows in (slice(start, start + step) for start in range(0, n_rows, step)):
                 drawn[child][rows] = draw(uniforms[rows], {x: drawn[x][rows] for x in node.parents})
+        return drawn
+
+    def sample(self, n_rows: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Each column's cells."""
+        drawn = self.draw(n_rows, rng)
         return [
             variable.values(drawn[x], rng)
             if node.margin is None

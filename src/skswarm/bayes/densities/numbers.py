@@ -110,7 +110,7 @@ class NumberDensity:
         if ends != (-np.inf, np.inf):
             low, high = ((self._height(np.array(end)) - location) / scale for end in ends)
         heights = location + scale * student.between(low, high, uniforms[..., 0], self.freedom)
-        numbers = self.margin.rounded(_extended(heights, self.heights, self.margin.knots))
+        numbers = self.margin.rounded(extended(heights, self.heights, self.margin.knots))
         if self.margin.n_parts == 1:
             return numbers
         parts = pick(chances, uniforms[..., 1])
@@ -123,14 +123,14 @@ class NumberDensity:
         return self.margin.border(ends[0]), self.margin.border(ends[1])
 
     def _height(self, own: np.ndarray) -> np.ndarray:
-        return _extended(own, self.margin.knots, self.heights)
+        return extended(own, self.margin.knots, self.heights)
 
     def _noise(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         log_scale = np.clip(self.log_scale(values)[..., 0], -MAX_LOG_SCALE, MAX_LOG_SCALE)
         return self.location(values)[..., 0], np.exp(log_scale)
 
 
-def _extended(at: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+def extended(at: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
     """Linear interpolation, whose first and last pieces go on."""
     first, last = (np.diff(ys) / np.diff(xs))[[0, -1]]
     with np.errstate(over="ignore"):

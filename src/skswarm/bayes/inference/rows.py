@@ -12,10 +12,14 @@ from skswarm.core.data.table import Column, Table
 from skswarm.core.messages import listing
 
 
-def row_log_likelihoods(network: Network, table: Table) -> np.ndarray:
+def row_evidence(network: Network, table: Table) -> Evidence:
     read = [read_cells(node, *table.column(node.variable.name)) for node in network.nodes]
     values, unknown = zip(*read, strict=True)
-    return log_likelihoods(network, Evidence(dict(enumerate(values)), np.array(unknown), {}))
+    return Evidence(dict(enumerate(values)), np.array(unknown), {})
+
+
+def row_log_likelihoods(network: Network, table: Table) -> np.ndarray:
+    return log_likelihoods(network, row_evidence(network, table))
 
 
 def row_posteriors(network: Network, asked: int, X: Any) -> np.ndarray:

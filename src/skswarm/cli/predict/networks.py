@@ -18,9 +18,10 @@ from skswarm.io.tables.reading import ReadOptions, read_present
 def network_predictions(
     model: Any, path: Path, options: ReadOptions, keep: Sequence[str], target: str | None
 ) -> Table:
-    """The kept columns as typed, then the log-likelihood, or the target's distribution."""
+    """The kept columns as typed, then how usual each row is, or the target's distribution."""
     if target is None:
-        needed, columns = model.columns_, [Column("log_likelihood", "numeric")]
+        needed = model.columns_
+        columns = [Column(name, "numeric") for name in ("log_likelihood", "outlier_score")]
     else:
         names = [column.name for column in model.columns_]
         with blaming("--target"):
@@ -37,7 +38,7 @@ def network_predictions(
         table = read_present(path, options, others, [column.name for column in others], note)
     with blaming(path):
         if target is None:
-            arrays = [model.score_samples(table)]
+            arrays = [model.score_samples(table), model.outlier_scores(table)]
         else:
             chances = model.conditional(table, target)
             arrays = [chances.argmax(axis=1).astype(np.int32), *chances.T]
