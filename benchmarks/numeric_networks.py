@@ -19,8 +19,9 @@ from skswarm.bayes.search.graphs import equivalence_class
 Case = tuple[str, pd.DataFrame, np.ndarray]  # the true graph is a matrix [parent, child]
 KINDS = (
     *("linear", "mixed", "skewed", "noisy", "curved", "logistic", "blanks", "outliers"),
-    "irregular",
+    *("irregular", "weak"),
 )
+MIXED = ("mixed", "logistic", "irregular", "weak")
 TEST_SETS = {
     "gaussian.test": "AC BC BD AF DF EF GF",
     "clgaussian.test": "AD HD BF CF BE DE AG DG EG FG",
@@ -53,9 +54,10 @@ def generated(kind: str, n_columns: int, n_rows: int, seed: int) -> tuple[pd.Dat
     blanks    linear, with a tenth of the cells missing
     outliers  linear, with a hundredth of the cells replaced by errors
     irregular logistic, but half of the numbers follow their parents as no regression of ours does
+    weak      logistic, with a third of the slopes between numbers thirty times smaller
     """
     rng = np.random.default_rng([seed, n_columns, n_rows, KINDS.index(kind)])
-    is_category = (rng.random(n_columns) < 1 / 3) & (kind in ("mixed", "logistic", "irregular"))
+    is_category = (rng.random(n_columns) < 1 / 3) & (kind in MIXED)
     possible = np.triu(np.ones((n_columns, n_columns), bool), 1)
     if kind == "mixed":
         possible &= is_category[:, None] | ~is_category
@@ -83,6 +85,8 @@ def generated(kind: str, n_columns: int, n_rows: int, seed: int) -> tuple[pd.Dat
         if kind == "curved" and len(numbers):
             numbers = np.array([CURVES[rng.integers(len(CURVES))](x) for x in numbers])
             numbers /= numbers.std(axis=1, keepdims=True)
+        if kind == "weak":
+            numbers = numbers / np.where(rng.random((len(numbers), 1)) < 1 / 3, 30, 1)
         own = (slopes(n_cells, len(numbers))[cells] * numbers.T).sum(axis=1)
         own += rng.normal(size=n_cells)[cells] + rng.uniform(0.4, 1, n_cells)[cells] * noise
         if kind == "irregular" and len(numbers) and rng.random() < 0.5:
@@ -205,7 +209,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", type=Path, help="an Rscript that has bnlearn")
     parser.add_argument("--cache", type=Path, help="a folder that keeps bnlearn's results")
-    parser.add_argument("--kinds", nargs="*", choices=KINDS, default=KINDS)
+    parser.add_argument("--kinds", nargs="*", choices=KINDS, default=KINDS[:-1])
     parser.add_argument("--sizes", nargs="+", default=["20x1000", "50x2000"], help="COLUMNSxROWS")
     parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12], help="0 to 9 tuned it")
     parser.add_argument("--boss", type=int, default=0, help="BOSS takes up to so many columns")

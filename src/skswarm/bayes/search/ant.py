@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skswarm.bayes.search.graphs import find_all_descendants, find_descendants
-from skswarm.bayes.search.sets import following
-from skswarm.core.jit.bits import WORD, has_bit, signed, span
+from skswarm.bayes.search.sets import flip, following
+from skswarm.core.jit.bits import ONE, WORD, has_bit, lowest_bit, signed, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 from skswarm.core.jit.random import uniform
 from skswarm.optimize.choice import power
@@ -50,6 +50,7 @@ class Ant(NamedTuple):
     operators: np.ndarray  # [y, place]
     changes: np.ndarray  # [y, place]
     weights: np.ndarray  # [y, place]; zero for no move, and negative for one found invalid
+    listed: np.ndarray  # [y, word]: the places whose weights are not zero
     colliders: np.ndarray  # [y, x]: the middle of the v-structure that MAKE_V would make
     sums: np.ndarray  # [2, y]: the row's total weight and its highest
     unsummed: np.ndarray  # [y]
@@ -78,6 +79,7 @@ class Ant(NamedTuple):
             operators=np.zeros((n, 2 * n), np.int8),
             changes=np.zeros((n, 2 * n)),
             weights=np.zeros((n, 2 * n)),
+            listed=np.zeros((n, -(-2 * n // WORD)), np.uint64),
             colliders=np.zeros((n, n), np.int16),
             sums=np.zeros((2, n)),
             unsummed=np.zeros(n, bool),
@@ -107,6 +109,8 @@ def offer(
         if len(rule.levels):
             weight *= rule.levels[operator, x, y]
     if weight != ant.weights[y, place]:
+        if (weight == 0) != (ant.weights[y, place] == 0):
+            flip(ant.listed[y], place)
         ant.weights[y, place], ant.unsummed[y] = weight, True
 
 
@@ -117,15 +121,23 @@ def draw_move(ant: Ant, greedy: bool) -> tuple[int, int]:
     for y in range(n):
         if ant.unsummed[y]:
             total, highest, row = 0.0, 0.0, ant.weights[y]
-            for place in span(0, 2 * n):
-                if row[place] > 0:
-                    total, highest = total + row[place], max(highest, row[place])
+            for word in span(0, ant.listed.shape[1]):
+                left = ant.listed[y, word]
+                while left:
+                    weight = max(row[_place(word, left)], 0.0)
+                    total, highest, left = total + weight, max(highest, weight), left & (left - ONE)
             ant.sums[0, y], ant.sums[1, y], ant.unsummed[y] = total, highest, False
     sums = ant.sums[1 * greedy]
     y = _draw(sums, 0.0, greedy, ant.stream)
     if y < 0:
         return -1, -1
     return y, _draw(ant.weights[y], sums[y], greedy, ant.stream)
+
+
+@inline_kernel
+def _place(word: int, bits: int) -> int:
+    """Of the lowest of these bits. A loop over words is quicker than one by ``following``."""
+    return np.uint64(word) * np.uint64(WORD) + np.uint64(lowest_bit(bits))  # type: ignore
 
 
 @inline_kernel
@@ -170,8 +182,10 @@ def reinstate(ant: Ant) -> None:
         if not ant.has_invalid[y]:
             continue
         row, n_changed, n_invalid = ant.weights[y], 0, 0
-        for place in span(0, 2 * n):
-            if row[place] != 0:
+        for word in span(0, ant.listed.shape[1]):
+            left = ant.listed[y, word]
+            while left:
+                place, left = _place(word, left), left & (left - ONE)
                 is_invalid = signed(place) < n and has_bit(below[y], signed(place))
                 n_invalid += is_invalid
                 if is_invalid != (row[place] < 0):

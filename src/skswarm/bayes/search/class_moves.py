@@ -46,11 +46,15 @@ from skswarm.core.jit.compiling import inline_kernel, kernel
 @kernel
 def list_class_moves(ant: Ant, space: Space, rule: MoveRule, scorer: Scorer, changed: int) -> None:
     """List again the moves on each pair with this variable: a move's gain depends on no others."""
-    graph = ant.graph
-    for other in range(len(ant.lacks)):
+    graph, n, near = ant.graph, len(ant.lacks), ant.room[3]
+    _find_near(graph, changed, near)
+    for other in range(n):
         # A pair with two changed ends is listed with the later one.
         for side in range(2 * (other != changed and ant.lacks[other] == FRESH)):
             x, y = (other, changed) if side else (changed, other)
+            had_move = ant.weights[y, x] != 0 or ant.weights[y, n + x] != 0
+            if not (had_move or ant.gains[y, x] > space.tolerance or has_bit(near, other)):
+                continue
             link, link_change = link_move(ant, scorer, x, y)
             if link in (DELETE_ARC, DELETE_EDGE):
                 may = not (has_bit(space.required[y], x) or has_bit(space.required[x], y))
@@ -63,6 +67,20 @@ def list_class_moves(ant: Ant, space: Space, rule: MoveRule, scorer: Scorer, cha
             elif link == INSERT_EDGE and overlap(graph[NEIGHBOURS, x], graph[NEIGHBOURS, y]):
                 turn, turn_change = MAKE_V, _best_v(ant, scorer, x, y)
             offer(ant, space, rule, turn, x, y, turn_change)
+
+
+@inline_kernel
+def _find_near(graph: np.ndarray, v: int, near: np.ndarray) -> None:
+    """With any other variable, the only move is an insertion that gains what it does in a DAG."""
+    assign(near, graph[CHILDREN, v])
+    for kind in (PARENTS, NEIGHBOURS):
+        unite(near, graph[kind, v])
+        z = following(graph[kind, v], -1)
+        while z >= 0:
+            unite(near, graph[NEIGHBOURS, z])
+            if kind == NEIGHBOURS:
+                unite(near, graph[CHILDREN, z])
+            z = following(graph[kind, v], z)
 
 
 @inline_kernel

@@ -23,6 +23,7 @@ def list_dag_moves(ant: Ant, space: Space, rule: MoveRule, y: int) -> None:
     """List again the moves whose gain depends on y's parents."""
     parents, children, gains = ant.graph[PARENTS, y], ant.graph[CHILDREN, y], ant.gains[y]
     clear(ant.weights[y])
+    clear(ant.listed[y])
     ant.unsummed[y] = True
     for place in span(0, len(gains)):
         x = signed(place)

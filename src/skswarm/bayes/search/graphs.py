@@ -20,7 +20,7 @@ from skswarm.bayes.search.sets import (
     overlap,
     unite,
 )
-from skswarm.core.jit.bits import has_bit, popcount, set_bit
+from skswarm.core.jit.bits import has_bit, popcount, set_bit, span
 from skswarm.core.jit.compiling import inline_kernel, kernel
 
 PARENTS, CHILDREN, NEIGHBOURS = range(3)
@@ -61,9 +61,8 @@ def _extension(graph: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.n
 
 @kernel
 def copy_graph(target: np.ndarray, source: np.ndarray) -> None:
-    for kind in range(len(source)):
-        for v in range(source.shape[1]):
-            assign(target[kind, v], source[kind, v])
+    for place in span(0, source.size):
+        target.flat[place] = source.flat[place]
 
 
 @kernel
