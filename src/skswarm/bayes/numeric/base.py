@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from skswarm.bayes.numeric.parents import parent_sets
 from skswarm.bayes.numeric.terms import Form
 from skswarm.bayes.search.moments import Moments, Prices
 from skswarm.bayes.search.scores import MAX_CELLS
@@ -16,10 +17,6 @@ MOST_TERMS = 48
 MOST_INDICATORS = 8
 # A fit's fixed cost, in rows.
 OVERHEAD_ROWS = 2000
-
-
-def parent_sets(arcs: np.ndarray) -> list[frozenset[int]]:
-    return [frozenset(np.flatnonzero(column).tolist()) for column in arcs.T]
 
 
 def moments_of(
@@ -63,6 +60,10 @@ class Scores(ABC):
         if (child, parents) not in self._scores:
             self._scores[child, parents] = self._score(child, sorted(parents)) if parents else 0.0
         return self._scores[child, parents]
+
+    def joining(self, x: int, child: int, parents: frozenset[int]) -> float:
+        """The gain as x joins these parents."""
+        return self.score(child, parents | {x}) - self.score(child, parents)
 
     def total(self, arcs: np.ndarray) -> float:
         return sum(self.score(y, parents) for y, parents in enumerate(parent_sets(arcs)))

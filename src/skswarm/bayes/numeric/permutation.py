@@ -6,13 +6,13 @@ while a true parent then gains nothing: the local permutation test of Runge (201
 """
 
 import math
-from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from skswarm.bayes.numeric.families import Families
+from skswarm.bayes.numeric.parents import equivalent_families
 from skswarm.bayes.numeric.terms import Form, Terms
 from skswarm.bayes.search.graphs import equivalence_class
 from skswarm.core.progress import Monitor
@@ -26,7 +26,6 @@ _N_SWAPS = 4
 _CHANCE, _LEAST_LEAD, _LOSS = 2.0, 2.5, 1.1
 # A column that its swaps change by less of its variance is a function of the given ones.
 _LEAST_CHANGE = 0.01
-_MOST_TURNED = 3
 # The tests end after the work of so many families a column. Generated networks need about 20.
 _N_FAMILIES, _LEAST_WORK = 60, 150_000_000
 
@@ -43,7 +42,8 @@ class PermutationTest:
         graph, gains, found = equivalence_class(arcs), self.families.gains(arcs), []
         for x, y in sorted(np.argwhere(arcs & ~required).tolist(), key=lambda e: -gains.T[*e]):
             own = frozenset(np.flatnonzero(arcs[:, y]).tolist()) - {x}
-            for parent, child, given in dict.fromkeys([(x, y, own), *_equivalent(graph, x, y)]):
+            options = dict.fromkeys([(x, y, own), *equivalent_families(graph, x, y)])
+            for parent, child, given in options:
                 lead = self._lead(parent, child, given)
                 # Against the edge's direction, a regression may just fail to see the relation.
                 if lead < np.inf and (child, given) != (y, own):
@@ -96,20 +96,6 @@ class PermutationTest:
     def _by_closeness(self, x: int, given: frozenset[int]) -> list[int]:
         forms, own = self.families.forms, self.families.covariances[self.families.forms[x].terms]
         return sorted(given, key=lambda z: (-np.square(own[:, forms[z].terms]).sum(), z))
-
-
-def _equivalent(graph: np.ndarray, x: int, y: int) -> Iterator[tuple[int, int, frozenset[int]]]:
-    """The edge's parent, child and the child's other parents in the graphs of a class, as in
-    Chickering's Delete operator."""
-    adjacent, undirected = graph | graph.T, graph & graph.T
-    for parent, child in (x, y), (y, x):
-        if graph[parent, child]:
-            fixed = np.flatnonzero(graph[:, child] & ~undirected[child]).tolist()
-            free = np.flatnonzero(undirected[child] & adjacent[parent]).tolist()[:_MOST_TURNED]
-            for count in range(len(free) + 1):
-                for kept in combinations(free, count):
-                    if all(adjacent[pair] for pair in combinations(kept, 2)):
-                        yield parent, child, frozenset([*fixed, *kept]) - {parent}
 
 
 class _Swaps:

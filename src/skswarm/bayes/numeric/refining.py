@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skswarm.bayes.numeric.base import Scores, parent_sets
+from skswarm.bayes.numeric.base import Scores
+from skswarm.bayes.numeric.parents import parent_sets, reached
 from skswarm.bayes.numeric.screening import Screen
 from skswarm.bayes.search.constraints import Constraints
 from skswarm.core.progress import Monitor
@@ -174,12 +175,3 @@ class Refiner:
 
     def _ancestors(self, y: int) -> set[int]:
         return reached(y, self.parents)
-
-
-def reached(start: int, following: Parents | list[set[int]]) -> set[int]:
-    """With the start itself."""
-    found, front = {start}, {start}
-    while front:
-        front = set().union(*(following[x] for x in front)) - found
-        found |= front
-    return found

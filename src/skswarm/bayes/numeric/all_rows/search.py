@@ -8,10 +8,11 @@ import numpy as np
 from skswarm.bayes.numeric.all_rows.lookup import Lookup
 from skswarm.bayes.numeric.all_rows.strata import Candidate, confirmed
 from skswarm.bayes.numeric.all_rows.sums import N_GROUPS, AdditiveScores, group_products
-from skswarm.bayes.numeric.base import Scores, parent_sets
+from skswarm.bayes.numeric.base import Scores
 from skswarm.bayes.numeric.evidence import Evidence
 from skswarm.bayes.numeric.families import Families
-from skswarm.bayes.numeric.refining import THOROUGH, Effort, Refiner, reached
+from skswarm.bayes.numeric.parents import parent_sets, reached
+from skswarm.bayes.numeric.refining import THOROUGH, Effort, Refiner
 from skswarm.bayes.numeric.screening import Screen
 from skswarm.bayes.search.constraints import Constraints
 from skswarm.core.progress import Monitor
@@ -25,19 +26,24 @@ _N_STEPS = 3
 class _Combined(Scores):
     """The sample's score of the strong parents, scaled, and what the weak ones add on all rows."""
 
-    def __init__(self, sample: Families, whole: AdditiveScores, weak: np.ndarray) -> None:
+    def __init__(self, sample: Families, rows: "AllRows") -> None:
+        whole = rows.scores(sample)
         super().__init__(whole.forms, whole.n_rows, whole.prices, whole.max_parents)
         self.covariances, self.sample, self.whole = whole.covariances, sample, whole
-        self.weak = parent_sets(weak)
+        self.weak, self.is_plain = parent_sets(rows.weak), rows.is_plain
 
     def allowance(self, n_families: int, least: int) -> int:
         return self.sample.allowance(n_families, least)
 
     def _gain(self, child: int, parents: list[int]) -> float:
         strong, started = frozenset(parents) - self.weak[child], self.sample.work + self.whole.work
-        gain = self.n_rows / self.sample.n_rows * self.sample.score(child, strong)
+        scale, more = self.n_rows / self.sample.n_rows, 0.0
         if len(strong) < len(parents):
-            gain += self.whole.score(child, frozenset(parents)) - self.whole.score(child, strong)
+            more = self.whole.score(child, frozenset(parents)) - self.whole.score(child, strong)
+        # Turning edges can make a weak pair strong. The sample then scores it like its rivals.
+        if not self.is_plain and more > 2 * _WEAK * scale:
+            strong, more = frozenset(parents), 0.0
+        gain = scale * self.sample.score(child, strong) + more
         self.work += self.sample.work + self.whole.work - started
         return gain + self.prices.edge * len(parents)
 
@@ -48,6 +54,7 @@ class AllRows:
     products: np.ndarray  # [group, term, term]
     n_copies: int  # of every row
     weak: np.ndarray  # the pairs that these rows decide
+    is_plain: bool  # whether they decide all: least squares are the whole score of straight lines
 
     def halves(self, rng: np.random.Generator) -> tuple["AllRows", "AllRows"]:
         one, other = (
@@ -65,10 +72,15 @@ class AllRows:
         monitor: Monitor,
     ) -> tuple[np.ndarray, Scores]:
         """The sample's graph after moves near the weak pairs, and the score of those."""
-        scores = _Combined(sample, self.scores(sample), self.weak)
+        scores = _Combined(sample, self)
         narrower = constraints._replace(allowed=constraints.allowed & (arcs | arcs.T | self.weak))
         near = np.flatnonzero(self.weak.any(axis=0)).tolist()
-        return Refiner(scores, narrower, monitor).refined(arcs, effort, near), scores
+        found = Refiner(scores, narrower, monitor).refined(arcs, effort, near)
+        if (arcs & ~self.weak & ~found & ~found.T).any():
+            # Least squares may not outvote the sample's fuller score on whether an edge is there.
+            fixed = narrower._replace(required=constraints.required | arcs & ~self.weak)
+            found = Refiner(scores, fixed, monitor).refined(arcs, effort, near)
+        return found, scores
 
     @cached_property
     def means(self) -> np.ndarray:
@@ -96,9 +108,9 @@ def on_all_rows(
     assert evidence.parts is not None
     lookup = Lookup.of(evidence.cells, evidence.is_drawn, evidence.terms)
     products = evidence.parts.total(partial(group_products, lookup))
-    # Least squares are the whole score of straight lines with nothing imputed.
-    weak = arcs if is_linear and not evidence.is_drawn.any() else _weak_edges(sample, lookup, arcs)
-    rows = AllRows(lookup, products, evidence.n_copies, weak | weak.T)
+    is_plain = is_linear and not evidence.is_drawn.any()
+    weak = arcs if is_plain else _weak_edges(sample, lookup, arcs)
+    rows = AllRows(lookup, products, evidence.n_copies, weak | weak.T, is_plain)
     whole, found = rows.scores(sample), arcs | arcs.T
     untried = (constraints.allowed | constraints.allowed.T) & ~found
     for step in range(_N_STEPS):
@@ -114,13 +126,24 @@ def on_all_rows(
             break
         passed = confirmed(added + new, whole, rows.means, lookup, evidence.parts, rows.n_copies)
         joined, failed = (_pairs(each, len(arcs)) for each in (passed, added + new))
-        untried, failed = untried & ~failed, failed & ~joined
+        untried, failed = untried & ~failed, failed & ~joined | _needless(whole, arcs, added)
         rows = replace(rows, weak=(rows.weak | joined) & ~failed)
         before = arcs
         arcs, scores = rows.refined(sample, arcs & ~failed, constraints, THOROUGH, monitor)
         if np.array_equal(arcs, before):
             break
     return arcs, scores, rows
+
+
+def _needless(whole: AdditiveScores, arcs: np.ndarray, edges: list[Candidate]) -> np.ndarray:
+    """Those that gain nothing without a fellow parent, which is then really a child of both."""
+    needless = [
+        Candidate(x, y, given)
+        for x, y, given in edges
+        for rest in (frozenset(given) - {z} for z in given if arcs[x, z] or arcs[z, x])
+        if max(whole.joining(x, y, rest), whole.joining(y, x, rest)) < -whole.prices.edge / 2
+    ]
+    return _pairs(needless, len(arcs))
 
 
 def _pairs(candidates: list[Candidate], n_columns: int) -> np.ndarray:
@@ -136,7 +159,7 @@ def _candidates(whole: AdditiveScores, arcs: np.ndarray, joinable: np.ndarray) -
     below, best = [reached(y, children) for y in range(len(arcs))], {}
 
     def offer(x: int, y: int, given: frozenset[int]) -> bool:
-        gain = whole.score(y, given | {x}) - whole.score(y, given)
+        gain = whole.joining(x, y, given)
         if pays := gain > 0 and joinable[x, y] and x not in below[y]:
             best[Candidate(x, y, tuple(sorted(given)))] = gain
         return bool(pays)
@@ -153,10 +176,10 @@ def _candidates(whole: AdditiveScores, arcs: np.ndarray, joinable: np.ndarray) -
 
 
 def _weak_edges(sample: Families, lookup: Lookup, arcs: np.ndarray) -> np.ndarray:
-    """Of those that least squares can see."""
+    """Of those whose strength least squares account for."""
     covariances = sample.covariances[np.ix_(lookup.places, lookup.places)]
     additive = AdditiveScores(
         lookup.forms, covariances, sample.n_rows, sample.prices.edge, sample.max_parents
     )
-    full, plain = -sample.gains(arcs).T, -additive.gains(arcs).T
-    return np.asarray(arcs & (full < _WEAK) & (plain > -sample.prices.edge) & (plain < 2 * _WEAK))
+    full, plain = (np.where(arcs, -each.gains(arcs).T, 0) for each in (sample, additive))
+    return np.asarray(arcs & (full < _WEAK) & (abs(plain - full) < sample.prices.edge + full / 4))
