@@ -172,7 +172,7 @@ def rounded(rng):
 
 
 def constants_and_extremes(rng):
-    X = chain(rng) * [1e300, 1e-300, 1, 1]
+    X = chain(rng) * [1e300, 1e-300, 1e-310, 1]
     return X.assign(e=2.5, f=np.nan, g="same", h=[f"id {i}" for i in X.index]), CHAIN
 
 

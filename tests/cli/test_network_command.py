@@ -155,9 +155,18 @@ def pair(run, tmp_path):
 def test_each_row_gets_its_log_likelihood(run, pair, tmp_path):
     (tmp_path / "new.csv").write_text("Coin;id;WET;rain\n1.0;007;n;y\n")
     [row] = run("predict model.json new.csv --keep id").rows
-    assert list(row) == ["id", "log_likelihood"]
+    assert list(row) == ["id", "log_likelihood", "outlier_score"]
     assert row["id"] == "007"
     assert float(row["log_likelihood"]) == pytest.approx(math.log(8.5 / 21 * 2.25 / 8.5 * 0.5))
+
+
+def test_the_outlier_scores_are_those_of_python(run, pair, tmp_path):
+    rows = run("predict model.json pair.csv").rows
+    scores = skswarm.load(tmp_path / "model.json").outlier_scores(
+        pd.read_csv(tmp_path / "pair.csv")
+    )
+    assert np.ptp(scores) > 0.5
+    assert [float(row["outlier_score"]) for row in rows] == pytest.approx(scores, abs=1e-3)
 
 
 def test_a_blank_is_summed_out(run, pair, tmp_path):

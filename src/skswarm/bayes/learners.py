@@ -258,9 +258,10 @@ class ACOB(_StructureLearner):
     - The paper knows no numbers. For a table that has some, the ants use the degenerate Gaussian
       score (Andrews, Ramsey and Cooper 2019), with each number raw, as its logarithm or as its
       normal scores. A local search then improves their graph under a fuller BIC: regressions with
-      splines, with slopes and variances by category, and with noise of any shape, and logistic
-      ones for categories. In both, an edge has a price beyond BIC's, blank and wild cells are
-      imputed, and a table of more than 65,536 rows is sampled.
+      splines, with curves by category and with noise of any spread and shape, and logistic ones for
+      categories. In both, an edge has a price beyond BIC's, and blank and wild cells are imputed.
+      Edges that fail a local permutation test are dropped. A long table is searched on a sample,
+      and its weak edges are then decided on all rows.
     - Ants run side by side, so their local updates are applied when the iteration ends.
     - The first best graph is K2SN's after a hill climb. An equally good graph replaces the best.
     - Equal gains are decided by lot.

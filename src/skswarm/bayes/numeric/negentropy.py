@@ -40,7 +40,8 @@ def marginal_gains(scales: np.ndarray, price: float) -> list[float]:
     # changes the entropy by its mean log slope.
     ends = np.linspace(-1, 1, _n_bins(n_rows)) * -ndtri(0.5 / n_rows)
     widths = np.maximum(np.diff(np.quantile(scales, ndtr(ends), 1, method="hazen"), axis=0), 1e-9)
-    each = np.log(scales.std(axis=1)) - np.diff(ndtr(ends)) @ np.log(widths / (ends[1] - ends[0]))
+    spreads = np.maximum(scales.std(axis=1), 1e-9)
+    each = np.log(spreads) - np.diff(ndtr(ends)) @ np.log(widths / (ends[1] - ends[0]))
     gains = np.array([_paid(own, n_rows, price) for own in each])
     # The scales describe one density, so a peak that shows on one of them counts on all.
     return list(np.where(least > 0, gains + max((least - gains).max(), 0), 0.0))

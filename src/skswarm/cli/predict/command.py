@@ -49,7 +49,7 @@ def predict(
     clusters: Clusters = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
-    """Write each row's prediction, its cell and cluster, or its log-likelihood, as CSV."""
+    """Write each row's prediction, its cell and cluster, or how unusual it is, as CSV."""
     shared.refuse_more_files(context)
     linked.check(context)
     check_outputs([output], [model, data, linked.links])

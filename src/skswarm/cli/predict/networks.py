@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skswarm.bayes.inference.outliers import OutlierScorer
 from skswarm.cli.shared.console import note
 from skswarm.cli.shared.errors import blaming
 from skswarm.cli.shared.tables.model_input import read_for_model
@@ -38,7 +39,8 @@ def network_predictions(
         table = read_present(path, options, others, [column.name for column in others], note)
     with blaming(path):
         if target is None:
-            arrays = [model.score_samples(table), model.outlier_scores(table)]
+            logs = model.score_samples(table)
+            arrays = [logs, OutlierScorer(model._network).scores(table, logs).round(3)]
         else:
             chances = model.conditional(table, target)
             arrays = [chances.argmax(axis=1).astype(np.int32), *chances.T]

@@ -51,8 +51,10 @@ class _Column:
         last = len(self.table) - 1
         places = np.full(len(cells), float(last))
         if len(self.knots):
-            # A power of two keeps the differences of huge numbers finite.
-            places = np.interp(cells / 4, self.knots / 4, np.arange(len(self.knots)))
+            # A power of two loses no digit, and keeps the slopes of huge or tiny numbers finite.
+            power = -np.frexp(abs(self.knots).max())[1]
+            inside = np.ldexp(np.clip(cells, self.knots[0], self.knots[-1]), power)
+            places = np.interp(inside, np.ldexp(self.knots, power), np.arange(len(self.knots)))
             places[(cells < self.fences[0]) | (cells > self.fences[1])] = last
         if len(self.values):
             at = np.minimum(np.searchsorted(self.values, cells), len(self.values) - 1)
