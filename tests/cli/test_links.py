@@ -56,10 +56,19 @@ def test_links_as_people_save_them(run):
     for text in (
         calls.to_csv(index=False, header=False, sep=";"),
         "Calls in May\n\n" + calls.to_csv(index=False).lower(),
+        "Calls in May 2024\n" + calls.to_csv(index=False, header=False),
+        "Calls,\nExported on Monday,\n,\n" + calls.to_csv(index=False, header=False),
+        "People,People\n" + calls.to_csv(index=False),
         pd.DataFrame({"to": calls.b, "day": "Monday", "from": calls.a}).to_csv(index=False),
     ):
         Path("calls.csv").write_text(text)
         assert run(line).out == expected
+
+
+def test_weights_are_found_below_a_row_of_groups(run):
+    text = pd.read_csv("calls.csv").assign(weight=2.5).to_csv(index=False)
+    Path("calls.csv").write_text("People,,Size\n" + text)
+    assert "weights from 'weight'" in run(CARD).err
 
 
 def test_weights_are_needed_again(run):
@@ -74,7 +83,10 @@ def test_weights_are_needed_again(run):
     [
         ("a,b\nP1,P2\nP3,Q7\nQ8,P1\n", "", "lacks: 'Q8', 'Q7'. They are in 2 of its 3 links"),
         ("a,b\nP1,P2\nP3,\n", "", "link 2: it names only one row"),
-        ("a,b\n", "", "has no link"),
+        ("a,b\n", "", "a header but no rows"),
+        ("a,b\nQ7,Q8\n", "", "has no link"),
+        ("a,b\nQ7,Q8\nP1,P2\n", "", "lacks: 'Q7', 'Q8'"),
+        ("Calls in May\nP1,Q8\nP1,P2\n", "", "lacks: 'Q8'"),
         ("a,b,weight\nP1,P2,1\nP3,P4,\n", "", "link 2 has nan"),
         ("a,b,weight\nP1,P2,1\nP3,P4,-2\n", "", "link 2 has -2"),
         ("a,b\nP1,P2\n", "--id age", "several rows are called"),

@@ -10,9 +10,9 @@ import numpy as np
 from skswarm.core.data.table import Table
 from skswarm.core.messages import listing
 from skswarm.io.tables import header
-from skswarm.io.tables.pairs import is_of_rows, names_a_row, read_as_typed
-from skswarm.io.tables.reading import ReadOptions, read_table
-from skswarm.io.tables.source import Note, no_note
+from skswarm.io.tables.pairs import first_line, is_of_rows, names_a_row, read_as_typed
+from skswarm.io.tables.reading import read_table
+from skswarm.io.tables.source import Note
 
 _WEIGHT = re.compile(r"(^|[ _])weights?$", re.I)
 _START, _END = re.compile(r"(source|src|from)\b", re.I), re.compile(r"(target|dst|to)\b", re.I)
@@ -30,13 +30,10 @@ def read_links(path: Path, find: Callable[[str], int], weight: str | None, note:
     The weights are in the column ``weight``, or else in one that is called so, or else in the third
     of three that have no header.
     """
-    table, options = read_as_typed(path, note)
+    table, options = read_as_typed(path, find, note)
     names = table.names
-    if options.header_row is None and any(names_a_row(name, find) for name in names[:2]):
-        table, options = read_as_typed(path, no_note, ReadOptions(header_row=0))
-        names = table.names
-    if len(table) == 1 and not any(names_a_row(str(c), find) for c in _first_line(table)):
-        raise ValueError(f"{path} has no link: no row is called {listing(_first_line(table))}.")
+    if len(table) == 1 and not any(names_a_row(cell, find) for cell in first_line(table)):
+        raise ValueError(f"{path} has no link: no row is called {listing(first_line(table))}.")
     if weight is not None:
         [weight] = header.require([weight], names, f" in {path.name}")
     elif options.header_row == 0:
@@ -76,10 +73,6 @@ def _ends(
             "To weigh them by a column, pass --link-weight COLUMN."
         )
     return ends
-
-
-def _first_line(table: Table) -> list[str]:
-    return [cell for name in table.names for cell in _first_cells(table, name)[:1]]
 
 
 def _first_cells(table: Table, name: str) -> np.ndarray:
