@@ -26,7 +26,7 @@ _N_SWAPS = 4
 _CHANCE, _LEAST_LEAD, _LOSS = 2.0, 2.5, 1.1
 # A column that its swaps change by less of its variance is a function of the given ones.
 _LEAST_CHANGE = 0.01
-# The tests end after the work of so many families a column. Generated networks need about 20.
+# In a dense table, the tests end after the work of so many families a column.
 _N_FAMILIES, _LEAST_WORK = 60, 150_000_000
 
 

@@ -121,7 +121,9 @@ def on_all_rows(
             for x in sorted(parents)
             if not found[x, y]
         ]
-        new = _candidates(whole, arcs, untried) if step < _N_STEPS - 1 else []
+        new = (
+            _candidates(whole, arcs, untried) if step < _N_STEPS - 1 and not monitor.halted else []
+        )
         if step and (monitor.halted or not added + new):
             break
         passed = confirmed(added + new, whole, rows.means, lookup, evidence.parts, rows.n_copies)
