@@ -133,6 +133,17 @@ def false_splits(draw: str, n_columns: int) -> int:
     return sum(SwarmMap(max_iter=0, random_state=0).fit(X).n_clusters_ > 1 for X in samples)
 
 
+def split_rings(turn: float, n_columns: int) -> int:
+    """An even ring, or a part of one: wide in a plane, and thin and tall in space."""
+    rng, count = np.random.default_rng(2026), 0
+    for n in (200, 500, 2000) * 10:
+        angles, (radii, heights) = rng.uniform(0, 2 * np.pi * turn, n), rng.normal(size=(2, n))
+        radii = 1 + radii * (0.2 if n_columns == 2 else 0.05)
+        X = np.c_[radii * np.cos(angles), radii * np.sin(angles), 0.7 * heights][:, :n_columns]
+        count += SwarmMap(max_iter=0, random_state=0).fit(X).n_clusters_ > 1
+    return count
+
+
 def large(method: str) -> str:
     X, y = make_blobs(100_000, 16, centers=10, random_state=0)
     if method == "UMAP":
@@ -170,6 +181,8 @@ def main() -> None:
         cases = [(draw, d) for draw in ("random", "standard_normal") for d in (1, 2, 3, 10)]
         counts = Parallel(-1)(delayed(false_splits)(*case) for case in cases)
         print("samples split, of 100:", dict(zip(cases, counts, strict=True)))
+        rings = {(turn, d): split_rings(turn, d) for turn in (1, 0.75) for d in (2, 3)}
+        print("rings split, of 30:", rings)
     else:
         for method in ("SwarmMap", "UMAP"):  # a process each, for its own peak of memory
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

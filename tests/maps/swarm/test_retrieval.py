@@ -8,7 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from skswarm.maps.graph import Graph
 from skswarm.maps.items import EUCLIDEAN, Items
 from skswarm.maps.swarm.retrieval.borders import Border, deepest_dip, dip, discriminant
-from skswarm.maps.swarm.retrieval.clusters import _settle
+from skswarm.maps.swarm.retrieval.clusters import _settle, find_clusters
 from skswarm.maps.swarm.retrieval.merging import merge, merge_down
 
 
@@ -117,3 +117,14 @@ def test_merging_down_cuts_the_weakest_links_and_then_joins_the_nearest():
     assert merge_down(links, points, np.arange(6), 2).tolist() == [0, 0, 0, 0, 1, 1]
     unlinked = sparse.csr_array((6, 6))
     assert merge_down(unlinked, points, np.arange(6), 2).tolist() == [0, 0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("gap", "n_clusters"), [(0.0, 1), (0.5, 2)])
+def test_a_bent_sheet_is_cut_only_at_a_gap(gap, n_clusters):
+    found = []
+    for rng in map(np.random.default_rng, range(8)):
+        angles = rng.uniform(gap / 2, 2.4, 500) * rng.choice([-1, 1], 500)
+        radii, heights = 1 + rng.normal(0, 0.05, 500), rng.normal(0, 0.7, 500)
+        graph = graph_of(np.c_[radii * np.cos(angles), radii * np.sin(angles), heights])
+        found.append(find_clusters(graph, np.ones(500, int), None)[0].max() + 1)
+    assert found.count(n_clusters) >= 7

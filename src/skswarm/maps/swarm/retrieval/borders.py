@@ -22,6 +22,10 @@ _FEW_ITEMS = 250  # the thresholds fall no further
 _UNEVEN_BANKS = 0.4
 # Along a curve, gaps and steps in density come by chance.
 _CURVE = 1.5
+# The share of a band's width that its bend explains, and the logs of falls in density that are
+# still level. They keep most rings whole, and change no shape of benchmarks/swarm_map.py.
+_BEND, _LEVEL_AT_PLANE, _LEVEL_AT_BORDER = 0.15, 0.6, 0.4
+_MOST_BENT_AXES = 3
 _MOST_MARGINS = 1200
 _N_MARGIN_NEIGHBOURS = 25
 # Where a peak is looked for, in bandwidths from the valley.
@@ -60,10 +64,15 @@ class Border:
             self._excess(deepest - freedom, _STRAIGHT_VALLEY) > bar
             and self._excess(self._straight_dip() - freedom, _STRAIGHT_VALLEY) > bar
             and self.is_between_blobs
+            and not (self._is_bent and self._is_level_at_plane())
         ):
             return True
         may_wind = self._excess(deepest, _WINDING_VALLEY) > bar
-        return may_wind and self._excess(self._winding_dip(), _WINDING_VALLEY) > bar
+        if not (may_wind and self._excess(self._winding_dip(), _WINDING_VALLEY) > bar):
+            return False
+        if self.dimension <= _CURVE or not len(self.touching) or not self._is_bent:
+            return True
+        return self._fall([~self.side, self.side], self.touching) > _LEVEL_AT_BORDER
 
     @cached_property
     def sharpness(self) -> float:
@@ -94,6 +103,36 @@ class Border:
         usual = np.exp(np.average(np.log(spacing), weights=self._crossing))
         between = centres[0] + meeting * (centres[1] - centres[0])
         return bool(_emptiness(between, points) < 3 * usual)
+
+    @cached_property
+    def _is_bent(self) -> bool:
+        """Whether the groups lie along one bend of a shape. A bend piles up at both ends of its
+        chord, so its middle passes for a valley. In more dimensions, all groups look bent."""
+        points = self.graph.coordinates[self.members]
+        if points.shape[1] > _MOST_BENT_AXES:
+            return False
+        if not self.is_between_blobs:
+            return True
+        powers = np.vander(discriminant(points, self.side), 3)
+        line, parabola = (
+            points - p @ np.linalg.lstsq(p, points)[0] for p in (powers[:, 1:], powers)
+        )
+        across = np.linalg.svd(line - parabola, full_matrices=False)[2][0]
+        return bool((parabola @ across).var() < (1 - _BEND) * (line @ across).var())
+
+    def _is_level_at_plane(self) -> bool:
+        positions = discriminant(self.graph.coordinates[self.members], self.side)
+        valley = np.argsort(abs(positions - deepest_dip(positions)[1]))[
+            : max(self.n_smaller // 6, 8)
+        ]
+        ranks = (np.quantile(positions[side], [0.25, 0.75]) for side in (~self.side, self.side))
+        banks = [(low <= positions) & (positions <= high) for low, high in ranks]
+        return self._fall(banks, valley) < _LEVEL_AT_PLANE
+
+    def _fall(self, banks: list[np.ndarray], valley: np.ndarray) -> float:
+        """The log of the density from item to item on the lower bank, over that in the valley."""
+        logs = -self.dimension * np.log(self.graph.distances[self.members].mean(axis=1))
+        return float(min(np.median(logs[bank]) for bank in banks) - np.median(logs[valley]))
 
     def margins(self, asked: np.ndarray, count: int) -> np.ndarray:
         """[asked member, rank]: its distance to the first group, less that to the second."""
