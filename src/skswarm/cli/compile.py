@@ -34,6 +34,7 @@ _JOBS = [
     ],
     [
         f"scorecard loans.csv --target outcome {_QUICK}",
+        f"scorecard loans.csv --target outcome {_QUICK} --set max_conditions=2",  # a full card
         f"scorecard loans.csv --target purpose {_QUICK} --weight debt_ratio",
         f"scorecard loans.csv --target age {_QUICK} --weight debt_ratio",
     ],
