@@ -119,6 +119,13 @@ def test_merging_down_cuts_the_weakest_links_and_then_joins_the_nearest():
     assert merge_down(unlinked, points, np.arange(6), 2).tolist() == [0, 0, 0, 0, 1, 1]
 
 
+def test_a_wide_ring_is_one_cluster():
+    for rng in map(np.random.default_rng, range(8)):
+        angles, radii = rng.uniform(0, 2 * np.pi, 500), rng.normal(1, 0.2, 500)
+        graph = graph_of(np.c_[radii * np.cos(angles), radii * np.sin(angles)])
+        assert not find_clusters(graph, np.ones(500, int), None)[0].any()
+
+
 @pytest.mark.parametrize(("gap", "n_clusters"), [(0.0, 1), (0.5, 2)])
 def test_a_bent_sheet_is_cut_only_at_a_gap(gap, n_clusters):
     found = []

@@ -113,12 +113,14 @@ class Border:
             return False
         if not self.is_between_blobs:
             return True
-        powers = np.vander(discriminant(points, self.side), 3)
-        line, parabola = (
-            points - p @ np.linalg.lstsq(p, points)[0] for p in (powers[:, 1:], powers)
-        )
-        across = np.linalg.svd(line - parabola, full_matrices=False)[2][0]
-        return bool((parabola @ across).var() < (1 - _BEND) * (line @ across).var())
+        positions = discriminant(points, self.side)
+        if _is_curved(points, positions):
+            return True
+        # The halves of a closed ring bend both ways from its chord, and touch round a hole.
+        distances = np.linalg.norm(_residuals(points, positions, 1), axis=1, keepdims=True)
+        hole = _emptiness(points[self.touching].mean(axis=0), points)
+        usual = np.median(self.graph.spacing[self.members])
+        return bool(hole > usual) and _is_curved(distances, positions)
 
     def _is_level_at_plane(self) -> bool:
         positions = discriminant(self.graph.coordinates[self.members], self.side)
@@ -196,6 +198,18 @@ def discriminant(points: np.ndarray, side: np.ndarray) -> np.ndarray:
     ridge = (shrinkage + 1e-6) * np.trace(covariance) / n_axes + 1e-18
     axis = np.linalg.solve((1 - shrinkage) * covariance + ridge * np.eye(n_axes), second - first)
     return (points - first) @ axis / max((second - first) @ axis, 1e-18)
+
+
+def _residuals(values: np.ndarray, positions: np.ndarray, degree: int) -> np.ndarray:
+    powers = np.vander(positions, degree + 1)
+    return np.asarray(values - powers @ np.linalg.lstsq(powers, values)[0])
+
+
+def _is_curved(values: np.ndarray, positions: np.ndarray) -> bool:
+    """Whether a parabola fits [item, axis] much better than a line, on the axis where it bends."""
+    line, parabola = (_residuals(values, positions, degree) for degree in (1, 2))
+    axis = np.linalg.svd(line - parabola, full_matrices=False)[2][0]
+    return bool((parabola @ axis).var() < (1 - _BEND) * (line @ axis).var())
 
 
 def _meeting(positions: np.ndarray, side: np.ndarray) -> float:
