@@ -326,6 +326,15 @@ def test_more_rows_bring_no_false_edge(small_sample, table):
     assert links(fit(X)) == set(parts[0][1].split())
 
 
+def test_errors_in_shared_parents_do_not_join_their_children(small_sample):
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(4 * N, 6))
+    cells[:, 4:] = cells[:, :4].sum(axis=1, keepdims=True) + cells[:, 4:] / 2
+    X = pd.DataFrame(cells, columns=list("abcdef"))
+    X = X.mask(rng.random(X.shape) < 0.01, rng.normal(0, 30, X.shape))
+    assert links(fit(X)) == {x + y for x in "abcd" for y in "ef"}
+
+
 def test_a_linear_table_scores_as_its_regressions_on_all_rows(small_sample):
     X = weak_collider(np.random.default_rng(0))[0]
     model, expected = fit(X), 0.0

@@ -56,9 +56,10 @@ def impute(
             slopes = np.linalg.lstsq(known @ known.T, known @ seen)[0]
             residuals = seen - slopes @ known
             if n_errors[x] and sweep == _SWEEPS // 4:
-                sizes = abs(residuals)
+                # If the row asks for an odder value than the cell has, the error is in another.
+                sizes = abs(residuals) * (abs(seen - residuals) < abs(seen))
                 worst = np.argsort(-sizes)[: n_errors[x]]
-                worst = worst[sizes[worst] > _CONTRADICTION * np.median(sizes)]
+                worst = worst[sizes[worst] > _CONTRADICTION * np.median(abs(residuals))]
                 blank[x, np.flatnonzero(~blank[x])[worst]] = True
                 residuals = np.delete(residuals, worst)
             noise = rng.choice(residuals, blank[x].sum())

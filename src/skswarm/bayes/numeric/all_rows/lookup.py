@@ -26,6 +26,7 @@ class _Column:
     shares: np.ndarray  # of the ordinary numbers, below each knot
     values: np.ndarray  # ascending: the categories or point masses
     fences: tuple[float, float]
+    error_share: float  # of the sample's cells
     table: np.ndarray
 
     @staticmethod
@@ -42,9 +43,9 @@ class _Column:
         usual = own[states == 0].mean(axis=0) if (states == 0).any() else own[0]
         blank = own[is_blank].mean(axis=0) if is_blank.any() else usual
         table = np.vstack([own[rows[ranks[firsts]]], own[others[examples]], blank, usual])
-        has_errors = (is_drawn & ~is_blank).any()
-        fences = scales.fences(cells[rows]) if has_errors and len(rows) else (-np.inf, np.inf)
-        return _Column(knots, ranks[firsts] / max(len(rows), 1), values, fences, table)
+        error_share = float(np.mean(is_drawn & ~is_blank))
+        fences = scales.fences(cells[rows]) if error_share and len(rows) else (-np.inf, np.inf)
+        return _Column(knots, ranks[firsts] / max(len(rows), 1), values, fences, error_share, table)
 
     def places(self, cells: np.ndarray) -> np.ndarray:
         """In the table. Between two knots a place has a fraction."""
@@ -75,10 +76,6 @@ class _Column:
         strata = np.where(places < count, bins, places - count + n_bins).astype(np.intp)
         is_hidden = (places == 0) | (places == count - 1) | (places >= len(self.table) - 2)
         return np.where(is_hidden, -1, strata)
-
-    @property
-    def has_errors(self) -> bool:
-        return bool(np.isfinite(self.fences[1]))
 
 
 @dataclass(frozen=True)
@@ -112,6 +109,10 @@ class Lookup:
             places = [*map(_Column.places, self.columns, cells)]
             terms = np.column_stack([*map(_Column.terms, self.columns, places), places[0] * 0 + 1])
             yield places, np.rint(terms / _STEP) * _STEP
+
+    def error_share(self, given: Sequence[int]) -> float:
+        """About the share of rows in which one of these columns is wrong."""
+        return sum(self.columns[x].error_share for x in given)
 
     def strata(self, places: list[np.ndarray], given: Sequence[int], most: int) -> np.ndarray:
         """Cells in which the given columns are nearly equal, or ``most`` where one is unknown."""

@@ -47,8 +47,10 @@ def confirmed(
     )
     within = products[:, 0] - (one * other / np.maximum(sizes, 1)).sum(axis=1)
     # What cells leave of a false covariance is taken to be no more than what they removed.
-    left = np.maximum(abs(within) - np.maximum(abs(overall) - abs(within), 0), 0)
-    gains = left**2 / np.maximum(products[:, 1], 1e-300) / 2 / n_copies
+    left = abs(within) - np.maximum(abs(overall) - abs(within), 0)
+    # Errors that look ordinary are taken to be no more than the wild ones, as in imputation.
+    left -= [lookup.error_share(each.given) for each in candidates] * sizes.sum(axis=1)
+    gains = np.maximum(left, 0) ** 2 / np.maximum(products[:, 1], 1e-300) / 2 / n_copies
     return [each for each, pays in zip(candidates, gains > prices, strict=True) if pays]
 
 
@@ -82,7 +84,7 @@ def _sums(
         strata = {z: lookup.strata(places, z, n_cells) for z in {each.given for each in candidates}}
         for place, (each, (one, other)) in enumerate(zip(candidates, residuals, strict=True)):
             cells = strata[each.given]
-            if any(lookup.columns[z].has_errors for z in each.given):
+            if lookup.error_share(each.given):
                 # An error that looks ordinary would leave both ends a large residual.
                 cells = np.where(np.maximum(abs(one), abs(other)) > _FAR, n_cells, cells)
             for row, values in enumerate([None, one, other]):
