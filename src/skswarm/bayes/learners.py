@@ -13,7 +13,7 @@ from skswarm.bayes.confidence import Shares, resampled_shares, with_confidence
 from skswarm.bayes.contingency import Contingency, PartitionedStates
 from skswarm.bayes.local_fit import tabled_families, with_densities
 from skswarm.bayes.network import Network, Node, count_family
-from skswarm.bayes.numeric.evidence import Evidence, is_number
+from skswarm.bayes.numeric.evidence import ScoredRows, is_number
 from skswarm.bayes.numeric.scores import NumericScores
 from skswarm.bayes.search.colony import NetworkColony, Outcome, Settings
 from skswarm.bayes.search.constraints import Constraints, Edges, read_constraints
@@ -156,7 +156,7 @@ class _StructureLearner(NetworkModel, SearchEstimator):
         max_parents = self._max_parents(min(len(variables), MAX_PARENTS))
         n_states = [1 if is_number(each) else len(each.states) for each in variables]
         constraints = self._constraints(variables, n_states, max_parents)
-        evidence = Evidence.of(table, variables, seed)
+        evidence = ScoredRows.of(table, variables, seed)
         scores = NumericScores.of(evidence.terms, float(self.equivalent_sample_size), max_parents)
         ants = NetworkColony(scores, constraints, settings, monitor).search(seed)
         outcome, scores = scores.concluded(ants, evidence, constraints, monitor)

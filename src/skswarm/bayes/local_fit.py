@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from skswarm.bayes.densities.categories import fit_logit
 from skswarm.bayes.densities.margins import fit_margin, tamed
@@ -77,9 +76,8 @@ def with_densities(
             return replace(node, density=fit_logit(values[y], parents[y].n_levels, own, values))
         return node
 
-    with threadpool_limits(1, "blas"):  # The products are small, and threads would reorder sums.
-        trust = _trust(Network(tuple(nodes), 1.0), parents, values)
-        return tuple(map(fitted, range(len(nodes)), nodes))
+    trust = _trust(Network(tuple(nodes), 1.0), parents, values)
+    return tuple(map(fitted, range(len(nodes)), nodes))
 
 
 def _trust(network: Network, columns: Sequence[Parent], values: Values) -> np.ndarray:

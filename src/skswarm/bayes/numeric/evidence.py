@@ -29,7 +29,7 @@ def is_number(variable: Variable) -> bool:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ScoredRows:
     terms: Terms
     cells: Sequence[np.ndarray]  # from which the terms were made
     is_drawn: np.ndarray  # [column, row]: the cells that were imputed
@@ -40,7 +40,7 @@ class Evidence:
     @staticmethod
     def of(
         data: Table | PartitionedTable, variables: Sequence[Variable], seed: np.random.SeedSequence
-    ) -> "Evidence":
+    ) -> "ScoredRows":
         limit, rng = max(MIN_ROWS, _CELLS // len(variables)), np.random.default_rng(0)
         read: Callable[[Table], Table] = partial(_cells, variables)
         parts: Partitions[Table] = (
@@ -64,7 +64,7 @@ class Evidence:
         # Rows that were copied unevenly, as by oversampling, go together in ways of their own.
         says_more = n_rows > limit and not np.ptp(n_copies)
         terms, is_drawn = terms_of(cells)
-        return Evidence(
+        return ScoredRows(
             terms, cells, is_drawn, n_rows, parts if says_more else None, int(n_copies[0])
         )
 

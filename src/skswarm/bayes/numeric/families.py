@@ -51,20 +51,19 @@ class Families(Scores):
         form = self.forms[child]
         self.work += (self.terms.n_rows + OVERHEAD_ROWS) * (1 + len(parents) * len(form.responses))
         if not form.is_number:
-            gain = self._of_states(child, parents)
-        elif form.indicators:
-            # Whether a cell is blank or zero, and what it holds otherwise, may each be unrelated.
-            gain = max(self._of_number(child, parents), 0.0)
-            if self._additive_gain(form, parents) > 0:
-                gain += max(self._of_states(child, parents), 0.0)
-        else:
-            gain = self._of_number(child, parents)
+            return self._of_states(child, parents)
+        if not form.indicators:
+            return self._of_number(child, parents)
+        # Whether a cell is blank or zero, and what it holds otherwise, may each be unrelated.
+        gain = max(self._of_number(child, parents), 0.0)
+        if self._additive_gain(form, parents) > 0:
+            gain += max(self._of_states(child, parents), 0.0)
         return gain
 
     def _design(self, parents: list[int], responses: Sequence[int], most: int) -> _Design:
         """A number gives at most so many terms."""
         forms = [self.forms[x] for x in parents]
-        runs = [form.terms[: max(most, 1)] if form.is_number else form.terms for form in forms]
+        runs = [form.first_terms(most) for form in forms]
         terms = np.array([term for run in (*runs, responses) for term in run], np.int64)
         return _Design(
             self.terms.values,

@@ -9,7 +9,7 @@ from scipy.special import chdtri
 
 from skswarm.bayes.numeric.all_rows.search import AllRows, on_all_rows
 from skswarm.bayes.numeric.base import MOST_INDICATORS, moments_of
-from skswarm.bayes.numeric.evidence import Evidence
+from skswarm.bayes.numeric.evidence import ScoredRows
 from skswarm.bayes.numeric.families import Families
 from skswarm.bayes.numeric.permutation import PermutationTest
 from skswarm.bayes.numeric.refining import MENDING, QUICK, THOROUGH, Refiner
@@ -115,7 +115,7 @@ class NumericScores:
         return arcs
 
     def concluded(
-        self, ants: Outcome, evidence: Evidence, constraints: Constraints, monitor: Monitor
+        self, ants: Outcome, evidence: ScoredRows, constraints: Constraints, monitor: Monitor
     ) -> tuple[Outcome, "NumericScores"]:
         """The ants' outcome under the full score, and the scores that resamples need."""
         families, barred = self._families(), np.zeros_like(ants.arcs)

@@ -49,11 +49,7 @@ class Screen:
 
     def _promise(self, child: int, parents: list[int]) -> np.ndarray:
         form, most = self.forms[child], min(self.n_rows // 6, MOST_TERMS) // max(len(parents), 1)
-        runs = (
-            self.forms[x].terms[: max(most, 1) if self.forms[x].is_number else None]
-            for x in parents
-        )
-        given = [term for run in runs for term in run]
+        given = [term for x in parents for term in self.forms[x].first_terms(most)]
         responses = [*form.responses, *form.indicators]
         rows = self.covariances[given]
         if given:

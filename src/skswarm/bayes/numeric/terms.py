@@ -35,6 +35,10 @@ class Form:
     has_masses: bool = False
     zero: float = np.nan  # where zero lies on the raw term, if all values are above it
 
+    def first_terms(self, most: int) -> range:
+        """A number gives at most so many, and always its line. A category gives all of its own."""
+        return self.terms[: max(most, 1)] if self.is_number else self.terms
+
     def moved(self, places: Mapping[int, int]) -> "Form":
         """With each term at a new place. Those of a run stay together."""
 

@@ -64,7 +64,9 @@ def read_as_typed(path: Path, find: Callable[[str], int], note: Note) -> tuple[T
     with suppress(ValueError):  # The reader refuses a header of numbers, or one without rows.
         table = read(options)
     if not table or notes or _is_pair(table.names, find) or not _is_pair(first_line(table), find):
-        table = read(options := _from_first_pair(path, find) or options)
+        found = _from_first_pair(path, find)
+        if found is not None or table is None:  # With neither, this repeats the refusal.
+            table = read(options := found or options)
         if options.skip_rows:
             notes.append(f"Read from {listing(first_line(table))} on, below a title.")
     for said in notes:

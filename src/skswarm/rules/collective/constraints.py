@@ -6,6 +6,7 @@ from typing import Any
 from skswarm.core.data.table import Column, Table
 from skswarm.rules.constraints import Constraints
 from skswarm.rules.derivation import derived_columns
+from skswarm.rules.formats.derived import sources_of
 from skswarm.rules.model.flags import flag_names
 
 
@@ -24,6 +25,6 @@ def free_columns(learner: Any, table: Table, link_columns: Sequence[Column]) -> 
     bound = [column for column in columns if column.name in found.monotone]
     bound += [column for pair in found.dominance for column in pair.columns]
     bound += [condition.column for condition in found.forbidden]
-    taken = {each.name for column in bound for each in getattr(column, "sources", [column])}
+    taken = {each.name for column in bound for each in sources_of(column)}
     free = {column.name for column in found.usable} - taken
     return [name for name in table.names if name in free]

@@ -30,9 +30,15 @@ class _Column:
     table: np.ndarray
 
     @staticmethod
-    def of(cells: np.ndarray, is_drawn: np.ndarray, form: Form, terms: Terms, x: int) -> "_Column":
-        own, states = terms.values[form.terms].T, terms.states[x]
-        is_blank, is_ordinary = np.isnan(cells), (states == 0) & ~is_drawn & form.is_number
+    def of(
+        cells: np.ndarray,
+        is_drawn: np.ndarray,
+        states: np.ndarray,
+        own: np.ndarray,
+        is_number: bool,
+    ) -> "_Column":
+        """``own`` are the sample's terms, as [row, term]."""
+        is_blank, is_ordinary = np.isnan(cells), (states == 0) & ~is_drawn & is_number
         rows = np.flatnonzero(is_ordinary)[np.argsort(cells[is_ordinary], kind="stable")]
         # Curves bend most in the tails, so knots lie at even normal scores.
         scores = np.linspace(-1, 1, _N_KNOTS) * -ndtri(0.5 / max(len(rows), 1))
@@ -97,8 +103,8 @@ class Lookup:
             line = tuple(run[: form.is_number])
             forms.append(Form(form.is_number, form.n_states, run, indicators, responses=line))
             places += kept
-            cut = Form(form.is_number, form.n_states, kept, range(0))
-            columns.append(_Column.of(cells[x].astype(float), is_drawn[x], cut, terms, x))
+            own = cells[x].astype(float), is_drawn[x], terms.states[x], terms.values[kept].T
+            columns.append(_Column.of(*own, form.is_number))
         return Lookup(tuple(forms), places, tuple(columns))
 
     def blocks(self, table: Table) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:

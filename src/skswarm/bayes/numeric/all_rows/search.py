@@ -9,7 +9,7 @@ from skswarm.bayes.numeric.all_rows.lookup import Lookup
 from skswarm.bayes.numeric.all_rows.strata import Candidate, confirmed
 from skswarm.bayes.numeric.all_rows.sums import N_GROUPS, AdditiveScores, group_products
 from skswarm.bayes.numeric.base import Scores
-from skswarm.bayes.numeric.evidence import Evidence
+from skswarm.bayes.numeric.evidence import ScoredRows
 from skswarm.bayes.numeric.families import Families
 from skswarm.bayes.numeric.parents import parent_sets, reached
 from skswarm.bayes.numeric.refining import THOROUGH, Effort, Refiner
@@ -97,7 +97,7 @@ class AllRows:
 
 
 def on_all_rows(
-    evidence: Evidence,
+    evidence: ScoredRows,
     sample: Families,
     arcs: np.ndarray,
     constraints: Constraints,

@@ -57,8 +57,7 @@ class AdditiveScores(Scores):
         responses = [*form.responses, *form.indicators][:_MOST_RESPONSES]
         if not parents:
             return Fit(0.0, [], responses)
-        most = max(MOST_TERMS // len(parents), 1)
-        runs = [each.terms[:most] if each.is_number else each.terms for each in forms]
+        runs = [each.first_terms(MOST_TERMS // len(parents)) for each in forms]
         places = np.array([term for run in (*runs, responses) for term in run], np.int64)
         products = self.covariances[places[:, None], places]
         starts, before = np.cumsum([0, *map(len, runs)]), products.diagonal().copy()
