@@ -127,6 +127,11 @@ def blanks(rng):
     return X.mask(rng.random(X.shape) < 0.2), CHAIN
 
 
+def curves_with_blanks(rng):
+    X, expected = curves(rng)
+    return X.mask(rng.random(X.shape) < 0.1), expected
+
+
 def telling_blanks(rng):
     X = chain(rng)
     is_blank = 2 * X.a + rng.logistic(size=len(X)) > 1
@@ -197,6 +202,7 @@ TABLES = [
     *(slopes_by_category, spread_by_category, blanks, telling_blanks, dates, zeros, outliers),
     *(ratio, counts, spread_by_number, spread_and_a_true_proxy, curves_by_category, stairs),
     *(maxima, maxima_that_are_linked, categories_of_a_product, a_flag_of_its_fellow_parent),
+    curves_with_blanks,
     *(wild_rows, rounded, constants_and_extremes, noise, copied_noise, copied_categories),
 ]
 

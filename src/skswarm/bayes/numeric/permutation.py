@@ -26,13 +26,16 @@ _N_SWAPS = 4
 _CHANCE, _LEAST_LEAD, _LOSS = 2.0, 2.5, 1.1
 # A column that its swaps change by less of its variance is a function of the given ones.
 _LEAST_CHANGE = 0.01
+# Chi-square passes the second once in 15,000 times.
+_FEWEST_WHOLE, _TELLING = 100, 16.0
 # In a dense table, the tests end after the work of so many families a column.
 _N_FAMILIES, _LEAST_WORK = 60, 150_000_000
 
 
 class PermutationTest:
-    def __init__(self, families: Families, monitor: Monitor) -> None:
-        self.families, self.monitor = families, monitor
+    def __init__(self, families: Families, is_drawn: np.ndarray, monitor: Monitor) -> None:
+        """``is_drawn`` are the cells that were imputed, as [column, row]."""
+        self.families, self.is_drawn, self.monitor = families, is_drawn, monitor
         self._leads: dict[tuple[int, int, frozenset[int]], float] = {}
         self._work_left = families.allowance(_N_FAMILIES, _LEAST_WORK)
 
@@ -74,7 +77,11 @@ class PermutationTest:
             return 0.0
         if not given or not any(families.forms[each].is_number for each in (x, y, *given)):
             return np.inf
-        swaps = _Swaps(families.terms.of_columns([y, x, *self._by_closeness(x, given)]))
+        columns = [y, x, *self._by_closeness(x, given)]
+        terms = families.terms.of_columns(columns)
+        if self._is_imputed(terms, ~self.is_drawn[columns].any(axis=0), after - before):
+            return 0.0
+        swaps = _Swaps(terms)
 
         def root(score: float) -> float:
             return math.sqrt(2 * max(score - before + sum(families.prices), 0))
@@ -92,6 +99,21 @@ class PermutationTest:
         usual = float(np.mean([*map(swapped, swaps.nearest_neighbours())]))
         lead = root(after) - _LOSS * usual
         return lead if usual > _CHANCE and lead < _LEAST_LEAD else np.inf
+
+    def _is_imputed(self, terms: Terms, is_whole: np.ndarray, gain: float) -> bool:
+        """Whether column 1 gains for column 0 only in rows with imputed cells, as it does where
+        the imputation misses a curve. That a cell is blank may itself be the relation."""
+        if is_whole.all() or is_whole.sum() < _FEWEST_WHOLE:
+            return False
+        for one, other in terms.forms[:2], terms.forms[1::-1]:
+            marks = terms.values[one.indicators if one.is_number else range(0)]
+            squares = np.square(marks @ terms.values[other.terms].T) / terms.n_rows
+            if squares.max(initial=0) > _TELLING:
+                return False
+        whole, prices = self.families.on(terms.take(np.flatnonzero(is_whole))), self.families.prices
+        left = whole.joining(1, 0, frozenset(range(2, len(terms.forms))))
+        self.families.work += whole.work + 2 * whole.terms.values.size
+        return bool(left < 0 and left + sum(prices) < (gain + sum(prices)) * is_whole.mean() / 4)
 
     def _by_closeness(self, x: int, given: frozenset[int]) -> list[int]:
         forms, own = self.families.forms, self.families.covariances[self.families.forms[x].terms]

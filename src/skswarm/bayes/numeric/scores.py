@@ -127,7 +127,7 @@ class NumericScores:
         if all(form.is_number for form in self.terms.forms) and lead < 5 + self.n_variables / 4:
             scores = replace(self, terms=self.terms.leading(), is_linear=True)
         else:
-            arcs, barred = self._tested(families, arcs, constraints, monitor)
+            arcs, barred = self._tested(families, evidence.is_drawn, arcs, constraints, monitor)
             arcs = max([arcs, *starts[1:]], key=families.total)
             scores = replace(self, barred=(barred := barred & ~(arcs | arcs.T)))
         if evidence.parts is None or monitor.halted:
@@ -144,10 +144,15 @@ class NumericScores:
         return Outcome(arcs, gains, ants.levels), scores
 
     def _tested(
-        self, families: Families, arcs: np.ndarray, constraints: Constraints, monitor: Monitor
+        self,
+        families: Families,
+        is_drawn: np.ndarray,
+        arcs: np.ndarray,
+        constraints: Constraints,
+        monitor: Monitor,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The graph without its needless edges, and their pairs, which are not joined again."""
-        test, barred = PermutationTest(families, monitor), np.zeros_like(arcs)
+        test, barred = PermutationTest(families, is_drawn, monitor), np.zeros_like(arcs)
         for n_left in reversed(range(_MOST_TESTS)):
             needless = test.needless(arcs, constraints.required)
             arcs, barred = arcs & ~needless, barred | needless | needless.T
