@@ -79,7 +79,8 @@ class PermutationTest:
             return np.inf
         columns = [y, x, *self._by_closeness(x, given)]
         terms = families.terms.of_columns(columns)
-        if self._is_imputed(terms, ~self.is_drawn[columns].any(axis=0), after - before):
+        is_whole = np.asarray(~self.is_drawn[columns].any(axis=0))
+        if self._is_imputed(terms, is_whole, after - before):
             return 0.0
         swaps = _Swaps(terms)
 
